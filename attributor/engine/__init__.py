@@ -1,0 +1,43 @@
+"""Fixpoints of abstract attributes over any program. There is no IR in here."""
+
+from attributor.engine._attribute import Attribute, Input, VirtualUse, attribute
+from attributor.engine._check import FixpointError
+from attributor.engine._explain import Explanation, Step
+from attributor.engine._lattices import (
+    FLAG,
+    BitSet,
+    BoundedInteger,
+    CappedSet,
+    Interval,
+    Lattice,
+    Map,
+    Product,
+    at_least,
+)
+from attributor.engine._node import Event
+from attributor.engine._query import Query
+from attributor.engine._solution import Solution, Statistics, solve
+
+__all__ = [
+    "FLAG",
+    "Attribute",
+    "BitSet",
+    "BoundedInteger",
+    "CappedSet",
+    "Event",
+    "Explanation",
+    "FixpointError",
+    "Input",
+    "Interval",
+    "Lattice",
+    "Map",
+    "Product",
+    "Query",
+    "Solution",
+    "Statistics",
+    "Step",
+    "VirtualUse",
+    "at_least",
+    "attribute",
+    "solve",
+]

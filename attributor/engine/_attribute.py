@@ -1,0 +1,112 @@
+"""What a user declares: kinds of fact, views of the program, and uses that may yet appear."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from attributor.engine._lattices import Lattice
+from attributor.errors import AttributorError
+
+if TYPE_CHECKING:
+    from attributor.engine._query import Query
+
+P = TypeVar("P", bound=Hashable)
+V = TypeVar("V")
+
+
+class Attribute(Generic[P, V]):
+    """A kind of fact, with a value of `lattice` at each position.
+
+    rule       computes the value at a position. It is pure and monotone in what it reads.
+    known      gives what is true there without deduction. It may read inputs only.
+    inductive  makes the value rise from the worst, so that it cannot justify itself.
+    widen      maps (position, old, new) to a value no better than new, to shorten a long fall.
+    positions  lists the positions of a program at which the fact is of interest.
+    manifest   writes a value back: (edits, position, value). The engine only carries it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        lattice: Lattice[V],
+        rule: Callable[[Query, P], V],
+        *,
+        known: Callable[[Query, P], V] | None = None,
+        inductive: bool = False,
+        widen: Callable[[P, V, V], V] | None = None,
+        positions: Callable[[Any], Iterable[P]] | None = None,
+        manifest: Callable[[Any, P, V], None] | None = None,
+    ) -> None:
+        if inductive and widen:
+            raise AttributorError(f"'{name}' is inductive: widening it would claim too much")
+        self.name = name
+        self.lattice = lattice
+        self.rule = rule
+        self.known = known
+        self.inductive = inductive
+        self.widen = widen
+        self.positions = positions
+        self.manifest = manifest
+        self.__doc__ = rule.__doc__
+
+    def __repr__(self) -> str:
+        return f"<attribute {self.name}>"
+
+
+def attribute(
+    lattice: Lattice[V],
+    *,
+    name: str | None = None,
+    known: Callable[[Query, Any], V] | None = None,
+    inductive: bool = False,
+    widen: Callable[[Any, V, V], V] | None = None,
+    positions: Callable[[Any], Iterable[Any]] | None = None,
+    manifest: Callable[[Any, Any, V], None] | None = None,
+) -> Callable[[Callable[[Query, P], V]], Attribute[P, V]]:
+    """Turn a rule into an `Attribute`, by default of the same name."""
+
+    def declare(rule: Callable[[Query, P], V]) -> Attribute[P, V]:
+        return Attribute(
+            name or rule.__name__,
+            lattice,
+            rule,
+            known=known,
+            inductive=inductive,
+            widen=widen,
+            positions=positions,
+            manifest=manifest,
+        )
+
+    return declare
+
+
+class Input(Generic[P, V]):
+    """A decorator for a view of the program: a body, a use list, or a summary of those.
+
+    It is computed once for each key in a solve, and a call records the dependence.
+    It may call other inputs, but reads no attribute.
+    """
+
+    def __init__(self, compute: Callable[[Query, P], V]) -> None:
+        self.name = compute.__name__
+        self.compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __call__(self, q: Query, key: P) -> V:
+        return q._input(self, key)
+
+    def __repr__(self) -> str:
+        return f"<input {self.name}>"
+
+
+class VirtualUse(NamedTuple):
+    """A use of `value` that a later rewrite may add; with `writes`, a change of its contents.
+
+    To be monotone, `may_appear` answers True if the present state or any better one would add it.
+    """
+
+    value: Hashable
+    may_appear: Callable[[Query], bool]
+    reason: str = "a later rewrite may use it"
+    writes: bool = False

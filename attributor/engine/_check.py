@@ -1,0 +1,45 @@
+"""A check of the solver's result that trusts nothing but the rules."""
+
+from __future__ import annotations
+
+from attributor.engine._lattices import at_least, describe
+from attributor.engine._node import Node
+from attributor.engine._query import Query
+from attributor.engine._solver import Solver
+from attributor.errors import AttributorError
+
+
+class FixpointError(AttributorError):
+    """A rule is impure, or does not give the value that the solution holds."""
+
+
+def check(solver: Solver) -> None:
+    for node in [node for nodes in solver.nodes.values() for node in nodes.values()]:
+        _check_node(solver, node)
+
+
+def _check_node(solver: Solver, node: Node) -> None:
+    lattice = node.attribute.lattice
+    given = solver.given(node)
+    if given == lattice.best:
+        return
+    first, second = (
+        lattice.join(given, solver.evaluate(node, Query(solver, node, None))) for _ in range(2)
+    )
+    if first != second:
+        raise FixpointError(
+            f"the rule of {solver.name(node)} is impure: on the same values it gave"
+            f" {describe(lattice, first)}, then {describe(lattice, second)}"
+        )
+    if first == node.assumed:
+        return
+    if at_least(lattice, first, node.assumed):
+        if solver.exhausted or node.attribute.widen:
+            return
+        cause = "it is not monotone"
+    else:
+        cause = "it is not monotone, or reads something that changes other than through its query"
+    raise FixpointError(
+        f"{solver.name(node)} is not at a fixpoint: its value is"
+        f" {describe(lattice, node.assumed)} and its rule gives {describe(lattice, first)}; {cause}"
+    )

@@ -1,0 +1,215 @@
+"""The lattice protocol and the built-in lattices. A better value is a stronger claim."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, Generic, Protocol, TypeVar
+
+from attributor.errors import AttributorError
+
+V = TypeVar("V")
+T = TypeVar("T", bound=Hashable)
+
+
+class Lattice(Protocol[V]):
+    """The values of an attribute. They are immutable and compared with `==`.
+
+    Two more methods are used if present: `describe(value)` gives a value's text, and
+    `part(name)` gives the weakest value that makes the claim of that name.
+    """
+
+    @property
+    def best(self) -> V:
+        """The value that claims the most."""
+
+    @property
+    def worst(self) -> V:
+        """The value that claims nothing."""
+
+    def meet(self, a: V, b: V, /) -> V:
+        """What both values claim."""
+
+    def join(self, a: V, b: V, /) -> V:
+        """What follows from both values being true."""
+
+
+def at_least(lattice: Lattice[V], value: V, bound: V) -> bool:
+    """Whether `value` claims everything that `bound` does."""
+    return lattice.meet(value, bound) == bound
+
+
+def describe(lattice: Lattice[V], value: V) -> str:
+    return str(getattr(lattice, "describe", str)(value))
+
+
+class _Flag:
+    best = True
+    worst = False
+
+    def meet(self, a: bool, b: bool) -> bool:
+        return a and b
+
+    def join(self, a: bool, b: bool) -> bool:
+        return a or b
+
+    def describe(self, value: bool) -> str:
+        return "yes" if value else "no"
+
+
+FLAG: Lattice[bool] = _Flag()
+
+
+class BitSet:
+    """Independent named claims, as the bits of an int. A set bit is a claim that holds."""
+
+    worst = 0
+
+    def __init__(self, *names: str) -> None:
+        self._bits = {name: 1 << index for index, name in enumerate(dict.fromkeys(names))}
+        self.best = (1 << len(self._bits)) - 1
+
+    def meet(self, a: int, b: int) -> int:
+        return a & b
+
+    def join(self, a: int, b: int) -> int:
+        return a | b
+
+    def part(self, name: str) -> int:
+        if name not in self._bits:
+            raise AttributorError(f"no part is named '{name}'; there are: {', '.join(self._bits)}")
+        return self._bits[name]
+
+    def names(self, value: int) -> list[str]:
+        """The claims that a value makes."""
+        return [name for name, bit in self._bits.items() if value & bit]
+
+    def describe(self, value: int) -> str:
+        return ", ".join(self.names(value)) or "nothing"
+
+
+class BoundedInteger:
+    """The integers from `worst` to `best`, whichever is larger. One past a bound counts as it."""
+
+    def __init__(self, *, best: int, worst: int) -> None:
+        self.best, self.worst = best, worst
+        self._low, self._high = sorted((best, worst))
+        self._worse, self._better = (min, max) if best > worst else (max, min)
+
+    def meet(self, a: int, b: int) -> int:
+        return max(self._low, min(self._high, self._worse(a, b)))
+
+    def join(self, a: int, b: int) -> int:
+        return max(self._low, min(self._high, self._better(a, b)))
+
+
+class CappedSet(Generic[T]):
+    """The things that may occur, as a frozenset. None is "anything", as is a set past the cap."""
+
+    worst = None
+
+    def __init__(self, cap: int | None = None) -> None:
+        self.best: frozenset[T] = frozenset()
+        self._cap = cap
+
+    def meet(self, a: frozenset[T] | None, b: frozenset[T] | None) -> frozenset[T] | None:
+        return None if a is None or b is None else self._capped(a | b)
+
+    def join(self, a: frozenset[T] | None, b: frozenset[T] | None) -> frozenset[T] | None:
+        a, b = self._capped(a), self._capped(b)
+        return b if a is None else a if b is None else a & b
+
+    def describe(self, value: frozenset[T] | None) -> str:
+        return "anything" if value is None else "{" + ", ".join(sorted(map(str, value))) + "}"
+
+    def _capped(self, value: frozenset[T] | None) -> frozenset[T] | None:
+        return None if value and self._cap is not None and len(value) > self._cap else value
+
+
+Bounds = tuple[int, int] | None
+
+
+class Interval:
+    """The integers that may occur, as an inclusive pair within `low..high`. None is "none"."""
+
+    best = None
+
+    def __init__(self, low: int, high: int) -> None:
+        self.worst = (low, high)
+
+    def meet(self, a: Bounds, b: Bounds) -> Bounds:
+        hull = b if a is None else a if b is None else (min(a[0], b[0]), max(a[1], b[1]))
+        return self.join(hull, self.worst)
+
+    def join(self, a: Bounds, b: Bounds) -> Bounds:
+        if a is None or b is None:
+            return None
+        low, high = max(a[0], b[0]), min(a[1], b[1])
+        return (low, high) if low <= high else None
+
+    def rounded(self, value: Bounds, thresholds: Iterable[int]) -> Bounds:
+        """Move each end outwards to a threshold. Unlike widening, this ignores the schedule."""
+        if value is None:
+            return None
+        stops = tuple(thresholds)
+        return (
+            max((stop for stop in stops if stop <= value[0]), default=self.worst[0]),
+            min((stop for stop in stops if stop >= value[1]), default=self.worst[1]),
+        )
+
+    def describe(self, value: Bounds) -> str:
+        return "empty" if value is None else f"{value[0]}..{value[1]}"
+
+
+class Product:
+    """Tuples with one value from each of several lattices."""
+
+    def __init__(self, *factors: Lattice[Any]) -> None:
+        self._factors = factors
+        self.best = tuple(factor.best for factor in factors)
+        self.worst = tuple(factor.worst for factor in factors)
+
+    def meet(self, a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(f.meet(x, y) for f, x, y in zip(self._factors, a, b, strict=True))
+
+    def join(self, a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(f.join(x, y) for f, x, y in zip(self._factors, a, b, strict=True))
+
+    def describe(self, value: tuple[Any, ...]) -> str:
+        return "(" + ", ".join(map(describe, self._factors, value)) + ")"
+
+
+class Map(Generic[T, V]):
+    """A value for each key. An absent key has the best value; in None every key has the worst."""
+
+    worst = None
+
+    def __init__(self, values: Lattice[V]) -> None:
+        self.best: Mapping[T, V] = MappingProxyType({})
+        self._values = values
+
+    def lookup(self, mapping: Mapping[T, V] | None, key: T) -> V:
+        return self._values.worst if mapping is None else mapping.get(key, self._values.best)
+
+    def meet(self, a: Mapping[T, V] | None, b: Mapping[T, V] | None) -> Mapping[T, V] | None:
+        if a is None or b is None:
+            return None
+        meet, lookup = self._values.meet, self.lookup
+        return self._normal((key, meet(lookup(a, key), lookup(b, key))) for key in {**a, **b})
+
+    def join(self, a: Mapping[T, V] | None, b: Mapping[T, V] | None) -> Mapping[T, V] | None:
+        keys = b if a is None else a
+        if keys is None:
+            return None
+        join, lookup = self._values.join, self.lookup
+        return self._normal((key, join(lookup(a, key), lookup(b, key))) for key in keys)
+
+    def describe(self, value: Mapping[T, V] | None) -> str:
+        if value is None:
+            return "anything"
+        entries = sorted(f"{key}: {describe(self._values, each)}" for key, each in value.items())
+        return "{" + ", ".join(entries) + "}"
+
+    def _normal(self, entries: Iterable[tuple[T, V]]) -> Mapping[T, V]:
+        best = self._values.best
+        return MappingProxyType({key: value for key, value in entries if value != best})

@@ -1,0 +1,101 @@
+"""The state of one attribute at one position, and the records kept about it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, Literal, NamedTuple
+
+from attributor.engine._attribute import Attribute, Input
+
+EventKind = Literal["created", "ran", "fell", "rose", "reopened", "settled"]
+ReadKind = Literal["optional", "required", "virtual"]
+
+
+class Event(NamedTuple):
+    """Something that happened to a node, with its assumed value afterwards."""
+
+    kind: EventKind
+    attribute: Attribute[Any, Any]
+    position: Any
+    value: Any
+
+
+class Read(NamedTuple):
+    kind: ReadKind
+    at: object
+    value: Any
+
+
+class Cause(NamedTuple):
+    """Why a run gave no more than `bound`."""
+
+    bound: Any
+    reason: str | None
+    at: object
+    source: Node | None = None
+    source_part: Any = None
+
+
+class Fall(NamedTuple):
+    time: int
+    value: Any
+    causes: list[Cause]
+    reads: dict[Node, Read]
+
+
+class InputNode:
+    __slots__ = ("input", "inputs", "key", "value")
+
+    def __init__(self, source: Input[Any, Any], key: Hashable) -> None:
+        self.input = source
+        self.key = key
+        self.value: Any = None
+        self.inputs: dict[InputNode, None] = {}
+
+
+class History:
+    """What a node remembers in a solve that is to be explained."""
+
+    __slots__ = ("causes", "cut_off", "falls", "given", "inputs", "reads", "sources")
+
+    def __init__(self) -> None:
+        self.given: Any = None
+        self.cut_off = False
+        self.falls: list[Fall] = []
+        self.reads: dict[Node, Read] = {}  # of the last run
+        self.causes: list[Cause] = []  # of the last run
+        self.inputs: dict[InputNode, None] = {}  # of all runs
+        self.sources: dict[Node, Read] = {}  # of all runs
+
+
+class Node:
+    __slots__ = (
+        "assumed",
+        "attribute",
+        "history",
+        "index",
+        "known",
+        "onlookers",
+        "position",
+        "queued",
+        "readers",
+        "runs",
+        "settled",
+        "shown",
+    )
+
+    def __init__(self, attribute: Attribute[Any, Any], position: Any, explain: bool) -> None:
+        self.attribute = attribute
+        self.position = position
+        self.known: Any = attribute.lattice.worst
+        self.assumed: Any = self.known
+        self.settled = False
+        self.queued = False
+        self.runs = 0
+        self.index = -1  # on the solver's stack
+        # Readers of the same kind, each with the run that read: negative if the read was required.
+        self.readers: dict[Node, int] | None = None
+        # Readers of the other kind, and the value that the first of them saw.
+        self.onlookers: list[Node] | None = None
+        self.shown: Any = None
+        self.history = History() if explain else None

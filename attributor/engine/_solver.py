@@ -1,0 +1,365 @@
+"""The fixpoint algorithm.
+
+Nodes are made on demand. The first read of one solves it there and then, so that outside cycles
+a rule runs once and reads only final values. Unsettled nodes stand on a stack, cut into
+*components*; reading one of them merges its component with all above it, as in the path-based
+algorithm for strongly connected components. Only the top component is iterated. When nothing in
+it changes it is settled and popped: that is its optimistic fixpoint.
+
+Nested solving uses Python's stack, but only to a fixed depth. Past it the unfinished runs are
+abandoned and queued, and the outermost loop carries on with the deepest node. Rules are pure,
+so an abandoned run costs only time.
+
+A component with both optimistic and inductive nodes is solved in phases. Each kind sees the
+other's *known* value, which is sound. When a phase ends, known becomes assumed; inductive nodes
+that saw less run again, and optimistic ones start again from the best value, with their readers.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from heapq import heappop, heappush
+from typing import Any
+
+from attributor.engine._attribute import Attribute, Input, VirtualUse
+from attributor.engine._node import Cause, Event, EventKind, Fall, InputNode, Node
+from attributor.engine._query import GaveUp, Query
+from attributor.engine._worklist import DeepestFirst, Shuffled, Worklist
+
+_MAX_DEPTH = 32
+
+
+class _TooDeep(BaseException):
+    pass
+
+
+class _OutOfBudget(BaseException):
+    pass
+
+
+class _RuleFailed(BaseException):
+    """Carries a rule's exception past the `except` clauses of the rules that wait for it."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+class Solver:
+    def __init__(
+        self,
+        program: object,
+        *,
+        virtual_uses: Iterable[VirtualUse],
+        budget: int | None,
+        shuffle: int | None,
+        explain: bool,
+        on_event: Callable[[Event], object] | None,
+        describe: Callable[[Any], str],
+    ) -> None:
+        self.program = program
+        self.explain = explain
+        self.describe = describe
+        self.nodes: defaultdict[Attribute[Any, Any], dict[Hashable, Node]] = defaultdict(dict)
+        self.inputs: defaultdict[Input[Any, Any], dict[Hashable, InputNode]] = defaultdict(dict)
+        self.virtual_uses: dict[Hashable, list[VirtualUse]] = {}
+        for use in virtual_uses:
+            self.virtual_uses.setdefault(use.value, []).append(use)
+        self.worklist: Worklist = DeepestFirst() if shuffle is None else Shuffled(shuffle)
+        self.runs = self.falls = self.phases = 0
+        self.exhausted = False
+        self._budget = budget
+        self._on_event = on_event
+        self._stack: list[Node] = []
+        self._components: list[int] = []  # where each starts on the stack
+        self._watched: list[int] = []  # heap of nodes that the other kind may have seen outdated
+        self._depth = 0
+        self._failure: BaseException | None = None
+
+    def solve(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
+        """The settled node."""
+        if self._failure:
+            raise self._failure
+        node = self.nodes[attribute].get(position)
+        if node is not None:
+            return node
+        try:
+            node = self._create(attribute, position)
+            if not node.settled:
+                self._components.append(node.index)
+                self._enqueue(node)
+                self._drive(0)
+        except _OutOfBudget:
+            self._cut_off()
+        except _RuleFailed as failed:
+            self._failure = failed.error
+        except BaseException as interruption:
+            self._failure = interruption
+        if self._failure:
+            raise self._failure
+        return self.nodes[attribute][position]
+
+    def demand(self, attribute: Attribute[Any, Any], position: Hashable, reader: Node) -> Node:
+        """Make a node for a running rule, and solve it as far as is possible now."""
+        if reader.settled:  # a check is running the rule again
+            return self.solve(attribute, position)
+        node = self._create(attribute, position)
+        if node.settled:
+            return node
+        if self.worklist.defers():
+            self._enqueue(node)
+            return node
+        base = len(self._components)
+        self._components.append(node.index)
+        if self._depth >= _MAX_DEPTH:
+            self._enqueue(node)
+            raise _TooDeep
+        if reader.runs > 2 and self._depth < _MAX_DEPTH // 2:
+            # Not abandoned yet again: with many deep dependences that would be quadratic.
+            self._enqueue(node)
+            self._drive(base)
+        else:
+            self._run(node)
+            self._drain(base)
+        return node
+
+    def depend(self, reader: Node, node: Node, required: bool) -> Any:
+        """Record a read of an unsettled node, and give the value that the reader may see."""
+        components = self._components
+        while components[-1] > node.index:
+            components.pop()
+        if node.attribute.inductive != reader.attribute.inductive:
+            if node.onlookers is None:
+                node.onlookers, node.shown = [], node.known
+                heappush(self._watched, -node.index)
+            node.onlookers.append(reader)
+            return node.known
+        if node.readers is None:
+            node.readers = {}
+        if required:
+            node.readers[reader] = -reader.runs
+        elif node.readers.get(reader) != -reader.runs:
+            node.readers[reader] = reader.runs
+        return node.assumed
+
+    def evaluate(self, node: Node, q: Query) -> Any:
+        """The rule's result, as a value of the lattice."""
+        attribute = node.attribute
+        try:
+            return attribute.lattice.meet(attribute.lattice.best, attribute.rule(q, node.position))
+        except GaveUp:
+            return attribute.lattice.worst
+        except Exception as error:
+            error.add_note(f"in the rule of {self.name(node)}")
+            raise
+
+    def given(self, node: Node) -> Any:
+        """What is known of a node without deduction."""
+        attribute = node.attribute
+        if attribute.known is None:
+            return attribute.lattice.worst
+        q = Query(self, None, node.history.inputs if node.history else None)
+        try:
+            return attribute.lattice.meet(attribute.lattice.best, attribute.known(q, node.position))
+        except GaveUp:
+            return attribute.lattice.worst
+        except Exception as error:
+            error.add_note(f"in the known value of {self.name(node)}")
+            raise
+
+    def name(self, node: Node) -> str:
+        return f"'{node.attribute.name}' at {self.describe(node.position)}"
+
+    def _create(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
+        node = Node(attribute, position, self.explain)
+        if attribute.known is not None:
+            try:
+                node.known = node.assumed = self.given(node)
+            except Exception as error:
+                raise _RuleFailed(error) from None
+        self.nodes[attribute][position] = node
+        best = attribute.lattice.best
+        is_open = node.known != best
+        if node.history:
+            node.history.given = node.known
+            node.history.cut_off = is_open and self.exhausted
+        if is_open and not self.exhausted:
+            if not attribute.inductive:
+                node.assumed = best
+            node.index = len(self._stack)
+            self._stack.append(node)
+        if self._on_event:
+            self._emit("created", node)
+        if node.index < 0:
+            self._settle(node)
+        return node
+
+    def _drive(self, base: int) -> None:
+        while len(self._components) > base:
+            try:
+                self._drain(base)
+            except _TooDeep:
+                continue
+
+    def _drain(self, base: int) -> None:
+        """Solve the components above `base`, until they are settled or merged into lower ones."""
+        components, stack, pop = self._components, self._stack, self.worklist.pop
+        while len(components) > base:
+            start = components[-1]
+            index = pop(start)
+            if index >= 0:
+                node = stack[index]
+                node.queued = False
+                if not node.settled and (node.attribute.inductive or node.assumed != node.known):
+                    self._run(node)
+            elif not (self._watched and self._next_phase(start)):
+                components.pop()
+                while len(stack) > start:
+                    node = stack.pop()
+                    if not node.settled:
+                        self._settle(node)
+                    node.readers = node.onlookers = None
+
+    def _run(self, node: Node) -> None:
+        if self.runs == self._budget:
+            raise _OutOfBudget
+        self.runs += 1
+        node.runs += 1
+        history = node.history
+        q = Query(self, node, history.inputs if history else None)
+        self._depth += 1
+        try:
+            result = self.evaluate(node, q)
+        except _TooDeep:
+            self._enqueue(node)
+            raise
+        except Exception as error:
+            raise _RuleFailed(error) from None
+        finally:
+            self._depth -= 1
+        if history:
+            history.reads, history.causes = q._reads or {}, q._causes or []
+            history.sources |= history.reads
+        if self._on_event:
+            self._emit("ran", node)
+        attribute, old = node.attribute, node.assumed
+        lattice = attribute.lattice
+        if result != old:
+            if attribute.inductive:
+                result = lattice.join(node.known, result)
+                if (new := lattice.join(old, result)) != old:
+                    self._rise(node, new)
+            else:
+                new = lattice.meet(old, result)
+                if attribute.widen and new != old and not q._final:
+                    new = lattice.meet(new, attribute.widen(node.position, old, new))
+                if node.known != lattice.worst:
+                    new, result = lattice.join(node.known, new), lattice.join(node.known, result)
+                if new != old:
+                    self._fall(node, new)
+        # A value under the result rests on an outdated phase, and the next one will improve it.
+        if q._final and node.assumed == result:
+            self._settle(node)
+
+    def _rise(self, node: Node, value: Any) -> None:
+        node.assumed = value
+        if node.onlookers:
+            heappush(self._watched, -node.index)
+        if self._on_event:
+            self._emit("rose", node)
+        for reader, run in (node.readers or {}).items():
+            if abs(run) == reader.runs and reader.assumed != reader.attribute.lattice.best:
+                self._enqueue(reader)
+
+    def _fall(self, first: Node, value: Any) -> None:
+        self._lower(first, value, None)
+        fallen = [first]
+        for node in fallen:
+            if not node.readers:
+                continue
+            lost = node.assumed == node.attribute.lattice.worst
+            for reader, run in node.readers.items():
+                if abs(run) != reader.runs or reader.assumed == reader.known:
+                    continue
+                if lost and run < 0:
+                    self._lower(reader, reader.known, node)
+                    fallen.append(reader)
+                else:
+                    self._enqueue(reader)
+
+    def _lower(self, node: Node, value: Any, required: Node | None) -> None:
+        node.assumed = value
+        self.falls += 1
+        if history := node.history:
+            causes = history.causes
+            if required:
+                read = history.reads.get(required)
+                causes = [Cause(node.attribute.lattice.worst, None, read and read.at, required)]
+            history.falls.append(Fall(self.falls, value, causes, history.reads))
+        if self._on_event:
+            self._emit("fell", node)
+
+    def _next_phase(self, start: int) -> bool:
+        """End a phase of the top component, and say whether another has begun."""
+        outdated: list[Node] = []
+        while self._watched and -self._watched[0] >= start:
+            node = self._stack[-heappop(self._watched)]
+            if node.onlookers and node.assumed != node.shown:
+                outdated += node.onlookers
+                node.known, node.onlookers = node.assumed, None
+        reopened: set[Node] = set()
+        for node in outdated:
+            if node.settled or node in reopened:
+                continue
+            reopened.add(node)
+            best = node.attribute.lattice.best
+            if not node.attribute.inductive:
+                node.known = node.assumed
+            if node.assumed == best:
+                continue
+            self._enqueue(node)
+            if not node.attribute.inductive:
+                # Readers of any earlier run count too: their fall may be what keeps this one low.
+                outdated += node.readers or ()
+                self._reopen(node, best)
+        self.phases += bool(reopened)
+        return bool(reopened)
+
+    def _reopen(self, node: Node, best: Any) -> None:
+        node.assumed, node.readers = best, None
+        if node.onlookers:
+            heappush(self._watched, -node.index)
+        if node.history:
+            node.history.falls = []
+        if self._on_event:
+            self._emit("reopened", node)
+
+    def _cut_off(self) -> None:
+        """Take every unsettled node to its pessimistic fixpoint."""
+        self.exhausted = True
+        for node in self._stack:
+            if node.settled:
+                continue
+            if node.history:
+                node.history.cut_off = True
+            if not node.attribute.inductive and node.assumed != node.known:
+                node.assumed = node.known
+                if self._on_event:
+                    self._emit("fell", node)
+            self._settle(node)
+        self._stack, self._components = [], []
+
+    def _enqueue(self, node: Node) -> None:
+        if not node.queued:
+            node.queued = True
+            self.worklist.push(node.index, node.runs)
+
+    def _settle(self, node: Node) -> None:
+        node.known = node.assumed
+        node.settled = True
+        if self._on_event:
+            self._emit("settled", node)
+
+    def _emit(self, kind: EventKind, node: Node) -> None:
+        if self._on_event:
+            self._on_event(Event(kind, node.attribute, node.position, node.assumed))
