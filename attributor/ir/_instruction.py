@@ -1,0 +1,137 @@
+"""What all instructions share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from . import _journal
+from ._errors import EditError
+from ._metadata import NO_METADATA, DebugRecord, MDNode, SourceLocation, source_location
+from ._values import Value, editable
+
+if TYPE_CHECKING:
+    from ._function import Block, Function
+    from ._module import Module
+    from ._types import Type
+
+NO_FLAGS: frozenset[str] = frozenset()
+
+
+class Instruction(Value):
+    """An instruction uses its operands only while it is in a block.
+
+    `block` is None until it is inserted, and stays what it was after `erase`; `is_attached`
+    tells. Change `operands` only through `set_operand`.
+    """
+
+    __slots__ = (
+        "_at",
+        "_dirty",
+        "_flags",
+        "_metadata",
+        "_next",
+        "_number",
+        "_previous",
+        "block",
+        "debug_records",
+        "is_attached",
+        "name",
+        "operands",
+    )
+    opcode: str
+    operands: list[Value]
+    block: Block
+    is_terminator = False
+
+    flags: frozenset[str] = editable("_flags")
+
+    def __init__(
+        self, type: Type, operands: list[Value], name: str = "", flags: frozenset[str] = NO_FLAGS
+    ) -> None:
+        self.type = type
+        self.operands = operands
+        self.name = name
+        self.block = None  # type: ignore[assignment]
+        self.is_attached = self._dirty = False
+        self.debug_records: tuple[DebugRecord, ...] = ()  # those just before it
+        self._flags = flags
+        self._uses = {}
+        self._metadata = NO_METADATA
+        self._number = -1
+        self._at = -1  # the token that it starts at in its function's text
+        self._previous: Instruction | None = None
+        self._next: Instruction | None = None
+
+    @property
+    def function(self) -> Function:
+        return self.block.function
+
+    @property
+    def previous(self) -> Instruction | None:
+        """The one before it in its block."""
+        return self._previous
+
+    @property
+    def next(self) -> Instruction | None:
+        """The one after it in its block."""
+        return self._next
+
+    @property
+    def successors(self) -> tuple[Block, ...]:
+        return ()
+
+    @property
+    def unwinds_to_caller(self) -> bool:
+        """True for `resume`, and for a `cleanupret` or `catchswitch` with no unwind label."""
+        return False
+
+    @property
+    def metadata(self) -> Mapping[str, MDNode]:
+        return self._metadata
+
+    @property
+    def location(self) -> SourceLocation | None:
+        return source_location(self._metadata.get("dbg"))
+
+    @property
+    def ir_line(self) -> int | None:
+        """The line of the IR file that it was read from."""
+        if self._at < 0:
+            return None
+        return self.function.module._line(self.function._offset_of(self._at))
+
+    def set_metadata(self, kind: str, node: MDNode | None) -> None:
+        attachments = dict(self._metadata)
+        if node is None:
+            attachments.pop(kind, None)
+        else:
+            attachments[kind] = node
+        _journal.update(self, "_metadata", attachments)
+
+    def set_operand(self, index: int, value: Value) -> None:
+        """Replace one operand by a value of the same type. Phis are not mended for a new target."""
+        index = range(len(self.operands))[index]
+        if value.type is not (expected := self.operands[index].type):
+            raise EditError(f"operand {index} of '{self}' has type {expected}, not {value.type}")
+        _journal.set_operand(self, index, value)
+
+    def erase(self) -> None:
+        """Take it out of its block. Nothing but debug info may use it; those uses become poison."""
+        from ._edit import erase
+
+        erase(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self}>"
+
+    def _module(self) -> Module | None:
+        return None if self.block is None else self.block.function.module
+
+    def _touch(self) -> None:
+        if self.block is not None and not self._dirty:
+            self.block.function._touch_body()
+            _journal.assign(self.block.function.module, self, "_dirty", True)
+
+    def _position(self) -> tuple[int, int]:
+        return self.block.function._rank, self._at

@@ -1,0 +1,252 @@
+"""Types. All but named structs are interned, so they are compared with `is`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ._intern import intern
+from ._names import quote, spell
+
+FLOAT_BITS = {
+    "half": 16,
+    "bfloat": 16,
+    "float": 32,
+    "double": 64,
+    "x86_fp80": 80,
+    "fp128": 128,
+    "ppc_fp128": 128,
+}
+
+
+class Type:
+    __slots__ = ("__weakref__", "_text")
+    _text: str
+
+    def __str__(self) -> str:
+        try:
+            return self._text
+        except AttributeError:
+            self._text = self._spell()
+            return self._text
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self}>"
+
+    def _spell(self) -> str:
+        return self._text
+
+    @property
+    def scalar(self) -> Type:
+        """The element of a vector; any other type itself."""
+        return self
+
+    @property
+    def contained(self) -> tuple[Type, ...]:
+        """The types that this one is directly made of."""
+        return ()
+
+
+class VoidType(Type):
+    __slots__ = ()
+
+    def __new__(cls) -> VoidType:
+        return intern(cls, None, _text="void")
+
+
+class LabelType(Type):
+    __slots__ = ()
+
+    def __new__(cls) -> LabelType:
+        return intern(cls, None, _text="label")
+
+
+class TokenType(Type):
+    __slots__ = ()
+
+    def __new__(cls) -> TokenType:
+        return intern(cls, None, _text="token")
+
+
+class MetadataType(Type):
+    __slots__ = ()
+
+    def __new__(cls) -> MetadataType:
+        return intern(cls, None, _text="metadata")
+
+
+class X86Type(Type):
+    """`x86_amx`, or `x86_mmx`, which LLVM 20 removed."""
+
+    __slots__ = __match_args__ = ("name",)
+    name: str
+
+    def __new__(cls, name: str) -> X86Type:
+        return intern(cls, name, name=name, _text=name)
+
+
+class IntType(Type):
+    __slots__ = __match_args__ = ("bits",)
+    bits: int
+
+    def __new__(cls, bits: int) -> IntType:
+        return intern(cls, bits, bits=bits, _text=f"i{bits}")
+
+
+class FloatType(Type):
+    __slots__ = ("bits", "name")
+    __match_args__ = ("name",)
+    name: str
+    bits: int
+
+    def __new__(cls, name: str) -> FloatType:
+        return intern(cls, name, name=name, bits=FLOAT_BITS[name], _text=name)
+
+
+class PointerType(Type):
+    __slots__ = __match_args__ = ("address_space",)
+    address_space: int
+
+    def __new__(cls, address_space: int = 0) -> PointerType:
+        return intern(cls, address_space, address_space=address_space)
+
+    def _spell(self) -> str:
+        return f"ptr addrspace({self.address_space})" if self.address_space else "ptr"
+
+
+class VectorType(Type):
+    __slots__ = ("count", "element", "scalable")
+    __match_args__ = ("element", "count", "scalable")
+    element: Type
+    count: int
+    scalable: bool
+
+    def __new__(cls, element: Type, count: int, scalable: bool = False) -> VectorType:
+        key = (element, count, scalable)
+        return intern(cls, key, element=element, count=count, scalable=scalable)
+
+    def _spell(self) -> str:
+        return f"<{'vscale x ' if self.scalable else ''}{self.count} x {self.element}>"
+
+    @property
+    def scalar(self) -> Type:
+        return self.element
+
+    @property
+    def contained(self) -> tuple[Type, ...]:
+        return (self.element,)
+
+
+class ArrayType(Type):
+    __slots__ = ("count", "element")
+    __match_args__ = ("element", "count")
+    element: Type
+    count: int
+
+    def __new__(cls, element: Type, count: int) -> ArrayType:
+        return intern(cls, (element, count), element=element, count=count)
+
+    def _spell(self) -> str:
+        return f"[{self.count} x {self.element}]"
+
+    @property
+    def contained(self) -> tuple[Type, ...]:
+        return (self.element,)
+
+
+class StructType(Type):
+    """A literal struct, or with a name a new type unlike any other. No `fields` makes it opaque."""
+
+    __slots__ = ("fields", "is_opaque", "name", "packed")
+    __match_args__ = ("fields", "packed", "name")
+    fields: tuple[Type, ...]
+    packed: bool
+    name: str | None
+    is_opaque: bool
+
+    def __new__(
+        cls, fields: Iterable[Type] | None, packed: bool = False, name: str | None = None
+    ) -> StructType:
+        members = tuple(fields or ())
+        if name is None:
+            key = (members, packed)
+            return intern(cls, key, fields=members, packed=packed, name=None, is_opaque=False)
+        self = object.__new__(cls)
+        self.fields, self.packed, self.name, self.is_opaque = members, packed, name, fields is None
+        self._text = "%" + spell(name)
+        return self
+
+    def _spell(self) -> str:
+        if self.is_opaque:
+            return "opaque"
+        body = f"{{ {', '.join(map(str, self.fields))} }}" if self.fields else "{}"
+        return f"<{body}>" if self.packed else body
+
+    @property
+    def contained(self) -> tuple[Type, ...]:
+        return self.fields
+
+
+class FunctionType(Type):
+    __slots__ = ("parameters", "result", "variadic")
+    __match_args__ = ("result", "parameters", "variadic")
+    result: Type
+    parameters: tuple[Type, ...]
+    variadic: bool
+
+    def __new__(
+        cls, result: Type, parameters: Iterable[Type] = (), variadic: bool = False
+    ) -> FunctionType:
+        types = tuple(parameters)
+        key = (result, types, variadic)
+        return intern(cls, key, result=result, parameters=types, variadic=variadic)
+
+    def _spell(self) -> str:
+        parameters = [*map(str, self.parameters), *["..."] * self.variadic]
+        return f"{self.result} ({', '.join(parameters)})"
+
+    @property
+    def contained(self) -> tuple[Type, ...]:
+        return (self.result, *self.parameters)
+
+
+class TargetType(Type):
+    """`target("name", types..., integers...)`."""
+
+    __slots__ = __match_args__ = ("name", "parameters")
+    name: str
+    parameters: tuple[Type | int, ...]
+
+    def __new__(cls, name: str, parameters: Iterable[Type | int] = ()) -> TargetType:
+        members = tuple(parameters)
+        return intern(cls, (name, members), name=name, parameters=members)
+
+    def _spell(self) -> str:
+        return f"target({', '.join([quote(self.name), *map(str, self.parameters)])})"
+
+    @property
+    def contained(self) -> tuple[Type, ...]:
+        return tuple(p for p in self.parameters if isinstance(p, Type))
+
+
+VOID = VoidType()
+LABEL = LabelType()
+TOKEN = TokenType()
+METADATA = MetadataType()
+I1 = IntType(1)
+PTR = PointerType()
+
+
+def member_type(aggregate: Type, index: int) -> Type | None:
+    """The type at `index` of a struct or array, or None if there is no such member."""
+    if isinstance(aggregate, StructType):
+        return aggregate.fields[index] if 0 <= index < len(aggregate.fields) else None
+    if isinstance(aggregate, ArrayType) and 0 <= index < aggregate.count:
+        return aggregate.element
+    return None
+
+
+def shaped_like(model: Type, element: Type) -> Type:
+    """`element`, or a vector of it if `model` is a vector."""
+    if isinstance(model, VectorType):
+        return VectorType(element, model.count, model.scalable)
+    return element
