@@ -1,0 +1,5 @@
+"""`python -m attributor`."""
+
+from attributor.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,93 @@
+"""The flags that say which module a command reads, and for which target."""
+
+from __future__ import annotations
+
+import re
+import sys
+from argparse import Namespace
+
+from attributor.cli._flags import Parser
+from attributor.cli._layouts import infers_layout, layout_of
+from attributor.cli._streams import UsageError, complain
+from attributor.errors import AttributorError
+from attributor.ir import DataLayout, Module, read_module
+
+_CPU, _FEATURES = '"target-cpu"', '"target-features"'
+_SYSTEMS = r"linux|windows|darwin|macos|freebsd|netbsd|openbsd|wasi|amdhsa|amdpal|mesa3d|cuda"
+
+
+def add_input_flags(parser: Parser) -> None:
+    parser.switch("closed-world", "the module is the whole program: trust every body in it")
+    parser.flag(
+        "llvm-version",
+        "N",
+        "the LLVM that will read the output, 16 to 22; by default the one that wrote the input",
+        type=int,
+        choices=range(16, 23),
+    )
+    parser.flag("mtriple", "TRIPLE", "set the target, and its data layout if the module has none")
+    parser.flag("mcpu", "CPU", "set the processor of each function that names none")
+    parser.flag("mattr", "+A,-B", "add target features to each function", action="append")
+    parser.flag("data-layout", "LAYOUT", "set the data layout")
+
+
+def read_input(arguments: Namespace, *, needs_layout: bool = True) -> Module:
+    """The module in `arguments.file`, changed as the target flags say, and not yet verified."""
+    layout = _parsed_layout(arguments.data_layout)
+    if arguments.file == "-" and sys.stdin is None:
+        raise AttributorError("<stdin>: error: cannot read: it is closed")
+    source = sys.stdin.buffer if arguments.file == "-" else arguments.file
+    module = read_module(source, llvm_version=arguments.llvm_version)
+    if arguments.mtriple:
+        module.triple = _normalized(arguments.mtriple)
+    if layout is not None:
+        module.data_layout = layout
+    elif arguments.mtriple or needs_layout:
+        _infer_layout(module)
+    features = [name for flag in arguments.mattr or () for name in flag.split(",") if name]
+    if arguments.mcpu or features:
+        _set_processor(module, arguments.mcpu, features)
+    return module
+
+
+def _parsed_layout(text: str | None) -> DataLayout | None:
+    try:
+        return DataLayout(text) if text else None
+    except (AttributorError, ValueError) as error:
+        raise UsageError(f"-data-layout: {getattr(error, 'cause', error)}") from None
+
+
+def _normalized(triple: str) -> str:
+    """With the vendor in the second place and the system in the third, where passes look."""
+    parts = [part or "unknown" for part in triple.split("-")]
+    if len(parts) > 1 and re.match(_SYSTEMS, parts[1]):
+        parts.insert(1, "unknown")
+    return "-".join(parts)
+
+
+def _infer_layout(module: Module) -> None:
+    """LLVM will read the output with the target's sizes, so facts must be found with them."""
+    version = module.dialect.version
+    if str(module.data_layout) or not module.triple or not infers_layout(version):
+        return
+    if layout := layout_of(module.triple, version):
+        module.data_layout = layout
+    elif not module.triple.startswith("unknown"):
+        complain(
+            "warning",
+            f"the data layout of '{module.triple}' is not known, so LLVM's default is used; "
+            "give the real one with -data-layout",
+        )
+
+
+def _set_processor(module: Module, cpu: str | None, features: list[str]) -> None:
+    signed = [name if name[0] in "+-" else f"+{name}" for name in map(str.lower, features)]
+    for function in module.functions:
+        attributes = function.attributes
+        if cpu and _CPU not in attributes:
+            attributes = attributes.with_(_CPU, cpu)
+        if signed:
+            stated = attributes.get(_FEATURES)
+            earlier = [stated] if stated and isinstance(stated, str) else []
+            attributes = attributes.with_(_FEATURES, ",".join(earlier + signed))
+        function.attributes = attributes

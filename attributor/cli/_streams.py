@@ -1,0 +1,55 @@
+"""Where a command's results and complaints go."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+
+from attributor._output import describe, write_atomically
+from attributor._printable import printable
+from attributor.errors import AttributorError
+
+
+class UsageError(AttributorError):
+    """The command line is wrong, rather than the input."""
+
+
+def write_bytes(data: bytes, path: str = "-") -> None:
+    if path != "-":
+        write_atomically(path, data)
+        return
+    if sys.stdout is None:
+        raise AttributorError("<stdout>: error: cannot write: it is closed")
+    try:
+        rest = memoryview(data)
+        while rest:  # under `python -u` a write may be partial
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise AttributorError(f"<stdout>: error: cannot write: {describe(error)}") from error
+
+
+def write_text(text: str) -> None:
+    """Write for a person, in the terminal's encoding."""
+    write_bytes(text.encode(getattr(sys.stdout, "encoding", "utf-8"), "backslashreplace"))
+
+
+def complain(severity: str, message: str) -> None:
+    """A message that names its place is not given another."""
+    if not re.match(rf".*: {severity}: ", message):
+        message = f"attributor: {severity}: {message}"
+    write_stderr(message)
+
+
+def write_stderr(message: str) -> None:
+    lines = ("\t".join(map(printable, line.split("\t"))) for line in message.split("\n"))
+    if sys.stderr is not None:
+        print(*lines, sep="\n", file=sys.stderr)
+
+
+def warn_of(messages: Iterable[str]) -> None:
+    for message in messages:
+        complain("warning", message)

@@ -1,0 +1,79 @@
+"""Passes, their options and attributes by name, each imported as late as it can be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from attributor._nearest import did_you_mean
+from attributor.passes._pass import Option, Pass, PipelineError
+from attributor.passes._plugins import load_plugins
+from attributor.passes._verify import VERIFY
+
+if TYPE_CHECKING:
+    from attributor.engine import Attribute
+
+Named = TypeVar("Named", Pass, "Attribute[Any, Any]")
+
+BUILT_IN = "attributor"
+
+
+class Registry:
+    """The caller's own passes come first, then the built-in ones, then those of plug-ins."""
+
+    def __init__(self, extra_passes: Iterable[Pass] = ()) -> None:
+        self._extra_passes = tuple(extra_passes)
+        self.warnings: list[str] = []
+
+    def find_pass(self, name: str) -> Pass:
+        for step, _ in self._offered_passes(first=name):
+            if step.name == name:
+                return step
+        names = [step.name for step in self.passes()]
+        hint = did_you_mean(name, names, "`attributor list` shows them all")
+        raise PipelineError(f"there is no pass named '{name}'{hint}")
+
+    def find_option(self, name: str) -> Option | None:
+        return next((option for option in self.options() if option.name == name), None)
+
+    def options(self) -> Iterator[Option]:
+        return (option for step, _ in self._offered_passes() for option in step.options)
+
+    def passes(self) -> dict[Pass, str]:
+        """Every pass, with the package it came from."""
+        return self._first_of_each_name("pass", self._offered_passes())
+
+    def attributes(self) -> dict[Attribute[Any, Any], str]:
+        """Every attribute, with the package it came from."""
+        from attributor.attributes import CORE
+        from attributor.engine import Attribute
+
+        core = [(attribute, BUILT_IN) for attribute in CORE]
+        plugged_in = load_plugins("attributor.attributes", Attribute, self._warn)
+        return self._first_of_each_name("attribute", [*core, *plugged_in])
+
+    def _offered_passes(self, first: str = "") -> Iterator[tuple[Pass, str]]:
+        # Cheapest first: a search that stops early never pays for the imports below it.
+        yield from ((step, "the caller") for step in self._extra_passes)
+        yield VERIFY, BUILT_IN
+        from attributor.passes._internalize import INTERNALIZE
+
+        yield INTERNALIZE, BUILT_IN
+        from attributor.passes._attributor import PASSES
+
+        yield from ((step, BUILT_IN) for step in PASSES)
+        yield from load_plugins("attributor.passes", Pass, self._warn, first)
+
+    def _first_of_each_name(
+        self, noun: str, offered: Iterable[tuple[Named, str]]
+    ) -> dict[Named, str]:
+        kept: dict[str, tuple[Named, str]] = {}
+        for item, origin in offered:
+            earlier, owner = kept.setdefault(item.name, (item, origin))
+            if earlier is not item:
+                self._warn(f"the {noun} '{item.name}' of {origin} is hidden by that of {owner}")
+        return dict(kept.values())
+
+    def _warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)

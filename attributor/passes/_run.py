@@ -1,0 +1,81 @@
+"""Running a pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import dropwhile
+from typing import TYPE_CHECKING, Any
+
+from attributor._nearest import did_you_mean
+from attributor.ir import Module, verify
+from attributor.passes._pass import Context, Pass, PipelineError, Report
+from attributor.passes._pipeline import Stage, parse_pipeline
+from attributor.passes._registry import Registry
+from attributor.passes._verify import VERIFY
+
+if TYPE_CHECKING:
+    from attributor.engine import VirtualUse
+
+
+def run_passes(
+    module: Module,
+    pipeline: str,
+    *,
+    options: Mapping[str, object] | None = None,
+    closed_world: bool = False,
+    call_models: Iterable[Any] = (),
+    virtual_uses: Iterable[VirtualUse] = (),
+    extra_passes: Iterable[Pass] = (),
+) -> Report:
+    """Verify the module, then change it in place by a pipeline such as "internalize,attributor".
+
+    options       values by the name of the flag, without its dash.
+    closed_world  says that the module is the whole program.
+    extra_passes  may be named in the pipeline, besides the built-in and the installed ones.
+    """
+    registry = Registry(extra_passes)
+    report = Report([], registry.warnings)
+    try:
+        stages = parse_pipeline(pipeline, registry)
+        given = _checked(options or {}, registry)
+    except PipelineError as error:
+        for warning in registry.warnings:  # a broken plug-in may be why the name is unknown
+            error.add_note(warning)
+        raise
+    run_stages(module, stages, report, given, closed_world, tuple(call_models), tuple(virtual_uses))
+    return report
+
+
+def run_stages(
+    module: Module,
+    stages: Iterable[Stage],
+    report: Report,
+    given: Mapping[str, Any],
+    closed_world: bool,
+    call_models: tuple[Any, ...] = (),
+    virtual_uses: tuple[VirtualUse, ...] = (),
+) -> None:
+    verify(module)
+    for step, parameters in dropwhile(lambda stage: stage.step is VERIFY, stages):
+        context = Context(
+            report,
+            options={
+                option.name: given.get(option.name, option.default) for option in step.options
+            },
+            parameters=parameters,
+            closed_world=closed_world,
+            call_models=call_models,
+            virtual_uses=virtual_uses,
+        )
+        step.run(module, context)
+
+
+def _checked(options: Mapping[str, object], registry: Registry) -> dict[str, Any]:
+    values = {}
+    for name, value in options.items():
+        option = registry.find_option(name)
+        if option is None:
+            hint = did_you_mean(name, (option.name for option in registry.options()))
+            raise PipelineError(f"no pass has an option named '{name}'{hint}")
+        values[name] = option.convert(value)
+    return values

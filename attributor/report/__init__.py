@@ -1,0 +1,1 @@
+"""Views of a solution: facts, explanations and dependences, for people and for programs."""
