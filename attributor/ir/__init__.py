@@ -37,12 +37,15 @@ from ._control import (
     Unreachable,
 )
 from ._dialect import Dialect
+from ._dominators import DominatorTree, PostDominatorTree
 from ._effects import READ, WRITE, Captures, MemoryEffects
 from ._errors import EditError, IRError
+from ._files import read_module, write_module
 from ._function import Argument, Block, Function
 from ._globals import Comdat, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
 from ._instruction import Instruction
 from ._layout import DataLayout
+from ._loops import Loop, LoopInfo
 from ._metadata import DebugRecord, MDKeyword, MDNode, MDString, MetadataValue, SourceLocation
 from ._module import Module
 from ._operations import (
@@ -70,6 +73,7 @@ from ._operations import (
     UnaryOp,
     VAArg,
 )
+from ._reader import parse_module
 from ._types import (
     ArrayType,
     FloatType,
@@ -87,6 +91,7 @@ from ._types import (
     X86Type,
 )
 from ._values import Use, Value
+from ._verify import verify
 
 __all__ = [
     "READ",
@@ -126,6 +131,7 @@ __all__ = [
     "DataLayout",
     "DebugRecord",
     "Dialect",
+    "DominatorTree",
     "EditError",
     "ExtractElement",
     "ExtractValue",
@@ -153,6 +159,8 @@ __all__ = [
     "LabelType",
     "LandingPad",
     "Load",
+    "Loop",
+    "LoopInfo",
     "MDKeyword",
     "MDNode",
     "MDString",
@@ -165,6 +173,7 @@ __all__ = [
     "Phi",
     "PointerType",
     "Poison",
+    "PostDominatorTree",
     "PtrAuth",
     "Resume",
     "Return",
@@ -187,4 +196,8 @@ __all__ = [
     "VoidType",
     "X86Type",
     "ZeroInitializer",
+    "parse_module",
+    "read_module",
+    "verify",
+    "write_module",
 ]

@@ -118,7 +118,7 @@ class Block(Value):
         """One for each edge, so a block may appear twice."""
         return [
             user.block
-            for user, _ in self._uses or ()
+            for user, _ in list(self._uses or ())  # another thread may add a block address
             if isinstance(user, Instruction) and user.is_terminator
         ]
 

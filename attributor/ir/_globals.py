@@ -17,8 +17,19 @@ if TYPE_CHECKING:
     from ._module import Module
 
 LINKAGES = frozenset(
-    "private internal available_externally linkonce weak common appending extern_weak "
-    "linkonce_odr weak_odr external".split()
+    [
+        "private",
+        "internal",
+        "available_externally",
+        "linkonce",
+        "weak",
+        "common",
+        "appending",
+        "extern_weak",
+        "linkonce_odr",
+        "weak_odr",
+        "external",
+    ]
 )
 
 

@@ -88,7 +88,8 @@ def put(module: Module, table: MutableMapping[Any, Any], key: object, content: o
             table.pop(key, None)
         else:
             table[key] = entry
-        module._views.clear()
+        if table is module._symbols:
+            module._views.clear()
 
     old = table.get(key)
     module._journal.record(lambda: store(old))

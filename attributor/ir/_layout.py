@@ -28,7 +28,7 @@ def _natural_align(bits: int) -> int:
 
 
 class DataLayout:
-    """Sizes and alignments are in bytes unless a name says bits. `str()` gives the layout string."""
+    """Everything is in bytes unless its name says bits. `str()` gives the layout string."""
 
     __slots__ = (
         "_aggregate_align",

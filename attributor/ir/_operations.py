@@ -117,7 +117,7 @@ class Select(Instruction):
 
 
 class Phi(Instruction):
-    """The operands are the incoming values; `incoming_blocks[i]` is where operand `i` comes from."""
+    """The operands are the incoming values. Operand `i` comes from `incoming_blocks[i]`."""
 
     __slots__ = ("incoming_blocks",)
     opcode = "phi"

@@ -50,7 +50,7 @@ class Value:
     @property
     def uses(self) -> Sequence[Use]:
         """A snapshot, so it is safe to edit while going through it."""
-        return [Use(user, index) for user, index in self._uses or ()]
+        return [Use(user, index) for user, index in list(self._uses or ())]
 
     @property
     def reference(self) -> str:

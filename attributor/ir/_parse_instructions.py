@@ -1,0 +1,393 @@
+"""The grammar of instructions. Each rule starts after the opcode."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, cast
+
+from . import _control, _operations
+from ._calls import Call, CallBr, Invoke
+from ._constants import ConstantInt, InlineAsm
+from ._instruction import NO_FLAGS, Instruction
+from ._names import canonical, name_of
+from ._parse_attributes import AttributeParser
+from ._parse_constants import BINARY_OPCODES, CAST_OPCODES, FAST_MATH, GEP_FLAGS, PREDICATES, words
+from ._types import LABEL, METADATA, TOKEN, VOID, FunctionType, PointerType, Type
+from ._values import Value
+
+if TYPE_CHECKING:
+    from ._function import Block
+
+_ORDERINGS = words("unordered monotonic acquire release acq_rel seq_cst")
+_ATOMIC_OPERATIONS = words(
+    "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum "
+    "uinc_wrap udec_wrap usub_cond usub_sat"
+)
+_ALLOCA_FLAGS = words("inalloca swifterror")
+_ASM_OPTIONS = words("sideeffect alignstack inteldialect unwind")
+
+
+class InstructionParser(AttributeParser):
+    """`BodyParser` adds the local names."""
+
+    values: dict[str, Value]
+
+    def unknown_value(self, type: Type) -> Value:
+        raise NotImplementedError
+
+    def value(self, type: Type) -> Value:
+        found = self.values.get(self.tokens[self.at])
+        if found is None or found.type is not type:
+            return self.unknown_value(type)
+        self.at += 1
+        return found
+
+    def typed_value(self) -> Value:
+        return self.value(self.first_class_type())
+
+    def next_operand(self) -> Value:
+        self.expect(",")
+        return self.value(self.first_class_type())
+
+    def label(self) -> Block:
+        self.expect("label")
+        return cast("Block", self.value(LABEL))
+
+    def labels(self) -> list[Block]:
+        self.expect("[")
+        return [self.label() for _ in self.items("]")]
+
+    def more(self) -> bool:
+        """Pass a comma, unless metadata attachments follow it."""
+        tokens, at = self.tokens, self.at
+        if tokens[at] == "," and tokens[at + 1][:1] != "!":
+            self.at = at + 1
+            return True
+        return False
+
+    def _align(self) -> int | None:
+        if not self.more():
+            return None
+        self.expect("align")
+        return self.alignment()
+
+    def _atomicity(self) -> tuple[str | None, str]:
+        scope = None
+        if self.accept("syncscope"):
+            self.expect("(")
+            scope = self.string()
+            self.expect(")")
+        return scope, self.one_of(_ORDERINGS, "an atomic ordering")
+
+    def binary(self, opcode: str) -> Instruction:
+        flags = self.flags(BINARY_OPCODES[opcode])
+        left = self.typed_value()
+        self.expect(",")
+        return _operations.BinaryOp(opcode, left, self.value(left.type), flags=flags)
+
+    def unary(self, opcode: str) -> Instruction:
+        flags = self.flags(FAST_MATH)
+        return _operations.UnaryOp(opcode, self.typed_value(), flags=flags)
+
+    def conversion(self, opcode: str) -> Instruction:
+        flags = self.flags(CAST_OPCODES[opcode])
+        value = self.typed_value()
+        self.expect("to")
+        return _operations.Cast(opcode, value, self.first_class_type(), flags=flags)
+
+    def compare(self, opcode: str) -> Instruction:
+        flags = self.flags(("samesign",) if opcode == "icmp" else FAST_MATH)
+        predicate = self.one_of(PREDICATES[opcode], "a predicate")
+        left = self.typed_value()
+        self.expect(",")
+        kind = _operations.ICmp if opcode == "icmp" else _operations.FCmp
+        return kind(predicate, left, self.value(left.type), flags=flags)
+
+    def select(self, _: str) -> Instruction:
+        flags = self.flags(FAST_MATH)
+        operands = self.typed_value(), self.next_operand(), self.next_operand()
+        return _operations.Select(*operands, flags=flags)
+
+    def phi(self, _: str) -> Instruction:
+        flags = self.flags(FAST_MATH)
+        phi = _operations.Phi(self.first_class_type(), flags=flags)
+        has_entry = self.peek() == "["
+        while has_entry:
+            self.expect("[")
+            phi.operands.append(self.value(phi.type))
+            self.expect(",")
+            phi.incoming_blocks.append(cast("Block", self.value(LABEL)))
+            self.expect("]")
+            has_entry = self.more()
+        return phi
+
+    def plain(self, opcode: str) -> Instruction:
+        """An instruction that is only a list of typed operands."""
+        kind, count = _PLAIN[opcode]
+        return kind(*[self.next_operand() if n else self.typed_value() for n in range(count)])
+
+    def member(self, opcode: str) -> Instruction:
+        aggregate = self.typed_value()
+        value = self.next_operand() if opcode == "insertvalue" else None
+        self.expect(",")
+        indices = [self.unsigned(32)]
+        while self.more():
+            indices.append(self.unsigned(32))
+        if value is None:
+            return _operations.ExtractValue(aggregate, indices)
+        return _operations.InsertValue(aggregate, value, indices)
+
+    def va_arg(self, _: str) -> Instruction:
+        pointer = self.typed_value()
+        self.expect(",")
+        return _operations.VAArg(pointer, self.first_class_type())
+
+    def alloca(self, _: str) -> Instruction:
+        flags = self.flags(_ALLOCA_FLAGS)
+        type = self.first_class_type()
+        count, align, space = None, None, 0
+        while self.more():
+            if self.accept("align"):
+                align = self.alignment()
+            elif self.peek() == "addrspace":
+                space = self.address_space()
+            elif count is None and align is None:
+                count = self.typed_value()
+            else:
+                raise self.expected("'align' or 'addrspace'")
+        return _operations.Alloca(type, count, align=align, address_space=space, flags=flags)
+
+    def element_pointer(self, _: str) -> Instruction:
+        flags = self.flags(GEP_FLAGS)
+        type = self.type()
+        pointer = self.next_operand()
+        indices = []
+        while self.more():
+            indices.append(self.typed_value())
+        return _operations.GetElementPtr(type, pointer, indices, flags=flags)
+
+    def load(self, _: str) -> Instruction:
+        atomic, volatile = self.accept("atomic"), self.accept("volatile")
+        load = _operations.Load(self.first_class_type(), self.next_operand(), volatile=volatile)
+        if atomic:
+            load.syncscope, load.ordering = self._atomicity()
+        load._align = self._align()
+        return load
+
+    def store(self, _: str) -> Instruction:
+        atomic, volatile = self.accept("atomic"), self.accept("volatile")
+        store = _operations.Store(self.typed_value(), self.next_operand(), volatile=volatile)
+        if atomic:
+            store.syncscope, store.ordering = self._atomicity()
+        store._align = self._align()
+        return store
+
+    def atomicrmw(self, _: str) -> Instruction:
+        volatile = self.accept("volatile")
+        operation = self.one_of(_ATOMIC_OPERATIONS, "an atomic operation")
+        access = _operations.AtomicRMW(
+            operation, self.typed_value(), self.next_operand(), volatile=volatile
+        )
+        access.syncscope, access.ordering = self._atomicity()
+        access._align = self._align()
+        return access
+
+    def cmpxchg(self, _: str) -> Instruction:
+        weak, volatile = self.accept("weak"), self.accept("volatile")
+        operands = self.typed_value(), self.next_operand(), self.next_operand()
+        access = _operations.CmpXchg(*operands, weak=weak, volatile=volatile)
+        access.syncscope, access.ordering = self._atomicity()
+        access.failure_ordering = self.one_of(_ORDERINGS, "an atomic ordering")
+        access._align = self._align()
+        return access
+
+    def fence(self, _: str) -> Instruction:
+        scope, ordering = self._atomicity()
+        return _operations.Fence(ordering, syncscope=scope)
+
+    def ret(self, _: str) -> Instruction:
+        type = self.type()
+        return _control.Return(None if type is VOID else self.value(type))
+
+    def branch(self, _: str) -> Instruction:
+        first = self.typed_value()
+        if first.type is LABEL:
+            return _control.Branch(first)
+        self.expect(",")
+        if_true = self.label()
+        self.expect(",")
+        return _control.Branch(first, if_true, self.label())
+
+    def switch(self, _: str) -> Instruction:
+        condition = self.typed_value()
+        self.expect(",")
+        default = self.label()
+        self.expect("[")
+        cases = []
+        while not self.accept("]"):
+            at, value = self.at, self.typed_constant()
+            if not isinstance(value, ConstantInt):
+                raise self.error("a case must be an integer constant", at)
+            self.expect(",")
+            cases.append((value, self.label()))
+        return _control.Switch(condition, default, cases)
+
+    def indirectbr(self, _: str) -> Instruction:
+        address = self.typed_value()
+        self.expect(",")
+        return _control.IndirectBr(address, self.labels())
+
+    def landingpad(self, _: str) -> Instruction:
+        type, is_cleanup = self.first_class_type(), self.accept("cleanup")
+        clauses = []
+        while (kind := self.peek()) in ("catch", "filter"):
+            self.at += 1
+            clauses.append((kind, self.typed_constant()))
+        return _control.LandingPad(type, clauses, is_cleanup=is_cleanup)
+
+    def _unwind_target(self) -> Block | None:
+        self.expect("unwind")
+        if not self.accept("to"):
+            return self.label()
+        self.expect("caller")
+        return None
+
+    def catchswitch(self, _: str) -> Instruction:
+        self.expect("within")
+        return _control.CatchSwitch(self.value(TOKEN), self.labels(), self._unwind_target())
+
+    def pad(self, opcode: str) -> Instruction:
+        self.expect("within")
+        parent = self.value(TOKEN)
+        self.expect("[")
+        kind = _control.CatchPad if opcode == "catchpad" else _control.CleanupPad
+        return kind(parent, [self.typed_value() for _ in self.items("]")])
+
+    def leave_pad(self, opcode: str) -> Instruction:
+        self.expect("from")
+        pad = self.value(TOKEN)
+        if opcode == "cleanupret":
+            return _control.CleanupRet(pad, self._unwind_target())
+        self.expect("to")
+        return _control.CatchRet(pad, self.label())
+
+    def call(self, opcode: str) -> Instruction:
+        tail = None
+        if opcode.endswith("tail"):
+            tail, opcode = opcode, "call"
+            self.expect("call")
+        flags = self.flags(FAST_MATH) if opcode == "call" else NO_FLAGS
+        convention = self.calling_convention()
+        result_attributes = self.value_attributes()
+        space = self.address_space(self.module.data_layout.program_address_space)
+        type_at, type = self.at, self.type()
+        if type is LABEL or type is METADATA:
+            raise self.error(f"a function cannot return {type}", type_at)
+        callee_token = self.peek()
+        callee = self._callee(space)
+
+        self.expect("(")
+        arguments, argument_attributes, starts = [], [], []
+        for _ in self.items(")"):
+            if tail == "musttail" and self.accept("..."):
+                continue
+            starts.append(self.at)
+            argument_type = self.first_class_type()
+            argument_attributes.append(self.value_attributes())
+            arguments.append(self.value(argument_type))
+        if isinstance(type, FunctionType):
+            self._check_arguments(type, arguments, starts)
+        else:
+            type = FunctionType(type, [argument.type for argument in arguments])
+        if callee is None:
+            callee = self.reader.implicit_intrinsic(name_of(callee_token), type, space)
+
+        options: dict[str, Any] = {
+            "function_type": type,
+            "attributes": self.function_attributes(_AFTER_CALL, one_line=True),
+            "result_attributes": result_attributes,
+            "argument_attributes": argument_attributes,
+            "bundles": [self._bundle() for _ in self.items("]")] if self.accept("[") else (),
+            "calling_convention": convention,
+        }
+        if opcode == "call":
+            return Call(callee, arguments, tail=tail, flags=flags, **options)
+        self.expect("to")
+        first = self.label()
+        if opcode == "callbr":
+            return CallBr(callee, arguments, first, self.labels(), **options)
+        self.expect("unwind")
+        return Invoke(callee, arguments, first, self.label(), **options)
+
+    def _callee(self, address_space: int) -> Value | None:
+        """None for an intrinsic that is not declared: its type comes from the arguments."""
+        token = self.peek()
+        if token.startswith(("@llvm.", '@"llvm.')) and canonical(token) not in self.reader.symbols:
+            self.at += 1
+            return None
+        if not self.accept("asm"):
+            return self.value(PointerType(address_space))
+        options = self.flags(_ASM_OPTIONS)
+        text = self.string()
+        self.expect(",")
+        return InlineAsm(
+            text,
+            self.string(),
+            side_effects="sideeffect" in options,
+            can_unwind="unwind" in options,
+            align_stack="alignstack" in options,
+            intel_syntax="inteldialect" in options,
+        )
+
+    def _check_arguments(self, type: FunctionType, values: list[Value], starts: list[int]) -> None:
+        wanted = len(type.parameters)
+        if len(values) < wanted or (len(values) > wanted and not type.variadic):
+            cause = f"a function of type {type} cannot take {len(values)} arguments"
+            raise self.error(cause, self.at - 1)
+        for parameter, value, at in zip(type.parameters, values, starts, strict=False):
+            if value.type is not parameter:
+                raise self.error(f"expected an argument of type {parameter}", at)
+
+    def _bundle(self) -> tuple[str, list[Value]]:
+        tag = self.string()
+        self.expect("(")
+        return tag, [self.typed_value() for _ in self.items(")")]
+
+
+_PLAIN: dict[str, tuple[Callable[..., Instruction], int]] = {
+    "unreachable": (_control.Unreachable, 0),
+    "resume": (_control.Resume, 1),
+    "freeze": (_operations.Freeze, 1),
+    "extractelement": (_operations.ExtractElement, 2),
+    "insertelement": (_operations.InsertElement, 3),
+    "shufflevector": (_operations.ShuffleVector, 3),
+}
+_P = InstructionParser
+RULES: dict[str, Callable[[InstructionParser, str], Instruction]] = {
+    **dict.fromkeys(BINARY_OPCODES, _P.binary),
+    **dict.fromkeys(CAST_OPCODES, _P.conversion),
+    **dict.fromkeys(PREDICATES, _P.compare),
+    **dict.fromkeys(_PLAIN, _P.plain),
+    **dict.fromkeys(["call", "tail", "musttail", "notail", "invoke", "callbr"], _P.call),
+    **dict.fromkeys(["extractvalue", "insertvalue"], _P.member),
+    **dict.fromkeys(["catchpad", "cleanuppad"], _P.pad),
+    **dict.fromkeys(["catchret", "cleanupret"], _P.leave_pad),
+    "fneg": _P.unary,
+    "select": _P.select,
+    "phi": _P.phi,
+    "va_arg": _P.va_arg,
+    "alloca": _P.alloca,
+    "getelementptr": _P.element_pointer,
+    "load": _P.load,
+    "store": _P.store,
+    "atomicrmw": _P.atomicrmw,
+    "cmpxchg": _P.cmpxchg,
+    "fence": _P.fence,
+    "ret": _P.ret,
+    "br": _P.branch,
+    "switch": _P.switch,
+    "indirectbr": _P.indirectbr,
+    "landingpad": _P.landingpad,
+    "catchswitch": _P.catchswitch,
+}
+_AFTER_CALL = frozenset([*RULES, "to", "uselistorder"])

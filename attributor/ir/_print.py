@@ -1,0 +1,329 @@
+"""Prints values, metadata and globals from the model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from . import _constants as constants
+from ._attributes import AttributeSet
+from ._dialect import Dialect
+from ._floats import spell_float
+from ._function import Argument, Block, Function
+from ._globals import GlobalAlias, GlobalValue, GlobalVariable
+from ._instruction import Instruction
+from ._metadata import DebugRecord, MDKeyword, MDNode, MDString, MetadataValue
+from ._names import quote, quote_bytes, spell, spell_metadata_name
+from ._parse_constants import CAST_OPCODES
+from ._print_instructions import join, print_instruction
+from ._types import VOID, ArrayType, StructType
+from ._values import Value
+
+if TYPE_CHECKING:
+    from ._module import Module
+
+_FLAG_ORDER = (
+    *("inalloca", "swifterror", "inbounds", "nusw", "nuw", "nsw", "exact", "disjoint", "nneg"),
+    *("samesign", "fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"),
+)
+_LONGEST_DECIMAL_BITS = 2000  # Python may refuse to print more than 640 digits
+
+
+def numbering(function: Function) -> dict[Value, int]:
+    """The number that each unnamed local value has now."""
+    revision = function.module.revision
+    if function._numbering is None or function._numbering[0] != revision:
+        keeps_gaps = function.module.dialect.allows_numbering_gaps
+        numbers: dict[Value, int] = {a: a._number for a in function.arguments if not a.name}
+        following = max(numbers.values(), default=-1) + 1
+        for block in function.blocks:
+            members: tuple[Block | Instruction, ...] = (block, *block.instructions)
+            for value in members:
+                if not value.name and value.type is not VOID:
+                    if keeps_gaps and value._number > following:
+                        following = value._number
+                    numbers[value] = following
+                    following += 1
+        function._numbering = revision, numbers
+    return function._numbering[1]
+
+
+def _integer(number: int) -> str:
+    if number.bit_length() <= _LONGEST_DECIMAL_BITS:
+        return str(number)
+    high, low = divmod(abs(number), 10 ** (digits := number.bit_length() // 7))
+    return "-" * (number < 0) + _integer(high) + _integer(low).zfill(digits)
+
+
+class Printer:
+    """Prints for people. The writer overrides what a valid file needs besides."""
+
+    def __init__(self, module: Module | None) -> None:
+        self.module = module
+        self.dialect = Dialect() if module is None else module.dialect
+        self.program_address_space = module.data_layout.program_address_space if module else 0
+        self._spelled: dict[AttributeSet, str] = {}
+
+    def describe(self, value: Value) -> str:
+        match value:
+            case Instruction():
+                return self.instruction(value, " ")
+            case Block():
+                return "\n".join(self.block_lines(value))
+            case Function():
+                return self.function(value)
+            case GlobalValue():
+                return self.global_definition(value)
+        return self.typed(value)
+
+    def attributes(self, attributes: AttributeSet) -> str:
+        if not attributes:
+            return ""
+        text = self._spelled.get(attributes)
+        if text is None:
+            text = self._spelled[attributes] = self.dialect.spell_attributes(attributes)
+        return text
+
+    def function_attributes(self, attributes: AttributeSet) -> str:
+        return self.attributes(attributes)
+
+    def flags(self, opcode: str, flags: frozenset[str]) -> str:
+        if not flags:
+            return ""
+        return " ".join(
+            flag
+            for flag in _FLAG_ORDER
+            if flag in flags and self.dialect.supports_flag(opcode, flag)
+        )
+
+    def code_address_space(self, space: int) -> str:
+        return f"addrspace({space})" if space or self.program_address_space else ""
+
+    def typed(self, value: Value) -> str:
+        return f"{value.type} {self.reference(value)}"
+
+    def typed_list(self, values: Iterable[Value]) -> str:
+        return ", ".join([f"{value.type} {self.reference(value)}" for value in values])
+
+    def reference(self, value: Value) -> str:
+        if isinstance(value, Instruction | Argument | Block):
+            return self.local(value)
+        if isinstance(value, GlobalValue):
+            return f"@{spell(value.name) if value.name else value._number}"
+        if isinstance(value, MetadataValue):
+            return self.metadata(value._metadata, or_poison=True)
+        if isinstance(value, constants.CompositeConstant):
+            return self._composite(value)
+        return self._plain_constant(value)
+
+    def local(self, value: Instruction | Argument | Block) -> str:
+        if isinstance(value, Block):
+            value.function._read_body()  # a block address may have made it before its body
+        if value.name:
+            return "%" + spell(value.name)
+        number = value._number
+        if not isinstance(value, Argument) and value.is_attached and value.function._body_dirty:
+            number = numbering(value.function).get(value, -1)
+        return f"%{number}" if number >= 0 else "%<unnamed>"
+
+    def _plain_constant(self, value: Value) -> str:
+        match value:
+            case constants.ConstantInt():
+                if value.type.bits == 1:
+                    return "true" if value.signed else "false"
+                return _integer(value.signed)
+            case constants.ConstantFloat():
+                return spell_float(value.bits, value.type.name)
+            case constants.ConstantString():
+                return "c" + quote_bytes(value.data)
+            case constants.InlineAsm():
+                return join(
+                    "asm",
+                    "sideeffect" * value.side_effects,
+                    "alignstack" * value.align_stack,
+                    "inteldialect" * value.intel_syntax,
+                    "unwind" * value.can_unwind,
+                    f"{quote(value.text)}, {quote(value.constraints)}",
+                )
+        return _KEYWORDS[type(value)]
+
+    def _composite(self, value: constants.CompositeConstant) -> str:
+        match value:
+            case constants.ConstantExpr():
+                return self._expression(value)
+            case constants.BlockAddress():
+                return f"blockaddress({self.reference(value.function)}, {self.local(value.block)})"
+            case constants.DSOLocalEquivalent():
+                return f"dso_local_equivalent {self.reference(value.target)}"
+            case constants.NoCFI():
+                return f"no_cfi {self.reference(value.target)}"
+            case constants.PtrAuth():
+                return f"ptrauth ({self.typed_list(value.operands)})"
+            case constants.ConstantSplat():
+                if self.dialect.supports("splat") or value.type.scalable:
+                    return f"splat ({self.typed(value.element)})"
+                return f"<{self.typed_list([value.element] * value.type.count)}>"
+        elements = self.typed_list(value.operands)
+        if isinstance(value.type, StructType):
+            braced = f"{{ {elements} }}" if elements else "{}"
+            return f"<{braced}>" if value.type.packed else braced
+        return f"[{elements}]" if isinstance(value.type, ArrayType) else f"<{elements}>"
+
+    def _expression(self, value: constants.ConstantExpr) -> str:
+        parts = [self.typed(operand) for operand in value.operands]
+        inrange = ""
+        if isinstance(value.inrange, int):
+            parts[value.inrange] = "inrange " + parts[value.inrange]
+        elif value.inrange is not None:
+            inrange = f"inrange({value.inrange[0]}, {value.inrange[1]})"
+        if value.source_type is not None:
+            parts.insert(0, str(value.source_type))
+        if value.opcode in CAST_OPCODES:
+            parts[0] += f" to {value.type}"
+        flags = self.flags(value.opcode, value.flags)
+        return join(value.opcode, flags, inrange, value.predicate, f"({', '.join(parts)})")
+
+    def metadata(self, item: Any, or_poison: bool = False) -> str:
+        if isinstance(item, MDNode):
+            return self.node(item)
+        if isinstance(item, Value):
+            current = item if self.module is None else self.module._current(item, or_poison)
+            return "null" if current is None else self.typed(current)
+        if isinstance(item, MDString):
+            return "!" + quote(item.value)
+        if isinstance(item, str):
+            return item if isinstance(item, MDKeyword) else quote(item)
+        if isinstance(item, tuple):
+            return f"{{{', '.join(map(self.metadata, item))}}}"
+        if isinstance(item, bool):
+            return "true" if item else "false"
+        return "null" if item is None else _integer(item)
+
+    def node(self, node: MDNode) -> str:
+        if node._number is not None:
+            return f"!{node._number}"
+        # Only a distinct node can be part of a cycle.
+        return f"!<{node.kind or 'node'}>" if node.distinct else self.node_body(node)
+
+    def node_body(self, node: MDNode) -> str:
+        prefix = "distinct !" if node.distinct else "!"
+        parts = [self.metadata(item, node._kind == "DIArgList") for item in node._operands]
+        if node._kind is None:
+            return f"{prefix}{{{', '.join(parts)}}}"
+        parts += [f"{name}: {self.metadata(item)}" for name, item in node._fields.items()]
+        return f"{prefix}{node._kind}({', '.join(parts)})"
+
+    def attachments(self, pairs: Iterable[tuple[str, MDNode]]) -> list[str]:
+        return [f"!{spell_metadata_name(kind)} {self.node(node)}" for kind, node in pairs]
+
+    def record(self, record: DebugRecord) -> str:
+        return f"#{record.kind}({', '.join(map(self.reference, record.arguments))})"
+
+    def instruction(self, instruction: Instruction, line_break: str) -> str:
+        text = print_instruction(self, instruction, line_break)
+        if instruction.type is not VOID:
+            text = f"{self.local(instruction)} = {text}"
+        if instruction._metadata:
+            text = ", ".join([text, *self.attachments(instruction._metadata.items())])
+        return text
+
+    def block_lines(self, block: Block) -> list[str]:
+        lines = [f"{self.local(block)[1:]}:"]
+        for instruction in block.instructions:
+            lines += ["    " + self.record(record) for record in instruction.debug_records]
+            lines.append("  " + self.instruction(instruction, "\n"))
+        return lines
+
+    def function(self, function: Function) -> str:
+        if function.is_declaration:
+            return self.header(function)
+        blocks = ["\n".join(self.block_lines(block)) for block in function.blocks]
+        return self.header(function) + " {\n" + "\n\n".join(blocks) + "\n}"
+
+    def _prefix(self, symbol: GlobalValue) -> str:
+        is_needed = isinstance(symbol, GlobalVariable) and symbol.is_declaration
+        return join(
+            symbol.linkage if is_needed or symbol.linkage != "external" else "",
+            "dso_local" if symbol._dso_local and not symbol.is_local else "",
+            symbol.visibility if symbol.visibility != "default" else "",
+            symbol.dll_storage,
+        )
+
+    def _placement(self, symbol: GlobalValue) -> list[str]:
+        parts = []
+        if symbol.section is not None:
+            parts.append(f"section {quote(symbol.section)}")
+        if symbol.partition is not None:
+            parts.append(f"partition {quote(symbol.partition)}")
+        if (comdat := symbol.comdat) is not None:
+            parts.append(
+                "comdat" if comdat.name == symbol.name else f"comdat(${spell(comdat.name)})"
+            )
+        if symbol.align is not None:
+            parts.append(f"align {symbol.align}")
+        return parts
+
+    def header(self, function: Function) -> str:
+        is_declaration = function.is_declaration
+        parameters = [
+            join(
+                str(argument.type),
+                self.attributes(argument.attributes),
+                self.local(argument) if argument.name or not is_declaration else "",
+            )
+            for argument in function.arguments
+        ]
+        parameters += ["..."] * function.function_type.variadic
+        attachments = " ".join(self.attachments(function._attachments))
+        return join(
+            join("declare", attachments) if is_declaration else "define",
+            self._prefix(function),
+            function.calling_convention if function.calling_convention != "ccc" else "",
+            self.attributes(function.result_attributes),
+            f"{function.return_type} {self.reference(function)}({', '.join(parameters)})",
+            function.unnamed_addr,
+            self.code_address_space(function.address_space),
+            self.function_attributes(function.attributes),
+            *self._placement(function),
+            "" if function.gc is None else f"gc {quote(function.gc)}",
+            *(
+                f"{role} {self.typed(value)}"
+                for role, value in zip(function._roles, function.operands, strict=True)
+            ),
+            "" if is_declaration else attachments,
+        )
+
+    def global_definition(self, symbol: GlobalValue) -> str:
+        model = symbol.thread_local
+        head = join(
+            f"{self.reference(symbol)} =",
+            self._prefix(symbol),
+            model and ("thread_local" if model == "generaldynamic" else f"thread_local({model})"),
+            symbol.unnamed_addr,
+        )
+        tail = [*self._placement(symbol), *self.attachments(symbol._attachments)]
+        if not isinstance(symbol, GlobalVariable):
+            kind = "alias" if isinstance(symbol, GlobalAlias) else "ifunc"
+            target = self.typed(symbol.operands[0])
+            return ", ".join([f"{head} {kind} {symbol.value_type}", target, *tail])
+        head = join(
+            head,
+            f"addrspace({symbol.address_space})" if symbol.address_space else "",
+            "externally_initialized" * symbol.externally_initialized,
+            "constant" if symbol.is_constant else "global",
+            str(symbol.value_type),
+            *map(self.reference, symbol.operands),
+        )
+        if symbol.code_model is not None:
+            tail.insert(0, f"code_model {quote(symbol.code_model)}")
+        text = ", ".join([head, *symbol.sanitizers, *tail])
+        return join(text, self.function_attributes(symbol.attributes))
+
+
+_KEYWORDS: dict[type, str] = {
+    constants.ConstantNull: "null",
+    constants.ConstantNone: "none",
+    constants.Undef: "undef",
+    constants.Poison: "poison",
+    constants.ZeroInitializer: "zeroinitializer",
+}

@@ -1,0 +1,340 @@
+"""Reads the top level of a module at once, and its bodies and metadata nodes when asked."""
+
+from __future__ import annotations
+
+import gc
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from . import _index
+from ._attributes import NO_ATTRIBUTES, AttributeSet
+from ._constants import Constant
+from ._dialect import NEWEST_VERSION, OLDEST_VERSION, Dialect
+from ._errors import IRError, error_at
+from ._function import Block, Function
+from ._globals import Comdat, GlobalValue
+from ._layout import DataLayout
+from ._metadata import MDNode
+from ._module import Module
+from ._names import canonical, decode, name_of, spell, unescape
+from ._parse import KEYWORD_TYPES, MAX_NESTING, TypeParser, is_digits
+from ._parse_body import BodyParser, use_order_indexes
+from ._parse_globals import GlobalParser
+from ._source import NAME_CHARACTERS, STRING, BodyText, Entry
+from ._types import FunctionType, StructType, Type
+from ._values import Value
+
+_SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
+_MENTION = rf"@(?=([{NAME_CHARACTERS}]+|{STRING}))"
+
+
+def parse_module(
+    source: str | bytes, name: str = "<string>", *, llvm_version: int | None = None
+) -> Module:
+    """Read textual IR. Errors in bodies and metadata nodes come later, at the latest from `load`.
+
+    `llvm_version` is the version that must be able to read what is written back.
+    """
+    if llvm_version is not None and not OLDEST_VERSION <= llvm_version <= NEWEST_VERSION:
+        supported = f"{OLDEST_VERSION} to {NEWEST_VERSION}"
+        raise IRError(f"LLVM {llvm_version} is not supported, only {supported}", name)
+    module = Module(name, source if isinstance(source, str) else decode(source))
+    module._reader = Reader(module)
+    with _collector_paused():
+        try:
+            module._reader.read_top_level(llvm_version)
+        except RecursionError:
+            raise _out_of_stack(module) from None
+    return module
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes many objects and no cyclic garbage, so collecting meanwhile is all waste."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _out_of_stack(module: Module) -> IRError:
+    return module.error("the nesting is too deep for what is left of Python's stack")
+
+
+class Reader:
+    """Holds the names as the text defines them, so that it can still be parsed after edits."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.source = module._source
+        self.types = dict(KEYWORD_TYPES)
+        self.symbols: dict[str, GlobalValue] = {}
+        self.next_number = 0
+        self.nodes: dict[str, MDNode] = {}
+        self.named_metadata: dict[str, tuple[MDNode, ...]] = {}
+        self.promised_labels: dict[Block, tuple[TypeParser, int]] = {}
+        self.has_block_addresses = "blockaddress" in self.source
+        self._node_entries: dict[MDNode, Entry] = {}
+        self._definitions: list[Function] = []
+        self._intrinsics: dict[tuple[str, FunctionType], Function] = {}
+        self._mentions: dict[str, list[Function]] | None = None
+        # What tokens were found to mean before.
+        self.constants: dict[tuple[Type, str], Constant] = {}
+        self.alignments: dict[str, int] = {}
+        self.attachment_kinds: dict[str, str] = {}
+        self.attribute_sets: dict[tuple[str, ...], AttributeSet] = {}
+        self.attribute_words: dict[str, bool] = {}
+        self.flag_sets: dict[frozenset[str], frozenset[str]] = {}
+
+    def _parser(self, entry: Entry, skip: int = 0) -> GlobalParser:
+        parser = GlobalParser(self, entry.start, entry.end)
+        parser.at = skip
+        return parser
+
+    def _error(self, cause: str, offset: int) -> IRError:
+        return error_at(cause, self.module.name, self.source, offset)
+
+    def text_after_body(self, opening: int) -> IRError:
+        end = _index.skip_braces(self.module.name, self.source, opening)
+        return self._error("expected a top-level definition", _index.skip_trivia(self.source, end))
+
+    def read_top_level(self, llvm_version: int | None) -> None:
+        module = self.module
+        bodies, by_kind = {}, dict[str, list[Entry]]()
+        for entry, opening in _index.entries(module.name, self.source):
+            module._entries.append(entry)
+            by_kind.setdefault(entry.kind, []).append(entry)
+            if entry.kind == "define" and opening >= 0:
+                bodies[entry] = opening
+
+        for kind in ("source_filename", "target", "module"):
+            for entry in by_kind.get(kind, ()):
+                self._read_setting(entry)
+        for entry in by_kind.get("node", ()):
+            self._declare_node(entry)
+        version = llvm_version or self._compiler_version(by_kind.get("named", ()))
+        module.dialect = Dialect(version, self.source)
+        self._read_types(by_kind.get("type", ()))
+        for entry in by_kind.get("comdat", ()):
+            self._read_comdat(entry)
+        for entry in by_kind.get("attributes", ()):
+            self._read_group(entry)
+        self._read_symbols(bodies)
+        for entry in by_kind.get("named", ()):
+            self._read_named_metadata(entry)
+        module._named_metadata.update(self.named_metadata)
+        for entry in (*by_kind.get("uselistorder", ()), *by_kind.get("uselistorder_bb", ())):
+            parser = self._parser(entry, 1)
+            is_block = entry.kind == "uselistorder_bb"
+            value = parser.block_reference()[1] if is_block else parser.typed_constant()
+            entry.subject = value, use_order_indexes(parser)
+            parser.expect_end()
+
+    def _read_setting(self, entry: Entry) -> None:
+        module, parser = self.module, self._parser(entry, 1)
+        if entry.kind == "target":
+            entry.kind = parser.one_of(("triple", "datalayout"), "'triple' or 'datalayout'")
+        parser.expect("asm" if entry.kind == "module" else "=")
+        text = entry.subject = parser.string()
+        parser.expect_end()
+        if entry.kind == "module":
+            module.inline_asm += text if text.endswith("\n") else text + "\n"
+        elif entry.kind == "source_filename":
+            module.source_filename = text
+        elif entry.kind == "triple":
+            module._triple = text
+        else:
+            try:
+                module._data_layout = DataLayout(text)
+            except IRError as error:
+                raise parser.error(error.cause, parser.at - 1) from None
+
+    def _declare_node(self, entry: Entry) -> None:
+        head = self.source[entry.start + 1 : entry.start + 13]
+        digits = head[: len(head) - len(head.lstrip("0123456789"))]
+        key = f"!{int(digits)}"
+        if key in self.nodes:
+            raise self._error(f"the metadata {key} is already defined", entry.start)
+        node = entry.subject = self.nodes[key] = MDNode()
+        node._module, node._number, node._unread = self.module, int(digits), True
+        self._node_entries[node] = entry
+
+    def _compiler_version(self, named: Sequence[Entry]) -> int | None:
+        """From the text of `!llvm.ident`, since parsing already depends on the answer."""
+        versions = []
+        for entry in named:
+            if self.source.startswith("!llvm.ident", entry.start):
+                for node in filter(None, map(self.nodes.get, self._parser(entry).tokens)):
+                    where = self._node_entries[node]
+                    text = self.source[where.start : where.end]
+                    versions += re.findall(r"[cf]lang(?:-new)? version ([0-9]{2})\b", text)
+        known = [v for v in map(int, versions) if OLDEST_VERSION <= v <= NEWEST_VERSION]
+        return max(known, default=None)
+
+    def _read_types(self, entries: Sequence[Entry]) -> None:
+        parsers, seen = [], set()
+        for entry in entries:
+            parser = self._parser(entry, 2)
+            if not parser.accept("type"):
+                raise parser.expected("'type', as this is outside any function")
+            key = canonical(parser.tokens[0])
+            if key in seen:
+                raise parser.error(f"the type {key} is already defined", 0)
+            seen.add(key)
+            if parser.peek() in ("opaque", "{") or parser.tokens[3:5] == ["<", "{"]:
+                struct = self.types[key] = self.module._structs[key] = StructType(
+                    None, name=name_of(key)
+                )
+                struct._text = key
+            parsers.append((entry, key, parser))
+        for entry, key, parser in parsers:
+            if key not in self.module._structs:  # another name for a type
+                self.types[key] = parser.type()
+                _check_depth(self.types[key], parser)
+            elif not parser.accept("opaque"):
+                struct = self.module._structs[key]
+                fields, struct.packed = parser.struct_body()
+                struct.fields, struct.is_opaque = tuple(fields), False
+            parser.expect_end()
+            entry.subject = key, self.types[key]
+        if (cyclic := _contains_itself(self.module.structs)) is not None:
+            where = next(entry for entry in entries if entry.subject[1] is cyclic)
+            raise self._error(f"the type {cyclic} contains itself", where.start)
+
+    def _read_comdat(self, entry: Entry) -> None:
+        parser = self._parser(entry, 2)
+        parser.expect("comdat")
+        name = name_of(parser.tokens[0])
+        if name in self.module._comdats:
+            raise parser.error(f"the comdat {parser.tokens[0]} is already defined", 0)
+        selection = parser.one_of(_SELECTIONS, "a selection kind such as 'any'")
+        entry.subject = self.module._comdats[name] = Comdat(name, selection)
+        parser.expect_end()
+
+    def _read_group(self, entry: Entry) -> None:
+        parser, groups = self._parser(entry, 1), self.module._groups
+        if parser.peek()[:1] != "#" or not is_digits(parser.peek()[1:]):
+            raise parser.expected("a group number such as '#0'")
+        number = parser.number_in(parser.peek()[1:])
+        parser.at += 1
+        parser.expect("=")
+        parser.expect("{")
+        attributes = parser.function_attributes()
+        parser.expect("}")
+        parser.expect_end()
+        entry.subject = number, attributes
+        groups[number] = groups.get(number, NO_ATTRIBUTES) | attributes
+
+    def _read_symbols(self, bodies: dict[Entry, int]) -> None:
+        unfinished = []
+        for entry in self.module._entries:
+            if entry.kind in ("global", "define", "declare"):
+                parser = GlobalParser(self, entry.start, bodies.get(entry, entry.end))
+                is_function = entry.kind != "global"
+                symbol = parser.declare_function() if is_function else parser.declare_global()
+                if isinstance(symbol, Function) and entry in bodies:
+                    symbol._text = BodyText(self.source, bodies[entry], entry.end)
+                    symbol._unread = True
+                    self._definitions.append(symbol)
+                entry.subject = symbol
+                unfinished.append((parser, symbol))
+        unfinished.reverse()
+        while unfinished:
+            parser, symbol = unfinished.pop()
+            parser.finish(symbol)
+        self.module._symbols.update(self.symbols)
+        self.module._next_rank = len(self.symbols)
+
+    def _read_named_metadata(self, entry: Entry) -> None:
+        parser = self._parser(entry, 2)
+        name = entry.subject = unescape(parser.tokens[0][1:])
+        parser.expect("!")
+        parser.expect("{")
+        nodes = [parser.node() for _ in parser.items("}")]
+        parser.expect_end()
+        self.named_metadata[name] = (*self.named_metadata.get(name, ()), *nodes)
+
+    def read_body(self, function: Function) -> None:
+        with self.module._lock:
+            if function._unread and function._text is not None:
+                try:
+                    BodyParser(self, function, function._text).parse()
+                except RecursionError:
+                    raise _out_of_stack(self.module) from None
+                function._unread = False
+
+    def read_node(self, node: MDNode) -> None:
+        with self.module._lock:
+            if node._unread:
+                parser = self._parser(self._node_entries[node], 1)
+                parser.expect("=")
+                node._distinct = parser.accept("distinct")
+                try:
+                    parser.node_contents(node)
+                except RecursionError:
+                    raise _out_of_stack(self.module) from None
+                parser.expect_end()
+                node._unread = False
+
+    def read_all(self) -> None:
+        with _collector_paused():
+            for function in self._definitions:
+                self.read_body(function)
+            for node in self._node_entries:
+                self.read_node(node)
+
+    def implicit_intrinsic(self, name: str, type: FunctionType, address_space: int) -> Function:
+        found = self._intrinsics.get((name, type))
+        if found is None:
+            found = self._intrinsics[name, type] = Function(self.module, name, type, address_space)
+        return found
+
+    def mentioning(self, symbol: Value) -> Sequence[Function]:
+        """The functions in whose text the symbol's name occurs."""
+        if not isinstance(symbol, GlobalValue):
+            return ()
+        if self._mentions is None:
+            mentions: dict[str, list[Function]] = {}
+            find_all = re.compile(_MENTION).findall
+            for function in self._definitions:
+                if (text := function._text) is not None:
+                    for name in set(find_all(self.source, text.start, text.end)):
+                        mentions.setdefault(canonical("@" + name), []).append(function)
+            self._mentions = mentions
+        return self._mentions.get(f"@{spell(symbol.name) if symbol.name else symbol._number}", ())
+
+
+def _check_depth(type: Type, parser: TypeParser) -> None:
+    """Aliases can nest types deeper than any one definition shows."""
+    level = {type}
+    for _ in range(MAX_NESTING + 1):
+        level = {
+            part
+            for outer in level
+            if not (isinstance(outer, StructType) and outer.name is not None)
+            for part in outer.contained
+        }
+        if not level:
+            return
+    raise parser.error(f"this is nested deeper than the limit of {MAX_NESTING} levels", 0)
+
+
+def _contains_itself(structs: Sequence[StructType]) -> Type | None:
+    finished: set[Type] = set()
+    for root in structs:
+        path: dict[Type, Iterator[Type]] = {root: iter(root.contained)}
+        while path:
+            current = next(reversed(path))
+            part = next(path[current], None)
+            if part is None:
+                finished.add(current)
+                path.popitem()
+            elif part in path:
+                return next(t for t in reversed(path) if isinstance(t, StructType) and t.name)
+            elif part not in finished:
+                path[part] = iter(part.contained)
+    return None
