@@ -41,14 +41,14 @@ def _internalize(module: Module, context: Context) -> None:
     for symbol in module.symbols:
         groups[_comdat_of(symbol) or symbol].append(symbol)
     with module.transaction():
-        for group, members in groups.items():
+        for members in groups.values():
             if any(map(stays_visible, members)):
                 continue
             for symbol in members:
                 if not symbol.is_local:
                     symbol.linkage, symbol.dso_local = "internal", False
-            if isinstance(group, Comdat):
-                _stop_deduplication(module, group, members)
+                if symbol.comdat is not None:  # or another object's copy might displace it
+                    symbol.comdat = None
 
 
 def _is_bound_elsewhere(symbol: GlobalValue) -> bool:
@@ -84,17 +84,6 @@ def _comdat_of(symbol: GlobalValue) -> Comdat | None:
     while isinstance(target, GlobalAlias):
         target = _without_casts(target.aliasee)
     return target.comdat if isinstance(target, GlobalValue) else None
-
-
-def _stop_deduplication(module: Module, comdat: Comdat, members: list[GlobalValue]) -> None:
-    """Another object's comdat of this name no longer defines our symbols, so ours must stay."""
-    if len(members) > 1 and module.triple.startswith("wasm"):  # it has no other kind
-        return
-    # Several members still tell the linker that they are collected together.
-    replacement = Comdat(comdat.name, "nodeduplicate") if len(members) > 1 else None
-    for symbol in members:
-        if symbol.comdat is not None:
-            symbol.comdat = replacement
 
 
 def _lines_of(path: str | None) -> list[str]:

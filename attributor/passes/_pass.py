@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
+    from attributor.attributes import CallModel
     from attributor.engine import VirtualUse
     from attributor.ir import Module
     from attributor.rewrites import Remark
@@ -102,7 +103,7 @@ class Context:
         options: Mapping[str, Any],
         parameters: Mapping[str, str],
         closed_world: bool,
-        call_models: tuple[Any, ...],
+        call_models: tuple[CallModel, ...],
         virtual_uses: tuple[VirtualUse, ...],
     ) -> None:
         self._report = report

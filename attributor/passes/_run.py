@@ -14,6 +14,7 @@ from attributor.passes._registry import Registry
 from attributor.passes._verify import VERIFY
 
 if TYPE_CHECKING:
+    from attributor.attributes import CallModel
     from attributor.engine import VirtualUse
 
 
@@ -23,7 +24,7 @@ def run_passes(
     *,
     options: Mapping[str, object] | None = None,
     closed_world: bool = False,
-    call_models: Iterable[Any] = (),
+    call_models: Iterable[CallModel] = (),
     virtual_uses: Iterable[VirtualUse] = (),
     extra_passes: Iterable[Pass] = (),
 ) -> Report:
@@ -52,7 +53,7 @@ def run_stages(
     report: Report,
     given: Mapping[str, Any],
     closed_world: bool,
-    call_models: tuple[Any, ...] = (),
+    call_models: tuple[CallModel, ...] = (),
     virtual_uses: tuple[VirtualUse, ...] = (),
 ) -> None:
     verify(module)
