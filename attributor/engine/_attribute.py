@@ -85,7 +85,7 @@ class Input(Generic[P, V]):
     """A decorator for a view of the program: a body, a use list, or a summary of those.
 
     It is computed once for each key in a solve, and a call records the dependence.
-    It may call other inputs, but reads no attribute.
+    It may call other inputs, but reads no attribute. If it gives up, so does its caller.
     """
 
     def __init__(self, compute: Callable[[Query, P], V]) -> None:

@@ -14,8 +14,12 @@ class FixpointError(AttributorError):
 
 
 def check(solver: Solver) -> None:
+    # A rule may now read nodes that no run needed. Solving those must not use up the budget.
+    budget, solver.budget = solver.budget, None
+    runs = solver.runs
     for node in [node for nodes in solver.nodes.values() for node in nodes.values()]:
         _check_node(solver, node)
+    solver.budget = None if budget is None else budget + solver.runs - runs
 
 
 def _check_node(solver: Solver, node: Node) -> None:
@@ -31,10 +35,11 @@ def _check_node(solver: Solver, node: Node) -> None:
             f"the rule of {solver.name(node)} is impure: on the same values it gave"
             f" {describe(lattice, first)}, then {describe(lattice, second)}"
         )
-    if first == node.assumed:
+    # A solve that was cut short is no fixpoint: a node may keep what its grounds have lost.
+    if first == node.assumed or solver.exhausted:
         return
     if at_least(lattice, first, node.assumed):
-        if solver.exhausted or node.attribute.widen:
+        if node.attribute.widen:
             return
         cause = "it is not monotone"
     else:

@@ -11,6 +11,8 @@ from attributor.engine._lattices import FLAG, at_least, describe
 from attributor.engine._node import Cause, History, Node, Read
 
 _MAX_INDENT = 12
+_BUDGET = "the budget ran out"
+_UNEXPLAINED = "its rule gives less"
 
 
 class Step(NamedTuple):
@@ -77,6 +79,8 @@ def _support(root: Node, part: Any) -> list[Step]:
             reason, grounds = "it is given", []
         elif node in seen:
             reason, grounds = "see above", []
+        elif history.cut_off:
+            reason, grounds = "it was proved before the budget ran out", []
         else:
             reason = None if grounds else "nothing contradicts it"
         seen.add(node)
@@ -88,62 +92,82 @@ def _support(root: Node, part: Any) -> list[Step]:
 
 def _losses(node: Node, part: Any) -> list[Step]:
     steps: list[Step] = []
-    seen: set[tuple[Node, int]] = set()
-    before = sys.maxsize
+    asked: dict[Node, list[Any]] = {}  # a part need not be hashable
     while True:
-        cause, time = _cause(node, part, before)
-        if (node, time) in seen:
+        cause, time = _cause(node, part)
+        if part in asked.setdefault(node, []):
             cause = Cause(part, "it would rest on itself", None)
-        seen.add((node, time))
-        step = Step(
-            len(steps), node.attribute, node.position, _claim(node, part), False, *cause[1:3]
-        )
-        steps.append(step)
-        if cause.source is None:
+        asked[node].append(part)
+        claim, source = _claim(node, part), cause.source
+        reason, at = cause.reason, cause.at
+        if source:
+            part = _lacking_part(node, part, source, cause.source_part, time)
+            if at_least(source.attribute.lattice, source.assumed, part):
+                source = None
+                if _history(node).cut_off:  # before the phase that would have used the source
+                    reason, at = _BUDGET, None
+                reason = reason or _UNEXPLAINED
+        steps.append(Step(len(steps), node.attribute, node.position, claim, False, reason, at))
+        if source is None:
             return steps
-        # Between phases time starts again, so only falls of one kind are ordered by it.
-        before = sys.maxsize if cause.source.attribute.inductive else time
-        node, part = cause.source, _lacking_part(node, part, cause, before)
+        node = source
 
 
-def _cause(node: Node, part: Any, before: int) -> tuple[Cause, int]:
+def _cause(node: Node, part: Any) -> tuple[Cause, int]:
     """What first took `part` from a node, and when."""
     history, lattice = _history(node), node.attribute.lattice
-    fall = next((fall for fall in history.falls if not at_least(lattice, fall.value, part)), None)
-    if fall is None and history.cut_off:
-        return Cause(part, "the budget ran out", None), before
-    causes, reads = (fall.causes, fall.reads) if fall else (history.causes, history.reads)
-    time = fall.time if fall else sys.maxsize
+    causes, reads, time = history.causes, history.reads, sys.maxsize
+    earlier: dict[Node, Read] = {}
+    # The falls of a node that was settled early may stem from a phase that was later outdone.
+    for fall in () if history.final else history.falls:
+        if not at_least(lattice, fall.value, part):
+            if at_least(lattice, fall.result, part):
+                return Cause(part, "it was widened", None), fall.time
+            causes, reads, time = fall.causes, fall.reads, fall.time
+            break
+        earlier = fall.reads
+    else:
+        if history.cut_off:
+            return Cause(part, _BUDGET, None), time
     for cause in causes:
         if not at_least(lattice, cause.bound, part):
             return cause, time
-    return _likeliest_read(node, part, reads), time
+    return _likeliest_read(node, part, reads, earlier), time
 
 
-def _likeliest_read(node: Node, part: Any, reads: dict[Node, Read]) -> Cause:
-    """For a rule that blamed nothing: a read that lacks the same part, else the last low one."""
+def _likeliest_read(
+    node: Node, part: Any, reads: dict[Node, Read], earlier: dict[Node, Read]
+) -> Cause:
+    """For a rule that blamed nothing: a read that lacks the same part, else the last low one.
+
+    `earlier` is what a run read that still gave the part, so a read that is the same is innocent.
+    """
     lattice = node.attribute.lattice
-    low = [source for source, read in reads.items() if read.value != source.attribute.lattice.best]
-    alike = [
+    low = [
         source
-        for source in low
-        if source.attribute is node.attribute and not at_least(lattice, reads[source].value, part)
+        for source, read in reads.items()
+        if read.value != source.attribute.lattice.best
+        and (source not in earlier or earlier[source].value != read.value)
     ]
     if not low:
-        return Cause(part, "its rule gives less", None)
-    source = alike[0] if alike else low[-1]
+        return Cause(part, _UNEXPLAINED, None)
+    alike = (
+        source
+        for source in low
+        if source.attribute.lattice is lattice is not FLAG or source.attribute is node.attribute
+        if not at_least(lattice, reads[source].value, part)
+    )
+    source = next(alike, low[-1])
     return Cause(part, None, reads[source].at, source)
 
 
-def _lacking_part(reader: Node, part: Any, cause: Cause, before: int) -> Any:
-    """The part of the cause's source to ask about next."""
-    source = cause.source
-    assert source is not None
+def _lacking_part(reader: Node, part: Any, source: Node, blamed: Any, before: int) -> Any:
+    """The part of `source` to ask about next: one that it lacked when the reader lost `part`."""
     lattice = source.attribute.lattice
     values = [fall.value for fall in _history(source).falls if fall.time < before]
     seen = values[-1] if values else source.assumed
     same = [part] if lattice is reader.attribute.lattice else []
-    for wanted in ([] if cause.source_part is None else [cause.source_part]) + same:
+    for wanted in ([] if blamed is None else [blamed]) + same:
         if not at_least(lattice, seen, wanted):
             return wanted
     return values[-2] if len(values) > 1 else lattice.best

@@ -43,15 +43,20 @@ def describe(lattice: Lattice[V], value: V) -> str:
     return str(getattr(lattice, "describe", str)(value))
 
 
+def resolve_part(lattice: Lattice[V], part: Any) -> Any:
+    """The value that `part` stands for: itself, unless it is the name of a part."""
+    return lattice.part(part) if isinstance(part, str) and hasattr(lattice, "part") else part
+
+
 class _Flag:
     best = True
     worst = False
 
     def meet(self, a: bool, b: bool) -> bool:
-        return a and b
+        return bool(a and b)
 
     def join(self, a: bool, b: bool) -> bool:
-        return a or b
+        return bool(a or b)
 
     def describe(self, value: bool) -> str:
         return "yes" if value else "no"
@@ -130,7 +135,10 @@ Bounds = tuple[int, int] | None
 
 
 class Interval:
-    """The integers that may occur, as an inclusive pair within `low..high`. None is "none"."""
+    """The integers that may occur, as an inclusive pair within `low..high`. None is "none".
+
+    What lies outside `low..high` is taken not to occur, so a rule must see to overflow itself.
+    """
 
     best = None
 

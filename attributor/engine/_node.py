@@ -39,28 +39,31 @@ class Cause(NamedTuple):
 class Fall(NamedTuple):
     time: int
     value: Any
+    result: Any  # of the rule; better than the value after widening
     causes: list[Cause]
     reads: dict[Node, Read]
 
 
 class InputNode:
-    __slots__ = ("input", "inputs", "key", "value")
+    __slots__ = ("failure", "input", "inputs", "key", "value")
 
     def __init__(self, source: Input[Any, Any], key: Hashable) -> None:
         self.input = source
         self.key = key
         self.value: Any = None
+        self.failure: BaseException | None = None  # what the computation raised instead
         self.inputs: dict[InputNode, None] = {}
 
 
 class History:
     """What a node remembers in a solve that is to be explained."""
 
-    __slots__ = ("causes", "cut_off", "falls", "given", "inputs", "reads", "sources")
+    __slots__ = ("causes", "cut_off", "falls", "final", "given", "inputs", "reads", "sources")
 
     def __init__(self) -> None:
         self.given: Any = None
         self.cut_off = False
+        self.final = False  # whether the last run gave the value from settled nodes alone
         self.falls: list[Fall] = []
         self.reads: dict[Node, Read] = {}  # of the last run
         self.causes: list[Cause] = []  # of the last run

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
+from attributor.engine._lattices import resolve_part
 from attributor.engine._node import Cause, InputNode, Node, Read, ReadKind
 from attributor.errors import AttributorError
 
@@ -21,6 +22,9 @@ Fact = tuple[Attribute[Any, Any], Any] | tuple[Attribute[Any, Any], Any, Any]
 class GaveUp(BaseException):
     """Ends a run. Not an Exception, so that a rule's own `except` lets it through."""
 
+    def __init__(self, reason: str | None, at: object) -> None:
+        self.reason, self.at = reason, at
+
 
 class Query:
     """One run of a rule. Reading through it records the dependence and the reason.
@@ -33,6 +37,7 @@ class Query:
         "_causes",
         "_final",
         "_inputs",
+        "_last_low",
         "_node",
         "_reads",
         "_solver",
@@ -51,6 +56,7 @@ class Query:
         self._inputs = inputs
         self._final = True  # whether all that was read is settled
         self._virtual: VirtualUse | None = None
+        self._last_low: Node | None = None  # what a virtual use read last that was not the best
         self._reads: dict[Node, Read] | None = None
         self._causes: list[Cause] | None = None
         if inputs is not None:
@@ -76,7 +82,7 @@ class Query:
         """End the run with no more than is known. `because` is a fact that was read and failed."""
         if self._causes is not None and self._node:
             self.blame(self._node.attribute.lattice.worst, reason, at=at, because=because)
-        raise GaveUp
+        raise GaveUp(reason, self.at if at is None else at)
 
     def blame(self, bound: V, reason: str, *, at: object = None, because: Fact | None = None) -> V:
         """Note why the result is no better than `bound`, for `why`, and return `bound`.
@@ -85,7 +91,9 @@ class Query:
         """
         if self._causes is not None:
             source = self._solver.nodes[because[0]].get(because[1]) if because else None
-            part = because[2] if because and len(because) == 3 else None
+            part = None
+            if because and len(because) == 3:
+                part = resolve_part(because[0].lattice, because[2])
             self._causes.append(Cause(bound, reason, self.at if at is None else at, source, part))
         return bound
 
@@ -101,18 +109,16 @@ class Query:
                 self._exclude(use)
 
     def _exclude(self, use: VirtualUse) -> None:
-        outer, self._virtual = self._virtual, use
-        earlier = len(self._reads or ())
+        outer, at = self._virtual, self.at
+        self._virtual, self._last_low = use, None
         if use.may_appear(self):
-            asked = list((self._reads or {}).items())[earlier:]
-            lowered = (node for node, read in asked if read.value != node.attribute.lattice.best)
-            self._stop(use.reason, self.at, next(lowered, None))
-        self._virtual = outer
+            self._stop(use.reason, self.at, self._last_low)
+        self._virtual, self.at = outer, at
 
     def _stop(self, reason: str | None, at: object, source: Node | None) -> NoReturn:
         if self._causes is not None and self._node:
             self._causes.append(Cause(self._node.attribute.lattice.worst, reason, at, source))
-        raise GaveUp
+        raise GaveUp(reason, at)
 
     def _read(
         self, node: Node | None, attribute: Attribute[Any, Any], position: Any, kind: ReadKind
@@ -127,6 +133,8 @@ class Query:
         else:
             self._final = False
             value = self._solver.depend(reader, node, kind == "required")
+        if self._virtual and value != attribute.lattice.best:
+            self._last_low = node
         if self._reads is not None and (kind == "required" or node not in self._reads):
             at = self._reads[node].at if node in self._reads else self.at
             self._reads[node] = Read("virtual" if self._virtual else kind, at, value)
@@ -136,10 +144,27 @@ class Query:
         nodes = self._solver.inputs[source]
         node = nodes.get(key)
         if node is None:
-            node = InputNode(source, key)
-            inner = Query(self._solver, None, None if self._inputs is None else node.inputs)
-            node.value = source.compute(inner, key)
-            nodes[key] = node
+            node = nodes[key] = self._compute(source, key)
         if self._inputs is not None:
             self._inputs[node] = None
-        return node.value  # type: ignore[no-any-return]
+        if node.failure is None:
+            return node.value  # type: ignore[no-any-return]
+        if isinstance(node.failure, GaveUp):
+            at = node.failure.at
+            self._stop(node.failure.reason, self.at if at is None else at, None)
+        raise node.failure
+
+    def _compute(self, source: Input[P, Any], key: P) -> InputNode:
+        node = InputNode(source, key)
+        inner = Query(self._solver, None, None if self._inputs is None else node.inputs)
+        try:
+            node.value = source.compute(inner, key)
+        except (GaveUp, Exception) as failure:
+            # A rule may go on from a failure, and then depends on the input as on any other.
+            node.failure = failure
+        if isinstance(node.value, Iterator):
+            raise AttributorError(
+                f"the input '{source.name}' gives an iterator, which only its first reader would"
+                " see: return a tuple"
+            )
+        return node

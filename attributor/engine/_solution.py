@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from attributor.engine._attribute import Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, explain
-from attributor.engine._lattices import describe
+from attributor.engine._lattices import describe, resolve_part
 from attributor.engine._node import Event
-from attributor.engine._query import Query
+from attributor.engine._query import GaveUp, Query
 from attributor.engine._solver import Solver
 from attributor.errors import AttributorError
 
@@ -63,11 +63,18 @@ class Solution:
 
     def input(self, source: Input[P, V], key: P) -> V:
         """A view of the program, as the rules saw it."""
-        return source(Query(self._solver, None, {} if self._solver.explain else None), key)
+        try:
+            return source(Query(self._solver, None, {} if self._solver.explain else None), key)
+        except GaveUp as gave_up:
+            place = self._solver.describe(key)
+            raise AttributorError(
+                f"the input '{source.name}' gives up at {place}: {gave_up.reason}"
+            ) from None
 
     def values(self, attribute: Attribute[P, V]) -> dict[P, V]:
         """The value at each position that has been solved."""
-        return {node.position: node.assumed for node in self._solver.nodes[attribute].values()}
+        nodes = self._solver.nodes.get(attribute, {})
+        return {node.position: node.assumed for node in nodes.values() if node.settled}
 
     def text(self, attribute: Attribute[P, V], position: P) -> str:
         """The value in words."""
@@ -78,11 +85,9 @@ class Solution:
     ) -> Explanation:
         """Why the value does or does not claim `part`: a value, a part's name, or else the best."""
         self._need_history("why")
-        lattice: Any = attribute.lattice
-        if isinstance(part, str) and hasattr(lattice, "part"):
-            part = lattice.part(part)
+        wanted = attribute.lattice.best if part is None else resolve_part(attribute.lattice, part)
         node = self._solver.solve(attribute, position)
-        return explain(node, lattice.best if part is None else part, self._solver.describe)
+        return explain(node, wanted, self._solver.describe)
 
     def graph(self) -> networkx.DiGraph[tuple[Any, Any]]:
         """Edges from each (attribute, position) to what its last run read, inputs included.

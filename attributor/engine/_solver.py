@@ -31,7 +31,7 @@ _MAX_DEPTH = 32
 
 
 class _TooDeep(BaseException):
-    pass
+    most_runs = 0  # of any node whose run this has abandoned
 
 
 class _OutOfBudget(BaseException):
@@ -68,7 +68,7 @@ class Solver:
         self.worklist: Worklist = DeepestFirst() if shuffle is None else Shuffled(shuffle)
         self.runs = self.falls = self.phases = 0
         self.exhausted = False
-        self._budget = budget
+        self.budget = budget
         self._on_event = on_event
         self._stack: list[Node] = []
         self._components: list[int] = []  # where each starts on the stack
@@ -88,7 +88,7 @@ class Solver:
             if not node.settled:
                 self._components.append(node.index)
                 self._enqueue(node)
-                self._drive(0)
+                self._drive(0, None)
         except _OutOfBudget:
             self._cut_off()
         except _RuleFailed as failed:
@@ -103,12 +103,18 @@ class Solver:
         """Make a node for a running rule, and solve it as far as is possible now."""
         if reader.settled:  # a check is running the rule again
             return self.solve(attribute, position)
-        node = self._create(attribute, position)
-        if node.settled:
-            return node
+        try:
+            node = self._create(attribute, position)
+            if not node.settled:
+                self._start(node, reader)
+        except Exception as error:  # from a lattice, a widening or a subscriber
+            raise _RuleFailed(error) from None
+        return node
+
+    def _start(self, node: Node, reader: Node) -> None:
         if self.worklist.defers():
             self._enqueue(node)
-            return node
+            return
         base = len(self._components)
         self._components.append(node.index)
         if self._depth >= _MAX_DEPTH:
@@ -117,11 +123,10 @@ class Solver:
         if reader.runs > 2 and self._depth < _MAX_DEPTH // 2:
             # Not abandoned yet again: with many deep dependences that would be quadratic.
             self._enqueue(node)
-            self._drive(base)
+            self._drive(base, reader)
         else:
             self._run(node)
             self._drain(base)
-        return node
 
     def depend(self, reader: Node, node: Node, required: bool) -> Any:
         """Record a read of an unsettled node, and give the value that the reader may see."""
@@ -173,10 +178,7 @@ class Solver:
     def _create(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
         node = Node(attribute, position, self.explain)
         if attribute.known is not None:
-            try:
-                node.known = node.assumed = self.given(node)
-            except Exception as error:
-                raise _RuleFailed(error) from None
+            node.known = node.assumed = self.given(node)
         self.nodes[attribute][position] = node
         best = attribute.lattice.best
         is_open = node.known != best
@@ -194,12 +196,14 @@ class Solver:
             self._settle(node)
         return node
 
-    def _drive(self, base: int) -> None:
+    def _drive(self, base: int, waiting: Node | None) -> None:
         while len(self._components) > base:
             try:
                 self._drain(base)
-            except _TooDeep:
-                continue
+            except _TooDeep as abandoned:
+                # The waiting run yields its place on Python's stack to one that restarts as often.
+                if waiting and waiting.runs <= 2 * abandoned.most_runs:
+                    raise
 
     def _drain(self, base: int) -> None:
         """Solve the components above `base`, until they are settled or merged into lower ones."""
@@ -221,7 +225,7 @@ class Solver:
                     node.readers = node.onlookers = None
 
     def _run(self, node: Node) -> None:
-        if self.runs == self._budget:
+        if self.budget is not None and self.runs >= self.budget:
             raise _OutOfBudget
         self.runs += 1
         node.runs += 1
@@ -230,16 +234,17 @@ class Solver:
         self._depth += 1
         try:
             result = self.evaluate(node, q)
-        except _TooDeep:
+        except _TooDeep as abandoned:
+            abandoned.most_runs = max(abandoned.most_runs, node.runs)
             self._enqueue(node)
             raise
         except Exception as error:
             raise _RuleFailed(error) from None
         finally:
             self._depth -= 1
-        if history:
-            history.reads, history.causes = q._reads or {}, q._causes or []
-            history.sources |= history.reads
+            if history:  # an abandoned run too: what it required can end the node without another
+                history.reads, history.causes = q._reads or {}, q._causes or []
+                history.sources |= history.reads
         if self._on_event:
             self._emit("ran", node)
         attribute, old = node.attribute, node.assumed
@@ -252,14 +257,23 @@ class Solver:
             else:
                 new = lattice.meet(old, result)
                 if attribute.widen and new != old and not q._final:
-                    new = lattice.meet(new, attribute.widen(node.position, old, new))
+                    new = self._widened(node, attribute.widen, new)
                 if node.known != lattice.worst:
                     new, result = lattice.join(node.known, new), lattice.join(node.known, result)
                 if new != old:
-                    self._fall(node, new)
+                    self._fall(node, new, result)
         # A value under the result rests on an outdated phase, and the next one will improve it.
         if q._final and node.assumed == result:
+            if history:
+                history.final = True
             self._settle(node)
+
+    def _widened(self, node: Node, widen: Callable[[Any, Any, Any], Any], new: Any) -> Any:
+        try:
+            return node.attribute.lattice.meet(new, widen(node.position, node.assumed, new))
+        except Exception as error:
+            error.add_note(f"in the widening of {self.name(node)}")
+            raise
 
     def _rise(self, node: Node, value: Any) -> None:
         node.assumed = value
@@ -271,8 +285,8 @@ class Solver:
             if abs(run) == reader.runs and reader.assumed != reader.attribute.lattice.best:
                 self._enqueue(reader)
 
-    def _fall(self, first: Node, value: Any) -> None:
-        self._lower(first, value, None)
+    def _fall(self, first: Node, value: Any, result: Any) -> None:
+        self._lower(first, value, result, None)
         fallen = [first]
         for node in fallen:
             if not node.readers:
@@ -282,12 +296,12 @@ class Solver:
                 if abs(run) != reader.runs or reader.assumed == reader.known:
                     continue
                 if lost and run < 0:
-                    self._lower(reader, reader.known, node)
+                    self._lower(reader, reader.known, reader.known, node)
                     fallen.append(reader)
                 else:
                     self._enqueue(reader)
 
-    def _lower(self, node: Node, value: Any, required: Node | None) -> None:
+    def _lower(self, node: Node, value: Any, result: Any, required: Node | None) -> None:
         node.assumed = value
         self.falls += 1
         if history := node.history:
@@ -295,7 +309,7 @@ class Solver:
             if required:
                 read = history.reads.get(required)
                 causes = [Cause(node.attribute.lattice.worst, None, read and read.at, required)]
-            history.falls.append(Fall(self.falls, value, causes, history.reads))
+            history.falls.append(Fall(self.falls, value, result, causes, history.reads))
         if self._on_event:
             self._emit("fell", node)
 
@@ -344,6 +358,7 @@ class Solver:
                 node.history.cut_off = True
             if not node.attribute.inductive and node.assumed != node.known:
                 node.assumed = node.known
+                self.falls += 1
                 if self._on_event:
                     self._emit("fell", node)
             self._settle(node)
