@@ -1,13 +1,11 @@
 """Random monotone systems of rules, and a naive iteration that says what they must give."""
 
+from random import Random
 from typing import NamedTuple
-
-from hypothesis import strategies as st
 
 from attributor.engine import Attribute, BitSet, VirtualUse
 
 BITS = BitSet("a", "b", "c")
-masks = st.integers(0, BITS.best)
 
 
 class System(NamedTuple):
@@ -17,36 +15,50 @@ class System(NamedTuple):
     virtual: dict  # value -> (node, mask): the use may appear once the node lacks the mask
 
 
-@st.composite
-def systems(draw, max_nodes=9):
-    size = draw(st.integers(1, max_nodes))
-    nodes = st.integers(0, size - 1)
-    leaves = st.one_of(
-        st.tuples(st.just("get"), nodes),
-        st.tuples(st.just("require"), nodes),
-        st.tuples(st.just("constant"), masks | st.just(BITS.best)),
-        st.tuples(st.just("all uses"), st.integers(0, 2)),
-    )
-    expressions = st.recursive(
-        leaves,
-        lambda inner: st.one_of(
-            st.tuples(st.sampled_from(["and", "or"]), inner, inner),
-            st.tuples(st.just("rotate"), inner),
-            st.tuples(st.just("unless"), nodes, masks, inner),
-            st.tuples(st.just("if"), nodes, masks, nodes),
-        ),
-        max_leaves=4,
-    )
+def random_system(seed, max_nodes):
+    """Built from one seed: drawing each choice from Hypothesis costs far more than the solve."""
+    random = Random(seed)
+    size = random.randint(1, max_nodes)
+    inductive_share = random.choice([0, 0.2, 0.5, 0.5])
+    known_share = random.choice([0.1, 0.4])
 
-    def each(strategy):
-        return draw(st.lists(strategy, min_size=size, max_size=size))
+    def node():
+        return random.randrange(size)
+
+    def mask():
+        return random.randint(0, BITS.best)
+
+    def expression(depth):
+        leaves = ["get", "get", "require", "require", "constant", "all uses"]
+        inner = ["and", "and", "or", "or", "rotate", "unless", "if"]
+        match kind := random.choice(leaves + inner * depth):
+            case "get" | "require":
+                return kind, node()
+            case "constant":
+                return kind, mask() | mask()
+            case "all uses":
+                return kind, random.randrange(3)
+            case "and" | "or":
+                return kind, expression(depth - 1), expression(depth - 1)
+            case "rotate":
+                return kind, expression(depth - 1)
+            case "unless":
+                return kind, node(), mask(), expression(depth - 1)
+            case "if":
+                return kind, node(), mask(), node()
 
     return System(
-        each(expressions),
-        each(st.just(0) | st.just(0) | masks),
-        each(st.sampled_from([False, False, True])),
-        draw(st.dictionaries(st.integers(0, 2), st.tuples(nodes, masks))),
+        [expression(random.randint(0, 3)) for _ in range(size)],
+        [mask() if random.random() < known_share else 0 for _ in range(size)],
+        [random.random() < inductive_share for _ in range(size)],
+        {value: (node(), mask()) for value in range(random.randint(0, 3))},
     )
+
+
+def may_give_up(expression):
+    kind, *operands = expression
+    inner = (operand for operand in operands if isinstance(operand, tuple))
+    return kind in ("require", "all uses") or any(map(may_give_up, inner))
 
 
 def evaluate(expression, reader):
@@ -62,7 +74,9 @@ def evaluate(expression, reader):
             reader.all_uses(value)
             return BITS.best
         case ("and", left, right):
-            return evaluate(left, reader) and evaluate(left, reader) & evaluate(right, reader)
+            value = evaluate(left, reader)
+            # Skipping a read that may give up would let a worse value give a better result.
+            return value & evaluate(right, reader) if value or may_give_up(right) else 0
         case ("or", left, right):
             return evaluate(left, reader) | evaluate(right, reader)
         case ("rotate", inner):

@@ -1,57 +1,72 @@
+"""The engine against a naive iteration. ATTRIBUTOR_TEST_SCALE=N tries more and larger systems."""
+
+import os
+from functools import partial
 from unittest import mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attributor.engine import _solver, solve
-from tests.engine.systems import BITS, for_engine, reference, systems
+from tests.engine.systems import BITS, for_engine, random_system, reference
 
-schedules = st.none() | st.integers(0, 1000)
+SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
+
+seeds = st.integers(0, 2**32)
+systems = seeds.map(partial(random_system, max_nodes=10 + 2 * SCALE))
+schedules = st.none() | seeds
+depths = st.sampled_from([1, 2, 3, 6, _solver._MAX_DEPTH])
 
 
-def solved(system, **options):
-    seeds, uses = for_engine(system)
-    solution = solve(None, seeds, virtual_uses=uses, **options)
-    return solution, seeds, [solution.get(*seed) for seed in seeds]
+def solved(system, depth=_solver._MAX_DEPTH, **options):
+    facts, uses = for_engine(system)
+    with mock.patch.object(_solver, "_MAX_DEPTH", depth):
+        solution = solve(None, facts, virtual_uses=uses, **options)
+    return solution, facts, [solution.get(*fact) for fact in facts]
 
 
-@settings(max_examples=500)
-@given(systems(), st.lists(st.integers(0, 1000), min_size=4, max_size=4), st.booleans())
-def test_every_schedule_gives_the_reference_result(system, shuffles, explain):
+@settings(max_examples=600 * SCALE)
+@given(systems, seeds, st.booleans())
+def test_every_schedule_gives_the_reference_result(system, seed, explain):
     expected = reference(system)
-    for shuffle in (None, *shuffles):
+    for shuffle in (None, seed, seed + 1, seed + 2):
         solution, _, values = solved(system, shuffle=shuffle, explain=explain, verify=True)
         assert values == expected
         assert solution.complete
 
 
-@settings(max_examples=200)
-@given(systems(), schedules, st.integers(1, 4))
-def test_abandoning_deep_runs_does_not_change_the_result(system, shuffle, depth):
-    with mock.patch.object(_solver, "_MAX_DEPTH", depth):
-        assert solved(system, shuffle=shuffle)[2] == reference(system)
-
-
-@settings(max_examples=200)
-@given(systems(), schedules)
-def test_any_budget_claims_no_more_than_the_reference(system, shuffle):
+@settings(max_examples=300 * SCALE)
+@given(systems, schedules)
+def test_abandoning_deep_runs_does_not_change_the_result(system, shuffle):
     expected = reference(system)
-    needed = solved(system, shuffle=shuffle)[0].statistics.runs
+    for depth in (1, 2, 4, 6):
+        assert solved(system, depth, shuffle=shuffle)[2] == expected
+
+
+@settings(max_examples=200 * SCALE)
+@given(systems, schedules, depths)
+def test_any_budget_claims_no_more_than_the_reference(system, shuffle, depth):
+    expected = reference(system)
+    needed = solved(system, depth, shuffle=shuffle)[0].statistics.runs
     for budget in range(needed + 1):
-        solution, _, values = solved(system, shuffle=shuffle, budget=budget)
+        solution, _, values = solved(system, depth, shuffle=shuffle, budget=budget, verify=True)
         assert all(value & ~best == 0 for value, best in zip(values, expected, strict=True))
         assert all(given & ~value == 0 for value, given in zip(values, system.known, strict=True))
         assert solution.statistics.runs <= budget
         assert solution.complete == (budget == needed)
 
 
-@settings(max_examples=200)
-@given(systems(), schedules, st.none() | st.integers(0, 12))
-def test_every_part_has_a_reason_that_ends(system, shuffle, budget):
-    solution, seeds, values = solved(system, shuffle=shuffle, budget=budget)
-    for seed, value in zip(seeds, values, strict=True):
+@settings(max_examples=400 * SCALE)
+@given(systems, schedules, depths, st.none() | st.integers(0, 30))
+def test_every_part_has_a_true_reason_that_ends(system, shuffle, depth, budget):
+    solution, facts, values = solved(system, depth, shuffle=shuffle, budget=budget)
+    for fact, value in zip(facts, values, strict=True):
         for part in "abc":
-            why = solution.why(*seed, part)
+            why = solution.why(*fact, part)
             assert why.holds == bool(value & BITS.part(part))
             assert why.steps[-1].reason
-            assert all(step.holds == why.holds for step in why.steps)
+            assert not (solution.complete and "budget" in str(why))
+            for step in why.steps:
+                claimed = {name for name in "abc" if name in step.claim.partition("(")[2]}
+                held = set(BITS.names(values[step.position]))
+                assert (claimed <= held) == step.holds == why.holds or "nothing" in step.claim
