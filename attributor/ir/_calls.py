@@ -10,7 +10,7 @@ from ._attributes import NO_ATTRIBUTES, AttributeSet
 from ._errors import EditError
 from ._function import Function
 from ._instruction import NO_FLAGS, Instruction
-from ._values import Use, Value, editable, operand
+from ._values import Editable, Use, Value, editable, operand
 
 if TYPE_CHECKING:
     from ._function import Block
@@ -40,10 +40,10 @@ class Call(Instruction):
     __match_args__ = ("callee", "arguments")
     opcode = "call"
     callee: Value = operand(-1)
-    attributes: AttributeSet = editable("_attributes")
-    result_attributes: AttributeSet = editable("_result_attributes")
-    calling_convention: str = editable("_calling_convention")
-    tail: str | None = editable("_tail")
+    attributes: Editable[AttributeSet] = editable("_attributes")
+    result_attributes: Editable[AttributeSet] = editable("_result_attributes")
+    calling_convention: Editable[str] = editable("_calling_convention")
+    tail: Editable[str | None] = editable("_tail")
 
     def __init__(
         self,

@@ -17,6 +17,9 @@ from ._metadata import MDNode, MDString
 from ._operations import Phi
 from ._types import IntType
 
+# A phi this much longer than what it loses is reordered, so that its other uses need no update.
+_LONG_PHI = 32
+
 
 def _require_member(block: Block, instruction: Instruction) -> None:
     if instruction.block is not block or not instruction.is_attached:
@@ -25,6 +28,11 @@ def _require_member(block: Block, instruction: Instruction) -> None:
 
 def _remove_incoming(target: Block, edges: Counter[Block]) -> None:
     for phi in target.phis:
+        if len(phi.operands) > _LONG_PHI * edges.total():
+            for source in edges.elements():
+                if source in phi.incoming_blocks:
+                    _journal.swap_out_incoming(phi, phi.incoming_blocks.index(source))
+            continue
         left, kept = edges.copy(), []
         for value, source in phi.incoming:
             if left[source]:

@@ -15,7 +15,7 @@ from ._instruction import Instruction
 from ._metadata import DebugRecord, SourceLocation, source_location
 from ._operations import Phi
 from ._types import LABEL, FunctionType, Type
-from ._values import Use, Value, editable
+from ._values import Editable, Use, Value, editable
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -27,7 +27,7 @@ I = TypeVar("I", bound=Instruction)  # noqa: E741
 class Argument(Value):
     __slots__ = ("_attributes", "_number", "function", "index", "name")
 
-    attributes: AttributeSet = editable("_attributes")
+    attributes: Editable[AttributeSet] = editable("_attributes")
 
     def __init__(self, function: Function, index: int, type: Type) -> None:
         self.function = function
@@ -187,10 +187,10 @@ class Function(GlobalValue):
         "function_type",
     )
 
-    attributes: AttributeSet = editable("_attributes")
-    result_attributes: AttributeSet = editable("_result_attributes")
-    calling_convention: str = editable("_calling_convention")
-    gc: str | None = editable("_gc")
+    attributes: Editable[AttributeSet] = editable("_attributes")
+    result_attributes: Editable[AttributeSet] = editable("_result_attributes")
+    calling_convention: Editable[str] = editable("_calling_convention")
+    gc: Editable[str | None] = editable("_gc")
 
     def __init__(self, module: Module, name: str, type: FunctionType, address_space: int) -> None:
         super().__init__(module, name, type, address_space)

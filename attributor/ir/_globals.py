@@ -11,7 +11,7 @@ from ._constants import Constant
 from ._errors import EditError
 from ._metadata import MDNode
 from ._types import PointerType, Type
-from ._values import Use, Value, editable, uses_in_file_order
+from ._values import Editable, Use, Value, editable, uses_in_file_order
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -71,14 +71,16 @@ class GlobalValue(Constant):
     type: PointerType
     operands: list[Value]
 
-    visibility: str = editable("_visibility")
-    dll_storage: str | None = editable("_dll_storage")
-    unnamed_addr: str | None = editable("_unnamed_addr")  # or "local_unnamed_addr"
-    thread_local: str | None = editable("_thread_local")  # the model, such as "generaldynamic"
-    comdat: Comdat | None = editable("_comdat")
-    section: str | None = editable("_section")
-    partition: str | None = editable("_partition")
-    align: int | None = editable("_align")
+    visibility: Editable[str] = editable("_visibility")
+    dll_storage: Editable[str | None] = editable("_dll_storage")
+    unnamed_addr: Editable[str | None] = editable("_unnamed_addr")  # or "local_unnamed_addr"
+    thread_local: Editable[str | None] = editable(
+        "_thread_local"
+    )  # the model, such as "generaldynamic"
+    comdat: Editable[Comdat | None] = editable("_comdat")
+    section: Editable[str | None] = editable("_section")
+    partition: Editable[str | None] = editable("_partition")
+    align: Editable[int | None] = editable("_align")
 
     def __init__(self, module: Module, name: str, value_type: Type, address_space: int) -> None:
         self.module = module
@@ -191,9 +193,9 @@ class GlobalVariable(GlobalValue):
         "sanitizers",
     )
 
-    is_constant: bool = editable("_is_constant")
-    externally_initialized: bool = editable("_externally_initialized")
-    attributes: AttributeSet = editable("_attributes")
+    is_constant: Editable[bool] = editable("_is_constant")
+    externally_initialized: Editable[bool] = editable("_externally_initialized")
+    attributes: Editable[AttributeSet] = editable("_attributes")
 
     def __init__(self, module: Module, name: str, value_type: Type, address_space: int) -> None:
         super().__init__(module, name, value_type, address_space)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from . import _journal
 from ._errors import EditError
 from ._metadata import NO_METADATA, DebugRecord, MDNode, SourceLocation, source_location
-from ._values import Value, editable
+from ._values import Editable, Value, editable
 
 if TYPE_CHECKING:
     from ._function import Block, Function
@@ -44,7 +44,7 @@ class Instruction(Value):
     block: Block
     is_terminator = False
 
-    flags: frozenset[str] = editable("_flags")
+    flags: Editable[frozenset[str]] = editable("_flags")
 
     def __init__(
         self, type: Type, operands: list[Value], name: str = "", flags: frozenset[str] = NO_FLAGS

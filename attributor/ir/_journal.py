@@ -136,19 +136,39 @@ def set_operands(user: Instruction | GlobalValue, operands: list[Value]) -> None
         store(operands)
 
 
-def append_incoming(phi: Phi, value: Value, block: Block) -> None:
-    def undo() -> None:
-        phi.incoming_blocks.pop()
-        last = phi.operands.pop()
-        if phi.is_attached:
-            remove_use(last, phi, len(phi.operands))
-
-    phi._touch()
-    _change_uses(phi._module(), undo)
+def _push_incoming(phi: Phi, value: Value, block: Block) -> None:
     if phi.is_attached:
         add_use(value, phi, len(phi.operands))
     phi.operands.append(value)
     phi.incoming_blocks.append(block)
+
+
+def _pop_incoming(phi: Phi) -> None:
+    phi.incoming_blocks.pop()
+    last = phi.operands.pop()
+    if phi.is_attached:
+        remove_use(last, phi, len(phi.operands))
+
+
+def append_incoming(phi: Phi, value: Value, block: Block) -> None:
+    phi._touch()
+    _change_uses(phi._module(), lambda: _pop_incoming(phi))
+    _push_incoming(phi, value, block)
+
+
+def swap_out_incoming(phi: Phi, index: int) -> None:
+    """Remove an entry by moving the last one into its place."""
+    value, block, removed = phi.operands[-1], phi.incoming_blocks[-1], phi.incoming_blocks[index]
+
+    def undo() -> None:
+        _push_incoming(phi, value, block)
+        phi.incoming_blocks[index] = removed
+
+    set_operand(phi, index, value)
+    phi._touch()
+    _change_uses(phi._module(), undo)
+    phi.incoming_blocks[index] = block
+    _pop_incoming(phi)
 
 
 def start_using(module: Module, user: Value) -> None:

@@ -18,7 +18,7 @@ from ._types import (
     member_type,
     shaped_like,
 )
-from ._values import Value, editable, operand
+from ._values import Editable, Value, editable, operand
 
 if TYPE_CHECKING:
     from ._function import Block
@@ -242,7 +242,7 @@ class Alloca(Instruction):
     __slots__ = ("_align", "allocated_type")
     opcode = "alloca"
     type: PointerType
-    align: int | None = editable("_align")
+    align: Editable[int | None] = editable("_align")
 
     def __init__(
         self,
@@ -300,7 +300,7 @@ class MemoryAccess(Instruction):
 
     __slots__ = ("_align", "ordering", "syncscope", "volatile")
     pointer: Value = operand(0)
-    align: int | None = editable("_align")
+    align: Editable[int | None] = editable("_align")
     _align: int | None
     ordering: str | None
     syncscope: str | None

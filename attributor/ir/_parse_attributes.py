@@ -87,7 +87,7 @@ class AttributeParser(MetadataParser):
         With `one_line`, a word on a new line that is followed by a type is taken to be a
         mistyped opcode and not an unknown attribute.
         """
-        groups, found = NO_ATTRIBUTES, {}
+        groups, found = NO_ATTRIBUTES, dict[str, Any]()
         while (token := self.tokens[self.at]) not in stop:
             if token[:1] == "#" and is_digits(token[1:]):
                 # Like LLVM, take a group that is not defined to be empty.

@@ -227,7 +227,8 @@ class BodyParser(InstructionParser):
         return tuple(records)
 
     def _check_names(self) -> None:
-        for key, at in self.undefined.items():
+        if self.undefined:
+            key, at = next(iter(self.undefined.items()))
             what = "the label " if self.values[key].type is LABEL else ""
             raise self.error(f"{what}{key} is not defined", at)
         for key, block in self.function._labels.items():

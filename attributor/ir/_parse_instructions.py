@@ -12,7 +12,7 @@ from ._instruction import NO_FLAGS, Instruction
 from ._names import canonical, name_of
 from ._parse_attributes import AttributeParser
 from ._parse_constants import BINARY_OPCODES, CAST_OPCODES, FAST_MATH, GEP_FLAGS, PREDICATES, words
-from ._types import LABEL, METADATA, TOKEN, VOID, FunctionType, PointerType, Type
+from ._types import LABEL, METADATA, PTR, TOKEN, VOID, FunctionType, PointerType, Type
 from ._values import Value
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ _ATOMIC_OPERATIONS = words(
     "uinc_wrap udec_wrap usub_cond usub_sat"
 )
 _ALLOCA_FLAGS = words("inalloca swifterror")
+_ACCESS_OPTIONS = words("atomic volatile")
 _ASM_OPTIONS = words("sideeffect alignstack inteldialect unwind")
 
 
@@ -36,22 +37,36 @@ class InstructionParser(AttributeParser):
         raise NotImplementedError
 
     def value(self, type: Type) -> Value:
-        found = self.values.get(self.tokens[self.at])
+        token = self.tokens[self.at]
+        found = self.values.get(token) or self.reader.constants.get((type, token))
         if found is None or found.type is not type:
             return self.unknown_value(type)
         self.at += 1
         return found
 
     def typed_value(self) -> Value:
+        # Most operands are a type and a value that were both seen before: take those in one step.
+        tokens, at = self.tokens, self.at + 1
+        type = self.types.get(tokens[at - 1])
+        if type is PTR and tokens[at] == "addrspace":
+            type = self.types.get("".join(tokens[at : at + 4]))
+            at += 4
+        if type is not None:
+            found = self.values.get(tokens[at]) or self.reader.constants.get((type, tokens[at]))
+            if found is not None and found.type is type:
+                self.at = at + 1
+                return found
         return self.value(self.first_class_type())
 
     def next_operand(self) -> Value:
-        self.expect(",")
-        return self.value(self.first_class_type())
+        if self.tokens[self.at] != ",":
+            raise self.expected("','")
+        self.at += 1
+        return self.typed_value()
 
     def label(self) -> Block:
         self.expect("label")
-        return cast("Block", self.value(LABEL))
+        return self.value(LABEL)  # type: ignore[return-value]
 
     def labels(self) -> list[Block]:
         self.expect("[")
@@ -167,20 +182,23 @@ class InstructionParser(AttributeParser):
         return _operations.GetElementPtr(type, pointer, indices, flags=flags)
 
     def load(self, _: str) -> Instruction:
-        atomic, volatile = self.accept("atomic"), self.accept("volatile")
-        load = _operations.Load(self.first_class_type(), self.next_operand(), volatile=volatile)
-        if atomic:
-            load.syncscope, load.ordering = self._atomicity()
-        load._align = self._align()
-        return load
+        options = self.flags(_ACCESS_OPTIONS)
+        load = _operations.Load(self.first_class_type(), self.next_operand())
+        return self._finish_access(load, options)
 
     def store(self, _: str) -> Instruction:
-        atomic, volatile = self.accept("atomic"), self.accept("volatile")
-        store = _operations.Store(self.typed_value(), self.next_operand(), volatile=volatile)
-        if atomic:
-            store.syncscope, store.ordering = self._atomicity()
-        store._align = self._align()
-        return store
+        options = self.flags(_ACCESS_OPTIONS)
+        store = _operations.Store(self.typed_value(), self.next_operand())
+        return self._finish_access(store, options)
+
+    def _finish_access(
+        self, access: _operations.MemoryAccess, options: frozenset[str]
+    ) -> Instruction:
+        access.volatile = "volatile" in options
+        if "atomic" in options:
+            access.syncscope, access.ordering = self._atomicity()
+        access._align = self._align()
+        return access
 
     def atomicrmw(self, _: str) -> Instruction:
         volatile = self.accept("volatile")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from ._module import Module
     from ._types import Type
+
+T = TypeVar("T")
 
 
 class Use:
@@ -120,6 +122,14 @@ def uses_in_file_order(uses: Iterable[tuple[Value, int]]) -> list[Use]:
 def operand(index: int) -> Any:
     """A read-only name for an operand."""
     return property(lambda self: self.operands[index])
+
+
+class Editable(Protocol[T]):
+    """What a type checker should know of a property that `editable` made."""
+
+    def __get__(self, instance: object, owner: object = None) -> T: ...
+
+    def __set__(self, instance: object, content: T) -> None: ...
 
 
 def editable(slot: str) -> Any:
