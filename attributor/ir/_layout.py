@@ -37,6 +37,7 @@ class DataLayout:
         "_non_integral",
         "_offsets",
         "_pointers",
+        "_space_names",
         "_text",
         "alloca_address_space",
         "big_endian",
@@ -55,6 +56,7 @@ class DataLayout:
             "v": {},
         }
         self._pointers = {0: (64, 8, 64)}  # bits, alignment, index bits
+        self._space_names: dict[str, int] = {}
         self._non_integral: set[int] = set()
         self._measures: dict[Type, tuple[int | None, int]] = {}  # store size, alignment
         self._offsets: dict[Type, list[int]] = {}
@@ -75,7 +77,10 @@ class DataLayout:
         elif letter == "P":
             self.program_address_space = int(head)
         elif letter == "p":
-            space = int(head.partition("(")[0].lstrip("ue") or 0)
+            number, _, name = head.partition("(")
+            space = int(number.lstrip("ue") or 0)
+            if name:
+                self._space_names[name.removesuffix(")")] = space
             bits = int(rest[0])
             index_bits = int(rest[3]) if len(rest) > 3 else bits
             if not 0 < index_bits <= bits < 1 << 24:
@@ -106,6 +111,15 @@ class DataLayout:
 
     def index_bits(self, address_space: int = 0) -> int:
         return self._pointer(address_space)[2]
+
+    def address_space_named(self, name: str) -> int | None:
+        """What `addrspace("name")` means: "A", "G", "P", or a name that the layout gives."""
+        standard = {
+            "A": self.alloca_address_space,
+            "G": self.global_address_space,
+            "P": self.program_address_space,
+        }
+        return (self._space_names | standard).get(name)
 
     def is_non_integral(self, address_space: int) -> bool:
         return address_space in self._non_integral

@@ -52,9 +52,9 @@ def canonical(token: str) -> str:
     body = token[1:]
     if body[:1] == '"':
         return token[0] + spell(unescape(body[1:-1]))
-    if body[:1] == "0" and body.isdigit():
-        return token[0] + (body.lstrip("0") or "0")
-    return token
+    if not body[:1].isdigit():
+        return token
+    return token[0] + ((body.lstrip("0") or "0") if body.isdigit() else quote(body))
 
 
 def name_of(token: str) -> str:

@@ -199,16 +199,11 @@ class TypeParser:
         if not self.accept("addrspace"):
             return default
         self.expect("(")
+        is_named = self.peek()[:1] == '"'
         layout = self.module.data_layout
-        symbolic = {
-            '"A"': layout.alloca_address_space,
-            '"G"': layout.global_address_space,
-            '"P"': layout.program_address_space,
-        }
-        if self.peek() in symbolic:
-            space = symbolic[self.one_of(symbolic, "an address space")]
-        else:
-            space = self.unsigned(24)
+        space = layout.address_space_named(self.string()) if is_named else self.unsigned(24)
+        if space is None:
+            raise self.error("the data layout has no address space of this name", self.at - 1)
         self.expect(")")
         return space
 

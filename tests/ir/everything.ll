@@ -1,6 +1,6 @@
 ; One of each construct that LLVM 22 reads.
 source_filename = "every\22thing.c"
-target datalayout = "e-m:e-p270:32:32-i64:64-f80:128-n8:16:32:64-S128"
+target datalayout = "e-m:e-p270(near):32:32-i64:64-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-unknown-linux-gnu"
 
 module asm "nop"
@@ -20,7 +20,7 @@ $"odd name" = comdat largest
 @wide = global i200 -803469022129495137770981046170581301261101496891396417650688
 @difference = global %word sub nsw (i64 ptrtoint (ptr @group to i64), i64 ptrtoaddr (ptr @wide to i64))
 @table = constant [6 x ptr] [ptr blockaddress(@flow, %2), ptr dso_local_equivalent @flow, ptr no_cfi @flow, ptr ptrauth (ptr @wide, i32 1, i64 7), ptr getelementptr inbounds nuw inrange(-8, 8) (i8, ptr @table, i64 8), ptr addrspacecast (ptr addrspace(1) @outside to ptr)]
-@lanes = global <2 x i32> splat (i32 3)
+@lanes = addrspace("near") global <2 x i32> splat (i32 3)
 @empty = global { {}, [0 x i8] } { {} {}, [0 x i8] [] }
 @second = weak alias i8, getelementptr (i8, ptr @wide, i64 1)
 @chosen = ifunc void (), ptr @resolver
