@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from attributor.engine._attribute import Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, explain
-from attributor.engine._lattices import describe, resolve_part
-from attributor.engine._node import Event
+from attributor.engine._lattices import FLAG, describe, resolve_part
+from attributor.engine._node import Event, Node
 from attributor.engine._query import GaveUp, Query
 from attributor.engine._solver import Solver
 from attributor.errors import AttributorError
@@ -70,6 +70,21 @@ class Solution:
             raise AttributorError(
                 f"the input '{source.name}' gives up at {place}: {gave_up.reason}"
             ) from None
+
+    def ask(self, question: Callable[[Query], V]) -> V:
+        """Run code that is written for a query, such as a helper of rules, on the final values."""
+        asker = Node(Attribute("question", FLAG, lambda q, _: True), None, explain=False)
+        asker.settled = True
+        try:
+            return question(Query(self._solver, asker, {} if self._solver.explain else None))
+        except GaveUp as gave_up:
+            place = "" if gave_up.at is None else f" at {self._solver.describe(gave_up.at)}"
+            reason = gave_up.reason or "a fact that it requires does not hold"
+            raise AttributorError(f"the question gives up{place}: {reason}") from None
+
+    def verify(self) -> None:
+        """Run every rule again on the values so far. Raises `FixpointError` if one disagrees."""
+        check(self._solver)
 
     def values(self, attribute: Attribute[P, V]) -> dict[P, V]:
         """The value at each position that has been solved."""

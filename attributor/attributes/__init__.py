@@ -1,0 +1,169 @@
+"""The core abstract attributes, and what it takes to write another."""
+
+from typing import Any
+
+from attributor.attributes._accesses import FREE, Access, PointerInfo, Span
+from attributor.attributes._address_spaces import address_spaces
+from attributor.attributes._align import align
+from attributor.attributes._argument_flags import (
+    captures,
+    nofree_argument,
+    readnone,
+    readonly,
+    writeonly,
+)
+from attributor.attributes._assumptions import assumptions
+from attributor.attributes._calls import (
+    CallEdge,
+    call_edges,
+    call_sites,
+    call_targets,
+    callees,
+    callers,
+)
+from attributor.attributes._constants import potential_constants
+from attributor.attributes._contents import Held, loaded_values
+from attributor.attributes._declare import (
+    arguments,
+    flag_attribute,
+    functions,
+    pointer_arguments,
+    value_flag_attribute,
+)
+from attributor.attributes._dereferenceable import dereferenceable, dereferenceable_or_null
+from attributor.attributes._edits import Edits
+from attributor.attributes._flags import (
+    nofree,
+    nonconvergent,
+    norecurse,
+    noreturn,
+    nosync,
+    nounwind,
+)
+from attributor.attributes._liveness import (
+    all_uses,
+    is_edge_live,
+    is_live,
+    live_blocks,
+    live_instructions,
+    unused,
+)
+from attributor.attributes._memory import memory
+from attributor.attributes._models import Callback, CallModel
+from attributor.attributes._noalias import noalias
+from attributor.attributes._nonnull import nonnull
+from attributor.attributes._noundef import noundef
+from attributor.attributes._objects import underlying_objects
+from attributor.attributes._pointer_info import pointer_info
+from attributor.attributes._positions import CallArgument, Result, describe, function_of
+from attributor.attributes._program import Program, stated
+from attributor.attributes._range_arithmetic import Range
+from attributor.attributes._ranges import integer_range
+from attributor.attributes._reachability import may_call, may_follow, may_reach
+from attributor.attributes._solve import manifest, solve
+from attributor.attributes._sources import returned, sources
+from attributor.attributes._termination import mustprogress, willreturn
+from attributor.engine import Attribute
+
+LLVM_NAMES: dict[str, tuple[Attribute[Any, Any], ...]] = {
+    "AAIsDead": (live_blocks, unused),
+    "AAUndefinedBehavior": (live_blocks,),
+    "AACallEdges": (callers,),
+    "AAIndirectCallInfo": (call_targets,),
+    "AANoUnwind": (nounwind,),
+    "AANoFree": (nofree, nofree_argument),
+    "AANoSync": (nosync,),
+    "AANoRecurse": (norecurse,),
+    "AAWillReturn": (willreturn,),
+    "AANoReturn": (noreturn,),
+    "AAMustProgress": (mustprogress,),
+    "AANonConvergent": (nonconvergent,),
+    "AAMemoryLocation": (memory,),
+    "AAMemoryBehavior": (memory, readnone, readonly, writeonly),
+    "AANoCapture": (captures,),
+    "AANoAlias": (noalias,),
+    "AANoUndef": (noundef,),
+    "AANonNull": (nonnull,),
+    "AAAlign": (align,),
+    "AADereferenceable": (dereferenceable, dereferenceable_or_null),
+    "AAPotentialValues": (potential_constants, returned),
+    "AAPotentialConstantValues": (potential_constants,),
+    "AAValueSimplify": (potential_constants,),
+    "AAValueConstantRange": (integer_range,),
+    "AAUnderlyingObjects": (underlying_objects,),
+    "AAPointerInfo": (pointer_info,),
+    "AAAssumptionInfo": (assumptions,),
+    "AAAddressSpace": (address_spaces,),
+}
+CORE = tuple(dict.fromkeys(each for group in LLVM_NAMES.values() for each in group))
+
+__all__ = [
+    "FREE",
+    "Access",
+    "PointerInfo",
+    "Span",
+    "address_spaces",
+    "align",
+    "captures",
+    "nofree_argument",
+    "readnone",
+    "readonly",
+    "writeonly",
+    "assumptions",
+    "CallEdge",
+    "call_edges",
+    "call_sites",
+    "call_targets",
+    "callees",
+    "callers",
+    "potential_constants",
+    "Held",
+    "loaded_values",
+    "arguments",
+    "flag_attribute",
+    "functions",
+    "pointer_arguments",
+    "value_flag_attribute",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "Edits",
+    "nofree",
+    "nonconvergent",
+    "norecurse",
+    "noreturn",
+    "nosync",
+    "nounwind",
+    "all_uses",
+    "is_edge_live",
+    "is_live",
+    "live_blocks",
+    "live_instructions",
+    "unused",
+    "memory",
+    "Callback",
+    "CallModel",
+    "noalias",
+    "nonnull",
+    "noundef",
+    "underlying_objects",
+    "pointer_info",
+    "CallArgument",
+    "Result",
+    "describe",
+    "function_of",
+    "Program",
+    "stated",
+    "Range",
+    "integer_range",
+    "may_call",
+    "may_follow",
+    "may_reach",
+    "manifest",
+    "solve",
+    "returned",
+    "sources",
+    "mustprogress",
+    "willreturn",
+    "CORE",
+    "LLVM_NAMES",
+]

@@ -1,0 +1,123 @@
+"""The attributes of a pointer argument that say what the callee does with it."""
+
+from __future__ import annotations
+
+from attributor.attributes import _summaries
+from attributor.attributes._accesses import NO_FREE, NO_READ, NO_WRITE, NOT_RETURNED, Summary
+from attributor.attributes._declare import pointer_arguments
+from attributor.attributes._edits import Edits
+from attributor.attributes._positions import CallArgument, written
+from attributor.attributes._program import is_copied
+from attributor.engine import FLAG, Attribute, Query, attribute
+from attributor.errors import AttributorError
+from attributor.ir import Argument, Captures
+
+Passed = Argument | CallArgument
+_ACCESS_NAMES = ("readnone", "readonly", "writeonly")
+
+
+def _claims(q: Query, position: Passed) -> tuple[int, Argument | None]:
+    if isinstance(position, Argument):
+        return q.get(_summaries.argument_effects, position).claims, position
+    summary, source = _summaries.at_call(q, position)
+    return summary.claims, source
+
+
+def _because(
+    source: Argument | None, claims: int
+) -> tuple[Attribute[Argument, Summary], Argument, Summary] | None:
+    return source and (_summaries.argument_effects, source, Summary(claims, None, None, None))
+
+
+def _need(q: Query, position: Passed, wanted: int, reason: str) -> bool:
+    claims, source = _claims(q, position)
+    if wanted & ~claims:
+        q.give_up(reason, because=_because(source, wanted))
+    return True
+
+
+def _write_access(edits: Edits, position: Passed, name: str) -> None:
+    """The three exclude one another in the IR, and any two together mean `readnone`."""
+    if is_copied(position) and "byval" not in written(position):
+        return
+    names = {name, *(each for each in _ACCESS_NAMES if each in edits.attributes(position))}
+    strongest = name if len(names) == 1 else "readnone"
+    edits.remove(position, *(names - {strongest}))
+    edits.add(position, strongest)
+
+
+def _access_flag(name: str, wanted: int, reason: str, summary: str) -> Attribute[Passed, bool]:
+    def rule(q: Query, position: Passed) -> bool:
+        return _need(q, position, wanted, reason)
+
+    def manifest(edits: Edits, position: Passed, holds: bool) -> None:
+        if holds:
+            _write_access(edits, position, name)
+
+    rule.__doc__ = summary
+    return Attribute(name, FLAG, rule, positions=pointer_arguments, manifest=manifest)
+
+
+readonly = _access_flag(
+    "readonly", NO_WRITE, "it may be written through", "Nothing is written through the pointer."
+)
+writeonly = _access_flag(
+    "writeonly", NO_READ, "it may be read through", "Nothing is read through the pointer."
+)
+readnone = _access_flag(
+    "readnone", NO_READ | NO_WRITE, "it may be dereferenced", "The pointer is not dereferenced."
+)
+
+
+def _write_nofree(edits: Edits, position: Passed, holds: bool) -> None:
+    if holds:
+        edits.add(position, "nofree")
+
+
+@attribute(FLAG, positions=pointer_arguments, manifest=_write_nofree)
+def nofree_argument(q: Query, position: Passed) -> bool:
+    """The callee does not free the pointer: `nofree` on an argument."""
+    return _need(q, position, NO_FREE, "it may be freed")
+
+
+class _CapturesLattice:
+    best = Captures.NONE
+    worst = Captures.ALL
+
+    def meet(self, a: Captures, b: Captures) -> Captures:
+        return a | b
+
+    def join(self, a: Captures, b: Captures) -> Captures:
+        return a & b
+
+    def describe(self, value: Captures) -> str:
+        return str(value).removeprefix("captures(").removesuffix(")")
+
+    def part(self, name: str) -> Captures:
+        """`address` or `provenance`: the claim that it is captured by the result at most."""
+        others = {"address": "provenance", "provenance": "address"}
+        if name not in others:
+            raise AttributorError(f"captures has no part '{name}'; give address or provenance")
+        return Captures([others[name]], Captures.COMPONENTS)
+
+
+def _write_captures(edits: Edits, position: Passed, captured: Captures) -> None:
+    captured &= written(position).get("captures", Captures.ALL)
+    if captured == Captures.NONE or not (
+        captured == Captures.ALL or edits.module.dialect.uses_nocapture
+    ):
+        edits.add(position, "captures", captured)
+
+
+@attribute(_CapturesLattice(), positions=pointer_arguments, manifest=_write_captures)
+def captures(q: Query, position: Passed) -> Captures:
+    """What of the pointer outlives the call; `nocapture` if nothing does."""
+    claims, source = _claims(q, position)
+    captured = Captures.NONE
+    for name, bit in _summaries.COMPONENTS.items():
+        if not claims & bit:
+            captured |= q.blame(Captures([name]), "it may be kept", because=_because(source, bit))
+    if not claims & NOT_RETURNED:
+        returned = Captures((), Captures.COMPONENTS)
+        captured |= q.blame(returned, "it may be returned", because=_because(source, NOT_RETURNED))
+    return captured

@@ -1,0 +1,362 @@
+"""What a load reads: the values that were stored, or that the object started with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from math import gcd
+from typing import NamedTuple
+
+from attributor.attributes import (
+    _allocations,
+    _calls,
+    _constants,
+    _initializers,
+    _last_store,
+    _liveness,
+    _noalias,
+    _objects,
+    _pointer_info,
+    _reachability,
+    _reaching,
+)
+from attributor.attributes._accesses import PROVENANCE, Access, PointerInfo, Span
+from attributor.attributes._addresses import Step, object_size, stripped
+from attributor.attributes._positions import brief, describe
+from attributor.attributes._program import intrinsic, null_is_valid, trust
+from attributor.attributes._sets import EMPTY, Choices, Ordered
+from attributor.attributes._shape import may_repeat, returns_twice
+from attributor.engine import Query, attribute
+from attributor.ir import (
+    READ,
+    WRITE,
+    Alloca,
+    Argument,
+    Call,
+    Constant,
+    ConstantInt,
+    ConstantNull,
+    DataLayout,
+    GlobalVariable,
+    Instruction,
+    Load,
+    MemoryAccess,
+    Store,
+    Type,
+    Undef,
+    Value,
+    ZeroInitializer,
+)
+
+_MAX_TABLE = 256
+_MAX_COPY = 1024
+_ODR = ("linkonce_odr", "weak_odr", "available_externally")
+
+
+class Held(NamedTuple):
+    """A value in memory. It is *local* if the same call of the function stored it."""
+
+    value: Value
+    is_local: bool = False
+
+    def __str__(self) -> str:
+        return brief(self.value)
+
+
+class _Cell(NamedTuple):
+    """Memory of `type` at an offset, or at any one aligned to its size; before a reader, or ever."""
+
+    object: Value
+    offset: int | None
+    type: Type
+    before: Instruction | None
+
+    def __str__(self) -> str:
+        where = "any offset" if self.offset is None else f"offset {self.offset}"
+        return f"the {self.type} at {where} in {describe(self.object)}"
+
+
+Contents = frozenset[Held] | None
+_CONTENTS = Choices[Held](16)
+
+
+@attribute(_CONTENTS)
+def loaded_values(q: Query, load: Load) -> Contents:
+    """The values that a load may read back."""
+    q.at = load
+    if load.volatile:
+        q.give_up("it is volatile")
+    if (store := _last_store.last_store(q, load)) is not None:
+        return Ordered([_held(store.value, True)] if _liveness.is_reached(q, store) else [])
+    return _CONTENTS.of(_read(q, load.pointer, 0, load.type, load))
+
+
+def _held(value: Value, is_local: bool) -> Held:
+    return Held(value, is_local and not isinstance(value, Constant))
+
+
+def _is_aligned(layout: DataLayout, access: Instruction, type: Type) -> bool:
+    """Two accesses of one type that are aligned to its size are the same bytes, or share none."""
+    size = layout.store_size(type)
+    if not isinstance(access, MemoryAccess) or not size or size & size - 1:
+        return False
+    return (access.align or layout.abi_align(type)) >= size
+
+
+def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction) -> Iterator[Held]:
+    """What is `delta` bytes past a pointer just before an instruction. Gives up if unknown."""
+    layout = q.program.data_layout
+    address = stripped(layout, pointer)
+    bases = _constants.constants(q, address.base)
+    if bases is not None and all(_is_table_or_invalid(layout, base, before) for base in bases):
+        for base in bases:
+            yield from _from_table(q, stripped(layout, base), address, delta, type)
+        return
+    objects = _objects.objects_of(q, pointer)
+    if objects is None:
+        because = (_objects.underlying_objects, address.base)
+        q.give_up("it is not known what the pointer points into", because=because)
+    for found in objects:
+        if isinstance(found, ConstantNull) and not null_is_valid(before.function, found.type):
+            continue
+        info = tracked(q, found, before)
+        if info is None or info.pointers is None:
+            because = (_pointer_info.pointer_info, found, _pointer_info.claiming(PROVENANCE))
+            q.give_up("not all accesses to the object are known", because=because)
+        offsets = info.pointers.get(pointer, EMPTY)
+        if (
+            isinstance(before, Call)
+            and info.sites
+            and info.sites.get((before, READ), EMPTY) is None
+        ):
+            q.give_up("a call reads it at too many offsets", at=before)
+        if offsets is None and not _is_aligned(layout, before, type):
+            q.give_up("the offset is not known")
+        point = before if offsets is not None and _is_ordered(q, found) else None
+        for offset in [None] if offsets is None else [each + delta for each in offsets]:
+            yield from q.require(_cell_contents, _Cell(found, offset, type, point)) or ()
+
+
+def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo | None:
+    """The pointer info of an object, if it lists all that is done to it up to an instruction."""
+    if isinstance(found, GlobalVariable):
+        if not found.is_local or found.externally_initialized or found.section is not None:
+            return None
+    elif isinstance(found, Argument | Call):
+        is_copy = isinstance(found, Argument) and found.has("byval")
+        if not is_copy and not q.get(_noalias.noalias, found):
+            return None
+    elif not isinstance(found, Alloca):
+        return None
+    info = q.get(_pointer_info.pointer_info, found)
+    if info.escapes is None or (info.escapes and before is None):
+        return None
+    if before and any(_reachability.may_follow(q, escape, before) for escape in info.escapes):
+        return None
+    return info
+
+
+def _is_ordered(q: Query, found: Value) -> bool:
+    """Whether there is one such object in a call, and its function's blocks order its accesses."""
+    if isinstance(found, Argument):
+        return not returns_twice(q, found.function)
+    return isinstance(found, Instruction) and not may_repeat(q, found)
+
+
+def _is_table_or_invalid(layout: DataLayout, pointer: Constant, reader: Instruction) -> bool:
+    if isinstance(pointer, ConstantNull):
+        return not null_is_valid(reader.function, pointer.type)
+    base = stripped(layout, pointer).base
+    return isinstance(base, Undef) or (isinstance(base, GlobalVariable) and base.is_constant)
+
+
+def _from_table(q: Query, base: Step, address: Step, delta: int, type: Type) -> Iterator[Held]:
+    table = base.base
+    if not isinstance(table, GlobalVariable):
+        return
+    if base.constant is None or address.offset is None:
+        q.give_up("the offset is not known")
+    start = base.constant + address.offset + delta
+    offsets: Iterable[int] | None = _indexed(q, start, address)
+    if offsets is None:
+        # Without `inbounds` the sum may wrap, which keeps only the powers of two in a stride.
+        scales = [scale for _, scale in address.indices]
+        stride = gcd(*scales, 0 if address.inbounds else 1 << 16) or 1
+        offsets = _strided(q, table, start % stride, stride, type)
+    yield from _initially(q, table, offsets, type)
+
+
+def _indexed(q: Query, start: int, address: Step) -> list[int] | None:
+    offsets = [start]
+    for index, scale in address.indices:
+        values = _constants.constants(q, index)
+        numbers = [each.signed for each in values or () if isinstance(each, ConstantInt)]
+        if values is None or len(numbers) < len(values) or len(offsets) > 16:
+            return None
+        offsets = [offset + number * scale for offset in offsets for number in numbers]
+    return offsets
+
+
+def _strided(q: Query, table: GlobalVariable, first: int, stride: int, type: Type) -> range:
+    layout = q.program.data_layout
+    end = (object_size(layout, table) or 0) - (layout.store_size(type) or 0) + 1
+    if isinstance(table.initializer, ZeroInitializer | Undef):
+        return range(1)
+    if (end - first) // stride > _MAX_TABLE:
+        q.give_up("the table is too large", at=table)
+    return range(first, end, stride)
+
+
+def _initially(
+    q: Query, table: GlobalVariable, offsets: Iterable[int], type: Type
+) -> Iterator[Held]:
+    initializer = table.initializer
+    is_final = q.program.is_final(table) or table.linkage in _ODR
+    if initializer is None or table.externally_initialized or not is_final:
+        q.give_up("it may start with another value than its initializer", at=table)
+    q.exclude_virtual_writes(table)
+    layout = q.program.data_layout
+    end = (object_size(layout, table) or 0) - (layout.store_size(type) or 0)
+    for offset in offsets:
+        if 0 <= offset <= end or table.linkage not in ("internal", "private", "external"):
+            yield _known(q, _initializers.read(layout, initializer, offset, type))
+
+
+def _known(q: Query, constant: Constant | None) -> Held:
+    if constant is None:
+        q.give_up("those bytes do not make a known value of the type")
+    return Held(constant)
+
+
+@attribute(_CONTENTS, name="contents")
+def _cell_contents(q: Query, cell: _Cell) -> Contents:
+    """What some memory may hold, given that the object's pointer info has all its writes."""
+    found: Contents = EMPTY
+    for write in _writes(q, cell):
+        if write is None:
+            found = _CONTENTS.meet(found, Ordered(_at_first(q, cell)))
+        elif _liveness.is_live(q, write.site) and (
+            write.span is None or _liveness.is_live(q, write.span.instruction)
+        ):
+            q.at = write.span.instruction if write.span else write.site
+            found = _CONTENTS.meet(found, Ordered(_written(q, write, cell)))
+        if found is None:
+            q.give_up("too many values are stored there")
+    return found
+
+
+def _writes(q: Query, cell: _Cell) -> Iterable[Access | None]:
+    size = q.program.data_layout.store_size(cell.type)
+    if not size:
+        q.give_up("its size is not known")
+    if cell.before and cell.offset is not None and isinstance(cell.object, Argument | Instruction):
+        place = _reaching.Bytes(cell.object, cell.offset, size)
+        reaching = (q.require(_reaching.reaching_writes, place) or {}).get(cell.before, EMPTY)
+        if reaching is None:
+            q.give_up("too many writes reach it")
+        return reaching
+    info = q.require(_pointer_info.pointer_info, cell.object)
+    writes = (
+        info.accesses(WRITE) if cell.offset is None else info.overlapping(WRITE, cell.offset, size)
+    )
+    if writes is None:
+        q.give_up("it has too many writes at unknown offsets")
+    return [None, *writes]
+
+
+def _at_first(q: Query, cell: _Cell) -> Iterator[Held]:
+    found, layout = cell.object, q.program.data_layout
+    q.at = found
+    if isinstance(found, GlobalVariable):
+        offsets: Iterable[int] = [cell.offset or 0]
+        if cell.offset is None:
+            size = layout.store_size(cell.type) or 1
+            stride = gcd(size, found.align or layout.abi_align(found.value_type))
+            offsets = _strided(q, found, 0, stride, cell.type)
+        yield from _initially(q, found, offsets, cell.type)
+    elif isinstance(found, Argument):
+        yield from _at_calls(q, found, cell)
+    else:
+        kind = (
+            _allocations.kind(q, found) if isinstance(found, Call) else {"alloc", "uninitialized"}
+        )
+        if "alloc" in kind and "zeroed" in kind:
+            yield _known(q, _initializers.repeated(layout, 0, cell.type))
+        elif "alloc" in kind and "uninitialized" in kind:
+            yield Held(Undef(cell.type))
+        else:
+            q.give_up("it is not known what the new memory holds")
+
+
+def _at_calls(q: Query, argument: Argument, cell: _Cell) -> Iterator[Held]:
+    edges = _calls.known_callers(q, argument.function)
+    if edges is None or cell.offset is None:
+        q.give_up("it is not known what callers leave there")
+    trust(q, argument.function)
+    for edge in edges:
+        q.at = edge.call
+        if not edge.is_exact:
+            q.give_up("it is called back, or with another signature")
+        passed = edge.call.operands[argument.index]
+        for held in _read(q, passed, cell.offset, cell.type, edge.call):
+            yield Held(held.value)
+
+
+def _written(q: Query, write: Access, cell: _Cell) -> Iterator[Held]:
+    layout, span = q.program.data_layout, write.span
+    writer = span.instruction if span else write.site
+    is_local = writer is write.site and not isinstance(cell.object, GlobalVariable)
+    if isinstance(writer, Store) and not writer.volatile and writer.value.type is cell.type:
+        exact = span is not None and span.offset == cell.offset
+        if exact or _lines_up(q, writer, span, cell):
+            yield _held(writer.value, is_local)
+            return
+    name = intrinsic(writer)
+    if name.startswith("lifetime."):
+        yield Held(Undef(cell.type))
+        return
+    size = layout.store_size(cell.type) or 0
+    if (
+        span is None
+        or cell.offset is None
+        or not 0 <= cell.offset - span.offset <= span.size - size
+    ):
+        q.give_up("part of it may be overwritten")
+    delta = cell.offset - span.offset
+    if isinstance(writer, Store) and not writer.volatile:
+        for stored in _stored_constants(q, writer.value):
+            yield _known(q, _initializers.read(layout, stored, delta, cell.type))
+    elif span.size > _MAX_COPY and not name.startswith("memset."):
+        q.give_up("it is overwritten")
+    elif not isinstance(writer, Call) or not isinstance(
+        writer.operands[2 % len(writer.operands)], ConstantInt
+    ):
+        q.give_up("it is overwritten")
+    elif name.startswith("memset.") and isinstance(byte := writer.operands[1], ConstantInt):
+        yield _known(q, _initializers.repeated(layout, byte.value, cell.type))
+    elif name.startswith(("memcpy.", "memmove.")):
+        yield from (
+            Held(each.value) for each in _read(q, writer.operands[1], delta, cell.type, writer)
+        )
+    else:
+        q.give_up("it is overwritten")
+
+
+def _lines_up(q: Query, store: Store, span: Span | None, cell: _Cell) -> bool:
+    """Whether a store at an offset that may differ writes all of a cell or none of it."""
+    layout = q.program.data_layout
+    if not _is_aligned(layout, store, cell.type) or (span is not None and cell.offset is not None):
+        return False
+    if cell.offset is None:
+        return True
+    size = layout.store_size(cell.type) or 1
+    return cell.offset % size == 0 and _allocations.alignment(q, cell.object) >= size
+
+
+def _stored_constants(q: Query, value: Value) -> frozenset[Constant]:
+    values = _constants.constants(q, value)
+    if values is None:
+        q.give_up(
+            "it is part of a value that is not known",
+            because=(_constants.potential_constants, value),
+        )
+    return values

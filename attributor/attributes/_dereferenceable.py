@@ -1,0 +1,220 @@
+"""`dereferenceable` and `dereferenceable_or_null`.
+
+The bytes are those that a pointer has where it is defined. They are handed on at a call or a
+return only if nothing can have freed the object by then.
+"""
+
+from __future__ import annotations
+
+from attributor.attributes import (
+    _allocations,
+    _calls,
+    _demands,
+    _flags,
+    _liveness,
+    _nonnull,
+    _noundef,
+    _objects,
+    _sources,
+)
+from attributor.attributes._addresses import arithmetic, object_size
+from attributor.attributes._declare import pointers_passed
+from attributor.attributes._edits import Edits
+from attributor.attributes._positions import CallArgument, Position, Result, written
+from attributor.attributes._program import Program, is_copied, stated_of_value
+from attributor.attributes._shape import index_in_block, returns_twice
+from attributor.engine import FLAG, Attribute, BoundedInteger, Input, Query, attribute
+from attributor.ir import (
+    Alloca,
+    Argument,
+    Block,
+    Call,
+    ConstantNull,
+    GlobalValue,
+    GlobalVariable,
+    Instruction,
+    Load,
+    PointerType,
+    Value,
+)
+
+_MOST = (1 << 63) - 1
+_EXACT_UP_TO = 256
+_MAX_SCAN = 32
+_BYTES = BoundedInteger(best=_MOST, worst=0)
+_POINTEE = ("byval", "byref", "sret", "inalloca", "preallocated")
+
+
+def _stated_bytes(q: Query, position: Position, name: str = "dereferenceable") -> int:
+    layout = q.program.data_layout
+    if isinstance(position, GlobalVariable) and position.linkage == "extern_weak":
+        return 0
+    if isinstance(position, Alloca | GlobalVariable):
+        return object_size(layout, position) or 0
+    if isinstance(position, Load):
+        node = position.metadata.get(name)
+        return int(node.operands[0].value) if node else 0
+    attributes = stated_of_value(q, position)
+    types = [attributes[each] for each in _POINTEE if each in attributes]
+    return max([attributes.get(name, 0), *(layout.store_size(each) or 0 for each in types)])
+
+
+def _stated_or_null(q: Query, position: Position) -> int:
+    if isinstance(position, ConstantNull):
+        return _MOST
+    allocated = isinstance(position, Call) and "alloc" in _allocations.kind(q, position)
+    size = _allocations.size(q, position) if isinstance(position, Call) and allocated else 0
+    stated = _stated_bytes(q, position, "dereferenceable_or_null")
+    return max(stated, _stated_bytes(q, position), min(size or 0, _MOST - 1))
+
+
+def _write_back(
+    edits: Edits, position: Position, count: int, name: str = "dereferenceable"
+) -> None:
+    if not isinstance(position, Argument | Result | CallArgument | Call) or count == _MOST:
+        return
+    queued = edits.attributes(position, result=True)
+    if count > max(queued.get("dereferenceable", 0), queued.get(name, 0)):
+        edits.add(position, name, count, result=True)
+        if name == "dereferenceable" and queued.get("dereferenceable_or_null", count + 1) <= count:
+            edits.remove(position, "dereferenceable_or_null", result=True)
+
+
+@attribute(_BYTES, known=_stated_bytes, positions=pointers_passed, manifest=_write_back)
+def dereferenceable(q: Query, position: Position) -> int:
+    """This many bytes can be loaded through the pointer."""
+    if not isinstance(position.type, PointerType):
+        q.give_up("it is not a pointer")
+    count = _demands.byte_count(_demands.at_definition(q, position))
+    maybe = q.get(dereferenceable_or_null, position)
+    if maybe > count and q.get(_noundef.noundef, position) and q.get(_nonnull.nonnull, position):
+        count = maybe
+    return max(count, q.get(_by_origin, position))
+
+
+@attribute(_BYTES, name="dereferenceable_by_origin")
+def _by_origin(q: Query, position: Position) -> int:
+    """The bytes that follow from where a pointer comes from."""
+    if isinstance(position, Value) and (moved := arithmetic(q.program.data_layout, position)):
+        if moved.constant is None or moved.constant < 0:
+            q.give_up("its offset may leave the object", at=position)
+        left = max(0, q.get(dereferenceable, moved.base) - moved.constant)
+        if (
+            left > _EXACT_UP_TO
+            and moved.constant
+            and not isinstance(moved.base, Alloca | GlobalValue)
+        ):
+            return 1 << left.bit_length() - 1  # round a cycle it would else fall by small steps
+        return left
+    return _inherited(q, dereferenceable, position)
+
+
+@attribute(
+    _BYTES,
+    known=_stated_or_null,
+    positions=pointers_passed,
+    manifest=lambda edits, at, count: _write_back(edits, at, count, "dereferenceable_or_null"),
+)
+def dereferenceable_or_null(q: Query, position: Position) -> int:
+    """The pointer is null, or this many bytes can be loaded through it."""
+    if not isinstance(position.type, PointerType):
+        q.give_up("it is not a pointer")
+    if isinstance(position, Value) and arithmetic(q.program.data_layout, position):
+        return q.get(_by_origin, position)
+    return _inherited(q, dereferenceable_or_null, position)
+
+
+def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> int:
+    if isinstance(position, Load):
+        q.give_up("the object may have been freed since the pointer was stored", at=position)
+    crosses = isinstance(position, Argument | Result | CallArgument)
+
+    def handed_on(value: Position, place: Instruction | None) -> int:
+        count = q.get(kind, value)
+        if place is None or not isinstance(value, Value):
+            return count
+        before, ahead = map(_demands.byte_count, _demands.around(q, value, place))
+        count = max(count, before)
+        if kind is dereferenceable and (maybe := q.get(dereferenceable_or_null, value)) > count:
+            count = maybe if _nonnull.nonnull_at(q, value, place) else count
+        if crosses and count and not _survives(q, value, place, position):
+            count = 0
+        return (
+            count if isinstance(position, Result) else max(count, ahead * _is_direct(q, position))
+        )
+
+    count = _sources.inherit(q, kind, position, handed_on)
+    # Poison that meets this attribute is undefined behaviour.
+    return count if not count or q.require(_noundef.noundef, position) else 0
+
+
+def _is_direct(q: Query, position: Position) -> bool:
+    """Whether a position takes its value at the very place where it is handed on."""
+    if not isinstance(position, Argument):
+        return True
+    return not any(edge.is_callback for edge in _calls.known_callers(q, position.function) or ())
+
+
+def _survives(q: Query, pointer: Value, place: Instruction, receiver: Position) -> bool:
+    """Whether the object behind a pointer is still there when a callee or caller gets it."""
+    objects = _objects.objects_of(q, pointer)
+    if objects is not None and all(
+        isinstance(each, GlobalValue | ConstantNull) for each in objects
+    ):
+        return True
+    if not _is_direct(q, receiver):
+        return False
+    function = place.function
+    if isinstance(receiver, Result):
+        if _has_frame(q, function) if objects is None else any(map(_is_in_frame, objects)):
+            return False
+    elif objects is not None and all(map(_lasts_for_the_call, objects)):
+        return True
+    if returns_twice(q, function) or not q.get(_nothing_freed_before, place.block):
+        return False
+    here = index_in_block(q, place.block)[place]
+    earlier = [each for index, each in _may_free(q, place.block)[: _MAX_SCAN + 1] if index < here]
+    return len(earlier) <= _MAX_SCAN and all(_keeps_memory(q, each) for each in earlier)
+
+
+def _is_in_frame(found: Value) -> bool:
+    return isinstance(found, Alloca) or (isinstance(found, Argument) and is_copied(found))
+
+
+def _lasts_for_the_call(found: Value) -> bool:
+    if isinstance(found, Alloca):
+        return found.block is found.function.entry and found.count is None
+    return isinstance(found, GlobalValue | ConstantNull) or _is_in_frame(found)
+
+
+@Input
+def _has_frame(q: Query, function: Value) -> bool:
+    return any(map(_is_in_frame, (*function.arguments, *function.instructions())))
+
+
+@Input
+def _may_free(q: Query, block: Block) -> list[tuple[int, Instruction]]:
+    members = index_in_block(q, block).items()
+    return [(n, each) for each, n in members if isinstance(each, Call) or _flags.is_ordered(each)]
+
+
+def _keeps_memory(q: Query, instruction: Instruction) -> bool:
+    """Whether it frees nothing, and lets no other thread do so."""
+    if isinstance(instruction, Call):
+        if instruction.callee.name.startswith("llvm.stackrestore"):
+            return False
+        if not _flags.call_frees_nothing(q, instruction):
+            return False
+    return _flags.never_synchronizes(q, instruction)
+
+
+@attribute(FLAG, name="nothing_freed_before")
+def _nothing_freed_before(q: Query, block: Block) -> bool:
+    """No path from the function's entry to the block frees memory."""
+    for source in block.predecessors:
+        if _liveness.is_edge_live(q, source, block):
+            for _, q.at in _may_free(q, source):
+                if not _keeps_memory(q, q.at):
+                    q.give_up("memory may be freed")
+            q.require(_nothing_freed_before, source)
+    return True

@@ -1,0 +1,113 @@
+"""Changes that wait until the solve is over, and are then made all or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from attributor.attributes._positions import CallArgument, Position, Result, written
+from attributor.attributes._withdraw import withdraw
+from attributor.ir import (
+    WRITE,
+    Argument,
+    AttributeSet,
+    Call,
+    Function,
+    MemoryEffects,
+    Module,
+)
+
+
+class Edits:
+    """A queue of edits to a module. Nothing changes until `apply`."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._attributes: dict[tuple[Position, bool], AttributeSet] = {}
+        self._steps: list[Callable[[], object]] = []
+        self._withdrawals: dict[tuple[Any, ...], list[Function]] = {}
+
+    def attributes(self, position: Position, *, result: bool = False) -> AttributeSet:
+        """What a position will have. For a call, `result` picks its result's attributes."""
+        queued = self._attributes.get((position, result and isinstance(position, Call)))
+        return written(position, result=result) if queued is None else queued
+
+    def add(
+        self, position: Position, name: str, value: Any = True, *, result: bool = False
+    ) -> None:
+        old = self.attributes(position, result=result)
+        if old.get(name) != value:
+            self._attributes[position, result and isinstance(position, Call)] = old.with_(
+                name, value
+            )
+
+    def remove(self, position: Position, *names: str, result: bool = False) -> None:
+        old = self.attributes(position, result=result)
+        if (new := old.without(*names)) is not old:
+            self._attributes[position, result and isinstance(position, Call)] = new
+
+    def later(self, step: Callable[[], object]) -> None:
+        """Queue any other change. Steps run in order, after the attributes are written."""
+        self._steps.append(step)
+
+    def withdraw(
+        self,
+        function: Function,
+        names: Iterable[str] = (),
+        *,
+        memory: MemoryEffects = MemoryEffects.NONE,
+        convergent: bool = False,
+    ) -> None:
+        """Say what a rewrite of `function` makes false of it, its callers and their call sites.
+
+        They lose the attributes in `names`, gain the effects in `memory`, and with `convergent`
+        become convergent.
+        """
+        self._withdrawals.setdefault((tuple(names), memory, convergent), []).append(function)
+
+    def apply(self) -> bool:
+        """Make the edits, and say whether the module changed. On an error none is kept."""
+        attributes, self._attributes = self._attributes, {}
+        steps, self._steps = self._steps, []
+        withdrawals, self._withdrawals = self._withdrawals, {}
+        before = self.module.revision
+        with self.module.transaction():
+            for (position, result), new in attributes.items():
+                _write(position, result, new)
+            for position, _ in attributes:
+                _drop_writable(position)
+            for step in steps:
+                step()
+            for what, functions in withdrawals.items():
+                withdraw(self.module, functions, *what)
+        return self.module.revision != before
+
+
+def _write(position: Position, result: bool, new: AttributeSet) -> None:
+    if new == written(position, result=result):
+        return
+    if isinstance(position, Result):
+        position.function.result_attributes = new
+    elif isinstance(position, CallArgument):
+        position.call.set_argument_attributes(position.index, new)
+    elif isinstance(position, Call) and result:
+        position.result_attributes = new
+    elif isinstance(position, Function | Argument | Call):
+        position.attributes = new
+    else:
+        raise TypeError(f"{position!r} cannot have attributes")
+
+
+def _drop_writable(position: Position) -> None:
+    """`writable` stands for a write on entry, so it cannot stay beside a claim of no writes."""
+    parts: list[Position] = []
+    if isinstance(position, Argument | CallArgument):
+        if "readonly" in written(position) or "readnone" in written(position):
+            parts = [position]
+    elif not written(position).get("memory", MemoryEffects.ALL).access("argmem") & WRITE:
+        if isinstance(position, Function):
+            parts = [*position.arguments]
+        elif isinstance(position, Call):
+            parts = [CallArgument(position, index) for index in range(len(position.arguments))]
+    for part in parts:
+        _write(part, False, written(part).without("writable"))

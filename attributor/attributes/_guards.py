@@ -1,0 +1,73 @@
+"""What branches and `llvm.assume` say about a value where they have been passed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from attributor.attributes._folding import INVERSE, SWAPPED
+from attributor.attributes._program import intrinsic
+from attributor.attributes._shape import dominators, precedes
+from attributor.engine import Input, Query
+from attributor.ir import (
+    Argument,
+    Block,
+    Branch,
+    ConstantInt,
+    ConstantNull,
+    ICmp,
+    Instruction,
+    IntType,
+    Value,
+)
+
+_MAX_GUARDS = 32
+_BOOLEAN = IntType(1)
+
+
+class Guard(NamedTuple):
+    """`value predicate constant` is true in a block and all it dominates, or after an assume."""
+
+    predicate: str
+    constant: ConstantInt | ConstantNull
+    start: Block | Instruction
+
+
+@Input
+def _guards(q: Query, value: Value) -> list[Guard]:
+    found = []
+    if value.type is _BOOLEAN:
+        found += _tests_of(value, "eq", ConstantInt(_BOOLEAN, 1))
+    for use in value.uses:
+        test = use.user
+        if isinstance(test, ICmp):
+            other = test.operands[1 - use.index]
+            if isinstance(other, ConstantInt | ConstantNull):
+                found += _tests_of(
+                    test, SWAPPED[test.predicate] if use.index else test.predicate, other
+                )
+    return found[:_MAX_GUARDS]
+
+
+def _tests_of(test: Value, predicate: str, constant: ConstantInt | ConstantNull) -> Iterator[Guard]:
+    for use in test.uses:
+        user = use.user
+        if isinstance(user, Branch):
+            for target, holds in zip(user.successors, (predicate, INVERSE[predicate]), strict=True):
+                if len(target.predecessors) == 1:
+                    yield Guard(holds, constant, target)
+        elif isinstance(user, Instruction) and use.index == 0 and intrinsic(user) == "assume":
+            yield Guard(predicate, constant, user)
+
+
+def guards_at(q: Query, value: object, place: Instruction | None) -> Iterator[Guard]:
+    """The comparisons with constants that a value is known to have passed before `place`."""
+    if place is None or not isinstance(value, Argument | Instruction):
+        return
+    for guard in _guards(q, value):
+        start = guard.start
+        if isinstance(start, Block):
+            if dominators(q, start.function).dominates(start, place.block):
+                yield guard
+        elif precedes(q, start, place):
+            yield guard

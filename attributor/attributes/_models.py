@@ -1,0 +1,72 @@
+"""Call models: what a function does, said from outside the module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from attributor.errors import AttributorError
+from attributor.ir import AttributeSet, Function, IRError, Type, parse_module
+
+
+class Callback(NamedTuple):
+    """A function calls its operand number `callee`.
+
+    `arguments` has, for each parameter of that callee, the operand passed to it, or None for an
+    unknown value. With `variadic`, the function's own variable arguments follow.
+    """
+
+    callee: int
+    arguments: Sequence[int | None] = ()
+    variadic: bool = False
+
+
+class CallModel:
+    """What the function of a name does, as an IR declaration with attributes.
+
+        CallModel('noalias ptr @grab(i64) nounwind allockind("alloc,uninitialized") allocsize(0)')
+
+    It applies to a function of that name whose parameters are of the same kinds; widths and
+    address spaces may differ. An intrinsic is named without its type suffixes. With `callbacks`,
+    the attributes describe the function apart from those calls, which end before it returns.
+    """
+
+    def __init__(self, declaration: str, callbacks: Iterable[Callback] = ()) -> None:
+        # Renamed for the reader, which knows the real signatures of some intrinsics.
+        text = "declare " + declaration.removeprefix("declare ").replace("@llvm.", "@_llvm.", 1)
+        try:
+            (declared,) = parse_module(text, "call model").functions
+        except (IRError, ValueError) as error:
+            raise AttributorError(f"a call model is one declaration: {error}") from None
+        self.name = declared.name[1:] if "@llvm." in declaration else declared.name
+        self.callbacks = tuple(callbacks)
+        self._declared = declared
+        for callback in self.callbacks:
+            for index in (callback.callee, *callback.arguments):
+                if index is not None and not 0 <= index < len(declared.arguments):
+                    raise AttributorError(f"the call model of @{self.name} has no operand {index}")
+
+    def __repr__(self) -> str:
+        return f"<CallModel @{self.name}>"
+
+    def _fits(self, function: Function) -> bool:
+        ours, theirs = self._declared.function_type, function.function_type
+        if function.is_intrinsic:  # overloaded, and LLVM has checked the signature
+            return True
+        return _kinds(ours.contained) == _kinds(theirs.contained)
+
+    @property
+    def _attributes(self) -> AttributeSet:
+        return self._declared.attributes
+
+    @property
+    def _result(self) -> AttributeSet:
+        return self._declared.result_attributes
+
+    def _argument(self, index: int) -> AttributeSet:
+        arguments = self._declared.arguments
+        return arguments[index].attributes if index < len(arguments) else AttributeSet.EMPTY
+
+
+def _kinds(types: Iterable[Type]) -> list[type]:
+    return [type(each) for each in types]

@@ -1,0 +1,92 @@
+"""`noalias`: a result that is a fresh object, and an argument that is the only way to its memory."""
+
+from __future__ import annotations
+
+from attributor.attributes import _calls, _contents, _objects, _pointer_info, _sources, _summaries
+from attributor.attributes._accesses import NO_READ, NO_WRITE, NOT_STORED, PROVENANCE
+from attributor.attributes._declare import pointers_in_signatures, value_flag_attribute
+from attributor.attributes._positions import CallArgument, Result
+from attributor.attributes._program import is_copied, null_is_valid, trust
+from attributor.engine import Query
+from attributor.ir import Argument, Call, ConstantNull, GlobalValue, PointerType, Value
+
+_UNTOUCHED = NO_READ | NO_WRITE
+
+
+@value_flag_attribute("noalias", positions=pointers_in_signatures)
+def noalias(q: Query, position: Argument | Result | Call | CallArgument) -> bool:
+    """A result is a new object; an argument's memory is changed or seen through it alone."""
+    if not isinstance(position.type, PointerType):
+        q.give_up("it is not a pointer")
+    if isinstance(position, Result):
+        return _is_fresh(q, position)
+    if isinstance(position, Call):
+        for result, _ in _sources.sources(q, position):
+            q.require(noalias, result)
+        return True
+    if isinstance(position, CallArgument):
+        return _is_passed_alone(q, position)
+    function = position.function
+    edges = _calls.known_callers(q, function)
+    if edges is None:
+        q.give_up("not all of its callers are known", at=function)
+    trust(q, function)
+    if position.has("byval") or _is_untouched(q.get(_summaries.argument_effects, position).claims):
+        return True
+    if any(edge.is_callback for edge in edges):
+        q.give_up("its calls may run at the same time", at=function)
+    return all(_is_passed_alone(q, passed) for passed in _sources.passed_to(q, position))
+
+
+def _is_untouched(claims: int) -> bool:
+    return claims & (_UNTOUCHED | PROVENANCE) == _UNTOUCHED | PROVENANCE
+
+
+def _is_nothing(found: Value, within: Result | Call) -> bool:
+    return isinstance(found, ConstantNull) and not null_is_valid(within.function, found.type)
+
+
+def _is_fresh(q: Query, result: Result) -> bool:
+    for found in q.require(_objects.underlying_objects, result) or ():
+        if _is_nothing(found, result):
+            continue
+        if not isinstance(found, Call):
+            q.give_up("it may return an object that it did not allocate", at=found)
+        q.at = found
+        q.require(noalias, found)
+        if q.get(_pointer_info.pointer_info, found).is_escaped:
+            because = (_pointer_info.pointer_info, found, _pointer_info.claiming(PROVENANCE))
+            q.give_up("a copy of the pointer escapes", at=found, because=because)
+    return True
+
+
+def _is_passed_alone(q: Query, passed: CallArgument) -> bool:
+    """Whether the callee has no other way to the memory behind an operand, or needs none."""
+    call = q.at = passed.call
+    objects = _objects.objects_of(q, passed.value)
+    if objects is None:
+        q.give_up("it is not known what the operand points into")
+    for found in objects:
+        if _is_nothing(found, call):
+            continue
+        info = None if isinstance(found, GlobalValue) else _contents.tracked(q, found, call)
+        if info is None or info.pointers is None:
+            q.give_up("other pointers to the object may exist", at=found)
+        if not info.claims & NOT_STORED:
+            q.give_up("a copy of the pointer is in memory", at=found)
+        for index, operand in enumerate(call.operands):
+            if index != passed.index and operand in info.pointers:
+                _check_sharing(q, passed, index)
+    return True
+
+
+def _check_sharing(q: Query, passed: CallArgument, index: int) -> None:
+    call = passed.call
+    if index < len(call.argument_attributes):
+        other = CallArgument(call, index)
+        if is_copied(other) and "byval" in call.argument_attributes[index]:
+            return
+        ours, theirs = (_summaries.at_call(q, each)[0].claims for each in (passed, other))
+        if _is_untouched(theirs) or ours & theirs & NO_WRITE:
+            return
+    q.give_up("another operand points into the same object", at=call)

@@ -1,0 +1,92 @@
+"""`nonnull`: a pointer is not null, though it may be poison."""
+
+from __future__ import annotations
+
+from attributor.attributes import _demands, _noundef, _sources
+from attributor.attributes._addresses import arithmetic
+from attributor.attributes._declare import pointers_passed, value_flag_attribute
+from attributor.attributes._guards import guards_at
+from attributor.attributes._positions import Position, function_of
+from attributor.attributes._program import intrinsic, null_is_valid, stated_of_value
+from attributor.engine import Query
+from attributor.ir import (
+    Alloca,
+    Argument,
+    BlockAddress,
+    Call,
+    ConstantExpr,
+    ConstantInt,
+    Freeze,
+    GlobalAlias,
+    GlobalValue,
+    Instruction,
+    Load,
+    PointerType,
+    Poison,
+    Value,
+)
+
+_IN_MEMORY = ("dereferenceable", "byval", "inalloca", "preallocated", "sret", "byref")
+
+
+def nonnull_at(q: Query, position: Position, place: Instruction | None) -> bool:
+    """Whether a pointer is not null where `place` uses it."""
+    if q.get(nonnull, position):
+        return True
+    if any(guard.predicate in ("ne", "ugt") for guard in guards_at(q, position, place)):
+        return True
+    return any(demand & _demands.NONNULL for demand in _demands.around(q, position, place))
+
+
+@value_flag_attribute("nonnull", positions=pointers_passed)
+def nonnull(q: Query, position: Position) -> bool:
+    """The pointer is not null."""
+    if not isinstance(position.type, PointerType):
+        q.give_up("it is not a pointer")
+    within = None if isinstance(position, GlobalValue) else function_of(position)
+    nullable = null_is_valid(within, position.type)
+    if (
+        _is_never_null(q, position, nullable)
+        or _demands.at_definition(q, position) & _demands.NONNULL
+    ):
+        return True
+    if isinstance(position, Value) and (moved := arithmetic(q.program.data_layout, position)):
+        stays_inside = moved.inbounds and not nullable
+        if stays_inside and moved.constant:  # from null that would be poison
+            return True
+        if stays_inside or moved.constant == 0 or "nuw" in getattr(position, "flags", ()):
+            place = position if isinstance(position, Instruction) else None
+            return nonnull_at(q, moved.base, place) or q.require(nonnull, moved.base)
+        q.give_up("its offset may take it to null", at=position)
+    if isinstance(position, Freeze):
+        return q.require(_noundef.noundef, position.value) and q.require(nonnull, position.value)
+    if isinstance(position, GlobalAlias) and q.program.is_final(position):
+        return q.require(nonnull, position.aliasee)
+    if isinstance(position, Call) and intrinsic(position).startswith(("launder.", "strip.")):
+        return q.require(nonnull, position.operands[0])
+    return _sources.inherit_in_context(q, nonnull, position, lambda v, at: nonnull_at(q, v, at))
+
+
+def _is_never_null(q: Query, position: Position, nullable: bool) -> bool:
+    match position:
+        case Poison():
+            return True
+        case ConstantExpr("inttoptr", (ConstantInt() as address,)):
+            space = getattr(position.type, "address_space", 0)
+            return address.value % (1 << q.program.data_layout.pointer_bits(space)) != 0
+        case Load() if "nonnull" in position.metadata:
+            return True
+        case _ if nullable:
+            return False
+        case Alloca() | BlockAddress():
+            return True
+        case GlobalValue():
+            may_be_missing = (
+                position.linkage == "extern_weak" or "absolute_symbol" in position.metadata
+            )
+            return not may_be_missing and not isinstance(position, GlobalAlias)
+        case Load():
+            return "dereferenceable" in position.metadata
+    attributes = stated_of_value(q, position)
+    names = _IN_MEMORY if isinstance(position, Argument) else _IN_MEMORY[:1]
+    return any(name in attributes for name in names)

@@ -1,0 +1,190 @@
+"""The module as rules see it: what is stated, and which definitions can be trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from attributor.attributes._library import library_model, table_name
+from attributor.attributes._models import CallModel
+from attributor.attributes._positions import CallArgument, Position, Result, written
+from attributor.engine import Input, Query, VirtualUse
+from attributor.ir import (
+    Argument,
+    AttributeSet,
+    Block,
+    Call,
+    ConstantInt,
+    Function,
+    GlobalValue,
+    InlineAsm,
+    Module,
+    PointerType,
+    Type,
+    Use,
+    Value,
+)
+
+_KERNEL_CONVENTIONS = ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
+_NOUNWIND = AttributeSet(["nounwind"])
+_PASSED_IN_MEMORY = ("byval", "inalloca", "preallocated")
+
+
+class Program:
+    """A module and what may be assumed about it. It is `q.program` in a rule.
+
+    closed_world     the module is the whole program: no definition will be replaced, and a
+                     function pointer points to a function whose address is taken here.
+    respect_optnone  learn nothing from an `optnone` function, as the optimising passes do.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        *,
+        closed_world: bool = False,
+        call_models: Iterable[CallModel] = (),
+        respect_optnone: bool = False,
+        virtual_uses: Iterable[VirtualUse] = (),
+    ) -> None:
+        self.module = module
+        self.closed_world = closed_world
+        self.respect_optnone = respect_optnone
+        self.data_layout = module.data_layout
+        self.definitions = [f for f in module.functions if not f.is_declaration]
+        self.virtually_used = [u.value for u in virtual_uses if isinstance(u.value, Function)]
+        self._models = {model.name: model for model in call_models}
+        interposition = module.flag("SemanticInterposition")
+        self._interposes = isinstance(interposition, ConstantInt) and not interposition.is_zero
+
+    def is_final(self, symbol: GlobalValue) -> bool:
+        """Whether the linker keeps this very definition."""
+        if symbol.is_declaration:
+            return False
+        if symbol.linkage in ("available_externally", "appending"):
+            return False
+        if symbol.is_local or self.closed_world:
+            return True
+        return symbol.linkage == "external" and (symbol.dso_local or not self._interposes)
+
+    def may_change(self, function: Function) -> bool:
+        """Whether a rewrite may touch the body."""
+        return not (
+            function.is_declaration
+            or function.has("naked")
+            or (self.respect_optnone and function.has("optnone"))
+        )
+
+
+@Input
+def body(q: Query, function: Function) -> Sequence[Block]:
+    """The blocks of a function."""
+    return function.blocks
+
+
+@Input
+def use_list(q: Query, value: Value) -> Sequence[Use]:
+    """The uses that the IR has now. `all_uses` is the query that honours virtual ones."""
+    return value.uses
+
+
+@Input
+def model(q: Query, function: Function) -> CallModel | None:
+    """The call model that applies to a function."""
+    given = q.program._models
+    name = function.name
+    while name not in given and name.startswith("llvm."):
+        name = name.rpartition(".")[0]
+    found: CallModel | None = given.get(name)
+    if found is None and function.is_declaration and (entry := table_name(function.name)):
+        if function.is_intrinsic or _is_builtin(q, function):
+            found = library_model(entry)
+    return found if found and found._fits(function) else None
+
+
+def _is_builtin(q: Query, function: Function) -> bool:
+    opt_outs = ('"no-builtins"', f'"no-builtin-{function.name}"')
+    return not function.has("nobuiltin") and not any(
+        isinstance(call := use.user, Call)
+        and (call.has("nobuiltin") or any(map(call.function.has, opt_outs)))
+        for use in use_list(q, function)
+    )
+
+
+@Input
+def attribute_list(q: Query, position: Function | Argument | Result) -> AttributeSet:
+    """The attributes of a function, argument or result, with those of its call model."""
+    own = written(position)
+    found = model(q, position if isinstance(position, Function) else position.function)
+    if found is None:
+        return own
+    if isinstance(position, Result):
+        return found._result | own
+    if isinstance(position, Argument):
+        return found._argument(position.index) | own
+    merged = found._attributes | own
+    if "memory" in own and "memory" in found._attributes:
+        return merged.with_("memory", own["memory"] & found._attributes["memory"])
+    return merged
+
+
+def stated(q: Query, position: Function | Call) -> AttributeSet:
+    """The function attributes that the IR or a call model states. A call has only its own."""
+    if isinstance(position, Function):
+        return attribute_list(q, position)
+    callee = position.callee
+    if isinstance(callee, InlineAsm) and not callee.can_unwind:
+        return position.attributes | _NOUNWIND
+    return position.attributes
+
+
+def stated_of_value(q: Query, position: Position) -> AttributeSet:
+    """The attributes stated of an argument, a result, or a call's argument or result."""
+    if isinstance(position, Argument | Result):
+        return attribute_list(q, position)
+    return written(position, result=True)
+
+
+@Input
+def doubt(q: Query, function: Function) -> str | None:
+    """Why a function's body proves nothing about its calls, or None if it can be trusted."""
+    program: Program = q.program
+    if function.is_declaration:
+        return "it is only declared"
+    if not program.is_final(function) and function.calling_convention not in _KERNEL_CONVENTIONS:
+        return f"the linker may pick another body for it ({function.linkage} linkage)"
+    if function.has("naked") or function.prologue:
+        return "its code is not all in its body"
+    if function.has("presplitcoroutine"):
+        return "it is a coroutine that is yet to be split"
+    if function.has("nobuiltin"):
+        return "a call of it may be treated as the built-in function"
+    if not program.may_change(function):
+        return "it is optnone"
+    found = model(q, function)
+    return "its call model stands for its body" if found and found.callbacks else None
+
+
+def trust(q: Query, function: Function) -> None:
+    """Give up unless the body of a function is what its calls run."""
+    if reason := doubt(q, function):
+        q.give_up(reason, at=function)
+
+
+def null_is_valid(function: Function | None, pointer: Type) -> bool:
+    """Whether an object may lie at address 0."""
+    if isinstance(pointer, PointerType) and pointer.address_space != 0:
+        return True
+    return function is not None and function.has("null_pointer_is_valid")
+
+
+def is_copied(position: Argument | CallArgument) -> bool:
+    """Whether the callee gets memory in place of the pointer that the caller wrote."""
+    attributes = written(position)
+    return len(attributes) > 0 and any(name in attributes for name in _PASSED_IN_MEMORY)
+
+
+def intrinsic(value: Value) -> str:
+    """For a call of an intrinsic, its name after "llvm."; otherwise the empty string."""
+    if isinstance(value, Call) and (name := value.callee.name).startswith("llvm."):
+        return name[5:] if isinstance(value.callee, Function) else ""
+    return ""

@@ -1,0 +1,152 @@
+"""The range of an integer value.
+
+Every cycle of values passes a loop phi, an argument, a call or a load. What comes into those is
+rounded to fixed thresholds, so a range falls in few steps and whatever the schedule.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from attributor.attributes import _constants, _range_arithmetic, _sources
+from attributor.attributes._declare import integers_in_signatures
+from attributor.attributes._guards import guards_at
+from attributor.attributes._positions import Position
+from attributor.attributes._program import intrinsic, stated_of_value
+from attributor.attributes._range_arithmetic import ANY, MAX_BITS, RANGES, Range
+from attributor.attributes._shape import block_order
+from attributor.engine import Query, attribute
+from attributor.ir import (
+    Argument,
+    BinaryOp,
+    Call,
+    Cast,
+    Constant,
+    ConstantInt,
+    ICmp,
+    Instruction,
+    IntType,
+    Load,
+    Phi,
+    Poison,
+)
+
+_COARSE = (0, 1)
+_FINE = (*range(-4, 17), 31, 32, 63, 64, 100, 127, 128, 255, 256, 1023, 1024, 32767, 65535, -128)
+_EXTREMES = ("smin", "smax", "umin", "umax")
+
+
+def _width(position: Position) -> int:
+    """The bits of an integer that ranges are kept for, else 0."""
+    type = position.type
+    return type.bits if isinstance(type, IntType) and type.bits <= MAX_BITS else 0
+
+
+def _stated_range(q: Query, position: Position) -> Range | None:
+    bits = _width(position)
+    if not bits:
+        return ANY
+    known: Range | None = ANY
+    if bounds := stated_of_value(q, position).get("range"):
+        known = _range_arithmetic.of_wrapped(bits, bounds[1], bounds[2])
+    if isinstance(position, Instruction) and (node := position.metadata.get("range")):
+        ends = [each.value for each in node.operands]
+        parts = map(_range_arithmetic.of_wrapped, [bits] * len(ends), ends[::2], ends[1::2])
+        known = RANGES.join(known, reduce(RANGES.meet, parts))
+    return known
+
+
+def range_at(q: Query, position: Position, place: Instruction | None) -> Range | None:
+    """The range of a value where `place` uses it. It has the value's width if that is kept."""
+    bits = _width(position)
+    if isinstance(position, ConstantInt) and bits:
+        return _range_arithmetic.of_constant(position)
+    if not bits or isinstance(position, Poison):
+        return None if bits else ANY
+    found = q.get(integer_range, position)
+    if found is ANY:
+        found = _range_arithmetic.full(bits)
+    for predicate, constant, _ in guards_at(q, position, place):
+        if found and isinstance(constant, ConstantInt):
+            found = _range_arithmetic.satisfying(predicate, constant, found)
+    return found
+
+
+def guarded_value(q: Query, value: Position, place: Instruction) -> int | None:
+    """The one integer that the branches and assumptions before `place` leave possible."""
+    if next(guards_at(q, value, place), None) is None:
+        return None
+    found = range_at(q, value, place)
+    return found.single if found else None
+
+
+def outcomes(q: Query, test: ICmp) -> set[bool]:
+    """What a comparison of integers can give."""
+    if not _width(test.left):
+        return {False, True}
+    left, right = range_at(q, test.left, test), range_at(q, test.right, test)
+    return _range_arithmetic.outcomes(test.predicate, left, right) if left and right else set()
+
+
+@attribute(RANGES, known=_stated_range, positions=integers_in_signatures)
+def integer_range(q: Query, position: Position) -> Range | None:
+    """A signed and an unsigned interval that hold the value."""
+    if not _width(position):
+        q.give_up("it is not an integer of up to 128 bits")
+    if isinstance(position, Constant) and not isinstance(position, ConstantInt | Poison):
+        q.give_up("it is a constant of unknown value")
+    values = _constants.constants(q, position)
+    numbers = [each for each in values or () if isinstance(each, ConstantInt)]
+    if values is not None and len(numbers) == len(values):
+        return reduce(RANGES.meet, map(_range_arithmetic.of_constant, numbers), RANGES.best)
+    return _computed(q, position)
+
+
+def _computed(q: Query, position: Position) -> Range | None:
+    match position:
+        case BinaryOp():
+            a, b = (range_at(q, operand, position) for operand in position.operands)
+            return a and b and _range_arithmetic.binary(position.opcode, position.flags, a, b)
+        case Cast() if _width(position.value) and position.opcode != "bitcast":
+            a = range_at(q, position.value, position)
+            return a and _range_arithmetic.cast(
+                position.opcode, position.flags, a, _width(position)
+            )
+        case Call() if (name := intrinsic(position).partition(".")[0]) in _EXTREMES:
+            return _extreme(q, position, name)
+    thresholds = _thresholds(q, position)
+
+    def incoming(value: Position, place: Instruction | None) -> Range | None:
+        found = range_at(q, value, place)
+        if thresholds and not isinstance(value, Constant):
+            return _range_arithmetic.rounded(found, thresholds)
+        return found
+
+    return _sources.inherit_in_context(q, integer_range, position, incoming)
+
+
+def _extreme(q: Query, call: Call, name: str) -> Range | None:
+    a, b = (range_at(q, operand, call) for operand in call.arguments)
+    if a is None or b is None:
+        return None
+    pick = min if name.endswith("min") else max
+    x, y = (a.signed, b.signed) if name[0] == "s" else (a.unsigned, b.unsigned)
+    pair = (pick(x[0], y[0]), pick(x[1], y[1]))
+    return _range_arithmetic.make(a.bits, *((pair, None) if name[0] == "s" else (None, pair)))
+
+
+def _thresholds(q: Query, position: Position) -> Sequence[int]:
+    if isinstance(position, Argument | Load | Call):
+        return _FINE
+    if not isinstance(position, Phi):
+        return ()
+    order = block_order(q, position.function)
+    here = order.get(position.block, 0)
+    if all(order.get(block, -1) < here for block in position.incoming_blocks):
+        return ()
+    tests = [use.user for use in position.uses if isinstance(use.user, ICmp)][:4]
+    bounds = [
+        each.signed for test in tests for each in test.operands if isinstance(each, ConstantInt)
+    ]
+    return (*_COARSE, *bounds, *(bound + 1 for bound in bounds))

@@ -1,0 +1,75 @@
+"""Summaries of a function's control flow that hold whatever turns out to be dead."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from attributor.attributes._program import body
+from attributor.engine import Input, Query
+from attributor.ir import Block, Call, DominatorTree, Function, Instruction, LoopInfo
+
+
+@Input
+def dominators(q: Query, function: Function) -> DominatorTree:
+    body(q, function)
+    return DominatorTree(function)
+
+
+@Input
+def loops(q: Query, function: Function) -> LoopInfo:
+    body(q, function)
+    return LoopInfo(function)
+
+
+@Input
+def block_order(q: Query, function: Function) -> Mapping[Block, int]:
+    """The reachable blocks in reverse postorder. Every cycle has an edge that goes back in it."""
+    blocks = body(q, function)
+    order = blocks if len(blocks) == 1 else dominators(q, function).reverse_postorder
+    return {block: number for number, block in enumerate(order)}
+
+
+@Input
+def back_edges(q: Query, function: Function) -> list[tuple[Block, Block]]:
+    order = block_order(q, function)
+    return [(b, to) for b, number in order.items() for to in b.successors if order[to] <= number]
+
+
+@Input
+def index_in_block(q: Query, block: Block) -> Mapping[Instruction, int]:
+    body(q, block.function)
+    return {instruction: index for index, instruction in enumerate(block.instructions)}
+
+
+@Input
+def returns_twice(q: Query, function: Function) -> bool:
+    """Whether a call such as `setjmp` gives the function edges that its blocks do not show."""
+    return any(
+        isinstance(call, Call)
+        and (
+            call.has("returns_twice")
+            or (isinstance(callee := call.callee, Function) and callee.has("returns_twice"))
+            or call.callee.name == "llvm.eh.sjlj.setjmp"
+        )
+        for block in body(q, function)
+        for call in block.instructions
+    )
+
+
+def may_repeat(q: Query, instruction: Instruction) -> bool:
+    """Whether an instruction may run twice in one call of its function."""
+    function = instruction.function
+    if returns_twice(q, function):
+        return True
+    if instruction.block is function.entry or not back_edges(q, function):
+        return False
+    found = loops(q, function)
+    return found.irreducible or found.loop_of(instruction.block) is not None
+
+
+def precedes(q: Query, first: Instruction, second: Instruction) -> bool:
+    """Whether `first` has run on every path to `second`."""
+    if first.block is second.block:
+        index = index_in_block(q, first.block)
+        return index[first] < index[second]
+    return dominators(q, first.function).dominates(first.block, second.block)

@@ -1,0 +1,86 @@
+"""Solving attributes on a module, and writing the result back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+from attributor import engine
+from attributor.attributes._edits import Edits
+from attributor.attributes._liveness import unused
+from attributor.attributes._models import CallModel
+from attributor.attributes._positions import CallArgument, describe, function_of
+from attributor.attributes._program import Program, doubt, use_list
+from attributor.engine import Attribute, Event, Solution, VirtualUse
+from attributor.ir import Instruction, Module
+
+Seed = Attribute[Any, Any] | tuple[Attribute[Any, Any], Hashable]
+
+
+def solve(
+    module: Module,
+    seeds: Iterable[Seed],
+    *,
+    closed_world: bool = False,
+    respect_optnone: bool = False,
+    call_models: Iterable[CallModel] = (),
+    virtual_uses: Iterable[VirtualUse] = (),
+    budget: int | None = None,
+    shuffle: int | None = None,
+    explain: bool = True,
+    verify: bool = False,
+    on_event: Callable[[Event], object] | None = None,
+) -> Solution:
+    """Deduce attributes on a module, which is not changed.
+
+    See `Program` for `closed_world` and `respect_optnone`, and `engine.solve` for the rest.
+    The solution describes the module as it is now: solve again after an edit.
+    """
+    virtual_uses = list(virtual_uses)
+    program = Program(
+        module,
+        closed_world=closed_world,
+        call_models=call_models,
+        respect_optnone=respect_optnone,
+        virtual_uses=virtual_uses,
+    )
+    with module.frozen():
+        return engine.solve(
+            program,
+            seeds,
+            virtual_uses=virtual_uses,
+            budget=budget,
+            shuffle=shuffle,
+            explain=explain,
+            verify=verify,
+            on_event=on_event,
+            describe=describe,
+        )
+
+
+def manifest(
+    solution: Solution, attributes: Iterable[Attribute[Any, Any]], edits: Edits | None = None
+) -> None:
+    """Write attributes into the module at their positions; with `edits`, only queue that."""
+    program: Program = solution.program
+    queue = edits or Edits(program.module)
+    for attribute in attributes:
+        if attribute.manifest is None or attribute.positions is None:
+            continue
+        for position in attribute.positions(program):
+            if _may_annotate(solution, position):
+                attribute.manifest(queue, position, solution.get(attribute, position))
+    if edits is None:
+        queue.apply()
+
+
+def _may_annotate(solution: Solution, position: object) -> bool:
+    function = function_of(position)
+    if function is None:
+        return True
+    if not solution.program.may_change(function):
+        return False
+    if function.is_local and solution.input(use_list, function) and solution.get(unused, function):
+        return False  # all is true of it, and it would be false if a call were added
+    inside = isinstance(position, Instruction | CallArgument)
+    return inside or not solution.input(doubt, function)

@@ -1,0 +1,228 @@
+"""Where a value is copied from: the step that every attribute of values shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from attributor.attributes import _calls, _constants, _contents, _liveness
+from attributor.attributes._declare import arguments, value_flag_attribute
+from attributor.attributes._positions import CallArgument, Position, Result
+from attributor.attributes._program import attribute_list, doubt, is_copied, trust
+from attributor.attributes._sets import EMPTY, Choices, Ordered
+from attributor.engine import Attribute, Query, attribute
+from attributor.ir import (
+    Argument,
+    Call,
+    Constant,
+    ConstantInt,
+    ExtractValue,
+    Function,
+    InsertValue,
+    Instruction,
+    Load,
+    Phi,
+    Poison,
+    Select,
+    Value,
+)
+
+V = TypeVar("V")
+Source = tuple[Value | Result, Instruction | None]
+
+
+def sources(q: Query, position: Position) -> Iterator[Source]:
+    """The values that a position is always a copy of, each with the place where it is copied.
+
+    The copy may be poison where the original is not. Gives up if it is not a copy.
+    """
+    match position:
+        case Phi():
+            for value, block in position.incoming:
+                if _liveness.is_edge_live(q, block, position.block):
+                    yield value, block.terminator
+        case Select():
+            yield from ((arm, position) for arm in _arms_taken(q, position))
+        case Argument():
+            for passed in passed_to(q, position):
+                yield passed.value, passed.call
+        case CallArgument():
+            yield position.value, position.call
+        case Result():
+            for each in _liveness.live_returns(q, position.function):
+                if each.value is not None:
+                    yield each.value, each
+        case Call():
+            for edge in _calls.call_edges(q, position):
+                if edge.is_exact:
+                    yield Result(edge.callee), position
+                elif not edge.is_callback:
+                    q.give_up("the call does not have its callee's signature")
+        case Load():
+            for held in q.require(_contents.loaded_values, position) or ():
+                yield held.value, None
+        case ExtractValue() if (member := inserted(position)) is not None:
+            yield member, position
+        case _:
+            q.give_up("nothing is known of how it is computed", at=position)
+
+
+def passed_to(q: Query, argument: Argument) -> Iterator[CallArgument]:
+    """What each live call passes as an argument. Gives up if that is not all known."""
+    function = argument.function
+    if is_copied(argument):
+        q.give_up("it points to a copy", at=argument)
+    edges = _calls.known_callers(q, function)
+    if edges is None:
+        because = (_calls.callers, function) if function.is_local else None
+        q.give_up("not all of its callers are known", at=function, because=because)
+    trust(q, function)
+    for edge in edges:
+        q.at = edge.call
+        index = edge.operand_index(argument)
+        if index is None or is_copied(passed := CallArgument(edge.call, index)):
+            q.give_up("a call passes it something unknown")
+        yield passed
+
+
+def _arms_taken(q: Query, select: Select) -> list[Value]:
+    conditions = _constants.constants(q, select.condition)
+    if conditions is None or not all(isinstance(each, ConstantInt) for each in conditions):
+        return select.operands[1:]
+    return [select.if_false if each.is_zero else select.if_true for each in conditions]
+
+
+def inserted(extract: ExtractValue) -> Value | None:
+    aggregate, wanted = extract.aggregate, extract.indices
+    for _ in range(16):
+        if not isinstance(aggregate, InsertValue):
+            break
+        if aggregate.indices == wanted:
+            return aggregate.value
+        if all(a == b for a, b in zip(aggregate.indices, wanted, strict=False)):
+            break
+        aggregate = aggregate.aggregate
+    return None
+
+
+def inherit(
+    q: Query,
+    attribute: Attribute[Any, V],
+    position: Position,
+    evaluate: Callable[[Any, Instruction | None], V],
+) -> V:
+    """The meet of `evaluate(value, place)` over the sources of a position."""
+    lattice = attribute.lattice
+    result = lattice.best
+    for value, place in sources(q, position):
+        q.at = place or position
+        found = q.blame(
+            evaluate(value, place), "of a value that it may be", because=(attribute, value)
+        )
+        result = lattice.meet(result, found)
+        if result == lattice.worst:
+            break
+    return result
+
+
+def inherit_in_context(
+    q: Query,
+    attribute: Attribute[Any, V],
+    position: Position,
+    evaluate: Callable[[Any, Instruction | None], V],
+) -> V:
+    """`inherit`; but where a call returns one of its operands, what is known of those counts too."""
+    lattice = attribute.lattice
+    passed = passed_through(q, position) if isinstance(position, Call) else None
+    if passed is None or not isinstance(position, Call):
+        return inherit(q, attribute, position, evaluate)
+    result = lattice.best
+    for value in passed:
+        q.at = position
+        found = q.blame(evaluate(value, position), "of an operand", because=(attribute, value))
+        result = lattice.meet(result, found)
+    edges = _calls.known_edges(q, position)
+    if edges is None or not all(edge.is_exact or edge.is_callback for edge in edges):
+        return result
+    return lattice.join(result, inherit(q, attribute, position, evaluate))
+
+
+def stated_returned(q: Query, call: Call) -> Value | None:
+    """The operand that a call or its callee says is `returned`."""
+    callee = call.callee
+    exact = isinstance(callee, Function) and callee.function_type is call.function_type
+    formals = callee.arguments if isinstance(callee, Function) and exact else ()
+    for index, attributes in enumerate(call.argument_attributes):
+        if call.operands[index].type is call.type and (
+            "returned" in attributes
+            or (index < len(formals) and "returned" in attribute_list(q, formals[index]))
+        ):
+            return None if is_copied(CallArgument(call, index)) else call.operands[index]
+    return None
+
+
+def passed_through(q: Query, call: Call) -> list[Value] | None:
+    """The operands and constants that a call's result is always one of."""
+    if (passed := stated_returned(q, call)) is not None:
+        return [passed]
+    edges = _calls.known_edges(q, call)
+    if edges is None:
+        return None
+    values: list[Value] = []
+    for edge in edges:
+        if edge.is_callback:
+            continue
+        if not edge.is_exact or doubt(q, edge.callee):
+            return None
+        found = q.get(origins, Result(edge.callee))
+        if found is None:
+            return None
+        values += [call.operands[v.index] if isinstance(v, Argument) else v for v in found]
+    return values
+
+
+_ORIGINS = Choices[Value](4)
+
+
+def _origins_of(q: Query, position: Position) -> frozenset[Value] | None:
+    if isinstance(position, Argument):
+        return None if is_copied(position) else Ordered([position])
+    if isinstance(position, Constant):
+        return EMPTY if isinstance(position, Poison) else Ordered([position])
+    if isinstance(position, Phi | Select | Call | Load | ExtractValue | Result):
+        return q.get(origins, position)
+    return None
+
+
+@attribute(_ORIGINS)
+def origins(q: Query, position: Position) -> frozenset[Value] | None:
+    """The constants, and arguments of the same call, that a value is always a copy of."""
+    if isinstance(position, Call):
+        passed = passed_through(q, position)
+        if passed is None:
+            q.give_up("its callee computes it", at=position)
+        found: frozenset[Value] | None = EMPTY
+        for value in passed:
+            found = _ORIGINS.meet(found, _origins_of(q, value))
+        return found
+    if isinstance(position, Load):
+        held = q.require(_contents.loaded_values, position) or EMPTY
+        if not all(each.is_local or isinstance(each.value, Constant) for each in held):
+            q.give_up("it may load a value from another call", at=position)
+    return inherit(q, origins, position, lambda value, _: _origins_of(q, value))
+
+
+@value_flag_attribute("returned", positions=arguments)
+def returned(q: Query, argument: Argument) -> bool:
+    """The function always returns this argument."""
+    function = argument.function
+    if argument.type is not function.return_type:
+        q.give_up("it does not have the result's type", at=argument)
+    if any(other.has("returned") or other.has("sret") for other in function.arguments):
+        q.give_up("another argument is `returned`", at=function)
+    found = q.require(origins, Result(function)) or EMPTY
+    # Of a function that never returns it would be true of every argument, but only one may say so.
+    candidates = [each for each in function.arguments if each.type is argument.type]
+    if found != {argument} and (found or len(candidates) > 1 or is_copied(argument)):
+        q.give_up("something else may be returned", at=function)
+    return True

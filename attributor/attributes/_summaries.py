@@ -1,0 +1,216 @@
+"""What a callee does with a pointer that it is given."""
+
+from __future__ import annotations
+
+from attributor.attributes import _calls, _flags, _memory, _pointer_info, _termination
+from attributor.attributes._accesses import (
+    ADDRESS,
+    CLAIMS,
+    NO_ADDRESS,
+    NO_FREE,
+    NO_NULLNESS,
+    NO_PROVENANCE,
+    NO_READ,
+    NO_READ_PROVENANCE,
+    NO_WRITE,
+    NOT_RETURNED,
+    NOT_STORED,
+    PROVENANCE,
+    SPANS,
+    SUMMARIES,
+    PointerInfo,
+    Span,
+    Spans,
+    Summary,
+    allowed,
+)
+from attributor.attributes._positions import CallArgument, written
+from attributor.attributes._program import doubt, is_copied, model, stated_of_value
+from attributor.attributes._sets import EMPTY, Ordered
+from attributor.engine import Query, attribute
+from attributor.ir import (
+    READ,
+    WRITE,
+    Argument,
+    Call,
+    Captures,
+    Function,
+    PointerType,
+    VoidType,
+)
+
+COMPONENTS = {
+    "address_is_null": NO_NULLNESS,
+    "address": NO_ADDRESS,
+    "read_provenance": NO_READ_PROVENANCE,
+    "provenance": NO_PROVENANCE,
+}
+_USES = NO_READ | NO_WRITE | NO_FREE
+_STATED = {
+    "readnone": _USES,
+    "readonly": NO_WRITE | NO_FREE,
+    "writeonly": NO_READ,
+    "nofree": NO_FREE,
+}
+_ANYTHING = Summary.claiming(NOT_STORED)
+
+
+def stated_claims(q: Query, position: Argument | CallArgument) -> int:
+    attributes = stated_of_value(q, position)
+    claims = NOT_STORED
+    if not len(attributes):
+        return claims
+    for name, bits in _STATED.items():
+        claims |= bits if name in attributes else 0
+    captured: Captures = attributes.get("captures", Captures.ALL)
+    claims |= sum(bit for name, bit in COMPONENTS.items() if name not in captured.other)
+    return claims | (0 if captured.ret or "returned" in attributes else NOT_RETURNED)
+
+
+def _stated_summary(q: Query, position: Argument | CallArgument) -> Summary:
+    summary = Summary.claiming(stated_claims(q, position))
+    if "returned" in stated_of_value(q, position):
+        return summary._replace(returned=frozenset([0]))
+    return summary
+
+
+def _implied_claims(q: Query, position: Function | Call, wanted: int) -> int:
+    """The claims about any pointer argument that follow from what the whole function does."""
+    effects = q.get(_memory.memory, position)
+    claims = (NO_READ | NO_WRITE) & ~effects.access("argmem")
+    if not effects.access() & WRITE:
+        claims |= NO_FREE
+    elif wanted & NO_FREE and _frees_nothing(q, position):
+        claims |= NO_FREE
+    result = position.return_type if isinstance(position, Function) else position.type
+    if isinstance(result, VoidType):
+        claims |= NOT_RETURNED
+    if (
+        wanted & (ADDRESS | PROVENANCE)
+        and isinstance(result, VoidType | PointerType)
+        and not effects.access() & WRITE
+        and q.get(_flags.nounwind, position)
+    ):
+        claims |= PROVENANCE
+        # Whether it comes back, and what it returns, may depend on the address.
+        if isinstance(result, VoidType) and q.get(_termination.willreturn, position):
+            claims |= ADDRESS
+    return claims
+
+
+def _frees_nothing(q: Query, position: Function | Call) -> bool:
+    if isinstance(position, Call):
+        return _flags.call_frees_nothing(q, position)
+    return q.get(_flags.nofree, position)
+
+
+@attribute(SUMMARIES, known=_stated_summary)
+def argument_effects(q: Query, argument: Argument) -> Summary:
+    """What the function does with a pointer argument, and with copies of it."""
+    summary = _ANYTHING
+    if reason := doubt(q, argument.function):
+        q.blame(summary, reason, at=argument.function)
+    elif not is_copied(argument) or argument.has("byval"):
+        summary = _summarised(q, argument, q.get(_pointer_info.pointer_info, argument))
+    wanted = ~summary.claims & (_USES | ADDRESS | PROVENANCE)
+    if not wanted:
+        return summary
+    return SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, argument.function, wanted)))
+
+
+def _summarised(q: Query, argument: Argument, info: PointerInfo) -> Summary:
+    claims = info.claims | NOT_STORED
+    lost = CLAIMS.best & ~claims
+    for bit in (1 << n for n in range(lost.bit_length()) if lost >> n & 1):
+        because = (_pointer_info.pointer_info, argument, _pointer_info.claiming(bit))
+        q.blame(Summary.claiming(CLAIMS.best & ~bit), "of how it is used", because=because)
+    if info.is_escaped:  # a copy may be used for anything, and returned
+        kept = NO_WRITE | NO_FREE if claims & NO_PROVENANCE else 0
+        if isinstance(argument.function.return_type, VoidType):
+            kept |= NOT_RETURNED
+        claims &= ~(_USES | NOT_RETURNED) | kept
+        because = (_pointer_info.pointer_info, argument, _pointer_info.claiming(PROVENANCE))
+        return q.blame(Summary.claiming(claims), "a copy of it escapes", because=because)
+    reads = EMPTY if claims & NO_READ else _spans(info, READ)
+    return Summary(
+        claims, reads, EMPTY if claims & NO_WRITE else _spans(info, WRITE), info.returned
+    )
+
+
+def _spans(info: PointerInfo, kind: int) -> Spans:
+    found = info.accesses(kind)
+    if found is None or any(access.span is None for access in found):
+        return None
+    return SPANS.of(access.span for access in found if access.span)
+
+
+def at_call(q: Query, passed: CallArgument) -> tuple[Summary, Argument | None]:
+    """What a call does with one of its operands, and an argument of a callee to blame for it."""
+    call, index = passed
+    callee = call.callee
+    formal = None
+    if isinstance(callee, Function) and _calls.is_plain(q, call) and index < len(callee.arguments):
+        formal = callee.arguments[index]
+    for position in (passed, formal):
+        if position is not None and is_copied(position):
+            return _copying(q, call, position), None
+    if formal is None:
+        summary, source = _of_edges(q, passed)
+    else:
+        summary, source = q.get(argument_effects, formal), formal
+    if any(each and "dead_on_return" in written(each) for each in (passed, formal)):
+        return summary._replace(claims=summary.claims & ~NO_WRITE, writes=None), source
+    if len(written(passed)):
+        summary = SUMMARIES.join(summary, _stated_summary(q, passed))
+    wanted = ~summary.claims & (_USES | ADDRESS | PROVENANCE)
+    if wanted and (formal is None or len(call.attributes)):
+        summary = SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, call, wanted)))
+    return summary, source
+
+
+def _copying(q: Query, call: Call, position: Argument | CallArgument) -> Summary:
+    copied = written(position).get("byval")
+    if copied is None:
+        return _ANYTHING
+    size = q.program.data_layout.alloc_size(copied)
+    reads = None if size is None else Ordered([Span(call, 0, size)])
+    return Summary(CLAIMS.best & ~NO_READ, reads, EMPTY, EMPTY)
+
+
+def _of_edges(q: Query, passed: CallArgument) -> tuple[Summary, Argument | None]:
+    call, index = passed
+    edges = _calls.known_edges(q, call)
+    if edges is None:
+        return _ANYTHING, None
+    summary, source = SUMMARIES.best, None
+    for edge in edges:
+        formals = [each for each in edge.callee.arguments if edge.operand_index(each) == index]
+        if not formals and _is_variable_argument(q, edge, index):
+            return _ANYTHING, None
+        for formal in formals:
+            found = (
+                _copying(q, call, formal) if is_copied(formal) else q.get(argument_effects, formal)
+            )
+            if not found.claims & NOT_RETURNED and not edge.is_exact:
+                found = _ANYTHING
+            if summary.claims & ~found.claims:
+                source = formal
+            summary = SUMMARIES.meet(summary, found)
+    clobbered = _memory.bundle_effects(call).access()
+    if clobbered:
+        kept = CLAIMS.best & ~(_USES if clobbered & WRITE else NO_READ)
+        summary = SUMMARIES.meet(summary, Summary.claiming(kept))
+    return summary, source
+
+
+def _is_variable_argument(q: Query, edge: _calls.CallEdge, index: int) -> bool:
+    """Whether a callee may get at an operand that none of its arguments is known to receive."""
+    if edge.operands is not None:
+        return index in edge.operands
+    found = model(q, edge.callee)
+    only_forwarded = found is not None and any(each.variadic for each in found.callbacks)
+    return not (only_forwarded and edge.is_exact)
+
+
+def access_during_call(q: Query, passed: CallArgument) -> int:
+    return allowed(at_call(q, passed)[0].claims)

@@ -1,0 +1,128 @@
+"""Turning an indirect call with few targets into direct calls."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from attributor.attributes import call_targets
+from attributor.ir import (
+    Block,
+    Branch,
+    Call,
+    CallBr,
+    Constant,
+    DSOLocalEquivalent,
+    Function,
+    ICmp,
+    InlineAsm,
+    Invoke,
+    NoCFI,
+    Phi,
+    VoidType,
+)
+from attributor.rewrites._plan import Plan
+
+_INDIRECT_ONLY = ("callees", "prof", "callee_type")
+
+
+def make_calls_direct(plan: Plan, max_targets: int) -> None:
+    for call in plan.live():
+        if not isinstance(call, Call) or isinstance(call.callee, Constant | InlineAsm):
+            continue
+        targets = plan.q.get(call_targets, call)
+        if not targets:
+            continue
+        if obstacle := _obstacle(call, list(targets), max_targets):
+            plan.remark("IndirectCallKept", call, f"the call stays indirect: {obstacle}", "missed")
+        else:
+            plan.edits.later(partial(_apply, plan, call, list(targets)))
+
+
+def _obstacle(call: Call, targets: list[Function], max_targets: int) -> str | None:
+    if len(targets) > max_targets:
+        return f"it has {len(targets)} targets"
+    for target in targets:
+        if target.function_type is not call.function_type or target.type is not call.callee.type:
+            return f"{target.reference} has another type"
+        if target.calling_convention != call.calling_convention:
+            return f"{target.reference} has another calling convention"
+        if any(isinstance(use.user, NoCFI | DSOLocalEquivalent) for use in target.uses):
+            return f"{target.reference} has more than one address"
+    if isinstance(call, CallBr) or any(tag != "funclet" for tag, _ in call.bundles):
+        return "it has an operand bundle"
+    if len(targets) > 1 and any(map(call.has, ("convergent", "noduplicate", "returns_twice"))):
+        return "it must not be copied"
+    return (
+        "it must stay before its return" if len(targets) > 1 and call.tail == "musttail" else None
+    )
+
+
+def _apply(plan: Plan, call: Call, targets: list[Function]) -> None:
+    if not call.is_attached or isinstance(call.callee, Constant):
+        return
+    names = ", ".join(target.reference for target in targets)
+    plan.remark("DirectCalls", call, f"replaced an indirect call by direct calls of {names}")
+    for kind in _INDIRECT_ONLY:
+        if kind in call.metadata:
+            call.set_metadata(kind, None)
+    if len(targets) == 1:
+        call.set_operand(-1, targets[0])
+    else:
+        _branch_to_each(call, targets)
+
+
+def _branch_to_each(call: Call, targets: list[Function]) -> None:
+    function, pointer, test = call.function, call.callee, call.block
+    origin = test.split(call, "called")
+    join = function.add_block("joined", after=origin) if isinstance(call, Invoke) else origin
+    copies: list[Call] = []
+    cases: list[Block] = []
+    for target in targets:
+        cases.append(function.add_block("direct", after=cases[-1] if cases else test))
+        copies.append(_copy(call, target, cases[-1], join))
+    for target, case in zip(targets[:-1], cases, strict=False):
+        is_last = case is cases[-2]
+        otherwise = cases[-1] if is_last else function.add_block("compare", after=case)
+        before = test.terminator if test.instructions else None
+        matches = test.insert(ICmp("eq", pointer, target), before)
+        test.set_terminator(Branch(matches, case, otherwise))
+        test = otherwise
+    if not isinstance(call.type, VoidType):
+        results = zip(copies, cases, strict=True)
+        call.replace_uses(join.insert(Phi(call.type, results, name=call.name)))
+    if isinstance(call, Invoke):
+        join.set_terminator(Branch(call.normal))
+        _share_edge(origin, call.normal, [join])
+        _share_edge(origin, call.unwind, cases)
+        function.erase_blocks([origin])
+    else:
+        call.erase()
+
+
+def _copy(call: Call, target: Function, block: Block, join: Block) -> Call:
+    options = {
+        "attributes": call.attributes,
+        "result_attributes": call.result_attributes,
+        "argument_attributes": call.argument_attributes,
+        "bundles": call.bundles,
+        "flags": call.flags,
+        "name": call.name,
+    }
+    if isinstance(call, Invoke):
+        copy: Call = Invoke(target, call.arguments, join, call.unwind, **options)
+    else:
+        copy = Call(target, call.arguments, tail=call.tail, **options)  # type: ignore[arg-type]
+    for kind, node in call.metadata.items():
+        copy.set_metadata(kind, node)
+    block.insert(copy)
+    if not copy.is_terminator:
+        block.set_terminator(Branch(join))
+    return copy
+
+
+def _share_edge(old: Block, target: Block, sources: list[Block]) -> None:
+    """Give the phis of `target` the same values from new predecessors as from an old one."""
+    for phi in target.phis:
+        value = phi.operands[phi.incoming_blocks.index(old)]
+        for source in sources:
+            phi.add_incoming(value, source)

@@ -1,0 +1,134 @@
+"""Moving small allocations that do not outlive their function to its stack frame."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
+from attributor.attributes import _allocations, _flags, _objects, is_live, noalias, pointer_info
+from attributor.attributes._accesses import FREE, NOT_RETURNED
+from attributor.attributes._shape import may_repeat
+from attributor.engine import Query
+from attributor.ir import (
+    READ,
+    WRITE,
+    Alloca,
+    ArrayType,
+    Call,
+    Cast,
+    ConstantInt,
+    ConstantNull,
+    Instruction,
+    IntType,
+    Invoke,
+    PointerType,
+    Store,
+    Value,
+    ZeroInitializer,
+)
+from attributor.rewrites._plan import Plan
+
+_MALLOC_ALIGN = 16
+_MAX_ALIGN = 4096
+_GPU_TARGETS = ("amdgcn", "nvptx", "spir")
+
+
+class _Move(NamedTuple):
+    call: Call
+    size: int
+    align: int
+    is_zeroed: bool
+    frees: list[Call]
+
+
+def move_heap_to_stack(plan: Plan, max_size: int) -> None:
+    for call in plan.live():
+        if isinstance(call, Call) and "alloc" in _allocations.kind(plan.q, call) and call.uses:
+            move = _planned(plan.q, call, max_size)
+            if isinstance(move, str):
+                plan.remark("HeapToStackFailed", call, f"left on the heap: {move}", "missed")
+            else:
+                plan.edits.later(partial(_apply, plan, move))
+
+
+def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
+    """The move, or why there can be none."""
+    kind, size, align = _allocations.kind(q, call), _allocations.size(q, call), _alignment(q, call)
+    if not size or size > max_size:
+        return f"its size is not a constant from 1 to {max_size}"
+    if (
+        align is None
+        or not kind & {"zeroed", "uninitialized"}
+        or not isinstance(call.type, PointerType)
+    ):
+        return "its alignment or first contents are not known"
+    if may_repeat(q, call):
+        return "it is in a loop"
+    if call.function.has("presplitcoroutine") or _has_musttail(call):
+        return "the frame may be gone before the function's work is done"
+    if call.type.address_space not in (0, q.program.data_layout.alloca_address_space):
+        return "it is not in the address space of the stack"
+    info = q.get(pointer_info, call)
+    if not q.get(noalias, call) or info.is_escaped or not info.claims & NOT_RETURNED:
+        return "a pointer to it may outlive the function"
+    frees = [each.site for each in info.accesses(FREE) or () if is_live(q, each.site)]
+    own = [each for each in frees if isinstance(each, Call) and _frees_only(q, each, call)]
+    if len(own) < len(frees):
+        return "it may be freed by a callee, or by a call that may free something else"
+    if q.program.module.triple.startswith(_GPU_TARGETS):  # a thread's stack is its own
+        users = {each.site for kind in (READ, WRITE) for each in info.accesses(kind) or ()}
+        if not all(_flags.never_synchronizes(q, each) for each in users.difference(own)):
+            return "another thread may use it"
+    return _Move(call, size, align, "zeroed" in kind, own)
+
+
+def _has_musttail(call: Call) -> bool:
+    ends = (block.terminator.previous for block in call.function.blocks)
+    return any(isinstance(each, Call) and each.tail == "musttail" for each in ends)
+
+
+def _alignment(q: Query, call: Call) -> int | None:
+    align = max(_MALLOC_ALIGN, _allocations.alignment(q, call))
+    asked = _allocations.operand_with(q, call, "allocalign")
+    if asked is not None:
+        if not isinstance(asked, ConstantInt) or asked.value.bit_count() != 1:
+            return None
+        align = max(align, asked.value)
+    return align if align <= _MAX_ALIGN else None
+
+
+def _frees_only(q: Query, free: Call, allocation: Call) -> bool:
+    pointer = _allocations.operand_with(q, free, "allocptr")
+    if "free" not in _allocations.kind(q, free) or pointer is None:
+        return False
+    if _allocations.family(q, free) != _allocations.family(q, allocation):
+        return False
+    objects = _objects.objects_of(q, pointer)
+    return objects is not None and all(
+        each is allocation or isinstance(each, ConstantNull) for each in objects
+    )
+
+
+def _apply(plan: Plan, move: _Move) -> None:
+    call, function = move.call, move.call.function
+    if not all(each.is_attached for each in (call, *move.frees)):
+        return  # an invoke has become a call, which the next round will find
+    plan.remark("HeapToStack", call, f"moved an allocation of {move.size} bytes to the stack")
+    type = ArrayType(IntType(8), move.size)
+    space = plan.program.data_layout.alloca_address_space
+    slot = Alloca(
+        type, align=move.align, address_space=space, name=call.name and f"{call.name}.stack"
+    )
+    function.entry.insert(slot, function.entry.instructions[0])
+    pointer: Value = slot
+    if slot.type is not call.type:
+        pointer = call.block.insert(Cast("addrspacecast", slot, call.type), call)
+    if move.is_zeroed:
+        call.block.insert(Store(ZeroInitializer(type), slot, align=move.align), call)
+    call.replace_uses(pointer)
+    for gone in (call, *move.frees):
+        (gone.to_call() if isinstance(gone, Invoke) else gone).erase()
+    each: Instruction
+    for each in function.instructions():
+        if isinstance(each, Call) and each.tail == "tail":  # it promises to leave the frame alone
+            each.tail = None

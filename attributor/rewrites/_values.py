@@ -1,0 +1,145 @@
+"""Replacing values by constants, and by the earlier values that they are copies of."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from attributor.attributes import _constants, _contents, _memory, _ranges, _sources
+from attributor.attributes._program import is_copied
+from attributor.attributes._shape import precedes
+from attributor.engine import Query
+from attributor.ir import (
+    Argument,
+    Call,
+    Cast,
+    Constant,
+    ConstantExpr,
+    ConstantInt,
+    ExtractValue,
+    GetElementPtr,
+    Instruction,
+    IntType,
+    Invoke,
+    Load,
+    MemoryEffects,
+    Phi,
+    Poison,
+    Return,
+    Select,
+    TargetType,
+    TokenType,
+    Undef,
+    Value,
+    VoidType,
+    X86Type,
+)
+from attributor.rewrites._plan import Plan
+
+_WITHOUT_CONSTANTS = VoidType | TokenType | TargetType | X86Type
+
+
+def replace_values(plan: Plan) -> None:
+    q = plan.q
+    replacements: dict[Argument | Instruction, Value] = {}
+    for function in plan.functions:
+        for value in (*function.arguments, *plan.live_in(function)):
+            if isinstance(value, Return):
+                _fold_returned(plan, value)
+            if not _is_replaceable(value):
+                continue
+            new = _constant(q, value) or _original(q, value)
+            if new is None:
+                continue
+            replacements[value] = new
+            if isinstance(value, Argument) and _memory.holds_pointer(value.type):
+                # What was reached through the argument will be reached through a global.
+                access = q.get(_memory.memory, function).access("argmem")
+                gained = MemoryEffects.of({"other": access, "errnomem": access})
+                if access and not isinstance(new, Undef | Poison):
+                    plan.edits.withdraw(function, memory=gained)
+    plan.edits.later(partial(_replace, plan, replacements))
+
+
+def _is_replaceable(value: Argument | Instruction) -> bool:
+    if isinstance(value.type, _WITHOUT_CONSTANTS) or not value.uses:
+        return False
+    if isinstance(value, Argument):
+        return not (is_copied(value) or value.has("swifterror"))
+    if isinstance(value, Call):
+        return value.tail != "musttail" and not value.bundles
+    return True
+
+
+def _constant(q: Query, value: Argument | Instruction) -> Constant | None:
+    values = _constants.constants(q, value)
+    if values is None:
+        return None
+    defined = [each for each in values if not isinstance(each, Undef)]
+    if not defined:
+        return Undef(value.type) if values else Poison(value.type)
+    # As an expression it would be no simpler, and would lose its flags.
+    is_arithmetic = isinstance(value, GetElementPtr | Cast) and isinstance(defined[0], ConstantExpr)
+    return defined[0] if len(defined) == 1 and not is_arithmetic else None
+
+
+def _original(q: Query, value: Argument | Instruction) -> Value | None:
+    """The one value that an instruction copies, if that is at hand wherever the instruction is."""
+    candidates: list[object]
+    if isinstance(value, Load):
+        held = q.get(_contents.loaded_values, value) or ()
+        candidates = [each.value if each.is_local else None for each in held]
+    elif isinstance(value, Call):
+        candidates = [*(_sources.passed_through(q, value) or ())]
+    elif isinstance(value, Phi | Select):
+        candidates = [source for source, _ in _sources.sources(q, value) if source is not value]
+    else:
+        return _sources.inserted(value) if isinstance(value, ExtractValue) else None
+    original = candidates[0] if len(set(candidates)) == 1 else None
+    if not isinstance(original, Instruction):
+        return original if isinstance(original, Argument) else None
+    if isinstance(value, Phi) and original.block is value.block:
+        return None
+    if original.is_terminator and not _is_past_its_edge(q, original, value):
+        return None
+    return original if precedes(q, original, value) else None
+
+
+def _is_past_its_edge(q: Query, call: Instruction, user: Instruction) -> bool:
+    """The result of an invoke exists only on its normal edge."""
+    if not isinstance(call, Invoke) or len(call.normal.predecessors) != 1:
+        return False
+    return user.block is call.normal or precedes(q, call.normal.terminator, user)
+
+
+def _fold_returned(plan: Plan, end: Return) -> None:
+    """A branch or an assumption may pin down a value that is no constant elsewhere."""
+    value = end.value
+    if not isinstance(value, Argument | Instruction) or not isinstance(value.type, IntType):
+        return
+    if isinstance(value, Call) and value.tail == "musttail":
+        return
+    found = _ranges.guarded_value(plan.q, value, end)
+    if found is not None:
+        plan.edits.later(partial(_set_returned, plan, end, ConstantInt(value.type, found)))
+
+
+def _set_returned(plan: Plan, end: Return, constant: Constant) -> None:
+    plan.remark("ValueSimplified", end, f"the returned value is always {constant.reference} here")
+    end.set_operand(0, constant)
+
+
+def _replace(plan: Plan, replacements: dict[Argument | Instruction, Value]) -> None:
+    for old, new in replacements.items():
+        passed = []
+        while isinstance(new, Argument | Instruction) and new in replacements:
+            passed.append(new)
+            new = replacements[new]
+        replacements.update(dict.fromkeys(passed, new))
+        what = "an argument" if isinstance(old, Argument) else f"the result of `{old.opcode}`"
+        if isinstance(new, Constant):
+            plan.remark("ValueSimplified", old, f"{what} is always {new.reference[:80]}")
+        elif isinstance(old, Load):
+            plan.remark("StoreForwarded", old, "replaced a load by the value that was stored")
+        else:
+            plan.remark("ValueSimplified", old, f"{what} is a copy of an earlier value")
+        old.replace_uses(new)
