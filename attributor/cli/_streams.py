@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -35,6 +36,20 @@ def write_bytes(data: bytes, path: str = "-") -> None:
 def write_text(text: str) -> None:
     """Write for a person, in the terminal's encoding."""
     write_bytes(text.encode(getattr(sys.stdout, "encoding", "utf-8"), "backslashreplace"))
+
+
+def terminal_width() -> int | None:
+    """None when the output goes to a file or a pipe, where a wrapped line would defeat grep."""
+    if sys.stdout is None or not sys.stdout.isatty():
+        return None
+    import shutil
+
+    return shutil.get_terminal_size().columns
+
+
+def wants_color() -> bool:
+    is_refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return terminal_width() is not None and not is_refused
 
 
 def complain(severity: str, message: str) -> None:

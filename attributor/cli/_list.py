@@ -1,0 +1,61 @@
+"""`attributor list`: what is installed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attributor.cli._flags import Parser
+from attributor.cli._streams import terminal_width, wants_color, warn_of, write_text
+from attributor.passes import Option
+from attributor.passes._registry import Registry
+from attributor.report._table import layout
+
+_PLACEHOLDERS = {bool: "", int: "=N", str: "=TEXT", list: "=A,B"}
+
+
+def main(words: list[str]) -> int:
+    parser = Parser("list", "List the passes, their flags and the attributes, with plug-ins.")
+    parser.add_argument("kind", nargs="?", choices=list(_TABLES), help="only these")
+    arguments = parser.read(words)
+
+    registry = Registry()
+    tables = [
+        layout(headings, rows(registry), width=terminal_width(), color=wants_color())
+        for kind, (headings, rows) in _TABLES.items()
+        if arguments.kind in (None, kind)
+    ]
+    warn_of(registry.warnings)
+    write_text("\n".join(tables))
+    return 0
+
+
+def _passes(registry: Registry) -> Iterator[tuple[str, ...]]:
+    for step, origin in registry.passes().items():
+        parameters = f"<{';'.join(step.parameters)}>" if step.parameters else ""
+        yield step.name + parameters, origin, step.summary
+
+
+def _flags(registry: Registry) -> Iterator[tuple[str, ...]]:
+    options = {option.name: option for step in registry.passes() for option in step.options}
+    for option in options.values():
+        yield f"-{option.name}{_PLACEHOLDERS[option.type]}", _default(option), option.help
+
+
+def _default(option: Option) -> str:
+    if option.default is None:
+        return ""
+    if option.type is list:
+        return ",".join(option.default)
+    return str(option.default).lower() if option.type is bool else str(option.default)
+
+
+def _attributes(registry: Registry) -> Iterator[tuple[str, ...]]:
+    for attribute, origin in registry.attributes().items():
+        yield attribute.name, origin, (attribute.__doc__ or "").strip().partition("\n")[0]
+
+
+_TABLES = {
+    "passes": (("Pass", "From", "What it does"), _passes),
+    "flags": (("Flag", "Default", "What it sets"), _flags),
+    "attributes": (("Attribute", "From", "What it says"), _attributes),
+}

@@ -1,0 +1,71 @@
+"""What the commands that show facts share: choosing attributes and functions, and solving."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable
+from typing import Any
+
+import attributor
+from attributor._nearest import did_you_mean
+from attributor.attributes import CORE, LLVM_NAMES
+from attributor.cli._flags import Parser
+from attributor.cli._input import add_input_flags, read_input
+from attributor.cli._streams import UsageError, warn_of
+from attributor.engine import Attribute, Solution
+from attributor.ir import Function, Module, verify
+from attributor.passes._registry import Registry
+from attributor.report._names import functions_named, known_names
+
+
+def solving_parser(command: str, description: str) -> Parser:
+    parser = Parser(command, description)
+    parser.add_argument("file", metavar="FILE", help="IR or bitcode; - for stdin")
+    add_input_flags(parser)
+    return parser
+
+
+def add_filters(parser: Parser) -> None:
+    parser.flag(
+        "f,function",
+        "NAME",
+        "only this function, by symbol, demangled name or source name; may be repeated",
+        action="append",
+    )
+    parser.flag("a,attribute", "A,B", "only these attributes; may be repeated", action="append")
+
+
+def start_solution(arguments: Namespace, *, explain: bool) -> Solution:
+    """A solution with no seeds, so that only the facts which are read get solved."""
+    module = read_input(arguments)
+    verify(module)
+    return attributor.solve(module, (), closed_world=arguments.closed_world, explain=explain)
+
+
+def chosen_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
+    """The attributes in comma-separated lists of our names or LLVM's; with no list, all."""
+    names = [name for text in lists or () for name in text.split(",")]
+    known = {attribute.name: (attribute,) for attribute in CORE} | dict(LLVM_NAMES)
+    if not names or not known.keys() >= set(names):
+        registry = Registry()
+        installed = list(registry.attributes())
+        warn_of(registry.warnings)
+        if not names:
+            return installed
+        known |= {attribute.name: (attribute,) for attribute in installed}
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(name, known, "`attributor list` shows them all")
+            raise UsageError(f"there is no attribute named '{name}'{hint}")
+    return list(dict.fromkeys(attribute for name in names for attribute in known[name]))
+
+
+def chosen_functions(module: Module, names: Iterable[str]) -> list[Function]:
+    functions = []
+    for name in names:
+        found = functions_named(module, name)
+        if not found:
+            hint = did_you_mean(name, known_names(module))
+            raise UsageError(f"{module.name} has no function named '{name}'{hint}")
+        functions += found
+    return functions

@@ -1,0 +1,118 @@
+"""`attributor why`: the reasons for one fact."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from attributor._nearest import did_you_mean
+from attributor.attributes import Result, function_of
+from attributor.cli._selection import (
+    chosen_attributes,
+    chosen_functions,
+    solving_parser,
+    start_solution,
+)
+from attributor.cli._streams import UsageError, write_text
+from attributor.engine import Attribute, Explanation, Solution
+from attributor.errors import AttributorError
+from attributor.ir import Argument, Function, Instruction, Module, VoidType
+from attributor.report import format_explanation
+from attributor.report._names import full_name, function_name, local_name
+
+_MOST_LISTED = 10
+
+
+def main(words: list[str]) -> int:
+    parser = solving_parser("why", "Explain why a fact holds, or where it was lost.")
+    parser.add_argument(
+        "function", metavar="FUNCTION", help="a symbol, a demangled name or a source name"
+    )
+    parser.add_argument(
+        "fact", metavar="FACT", help="an attribute, or ATTRIBUTE:PART as in memory:write"
+    )
+    parser.flag("at", "%VALUE|result", "one position; by default each that the attribute has")
+    parser.switch("all", "leave no step out of a long explanation")
+    arguments = parser.read(words)
+
+    name, _, part = arguments.fact.partition(":")
+    attributes = chosen_attributes([name])
+    solution = start_solution(arguments, explain=True)
+    module = solution.program.module
+    function = _the_function(module, arguments.function)
+    explanations: list[Explanation] = []
+    refusals = []
+    for attribute in attributes:  # one of LLVM's names may stand for several, and not all apply
+        try:
+            claim = _part(attribute, part) if part else None
+            positions = _positions(solution, attribute, function, arguments.at)
+        except UsageError as refusal:
+            refusals.append(refusal)
+        else:
+            explanations += (solution.why(attribute, position, claim) for position in positions)
+    if not explanations:
+        raise refusals[0]
+    texts = (format_explanation(module, each, elide=not arguments.all) for each in explanations)
+    write_text("\n".join(texts))
+    return 0
+
+
+def _the_function(module: Module, name: str) -> Function:
+    first, *others = found = chosen_functions(module, [name])
+    if others:
+        choices = "".join(f"\n  {function_name(f)}  ({f.name})" for f in found[:_MOST_LISTED])
+        more = "\n  ..." if len(found) > _MOST_LISTED else ""
+        raise UsageError(f"'{name}' names {len(found)} functions; choose one:{choices}{more}")
+    return first
+
+
+def _part(attribute: Attribute[Any, Any], name: str) -> object:
+    part = getattr(attribute.lattice, "part", None)
+    if part is None:
+        raise UsageError(f"'{attribute.name}' has no parts, so leave out ':{name}'")
+    try:
+        return part(name)
+    except AttributorError as error:
+        raise UsageError(f"'{attribute.name}': {error}") from None
+
+
+def _positions(
+    solution: Solution, attribute: Attribute[Any, Any], function: Function, at: str | None
+) -> list[Any]:
+    if attribute.positions is None:
+        return [function if at is None else _position_named(function, at)]
+    listed = list(attribute.positions(solution.program))
+    here = [position for position in listed if function_of(position) is function]
+    if function.is_declaration and any(isinstance(other, Function) for other in listed):
+        here.append(function)
+    if at is None:
+        if not here:
+            kind = "the declaration " if function.is_declaration else ""
+            where = kind + function_name(function)
+            raise UsageError(f"'{attribute.name}' is about nothing in {where}")
+        return [function] if function in here else here
+    position = _position_named(function, at)
+    if position not in here and not _is_like_one_of(position, listed):
+        others = ", ".join(map(local_name, here[:_MOST_LISTED]))
+        hint = f"; there it is about: {others}" if others else ""
+        raise UsageError(f"'{attribute.name}' is not about {full_name(position)}{hint}")
+    return [position]
+
+
+def _is_like_one_of(position: object, listed: list[Any]) -> bool:
+    """An attribute of values lists only those it writes to, but has a rule for others too."""
+    return isinstance(position, Argument | Instruction) and any(
+        isinstance(other, Argument | Instruction) and type(other.type) is type(position.type)
+        for other in listed
+    )
+
+
+def _position_named(function: Function, name: str) -> object:
+    values = (i for i in function.instructions() if not isinstance(i.type, VoidType))
+    positions: dict[str, object] = {"function": function, "result": Result(function)}
+    for value in (*function.arguments, *function.blocks, *values):
+        positions[value.reference] = value
+    for spelling in (name, f"%{name}"):
+        if spelling in positions:
+            return positions[spelling]
+    hint = did_you_mean(name, positions, "--at takes %VALUE, result or function")
+    raise UsageError(f"{function_name(function)} has no value named '{name}'{hint}")

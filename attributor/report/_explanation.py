@@ -1,0 +1,75 @@
+"""An explanation in plain words, with readable names and the lines that it is about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from attributor._printable import printable
+from attributor.attributes import memory
+from attributor.engine import Explanation, Step
+from attributor.ir import MemoryEffects, Module
+from attributor.report._names import full_name, with_demangled_symbols
+from attributor.report._sources import Sources
+
+_FIRST_STEPS, _LAST_STEPS = 12, 8
+_FEWEST_ELIDED = 4
+_DEEPEST_INDENT = 12
+_LONGEST_EXCERPT = 160
+
+
+def format_explanation(module: Module, explanation: Explanation, *, elide: bool = True) -> str:
+    """One paragraph a step. With `elide`, a long explanation keeps only its start and its end."""
+    sources, steps = Sources(module), explanation.steps
+    elided = len(steps) - _FIRST_STEPS - _LAST_STEPS
+    if not elide or elided < _FEWEST_ELIDED:
+        lines = list(_paragraphs(steps, sources))
+    else:
+        lines = [
+            *_paragraphs(steps[:_FIRST_STEPS], sources),
+            f"... {elided:,} more steps ...",
+            *_paragraphs(steps[-_LAST_STEPS:], sources),
+        ]
+    return "".join(printable(line) + "\n" for line in lines)
+
+
+def _paragraphs(steps: tuple[Step, ...], sources: Sources) -> Iterator[str]:
+    for step in steps:
+        # What holds rests on a tree of facts. What was lost has one chain, which needs no indent.
+        indent = "  " * min(step.depth, _DEEPEST_INDENT) if step.holds else ""
+        yield indent + _sentence(step)
+        is_first_cause = not step.holds and step is steps[-1] and step.reason is not None
+        at = step.position if step.at is None and is_first_cause else step.at
+        if excerpt := sources.excerpt(at):
+            text = excerpt.text.replace("\t", " ")
+            if len(text) > _LONGEST_EXCERPT:
+                text = text[:_LONGEST_EXCERPT] + "..."
+            yield f"{indent}    {excerpt.place}: {text}"
+        elif step.at is not None:
+            yield f"{indent}    at {full_name(step.at)}"
+
+
+def _sentence(step: Step) -> str:
+    verdict = "holds" if step.holds else "does not hold"
+    claim = _memory_parts().get(step.claim) or with_demangled_symbols(step.claim)
+    sentence = f"{claim} {verdict} for {full_name(step.position)}"
+    if step.reason:
+        sentence += f": {with_demangled_symbols(step.reason)}"
+    return f"because {sentence}" if step.depth else sentence
+
+
+@cache
+def _memory_parts() -> dict[str, str]:
+    """One denied access, in LLVM's notation, is a long list of all that stays allowed."""
+    lattice: Any = memory.lattice
+    words = {"read": "no reads", "write": "no writes"}
+    for location in MemoryEffects.LOCATIONS:
+        place = "other memory" if location == "other" else location
+        words[location] = f"no access to {place}"
+        words[f"{location}.read"] = f"no read of {place}"
+        words[f"{location}.write"] = f"no write of {place}"
+    return {
+        f"memory ({lattice.describe(lattice.part(part))})": f"memory ({denial})"
+        for part, denial in words.items()
+    }

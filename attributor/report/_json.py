@@ -1,0 +1,79 @@
+"""Facts as JSON. docs/commands.md describes the format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from attributor._printable import printable
+from attributor.attributes import CallArgument, Result
+from attributor.engine import BitSet
+from attributor.ir import Argument, Block, Function, Instruction, Module
+from attributor.report._facts import Fact
+from attributor.report._names import function_name, local_name
+
+FORMAT_VERSION = 1
+
+
+def format_json(module: Module, facts: Iterable[Fact]) -> str:
+    functions, others = [], []
+    for function, group in groupby(facts, key=lambda fact: fact.function):
+        entries = list(map(_fact, group))
+        if function is None:
+            others += entries
+        else:
+            functions.append(_function(function) | {"facts": entries})
+    document = {
+        "format_version": FORMAT_VERSION,
+        "module": printable(module.name),
+        "functions": functions,
+        "other_facts": others,
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _function(function: Function) -> dict[str, Any]:
+    at = function.location
+    return {
+        "name": printable(function.name or function.reference),
+        "demangled": printable(function_name(function)),
+        "location": {"file": printable(at.file), "line": at.line} if at else None,
+    }
+
+
+def _fact(fact: Fact) -> dict[str, Any]:
+    return {
+        "attribute": fact.attribute.name,
+        "position": _position(fact.position) | {"name": printable(local_name(fact.position))},
+        "value": _value(fact),
+    }
+
+
+def _position(position: object) -> dict[str, Any]:
+    match position:
+        case Function():
+            return {"kind": "function"}
+        case Result():
+            return {"kind": "result"}
+        case Argument():
+            return {"kind": "argument", "index": position.index}
+        case CallArgument():
+            line = position.call.ir_line
+            return {"kind": "call argument", "index": position.index, "ir_line": line}
+        case Instruction():
+            return {"kind": "instruction", "ir_line": position.ir_line}
+        case Block():
+            return {"kind": "block", "ir_line": position.ir_line}
+    return {"kind": "other"}
+
+
+def _value(fact: Fact) -> object:
+    if isinstance(fact.value, bool):
+        return fact.value
+    if isinstance(fact.attribute.lattice, BitSet):
+        return fact.attribute.lattice.names(fact.value)
+    if isinstance(fact.value, int) and fact.text == str(fact.value):
+        return fact.value
+    return printable(fact.text)

@@ -1,0 +1,99 @@
+"""Finding the text that an instruction or a function came from."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from typing import NamedTuple
+
+from attributor.attributes import CallArgument, Result
+from attributor.ir import Argument, Block, Function, GlobalValue, Instruction, MDNode, Module
+
+_DIGESTS = {"CSK_MD5": "md5", "CSK_SHA1": "sha1", "CSK_SHA256": "sha256"}
+_LARGEST_SOURCE = 64 << 20
+
+
+class Excerpt(NamedTuple):
+    place: str
+    text: str
+
+
+class Sources:
+    """The source files of a module, each read once."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._files: dict[MDNode, list[str]] = {}
+        self._ir_lines: list[str] | None = None
+
+    def excerpt(self, at: object) -> Excerpt | None:
+        """The source line where it can be had, and else the line of IR."""
+        if isinstance(at, CallArgument):
+            at = at.call
+        elif isinstance(at, Argument | Result):
+            at = at.function
+        elif isinstance(at, Block):
+            at = at.instructions[0]
+        if not isinstance(at, Instruction | GlobalValue):
+            return None
+        if isinstance(at, Instruction | Function) and (location := at.location):
+            lines = self._lines(_file_of(at.metadata["dbg"]))
+            text = lines[location.line - 1] if 0 < location.line <= len(lines) else ""
+            return Excerpt(str(location), text.strip() or self._ir_text(at))
+        line = f":{at.ir_line}" if at.ir_line else ""
+        return Excerpt(self._module.name + line, self._ir_text(at))
+
+    def _ir_text(self, at: Instruction | GlobalValue) -> str:
+        if isinstance(at, Instruction):
+            return " ".join(line.strip() for line in str(at).split("\n"))
+        if self._module.revision or at.ir_line is None:  # after an edit, lines have moved
+            return str(at).strip().partition("\n")[0].removesuffix(" {")
+        if self._ir_lines is None:
+            self._ir_lines = self._module.text().split("\n")
+        return self._ir_lines[at.ir_line - 1].strip().removesuffix(" {")
+
+    def _lines(self, file: MDNode | None) -> list[str]:
+        if file is None:
+            return []
+        if file not in self._files:
+            text = self._read(file).decode("utf-8-sig", "surrogateescape")
+            self._files[file] = text.split("\n")
+        return self._files[file]
+
+    def _read(self, file: MDNode) -> bytes:
+        """Look where it was compiled, then beside the IR, then in the working directory."""
+        name, directory = (str(file.fields.get(key, "")) for key in ("filename", "directory"))
+        beside = os.path.dirname(self._module.name)
+        for folder in (os.path.join(beside, directory), beside, ""):
+            path = os.path.join(folder, name)
+            try:
+                # The module chose this path: a pipe or a device there could block for ever.
+                if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_SOURCE:
+                    continue
+                with open(path, "rb") as stream:
+                    data = stream.read(_LARGEST_SOURCE)
+            except OSError:
+                continue
+            if _is_what_was_compiled(data, file):
+                return data
+        return b""
+
+
+def _file_of(node: MDNode) -> MDNode | None:
+    scope: object = node
+    seen = set()
+    while isinstance(scope, MDNode) and scope not in seen:
+        if scope.kind == "DIFile":
+            return scope
+        seen.add(scope)
+        scope = scope.fields.get("file") or scope.fields.get("scope")
+    return None
+
+
+def _is_what_was_compiled(data: bytes, file: MDNode) -> bool:
+    """A line of a file that has changed since would mislead."""
+    algorithm = _DIGESTS.get(str(file.fields.get("checksumkind")))
+    if algorithm is None:
+        return True
+    digest = hashlib.new(algorithm, data, usedforsecurity=False).hexdigest()
+    return digest == str(file.fields.get("checksum")).lower()
