@@ -7,7 +7,7 @@ DEMO := examples/demo/ledger.ll
 .PHONY: demo test lint clean
 
 demo: $(VENV)/.installed
-	$(BIN)/attributor analyze $(DEMO)
+	$(BIN)/attributor analyze $(DEMO) --attribute nounwind,norecurse,willreturn,memory,readonly,captures
 	@echo
 	$(BIN)/attributor why $(DEMO) transfer nounwind
 	@echo
