@@ -24,7 +24,7 @@ COMMANDS = {
 _BAD_INPUT, _BAD_USAGE = 1, 2
 _INTERRUPTED, _READER_LEFT = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
-# A module is millions of long-lived objects: at the default rate, collections cost a third.
+# A module is millions of long-lived objects, which frequent collections would only rescan.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 2_000_000
 
 

@@ -115,6 +115,6 @@ def _as_fnmatch(found: re.Match[str]) -> str:
 INTERNALIZE = Pass(
     "internalize",
     _internalize,
-    summary="Give internal linkage to every definition that is not named as public",
+    summary="give internal linkage to every definition that is not named as public",
     options=(_LIST, _FILE),
 )

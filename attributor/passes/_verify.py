@@ -6,5 +6,5 @@ from attributor.passes._pass import Pass
 VERIFY = Pass(
     "verify",
     lambda module, context: verify(module),
-    summary="Parse and check the whole module, and change nothing",
+    summary="parse and check the whole module, and change nothing",
 )

@@ -40,7 +40,7 @@ def layout(
 
     cells = [[printable(cell) for cell in row] for row in rows]
     if width is None and not color:
-        # With nothing to wrap or to style, rich would only cost a millisecond a row.
+        # With nothing to wrap or to style, rich would only slow a long table down.
         columns = zip(headings, *cells, strict=True)
         widths = [min(max(map(cell_len, column)), _UNWRAPPED) for column in columns]
         lines = [
