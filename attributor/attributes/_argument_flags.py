@@ -26,7 +26,8 @@ def _claims(q: Query, position: Passed) -> tuple[int, Argument | None]:
 def _because(
     source: Argument | None, claims: int
 ) -> tuple[Attribute[Argument, Summary], Argument, Summary] | None:
-    return source and (_summaries.argument_effects, source, Summary(claims, None, None, None))
+    part = Summary(claims, None, None, None)
+    return None if source is None else (_summaries.argument_effects, source, part)
 
 
 def _need(q: Query, position: Passed, wanted: int, reason: str) -> bool:

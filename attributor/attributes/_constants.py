@@ -38,8 +38,8 @@ from attributor.ir import (
     ICmp,
     IntType,
     Phi,
-    Poison,
     PointerType,
+    Poison,
     Undef,
     Value,
 )

@@ -63,7 +63,7 @@ class Held(NamedTuple):
 
 
 class _Cell(NamedTuple):
-    """Memory of `type` at an offset, or at any one aligned to its size; before a reader, or ever."""
+    """Memory of `type` at an offset, or any aligned to its size; before a reader, or ever."""
 
     object: Value
     offset: int | None
@@ -113,8 +113,8 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
         return
     objects = _objects.objects_of(q, pointer)
     if objects is None:
-        because = (_objects.underlying_objects, address.base)
-        q.give_up("it is not known what the pointer points into", because=because)
+        origin = (_objects.underlying_objects, address.base)
+        q.give_up("it is not known what the pointer points into", because=origin)
     for found in objects:
         if isinstance(found, ConstantNull) and not null_is_valid(before.function, found.type):
             continue
@@ -325,10 +325,10 @@ def _written(q: Query, write: Access, cell: _Cell) -> Iterator[Held]:
     if isinstance(writer, Store) and not writer.volatile:
         for stored in _stored_constants(q, writer.value):
             yield _known(q, _initializers.read(layout, stored, delta, cell.type))
-    elif span.size > _MAX_COPY and not name.startswith("memset."):
-        q.give_up("it is overwritten")
-    elif not isinstance(writer, Call) or not isinstance(
-        writer.operands[2 % len(writer.operands)], ConstantInt
+    elif (
+        (span.size > _MAX_COPY and not name.startswith("memset."))
+        or not isinstance(writer, Call)
+        or not isinstance(writer.operands[2 % len(writer.operands)], ConstantInt)
     ):
         q.give_up("it is overwritten")
     elif name.startswith("memset.") and isinstance(byte := writer.operands[1], ConstantInt):

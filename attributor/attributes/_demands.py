@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from attributor.attributes import _flags, _termination
 from attributor.attributes._addresses import arithmetic
-from attributor.attributes._positions import Result, describe
+from attributor.attributes._positions import CallArgument, Result, describe
 from attributor.attributes._program import (
     attribute_list,
     doubt,
@@ -20,7 +20,6 @@ from attributor.attributes._program import (
     is_copied,
     null_is_valid,
 )
-from attributor.attributes._positions import CallArgument
 from attributor.attributes._shape import block_order, dominators, index_in_block, precedes
 from attributor.engine import Input, Query, attribute
 from attributor.ir import (
@@ -143,7 +142,7 @@ def _demanding_uses(q: Query, value: Value) -> dict[Block, list[_Use]]:
         by_block.setdefault(each.user.block, []).append(each)
     for block, uses in by_block.items():
         index = index_in_block(q, block)
-        uses.sort(key=lambda each: index[each.user])  # noqa: B023
+        uses.sort(key=lambda each: index[each.user])
     return by_block
 
 

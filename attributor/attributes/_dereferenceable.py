@@ -6,6 +6,9 @@ return only if nothing can have freed the object by then.
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from operator import itemgetter
+
 from attributor.attributes import (
     _allocations,
     _calls,
@@ -17,11 +20,11 @@ from attributor.attributes import (
     _objects,
     _sources,
 )
-from attributor.attributes._addresses import arithmetic, object_size
+from attributor.attributes._addresses import arithmetic, object_size, stripped
 from attributor.attributes._declare import pointers_passed
 from attributor.attributes._edits import Edits
-from attributor.attributes._positions import CallArgument, Position, Result, written
-from attributor.attributes._program import Program, is_copied, stated_of_value
+from attributor.attributes._positions import CallArgument, Position, Result
+from attributor.attributes._program import intrinsic, is_copied, stated_of_value
 from attributor.attributes._shape import index_in_block, returns_twice
 from attributor.engine import FLAG, Attribute, BoundedInteger, Input, Query, attribute
 from attributor.ir import (
@@ -30,6 +33,7 @@ from attributor.ir import (
     Block,
     Call,
     ConstantNull,
+    Function,
     GlobalValue,
     GlobalVariable,
     Instruction,
@@ -170,11 +174,19 @@ def _survives(q: Query, pointer: Value, place: Instruction, receiver: Position) 
             return False
     elif objects is not None and all(map(_lasts_for_the_call, objects)):
         return True
-    if returns_twice(q, function) or not q.get(_nothing_freed_before, place.block):
+    return not returns_twice(q, function) and _nothing_freed_since_made(q, pointer, place)
+
+
+def _nothing_freed_since_made(q: Query, pointer: Value, place: Instruction) -> bool:
+    base, index = stripped(q.program.data_layout, pointer).base, index_in_block(q, place.block)
+    made = index.get(base, -1) if isinstance(base, Load | Call) and not intrinsic(base) else -1
+    if made < 0 and not q.get(_nothing_freed_before, place.block):
         return False
-    here = index_in_block(q, place.block)[place]
-    earlier = [each for index, each in _may_free(q, place.block)[: _MAX_SCAN + 1] if index < here]
-    return len(earlier) <= _MAX_SCAN and all(_keeps_memory(q, each) for each in earlier)
+    suspects = _may_free(q, place.block)
+    first, end = (bisect_left(suspects, at, key=itemgetter(0)) for at in (made + 1, index[place]))
+    return end - first <= _MAX_SCAN and all(
+        _keeps_memory(q, each) for _, each in suspects[first:end]
+    )
 
 
 def _is_in_frame(found: Value) -> bool:
@@ -188,7 +200,7 @@ def _lasts_for_the_call(found: Value) -> bool:
 
 
 @Input
-def _has_frame(q: Query, function: Value) -> bool:
+def _has_frame(q: Query, function: Function) -> bool:
     return any(map(_is_in_frame, (*function.arguments, *function.instructions())))
 
 
@@ -213,8 +225,8 @@ def _nothing_freed_before(q: Query, block: Block) -> bool:
     """No path from the function's entry to the block frees memory."""
     for source in block.predecessors:
         if _liveness.is_edge_live(q, source, block):
-            for _, q.at in _may_free(q, source):
-                if not _keeps_memory(q, q.at):
-                    q.give_up("memory may be freed")
+            for _, suspect in _may_free(q, source):
+                if not _keeps_memory(q, suspect):
+                    q.give_up("memory may be freed", at=suspect)
             q.require(_nothing_freed_before, source)
     return True

@@ -18,6 +18,7 @@ from attributor.ir import (
     ICmp,
     Instruction,
     IntType,
+    Phi,
     Value,
 )
 
@@ -35,7 +36,7 @@ class Guard(NamedTuple):
 
 @Input
 def _guards(q: Query, value: Value) -> list[Guard]:
-    found = []
+    found: list[Guard] = []
     if value.type is _BOOLEAN:
         found += _tests_of(value, "eq", ConstantInt(_BOOLEAN, 1))
     for use in value.uses:
@@ -58,6 +59,17 @@ def _tests_of(test: Value, predicate: str, constant: ConstantInt | ConstantNull)
                     yield Guard(holds, constant, target)
         elif isinstance(user, Instruction) and use.index == 0 and intrinsic(user) == "assume":
             yield Guard(predicate, constant, user)
+
+
+def edge_guard(value: object, place: Instruction | None, phi: object) -> Iterator[Guard]:
+    """What the branch `place` says of a value that it hands to a phi."""
+    if not isinstance(phi, Phi) or not isinstance(place, Branch):
+        return
+    test, targets = place.condition, place.successors
+    if isinstance(test, ICmp) and test.left is value and targets[0] is not targets[1]:
+        if isinstance(test.right, ConstantInt | ConstantNull):
+            predicate = test.predicate if targets[0] is phi.block else INVERSE[test.predicate]
+            yield Guard(predicate, test.right, phi.block)
 
 
 def guards_at(q: Query, value: object, place: Instruction | None) -> Iterator[Guard]:

@@ -31,7 +31,7 @@ def last_store(q: Query, load: Load) -> Store | None:
     if load.ordering is not None or size is None:
         return None
     address = stripped(layout, load.pointer)
-    calls = []
+    calls: list[Call] = []
     for earlier in _before(load):
         if isinstance(earlier, Store) and not earlier.volatile and earlier.ordering is None:
             target = stripped(layout, earlier.pointer)

@@ -186,8 +186,9 @@ def live_instructions(q: Query, function: Function) -> Iterator[Instruction]:
     """What a call of the function can run. Gives up unless the body can be trusted."""
     trust(q, function)
     for first, stretch in layout(q, function).stretches.items():
-        for q.at in stretch.instructions[: q.get(progress, first)]:
-            yield q.at
+        for instruction in stretch.instructions[: q.get(progress, first)]:
+            q.at = instruction
+            yield instruction
 
 
 def live_returns(q: Query, function: Function) -> Iterator[Return]:

@@ -1,11 +1,19 @@
-"""`noalias`: a result that is a fresh object, and an argument that is the only way to its memory."""
+"""`noalias`: a result that is a new object, or an argument that is the only way to its memory."""
 
 from __future__ import annotations
 
-from attributor.attributes import _calls, _contents, _objects, _pointer_info, _sources, _summaries
+from attributor.attributes import (
+    _calls,
+    _contents,
+    _memory,
+    _objects,
+    _pointer_info,
+    _sources,
+    _summaries,
+)
 from attributor.attributes._accesses import NO_READ, NO_WRITE, NOT_STORED, PROVENANCE
 from attributor.attributes._declare import pointers_in_signatures, value_flag_attribute
-from attributor.attributes._positions import CallArgument, Result
+from attributor.attributes._positions import CallArgument, Position, Result
 from attributor.attributes._program import is_copied, null_is_valid, trust
 from attributor.engine import Query
 from attributor.ir import Argument, Call, ConstantNull, GlobalValue, PointerType, Value
@@ -14,7 +22,7 @@ _UNTOUCHED = NO_READ | NO_WRITE
 
 
 @value_flag_attribute("noalias", positions=pointers_in_signatures)
-def noalias(q: Query, position: Argument | Result | Call | CallArgument) -> bool:
+def noalias(q: Query, position: Position) -> bool:
     """A result is a new object; an argument's memory is changed or seen through it alone."""
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
@@ -26,16 +34,27 @@ def noalias(q: Query, position: Argument | Result | Call | CallArgument) -> bool
         return True
     if isinstance(position, CallArgument):
         return _is_passed_alone(q, position)
+    if not isinstance(position, Argument):
+        q.give_up("it is not an argument or a result")
     function = position.function
+    if position.has("byval"):
+        return True
     edges = _calls.known_callers(q, function)
     if edges is None:
         q.give_up("not all of its callers are known", at=function)
     trust(q, function)
-    if position.has("byval") or _is_untouched(q.get(_summaries.argument_effects, position).claims):
+    if _is_untouched(q.get(_summaries.argument_effects, position).claims):
+        return True
+    if not q.get(_memory.memory, function).access():
         return True
     if any(edge.is_callback for edge in edges):
         q.give_up("its calls may run at the same time", at=function)
-    return all(_is_passed_alone(q, passed) for passed in _sources.passed_to(q, position))
+    for edge in edges:
+        index = edge.operand_index(position)
+        if index is None:
+            q.give_up("a call passes it something unknown", at=edge.call)
+        _is_passed_alone(q, CallArgument(edge.call, index))
+    return True
 
 
 def _is_untouched(claims: int) -> bool:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from attributor.attributes import _demands, _noundef, _sources
-from attributor.attributes._addresses import arithmetic
+from collections.abc import Iterable
+
+from attributor.attributes import _demands, _noundef, _ranges, _sources
+from attributor.attributes._addresses import Step, arithmetic
 from attributor.attributes._declare import pointers_passed, value_flag_attribute
-from attributor.attributes._guards import guards_at
+from attributor.attributes._guards import Guard, edge_guard, guards_at
 from attributor.attributes._positions import Position, function_of
 from attributor.attributes._program import intrinsic, null_is_valid, stated_of_value
 from attributor.engine import Query
@@ -33,7 +35,7 @@ def nonnull_at(q: Query, position: Position, place: Instruction | None) -> bool:
     """Whether a pointer is not null where `place` uses it."""
     if q.get(nonnull, position):
         return True
-    if any(guard.predicate in ("ne", "ugt") for guard in guards_at(q, position, place)):
+    if _excludes_null(guards_at(q, position, place)):
         return True
     return any(demand & _demands.NONNULL for demand in _demands.around(q, position, place))
 
@@ -52,10 +54,10 @@ def nonnull(q: Query, position: Position) -> bool:
         return True
     if isinstance(position, Value) and (moved := arithmetic(q.program.data_layout, position)):
         stays_inside = moved.inbounds and not nullable
-        if stays_inside and moved.constant:  # from null that would be poison
+        place = position if isinstance(position, Instruction) else None
+        if stays_inside and _is_not_zero(q, moved, place):  # from null that would be poison
             return True
         if stays_inside or moved.constant == 0 or "nuw" in getattr(position, "flags", ()):
-            place = position if isinstance(position, Instruction) else None
             return nonnull_at(q, moved.base, place) or q.require(nonnull, moved.base)
         q.give_up("its offset may take it to null", at=position)
     if isinstance(position, Freeze):
@@ -64,7 +66,24 @@ def nonnull(q: Query, position: Position) -> bool:
         return q.require(nonnull, position.aliasee)
     if isinstance(position, Call) and intrinsic(position).startswith(("launder.", "strip.")):
         return q.require(nonnull, position.operands[0])
-    return _sources.inherit_in_context(q, nonnull, position, lambda v, at: nonnull_at(q, v, at))
+
+    def incoming(value: Position, place: Instruction | None) -> bool:
+        return _excludes_null(edge_guard(value, place, position)) or nonnull_at(q, value, place)
+
+    return _sources.inherit_in_context(q, nonnull, position, incoming)
+
+
+def _excludes_null(guards: Iterable[Guard]) -> bool:
+    return any(guard.predicate in ("ne", "ugt") for guard in guards)
+
+
+def _is_not_zero(q: Query, moved: Step, place: Instruction | None) -> bool:
+    if moved.constant is not None or moved.offset != 0 or len(moved.indices) != 1:
+        return bool(moved.constant)
+    index, scale = moved.indices[0]
+    bounds = _ranges.range_at(q, index, place)
+    fits = bounds and bounds.bits <= q.program.data_layout.index_bits()
+    return bounds is None or bool(scale and fits and bounds.unsigned[0] > 0)
 
 
 def _is_never_null(q: Query, position: Position, nullable: bool) -> bool:
@@ -73,7 +92,7 @@ def _is_never_null(q: Query, position: Position, nullable: bool) -> bool:
             return True
         case ConstantExpr("inttoptr", (ConstantInt() as address,)):
             space = getattr(position.type, "address_space", 0)
-            return address.value % (1 << q.program.data_layout.pointer_bits(space)) != 0
+            return bool(address.value % (1 << q.program.data_layout.pointer_bits(space)))
         case Load() if "nonnull" in position.metadata:
             return True
         case _ if nullable:

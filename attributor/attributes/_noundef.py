@@ -163,7 +163,8 @@ def _needed_operands(value: Value) -> list[Value]:
     if not isinstance(value, InsertValue | InsertElement):
         return list(value.operands)
     count = len(value.type.contained) if not hasattr(value.type, "count") else value.type.count
-    missing, inserted = set(range(count)) if count <= 16 else {-1}, []
+    missing = set(range(count)) if count <= 16 else {-1}
+    inserted: list[Value] = []
     current: Value = value
     while missing and len(inserted) < 32 and isinstance(current, InsertValue | InsertElement):
         if isinstance(current, InsertValue):
@@ -192,7 +193,7 @@ def _stays_inside(q: Query, pointer: Value) -> bool:
 
 def _may_make_poison(value: Value) -> bool:
     opcode = getattr(value, "opcode", "")
-    if isinstance(value, Call):
+    if isinstance(value, Call) and isinstance(value.callee, Function):
         sets = (value.result_attributes, *value.argument_attributes, written(Result(value.callee)))
         has_metadata = any(kind in value.metadata for kind in _POISONING)
         return has_metadata or any(name in each for each in sets for name in _POISONING)
@@ -201,8 +202,8 @@ def _may_make_poison(value: Value) -> bool:
         return not isinstance(amount, ConstantInt) or amount.value >= amount.type.bits
     if opcode in ("extractelement", "insertelement"):
         vector, index = value.operands[0].type, value.operands[-1]
-        is_inside = isinstance(vector, VectorType) and isinstance(index, ConstantInt)
-        return not (is_inside and index.value < vector.count)
+        count = vector.count if isinstance(vector, VectorType) else 0
+        return not isinstance(index, ConstantInt) or index.value >= count
     return (
         opcode in ("fptoui", "fptosi", "addrspacecast")
         or getattr(value, "inrange", None) is not None

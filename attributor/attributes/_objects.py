@@ -18,8 +18,8 @@ from attributor.ir import (
     GlobalAlias,
     GlobalValue,
     Load,
-    Poison,
     PointerType,
+    Poison,
     Undef,
     Value,
 )

@@ -16,7 +16,6 @@ from attributor.attributes._accesses import (
     FREE,
     NO_ADDRESS,
     NO_NULLNESS,
-    NO_READ_PROVENANCE,
     NOT_RETURNED,
     NOT_STORED,
     OFFSETS,

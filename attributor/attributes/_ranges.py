@@ -6,12 +6,12 @@ rounded to fixed thresholds, so a range falls in few steps and whatever the sche
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from attributor.attributes import _constants, _range_arithmetic, _sources
 from attributor.attributes._declare import integers_in_signatures
-from attributor.attributes._guards import guards_at
+from attributor.attributes._guards import Guard, edge_guard, guards_at
 from attributor.attributes._positions import Position
 from attributor.attributes._program import intrinsic, stated_of_value
 from attributor.attributes._range_arithmetic import ANY, MAX_BITS, RANGES, Range
@@ -67,7 +67,11 @@ def range_at(q: Query, position: Position, place: Instruction | None) -> Range |
     found = q.get(integer_range, position)
     if found is ANY:
         found = _range_arithmetic.full(bits)
-    for predicate, constant, _ in guards_at(q, position, place):
+    return _guarded(found, guards_at(q, position, place))
+
+
+def _guarded(found: Range | None, guards: Iterable[Guard]) -> Range | None:
+    for predicate, constant, _ in guards:
         if found and isinstance(constant, ConstantInt):
             found = _range_arithmetic.satisfying(predicate, constant, found)
     return found
@@ -118,7 +122,7 @@ def _computed(q: Query, position: Position) -> Range | None:
     thresholds = _thresholds(q, position)
 
     def incoming(value: Position, place: Instruction | None) -> Range | None:
-        found = range_at(q, value, place)
+        found = _guarded(range_at(q, value, place), edge_guard(value, place, position))
         if thresholds and not isinstance(value, Constant):
             return _range_arithmetic.rounded(found, thresholds)
         return found

@@ -7,11 +7,13 @@ from typing import Any
 
 from attributor import engine
 from attributor.attributes._edits import Edits
+from attributor.attributes._flags import noreturn
 from attributor.attributes._liveness import unused
 from attributor.attributes._models import CallModel
-from attributor.attributes._positions import CallArgument, describe, function_of
+from attributor.attributes._positions import CallArgument, Result, describe, function_of
 from attributor.attributes._program import Program, doubt, use_list
-from attributor.engine import Attribute, Event, Solution, VirtualUse
+from attributor.attributes._sources import returned
+from attributor.engine import FLAG, Attribute, Event, Solution, VirtualUse
 from attributor.ir import Instruction, Module
 
 Seed = Attribute[Any, Any] | tuple[Attribute[Any, Any], Hashable]
@@ -69,9 +71,21 @@ def manifest(
             continue
         for position in attribute.positions(program):
             if _may_annotate(solution, position):
-                attribute.manifest(queue, position, solution.get(attribute, position))
+                attribute.manifest(queue, position, _worth_writing(solution, attribute, position))
     if edits is None:
         queue.apply()
+
+
+def _worth_writing(solution: Solution, attribute: Attribute[Any, Any], position: object) -> object:
+    """Anything holds of a result that is never given. It then agrees with a `returned` argument."""
+    value = solution.get(attribute, position)
+    if attribute.lattice is FLAG or not isinstance(position, Result):
+        return value
+    if solution.get(noreturn, position.function):
+        for argument in position.function.arguments:
+            if argument.type is position.type and solution.get(returned, argument):
+                return solution.get(attribute, argument)
+    return value
 
 
 def _may_annotate(solution: Solution, position: object) -> bool:

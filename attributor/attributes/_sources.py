@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from attributor.attributes import _calls, _constants, _contents, _liveness
-from attributor.attributes._declare import arguments, value_flag_attribute
+from attributor.attributes._declare import arguments
+from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result
 from attributor.attributes._program import attribute_list, doubt, is_copied, trust
 from attributor.attributes._sets import EMPTY, Choices, Ordered
-from attributor.engine import Attribute, Query, attribute
+from attributor.engine import FLAG, Attribute, Query, attribute
 from attributor.ir import (
     Argument,
     Call,
@@ -131,7 +132,7 @@ def inherit_in_context(
     position: Position,
     evaluate: Callable[[Any, Instruction | None], V],
 ) -> V:
-    """`inherit`; but where a call returns one of its operands, what is known of those counts too."""
+    """`inherit`; where a call returns one of its operands, what is known of those counts too."""
     lattice = attribute.lattice
     passed = passed_through(q, position) if isinstance(position, Call) else None
     if passed is None or not isinstance(position, Call):
@@ -212,17 +213,24 @@ def origins(q: Query, position: Position) -> frozenset[Value] | None:
     return inherit(q, origins, position, lambda value, _: _origins_of(q, value))
 
 
-@value_flag_attribute("returned", positions=arguments)
+def _write_returned(edits: Edits, argument: Argument, holds: bool) -> None:
+    """It is true of every argument of a function that never returns, but only one may say so."""
+    others = (edits.attributes(each) for each in argument.function.arguments)
+    if holds and not any("returned" in each for each in others):
+        edits.add(argument, "returned")
+
+
+@attribute(
+    FLAG,
+    known=lambda q, argument: "returned" in attribute_list(q, argument),
+    positions=arguments,
+    manifest=_write_returned,
+)
 def returned(q: Query, argument: Argument) -> bool:
     """The function always returns this argument."""
     function = argument.function
-    if argument.type is not function.return_type:
-        q.give_up("it does not have the result's type", at=argument)
-    if any(other.has("returned") or other.has("sret") for other in function.arguments):
-        q.give_up("another argument is `returned`", at=function)
-    found = q.require(origins, Result(function)) or EMPTY
-    # Of a function that never returns it would be true of every argument, but only one may say so.
-    candidates = [each for each in function.arguments if each.type is argument.type]
-    if found != {argument} and (found or len(candidates) > 1 or is_copied(argument)):
+    if argument.type is not function.return_type or is_copied(argument):
+        q.give_up("it does not have the result's type, or points to a copy", at=argument)
+    if any(each is not argument for each in q.require(origins, Result(function)) or ()):
         q.give_up("something else may be returned", at=function)
     return True

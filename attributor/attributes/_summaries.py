@@ -78,9 +78,7 @@ def _implied_claims(q: Query, position: Function | Call, wanted: int) -> int:
     """The claims about any pointer argument that follow from what the whole function does."""
     effects = q.get(_memory.memory, position)
     claims = (NO_READ | NO_WRITE) & ~effects.access("argmem")
-    if not effects.access() & WRITE:
-        claims |= NO_FREE
-    elif wanted & NO_FREE and _frees_nothing(q, position):
+    if not effects.access() & WRITE or (wanted & NO_FREE and _frees_nothing(q, position)):
         claims |= NO_FREE
     result = position.return_type if isinstance(position, Function) else position.type
     if isinstance(result, VoidType):

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import product
 
-from attributor.attributes import _constants, _contents, _memory, _ranges, _sources
+from attributor.attributes import _constants, _contents, _folding, _memory, _ranges, _sources
 from attributor.attributes._program import is_copied
 from attributor.attributes._shape import precedes
 from attributor.engine import Query
 from attributor.ir import (
     Argument,
+    BinaryOp,
     Call,
     Cast,
     Constant,
@@ -17,6 +19,7 @@ from attributor.ir import (
     ConstantInt,
     ExtractValue,
     GetElementPtr,
+    ICmp,
     Instruction,
     IntType,
     Invoke,
@@ -47,7 +50,7 @@ def replace_values(plan: Plan) -> None:
                 _fold_returned(plan, value)
             if not _is_replaceable(value):
                 continue
-            new = _constant(q, value) or _original(q, value)
+            new = _constant(q, value) or _original(q, value) or _by_choosing_undef(q, value)
             if new is None:
                 continue
             replacements[value] = new
@@ -80,6 +83,29 @@ def _constant(q: Query, value: Argument | Instruction) -> Constant | None:
     # As an expression it would be no simpler, and would lose its flags.
     is_arithmetic = isinstance(value, GetElementPtr | Cast) and isinstance(defined[0], ConstantExpr)
     return defined[0] if len(defined) == 1 and not is_arithmetic else None
+
+
+def _by_choosing_undef(q: Query, value: Argument | Instruction) -> Constant | None:
+    """Each use of undef may be taken for any value: here for another that the operand has, or 0."""
+    if not isinstance(value, BinaryOp | ICmp):
+        return None
+    type = value.left.type
+    if not isinstance(type, IntType) or type.bits > _folding.MAX_BITS:
+        return None
+    choices = []
+    for operand in value.operands:
+        values = _constants.defined_constants(q, operand)
+        numbers = [each for each in values or () if isinstance(each, ConstantInt)]
+        if values is None or len(numbers) < len(values):
+            return None
+        choices.append(numbers or [ConstantInt(type, 0)])
+    results = {
+        ConstantInt(value.type, _folding.compare(value.predicate, a, b))
+        if isinstance(value, ICmp)
+        else _folding.binary(value.opcode, value.flags, a, b)
+        for a, b in product(*choices)
+    }
+    return results.pop() if len(results) == 1 else None
 
 
 def _original(q: Query, value: Argument | Instruction) -> Value | None:
