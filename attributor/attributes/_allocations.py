@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
-from attributor.attributes._program import attribute_list
+from attributor.attributes._program import attribute_list, may_be_missing
 from attributor.engine import Query
 from attributor.ir import Alloca, Argument, Call, ConstantInt, Function, GlobalVariable, Value
 
@@ -56,7 +56,7 @@ def alignment(q: Query, found: Value) -> int:
     if isinstance(found, Alloca):
         return found.align or int(layout.abi_align(found.allocated_type))
     if isinstance(found, GlobalVariable):
-        if found.align or layout.store_size(found.value_type) is None:
+        if found.align or layout.store_size(found.value_type) is None or may_be_missing(found):
             return found.align or 1
         return int(layout.abi_align(found.value_type))
     if isinstance(found, Argument | Call):

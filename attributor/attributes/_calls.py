@@ -205,7 +205,7 @@ def is_plain(q: Query, call: Call) -> bool:
 
 def holds_of_call(q: Query, flag: Attribute[Any, bool], call: Call) -> bool:
     """A function flag at a call, without a node of its own for a plain call."""
-    if is_plain(q, call):
+    if is_plain(q, call) and not call.has("memory") and not call.has("convergent"):
         return call.has(flag.name) or q.get(flag, call.callee)
     return q.get(flag, call)
 

@@ -89,12 +89,13 @@ def has_own_layout(position: Argument | CallArgument) -> bool:
 
 
 def flag_attribute(
-    name: str, *, inductive: bool = False
+    name: str, *, inductive: bool = False, at_call: Callable[[Query, Call], bool] | None = None
 ) -> Callable[[Callable[[Query, Function], bool]], FunctionFlag]:
     """Declare a function attribute that is known from the IR and written back to it.
 
-    The rule is for functions. At a call the flag holds if the call states it or every callee has
-    it. An attribute that LLVM does not know is named with its quotes, as in `'"pure"'`.
+    The rule is for functions. At a call the flag holds if the call states it or, unless
+    `at_call` gives another rule, every callee has it. An attribute that LLVM does not know is
+    named with its quotes, as in `'"pure"'`.
     """
 
     def declare(rule: Callable[[Query, Function], bool]) -> FunctionFlag:
@@ -103,6 +104,8 @@ def flag_attribute(
 
             if isinstance(position, Function):
                 return rule(q, position)
+            if at_call:
+                return at_call(q, position)
             return all(q.require(flag, callee) for callee in _calls.callees(q, position))
 
         def manifest(edits: Edits, position: Function | Call, holds: bool) -> None:

@@ -21,10 +21,10 @@ from attributor.attributes import (
     _sources,
 )
 from attributor.attributes._addresses import arithmetic, object_size, stripped
-from attributor.attributes._declare import pointers_passed
+from attributor.attributes._declare import pointers_in_signatures
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result
-from attributor.attributes._program import intrinsic, is_copied, stated_of_value
+from attributor.attributes._program import intrinsic, is_copied, may_be_missing, stated_of_value
 from attributor.attributes._shape import index_in_block, returns_twice
 from attributor.engine import FLAG, Attribute, BoundedInteger, Input, Query, attribute
 from attributor.ir import (
@@ -51,7 +51,7 @@ _POINTEE = ("byval", "byref", "sret", "inalloca", "preallocated")
 
 def _stated_bytes(q: Query, position: Position, name: str = "dereferenceable") -> int:
     layout = q.program.data_layout
-    if isinstance(position, GlobalVariable) and position.linkage == "extern_weak":
+    if isinstance(position, GlobalVariable) and may_be_missing(position):
         return 0
     if isinstance(position, Alloca | GlobalVariable):
         return object_size(layout, position) or 0
@@ -84,7 +84,7 @@ def _write_back(
             edits.remove(position, "dereferenceable_or_null", result=True)
 
 
-@attribute(_BYTES, known=_stated_bytes, positions=pointers_passed, manifest=_write_back)
+@attribute(_BYTES, known=_stated_bytes, positions=pointers_in_signatures, manifest=_write_back)
 def dereferenceable(q: Query, position: Position) -> int:
     """This many bytes can be loaded through the pointer."""
     if not isinstance(position.type, PointerType):
@@ -116,7 +116,7 @@ def _by_origin(q: Query, position: Position) -> int:
 @attribute(
     _BYTES,
     known=_stated_or_null,
-    positions=pointers_passed,
+    positions=pointers_in_signatures,
     manifest=lambda edits, at, count: _write_back(edits, at, count, "dereferenceable_or_null"),
 )
 def dereferenceable_or_null(q: Query, position: Position) -> int:
@@ -215,7 +215,7 @@ def _keeps_memory(q: Query, instruction: Instruction) -> bool:
     if isinstance(instruction, Call):
         if instruction.callee.name.startswith("llvm.stackrestore"):
             return False
-        if not _flags.call_frees_nothing(q, instruction):
+        if not _calls.holds_of_call(q, _flags.nofree, instruction):
             return False
     return _flags.never_synchronizes(q, instruction)
 

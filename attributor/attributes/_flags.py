@@ -10,8 +10,10 @@ from attributor.engine import FLAG, Query, attribute
 from attributor.ir import (
     WRITE,
     Call,
+    CleanupPad,
     CmpXchg,
     ConstantInt,
+    ConstantNull,
     Fence,
     Function,
     Instruction,
@@ -33,7 +35,7 @@ def nounwind(q: Query, function: Function) -> bool:
             case Call() if "nounwind" not in stated(q, instruction):
                 for callee in _calls.callees(q, instruction):
                     q.require(nounwind, callee)
-            case _ if instruction.unwinds_to_caller:
+            case _ if instruction.unwinds_to_caller or isinstance(instruction, CleanupPad):
                 q.give_up("it unwinds to its caller")
     return True
 
@@ -42,7 +44,9 @@ def _catches_all(invoke: Invoke) -> bool:
     """The unwinder looks past a landing pad that may not match, even one with a cleanup."""
     pad = invoke.unwind.instructions[len(invoke.unwind.phis)]
     return not isinstance(pad, LandingPad) or any(
-        clause.is_zero if kind == "catch" else getattr(clause.type, "count", 1) == 0  # type: ignore[attr-defined]
+        isinstance(clause, ConstantNull)
+        if kind == "catch"
+        else not getattr(clause.type, "count", 1)
         for kind, clause in pad.clauses
     )
 
@@ -55,29 +59,23 @@ def noreturn(q: Query, function: Function) -> bool:
     return True
 
 
-@flag_attribute("nofree")
+@flag_attribute("nofree", at_call=lambda q, call: _nofree_call(q, call))
 def nofree(q: Query, function: Function) -> bool:
     """The function frees no memory that existed before the call."""
     if not _memory.stated_effects(q, function).access() & WRITE:
         return True
     for call in _liveness.live_instructions(q, function):
-        if isinstance(call, Call) and not _states_nofree(q, call):
-            if _memory.bundle_effects(call).access() & WRITE:
-                q.give_up("an operand bundle may do anything")
-            for callee in _calls.callees(q, call):
-                q.require(nofree, callee)
+        if isinstance(call, Call):
+            _nofree_call(q, call)
     return True
 
 
-def _states_nofree(q: Query, call: Call) -> bool:
-    return call.has("nofree") or not _memory.stated_effects(q, call).access() & WRITE
-
-
-def call_frees_nothing(q: Query, call: Call) -> bool:
-    if _states_nofree(q, call):
-        return True
-    clobbers = _memory.bundle_effects(call).access() & WRITE
-    return not clobbers and _calls.holds_of_call(q, nofree, call)
+def _nofree_call(q: Query, call: Call) -> bool:
+    if not call.has("nofree") and _memory.stated_effects(q, call).access() & WRITE:
+        _refuse_bundles(q, call)
+        for callee in _calls.callees(q, call):
+            q.require(nofree, callee)
+    return True
 
 
 def is_volatile(instruction: Instruction) -> bool:
@@ -105,22 +103,34 @@ def synchronizes(instruction: Instruction) -> bool:
     return is_volatile(instruction)
 
 
-@flag_attribute("nosync")
+@flag_attribute("nosync", at_call=lambda q, call: _nosync_call(q, call))
 def nosync(q: Query, function: Function) -> bool:
     """The function does not communicate with another thread."""
-    if not _memory.stated_effects(q, function).access() and "convergent" not in stated(q, function):
-        return True
+    if doubt(q, function) and not _memory.stated_effects(q, function).access():
+        return "convergent" not in stated(q, function)
     for instruction in _liveness.live_instructions(q, function):
-        if synchronizes(instruction):
+        if isinstance(instruction, Call):
+            _nosync_call(q, instruction)
+        elif synchronizes(instruction):
             q.give_up("it has a volatile or ordered access")
-        if isinstance(instruction, Call) and not _states_nosync(q, instruction):
-            if _memory.bundle_effects(instruction).access() & WRITE:
-                q.give_up("an operand bundle may do anything")
-            for callee in _calls.callees(q, instruction):
-                q.require(nosync, callee)
-                if instruction.has("convergent") and "nosync" not in stated(q, callee):
-                    _need_body(q, callee, "it makes a convergent call")
     return True
+
+
+def _nosync_call(q: Query, call: Call) -> bool:
+    if is_volatile(call):
+        q.give_up("it has a volatile access", at=call)
+    if not _states_nosync(q, call):
+        _refuse_bundles(q, call)
+        for callee in _calls.callees(q, call):
+            q.require(nosync, callee)
+            if call.has("convergent") and "nosync" not in stated(q, callee):
+                _need_body(q, callee, "it makes a convergent call")
+    return True
+
+
+def _refuse_bundles(q: Query, call: Call) -> None:
+    if _memory.bundle_effects(call).access() & WRITE:
+        q.give_up("an operand bundle may do anything", at=call)
 
 
 def _need_body(q: Query, callee: Function, reason: str) -> None:
@@ -142,11 +152,7 @@ def never_synchronizes(q: Query, instruction: Instruction) -> bool:
     """`nosync` for one instruction, with all that it calls."""
     if synchronizes(instruction):
         return False
-    if not isinstance(instruction, Call) or _states_nosync(q, instruction):
-        return True
-    if instruction.has("convergent") or _memory.bundle_effects(instruction).access() & WRITE:
-        return False
-    return _calls.holds_of_call(q, nosync, instruction)
+    return not isinstance(instruction, Call) or _calls.holds_of_call(q, nosync, instruction)
 
 
 @flag_attribute("norecurse", inductive=True)

@@ -152,6 +152,8 @@ def holds_pointer(type: Type) -> bool:
 def _of_callees(q: Query, call: Call) -> MemoryEffects:
     """The effects of a call, in which argument memory is that of the call's own operands."""
     effects = q.blame(bundle_effects(call), "of an operand bundle", at=call)
+    if _flags.is_volatile(call):
+        effects |= q.blame(_VOLATILE, "a volatile access may touch any hidden state", at=call)
     for edge in _calls.call_edges(q, call):
         found = q.get(memory, edge.callee)
         if not edge.is_exact:  # its arguments may be other pointers than the call's

@@ -9,7 +9,7 @@ from attributor.attributes._addresses import Step, arithmetic
 from attributor.attributes._declare import pointers_passed, value_flag_attribute
 from attributor.attributes._guards import Guard, edge_guard, guards_at
 from attributor.attributes._positions import Position, function_of
-from attributor.attributes._program import intrinsic, null_is_valid, stated_of_value
+from attributor.attributes._program import intrinsic, may_be_missing, null_is_valid, stated_of_value
 from attributor.engine import Query
 from attributor.ir import (
     Alloca,
@@ -100,10 +100,7 @@ def _is_never_null(q: Query, position: Position, nullable: bool) -> bool:
         case Alloca() | BlockAddress():
             return True
         case GlobalValue():
-            may_be_missing = (
-                position.linkage == "extern_weak" or "absolute_symbol" in position.metadata
-            )
-            return not may_be_missing and not isinstance(position, GlobalAlias)
+            return not may_be_missing(position) and not isinstance(position, GlobalAlias)
         case Load():
             return "dereferenceable" in position.metadata
     attributes = stated_of_value(q, position)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from attributor.attributes import (
     _align,
+    _calls,
     _demands,
     _dereferenceable,
     _nonnull,
@@ -14,10 +13,16 @@ from attributor.attributes import (
     _sources,
 )
 from attributor.attributes._addresses import arithmetic
-from attributor.attributes._declare import pointers_passed, signatures, value_flag_attribute
+from attributor.attributes._declare import signatures, value_flag_attribute
 from attributor.attributes._library import TOTAL_INTRINSICS, table_name
 from attributor.attributes._positions import CallArgument, Position, Result, written
-from attributor.attributes._program import Program, intrinsic, is_copied, stated, stated_of_value
+from attributor.attributes._program import (
+    intrinsic,
+    is_copied,
+    stated,
+    stated_of_value,
+    use_list,
+)
 from attributor.engine import Query
 from attributor.ir import (
     Alloca,
@@ -57,11 +62,6 @@ _COMPUTED = (
 )  # fmt: skip
 
 
-def _positions(program: Program) -> Iterator[Position]:
-    yield from signatures(program)
-    yield from (each for each in pointers_passed(program) if isinstance(each, CallArgument))
-
-
 def noundef_at(q: Query, position: Position, place: Instruction | None) -> bool:
     """Whether a value is defined where `place` uses it."""
     return q.get(noundef, position) or any(
@@ -69,7 +69,7 @@ def noundef_at(q: Query, position: Position, place: Instruction | None) -> bool:
     )
 
 
-@value_flag_attribute("noundef", positions=_positions)
+@value_flag_attribute("noundef", positions=signatures)
 def noundef(q: Query, position: Position) -> bool:
     """The value is neither undef nor poison, in any bit."""
     if _is_always_defined(q, position) or _demands.at_definition(q, position) & _demands.DEFINED:
@@ -89,9 +89,26 @@ def noundef(q: Query, position: Position) -> bool:
         for passed in _sources.passed_to(q, position):
             _require_at(q, passed.value, passed.call, promised, written(passed))
     else:
+        opposite = _promised_opposite(q, position)
         for value, place in _sources.sources(q, position):
-            _require_at(q, value, place, promised)
+            _require_at(q, value, place, promised, *opposite)
     return True
+
+
+def _promised_opposite(q: Query, position: Position) -> list[AttributeSet]:
+    """The attributes on the other side of a call. They combine with those on this side."""
+    if isinstance(position, Result):
+        calls = (use.user for use in use_list(q, position.function))
+        sets = (call.result_attributes for call in calls if isinstance(call, Call))
+        return [each for each in dict.fromkeys(sets) if each != position.function.result_attributes]
+    if isinstance(position, CallArgument):
+        return [
+            stated_of_value(q, formal)
+            for edge in _calls.call_edges(q, position.call)
+            for formal in edge.callee.arguments
+            if edge.operand_index(formal) == position.index
+        ]
+    return []
 
 
 def _is_always_defined(q: Query, position: Position) -> bool:

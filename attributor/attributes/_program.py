@@ -177,6 +177,11 @@ def null_is_valid(function: Function | None, pointer: Type) -> bool:
     return function is not None and function.has("null_pointer_is_valid")
 
 
+def may_be_missing(symbol: GlobalValue) -> bool:
+    """Whether a symbol's address may be one at which there is no object."""
+    return symbol.linkage == "extern_weak" or "absolute_symbol" in symbol.metadata
+
+
 def is_copied(position: Argument | CallArgument) -> bool:
     """Whether the callee gets memory in place of the pointer that the caller wrote."""
     attributes = written(position)

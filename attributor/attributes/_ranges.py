@@ -103,11 +103,17 @@ def integer_range(q: Query, position: Position) -> Range | None:
     values = _constants.constants(q, position)
     numbers = [each for each in values or () if isinstance(each, ConstantInt)]
     if values is not None and len(numbers) == len(values):
-        return reduce(RANGES.meet, map(_range_arithmetic.of_constant, numbers), RANGES.best)
-    return _computed(q, position)
+        hull = reduce(RANGES.meet, map(_range_arithmetic.of_constant, numbers), RANGES.best)
+        if isinstance(position, Constant):
+            return hull
+        # Both count: were the constants alone used while they last, the range could later improve.
+        return RANGES.join(hull, q.get(_by_origin, position))
+    return q.get(_by_origin, position)
 
 
-def _computed(q: Query, position: Position) -> Range | None:
+@attribute(RANGES, name="range_by_origin")
+def _by_origin(q: Query, position: Position) -> Range | None:
+    """The range that follows from how a value is computed."""
     match position:
         case BinaryOp():
             a, b = (range_at(q, operand, position) for operand in position.operands)

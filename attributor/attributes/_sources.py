@@ -21,6 +21,7 @@ from attributor.ir import (
     Function,
     InsertValue,
     Instruction,
+    IntType,
     Load,
     Phi,
     Poison,
@@ -42,7 +43,7 @@ def sources(q: Query, position: Position) -> Iterator[Source]:
             for value, block in position.incoming:
                 if _liveness.is_edge_live(q, block, position.block):
                     yield value, block.terminator
-        case Select():
+        case Select() if isinstance(position.condition.type, IntType):  # else it mixes lanes
             yield from ((arm, position) for arm in _arms_taken(q, position))
         case Argument():
             for passed in passed_to(q, position):

@@ -98,7 +98,7 @@ def _implied_claims(q: Query, position: Function | Call, wanted: int) -> int:
 
 def _frees_nothing(q: Query, position: Function | Call) -> bool:
     if isinstance(position, Call):
-        return _flags.call_frees_nothing(q, position)
+        return _calls.holds_of_call(q, _flags.nofree, position)
     return q.get(_flags.nofree, position)
 
 

@@ -11,7 +11,13 @@ from attributor.engine import FLAG, Query, attribute
 from attributor.ir import WRITE, Block, Call, Function, Instruction, Load
 
 
-@flag_attribute("willreturn", inductive=True)
+def _call_will_return(q: Query, call: Call) -> bool:
+    if may_trap(call):
+        q.give_up("a volatile write may end the program", at=call)
+    return all(q.require(willreturn, callee) for callee in _calls.callees(q, call))
+
+
+@flag_attribute("willreturn", inductive=True, at_call=_call_will_return)
 def willreturn(q: Query, function: Function) -> bool:
     """Every call of the function comes back, by returning or unwinding."""
     if "mustprogress" in stated(q, function) and q.get(_cannot_stall, function):

@@ -116,7 +116,9 @@ def _original(q: Query, value: Argument | Instruction) -> Value | None:
         candidates = [each.value if each.is_local else None for each in held]
     elif isinstance(value, Call):
         candidates = [*(_sources.passed_through(q, value) or ())]
-    elif isinstance(value, Phi | Select):
+    elif isinstance(value, Phi) or (
+        isinstance(value, Select) and value.condition.type is IntType(1)
+    ):
         candidates = [source for source, _ in _sources.sources(q, value) if source is not value]
     else:
         return _sources.inserted(value) if isinstance(value, ExtractValue) else None
