@@ -117,6 +117,10 @@ class CappedSet(Generic[T]):
         self.best: frozenset[T] = frozenset()
         self._cap = cap
 
+    @property
+    def cap(self) -> int | None:
+        return self._cap
+
     def meet(self, a: frozenset[T] | None, b: frozenset[T] | None) -> frozenset[T] | None:
         return None if a is None or b is None else self._capped(a | b)
 
@@ -177,6 +181,10 @@ class Product:
         self.best = tuple(factor.best for factor in factors)
         self.worst = tuple(factor.worst for factor in factors)
 
+    @property
+    def factors(self) -> tuple[Lattice[Any], ...]:
+        return self._factors
+
     def meet(self, a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
         return tuple(f.meet(x, y) for f, x, y in zip(self._factors, a, b, strict=True))
 
@@ -195,6 +203,11 @@ class Map(Generic[T, V]):
     def __init__(self, values: Lattice[V]) -> None:
         self.best: Mapping[T, V] = MappingProxyType({})
         self._values = values
+
+    @property
+    def values(self) -> Lattice[V]:
+        """The lattice of each key's value."""
+        return self._values
 
     def lookup(self, mapping: Mapping[T, V] | None, key: T) -> V:
         return self._values.worst if mapping is None else mapping.get(key, self._values.best)

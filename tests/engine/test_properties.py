@@ -1,25 +1,24 @@
 """The engine against a naive iteration. ATTRIBUTOR_TEST_SCALE=N tries more and larger systems."""
 
 import os
-from functools import partial
 from unittest import mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attributor.engine import _solver, solve
-from tests.engine.systems import BITS, for_engine, random_system, reference
+from attributor.testing import strategies
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 
 seeds = st.integers(0, 2**32)
-systems = seeds.map(partial(random_system, max_nodes=10 + 2 * SCALE))
+systems = strategies.systems(max_nodes=10 + 2 * SCALE)
 schedules = st.none() | seeds
 depths = st.sampled_from([1, 2, 3, 6, _solver._MAX_DEPTH])
 
 
 def solved(system, depth=_solver._MAX_DEPTH, **options):
-    facts, uses = for_engine(system)
+    facts, uses = system.for_engine()
     with mock.patch.object(_solver, "_MAX_DEPTH", depth):
         solution = solve(None, facts, virtual_uses=uses, **options)
     return solution, facts, [solution.get(*fact) for fact in facts]
@@ -28,7 +27,7 @@ def solved(system, depth=_solver._MAX_DEPTH, **options):
 @settings(max_examples=600 * SCALE)
 @given(systems, seeds, st.booleans())
 def test_every_schedule_gives_the_reference_result(system, seed, explain):
-    expected = reference(system)
+    expected = system.reference()
     for shuffle in (None, seed, seed + 1, seed + 2):
         solution, _, values = solved(system, shuffle=shuffle, explain=explain, verify=True)
         assert values == expected
@@ -38,7 +37,7 @@ def test_every_schedule_gives_the_reference_result(system, seed, explain):
 @settings(max_examples=300 * SCALE)
 @given(systems, schedules)
 def test_abandoning_deep_runs_does_not_change_the_result(system, shuffle):
-    expected = reference(system)
+    expected = system.reference()
     for depth in (1, 2, 4, 6):
         assert solved(system, depth, shuffle=shuffle)[2] == expected
 
@@ -46,7 +45,7 @@ def test_abandoning_deep_runs_does_not_change_the_result(system, shuffle):
 @settings(max_examples=200 * SCALE)
 @given(systems, schedules, depths)
 def test_any_budget_claims_no_more_than_the_reference(system, shuffle, depth):
-    expected = reference(system)
+    expected = system.reference()
     needed = solved(system, depth, shuffle=shuffle)[0].statistics.runs
     for budget in range(needed + 1):
         solution, _, values = solved(system, depth, shuffle=shuffle, budget=budget, verify=True)
@@ -63,10 +62,10 @@ def test_every_part_has_a_true_reason_that_ends(system, shuffle, depth, budget):
     for fact, value in zip(facts, values, strict=True):
         for part in "abc":
             why = solution.why(*fact, part)
-            assert why.holds == bool(value & BITS.part(part))
+            assert why.holds == bool(value & system.lattice.part(part))
             assert why.steps[-1].reason
             assert not (solution.complete and "budget" in str(why))
             for step in why.steps:
                 claimed = {name for name in "abc" if name in step.claim.partition("(")[2]}
-                held = set(BITS.names(values[step.position]))
+                held = set(system.lattice.names(values[step.position]))
                 assert (claimed <= held) == step.holds == why.holds or "nothing" in step.claim

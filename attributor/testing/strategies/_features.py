@@ -1,0 +1,23 @@
+"""What generated programs may contain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from attributor.errors import AttributorError
+
+ALL_FEATURES = frozenset({
+    "aggregates", "aliases", "assume", "atomics", "bundles", "byval", "callbacks", "dead_code",
+    "declarations", "endless", "exceptions", "globals", "heap", "indirect_calls", "lifetimes",
+    "linkages", "loops", "memory_intrinsics", "mixed_accesses", "musttail", "null",
+    "out_of_bounds", "pointer_integers", "pointers_in_memory", "poison_attributes",
+    "poison_flags", "recursion", "switch", "undef", "volatile",
+})  # fmt: skip
+
+
+def checked_features(features: Iterable[str]) -> frozenset[str]:
+    chosen = frozenset([features] if isinstance(features, str) else features)
+    if unknown := chosen - ALL_FEATURES:
+        known = ", ".join(sorted(ALL_FEATURES))
+        raise AttributorError(f"no feature is named '{min(unknown)}'; there are: {known}")
+    return chosen
