@@ -169,6 +169,7 @@ class Body:
             left = self.find(lambda v: v.kind is Kind.INT and v.type != "i1", 0)
             left = left or self.load_integer()
             right = self.integer(left.type, constant=0.8)
+            right = self.constant(left.type) if right == left else right
             compare = f"icmp {dice.pick(_PREDICATES)} {left}, {right.text}"
             found = self.use(self.compute("i1", compare, left.defined))
         return found if loose else self.frozen(found)

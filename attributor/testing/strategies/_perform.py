@@ -63,12 +63,8 @@ def perform(
         for each, v in variables
         if each.numbers
     }
-    machine = Machine(
-        module,
-        **options
-        | {"externals": externals | dict(options.get("externals") or {})}
-        | {"globals": first_bytes | dict(options.get("globals") or {})},
-    )
+    options["externals"] = externals | dict(options.get("externals") or {})
+    options["globals"] = first_bytes | dict(options.get("globals") or {})
 
     def drive(machine: Machine) -> Any:
         # All of it, and in one order, so that `Run.buffers` lines up between variants.
@@ -81,7 +77,7 @@ def perform(
                 machine.store(variable.value_type, pointer, machine.address_of(variable))
         return performance.enter(machine, input)
 
-    return machine.drive(drive)
+    return Machine(module, **options).drive(drive)
 
 
 def _filled(module: ir.Module, numbers: Sequence[int], size: int | None) -> bytes:

@@ -103,9 +103,9 @@ class Supply:
         size = max(needs.size, self._stated_size(stated), 8)
         align = stated.get("align", 1)
         if not (needs.freed or needs.loaded_pointers or "noalias" in stated) and self.chance(0.3):
-            fitting = [v.name for v in self.variables if self._fits(v, size, max(align, 4))]
-            if fitting:
-                return "@" + self.random.choice(fitting)
+            names = [v.name for v in self.variables if self._fits(v, size, max(align, 4))]
+            if names:
+                return "@" + self.random.choice(names)
         return self.memory(stated, needs, depth)
 
     def memory(self, stated: ir.AttributeSet, needs: Needs, depth: int = 0) -> Memory:

@@ -168,15 +168,14 @@ class Input:
         return f"{self.after}, then {call}" if self.after else call
 
 
-def parts(data: object) -> Iterator[object]:
+def parts(data: Any) -> Iterator[object]:
     """Everything that some of this data is made of, itself first."""
     yield data
     if isinstance(data, tuple):
         for member in data:
             yield from parts(member)
     elif attrs.has(type(data)):
-        for field in attrs.fields(type(data)):  # type: ignore[misc]
-            yield from parts(getattr(data, field.name))
+        yield from parts(attrs.astuple(data, recurse=False))
 
 
 def symbols_in(data: object) -> set[str]:
