@@ -4,6 +4,7 @@ from typing import Any
 
 from attributor.attributes._accesses import FREE, Access, PointerInfo, Span
 from attributor.attributes._address_spaces import address_spaces
+from attributor.attributes._addresses import Address, stripped
 from attributor.attributes._align import align
 from attributor.attributes._argument_flags import (
     captures,
@@ -15,16 +16,20 @@ from attributor.attributes._argument_flags import (
 from attributor.attributes._assumptions import assumptions
 from attributor.attributes._calls import (
     CallEdge,
+    address_taken,
     call_edges,
     call_sites,
     call_targets,
     callees,
     callers,
+    known_callers,
+    known_edges,
 )
-from attributor.attributes._constants import potential_constants
+from attributor.attributes._constants import constants, potential_constants
 from attributor.attributes._contents import Held, loaded_values
 from attributor.attributes._declare import (
     arguments,
+    calls,
     flag_attribute,
     functions,
     pointer_arguments,
@@ -44,6 +49,7 @@ from attributor.attributes._liveness import (
     all_uses,
     is_edge_live,
     is_live,
+    is_reached,
     live_blocks,
     live_instructions,
     unused,
@@ -53,13 +59,14 @@ from attributor.attributes._models import Callback, CallModel
 from attributor.attributes._noalias import noalias
 from attributor.attributes._nonnull import nonnull
 from attributor.attributes._noundef import noundef
-from attributor.attributes._objects import underlying_objects
+from attributor.attributes._objects import objects_of, underlying_objects
 from attributor.attributes._pointer_info import pointer_info
 from attributor.attributes._positions import CallArgument, Result, describe, function_of
-from attributor.attributes._program import Program, stated
+from attributor.attributes._program import Program, body, doubt, intrinsic, stated, trust, use_list
 from attributor.attributes._range_arithmetic import Range
 from attributor.attributes._ranges import integer_range
 from attributor.attributes._reachability import may_call, may_follow, may_reach
+from attributor.attributes._shape import dominators, loops, precedes
 from attributor.attributes._solve import manifest, solve
 from attributor.attributes._sources import returned, sources
 from attributor.attributes._termination import mustprogress, willreturn
@@ -102,6 +109,7 @@ __all__ = [
     "FREE",
     "LLVM_NAMES",
     "Access",
+    "Address",
     "CallArgument",
     "CallEdge",
     "CallModel",
@@ -114,28 +122,39 @@ __all__ = [
     "Result",
     "Span",
     "address_spaces",
+    "address_taken",
     "align",
     "all_uses",
     "arguments",
     "assumptions",
+    "body",
     "call_edges",
     "call_sites",
     "call_targets",
     "callees",
     "callers",
+    "calls",
     "captures",
+    "constants",
     "dereferenceable",
     "dereferenceable_or_null",
     "describe",
+    "dominators",
+    "doubt",
     "flag_attribute",
     "function_of",
     "functions",
     "integer_range",
+    "intrinsic",
     "is_edge_live",
     "is_live",
+    "is_reached",
+    "known_callers",
+    "known_edges",
     "live_blocks",
     "live_instructions",
     "loaded_values",
+    "loops",
     "manifest",
     "may_call",
     "may_follow",
@@ -152,17 +171,22 @@ __all__ = [
     "nosync",
     "noundef",
     "nounwind",
+    "objects_of",
     "pointer_arguments",
     "pointer_info",
     "potential_constants",
+    "precedes",
     "readnone",
     "readonly",
     "returned",
     "solve",
     "sources",
     "stated",
+    "stripped",
+    "trust",
     "underlying_objects",
     "unused",
+    "use_list",
     "value_flag_attribute",
     "willreturn",
     "writeonly",

@@ -50,6 +50,13 @@ def allowed(claims: int) -> int:
     return ~claims & (READ | WRITE)
 
 
+def _describe_claims(claims: int) -> str:
+    uncaptured = ADDRESS | PROVENANCE | NOT_RETURNED
+    if claims & uncaptured == uncaptured:
+        return ", ".join([*CLAIMS.names(claims & (READ | WRITE | FREE)), "no capture"])
+    return CLAIMS.describe(claims & ~NOT_STORED or claims)
+
+
 class Span(NamedTuple):
     """The bytes that one instruction accesses, counted from the start of the object."""
 
@@ -186,7 +193,7 @@ class _PointerInfos:
         return PointerInfo(CLAIMS.part(name), None, None, None, None)
 
     def describe(self, value: PointerInfo) -> str:
-        parts = [] if value.sites else [CLAIMS.describe(value.claims)]
+        parts = [] if value.sites else [_describe_claims(value.claims)]
         for kind, name in _KIND_NAMES.items():
             if spans := {str(each.span or "any bytes") for each in value.accesses(kind) or ()}:
                 parts.append(f"{name}s {', '.join(sorted(spans))}")
@@ -226,7 +233,7 @@ class _Summaries:
         return Summary(CLAIMS.part(name), None, None, None)
 
     def describe(self, value: Summary) -> str:
-        return CLAIMS.describe(value.claims)
+        return _describe_claims(value.claims)
 
 
 SUMMARIES = _Summaries()

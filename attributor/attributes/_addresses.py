@@ -25,7 +25,7 @@ _MAX_STEPS = 32
 _SAME_ADDRESS = ("launder.invariant.group", "strip.invariant.group", "ssa.copy")
 
 
-class Step(NamedTuple):
+class Address(NamedTuple):
     """A pointer as `base + offset + sum(index * scale)`. An offset of None is not known."""
 
     base: Value
@@ -38,7 +38,7 @@ class Step(NamedTuple):
         return None if self.indices else self.offset
 
 
-def step(layout: DataLayout, pointer: Value) -> Step | None:
+def step(layout: DataLayout, pointer: Value) -> Address | None:
     """How a pointer comes from one other, into the same object; None if it does not."""
     if not isinstance(pointer.type, PointerType):
         return None
@@ -46,20 +46,20 @@ def step(layout: DataLayout, pointer: Value) -> Step | None:
         base, *indices = pointer.operands
         found = layout.gep_offset(pointer.source_type, indices, pointer.type.address_space)
         inbounds = "inbounds" in pointer.flags
-        return Step(base, *found, inbounds) if found else Step(base, None, (), inbounds)
+        return Address(base, *found, inbounds) if found else Address(base, None, (), inbounds)
     if isinstance(pointer, Cast | ConstantExpr):
         base = pointer.operands[0]
         copies = pointer.opcode in ("bitcast", "addrspacecast")
-        return Step(base, 0) if copies and isinstance(base.type, PointerType) else None
+        return Address(base, 0) if copies and isinstance(base.type, PointerType) else None
     if isinstance(pointer, Call) and (name := intrinsic(pointer)):
         if name.startswith((*_SAME_ADDRESS, "threadlocal.address")):
-            return Step(pointer.operands[0], 0)
+            return Address(pointer.operands[0], 0)
         if name.startswith("ptrmask"):
-            return Step(pointer.operands[0], None, (), False)
+            return Address(pointer.operands[0], None, (), False)
     return None
 
 
-def arithmetic(layout: DataLayout, pointer: Value) -> Step | None:
+def arithmetic(layout: DataLayout, pointer: Value) -> Address | None:
     """`step`, but only where the address is the base's plus the offset."""
     found = step(layout, pointer)
     if found is None or found.base.type is not pointer.type or isinstance(pointer, Call):
@@ -67,9 +67,9 @@ def arithmetic(layout: DataLayout, pointer: Value) -> Step | None:
     return found
 
 
-def stripped(layout: DataLayout, pointer: Value) -> Step:
+def stripped(layout: DataLayout, pointer: Value) -> Address:
     """A pointer as an offset from what it is computed from, over a limited number of steps."""
-    total = Step(pointer, 0)
+    total = Address(pointer, 0)
     for _ in range(_MAX_STEPS):
         one = step(layout, total.base)
         if one is None:
@@ -78,7 +78,7 @@ def stripped(layout: DataLayout, pointer: Value) -> Step:
         if total.offset is not None and one.offset is not None:
             offset = wrapped(layout, one.base, total.offset + one.offset)
         indices = (*total.indices, *one.indices)
-        total = Step(one.base, offset, indices, total.inbounds and one.inbounds)
+        total = Address(one.base, offset, indices, total.inbounds and one.inbounds)
     return total
 
 

@@ -20,7 +20,7 @@ from attributor.attributes import (
     _reaching,
 )
 from attributor.attributes._accesses import PROVENANCE, Access, PointerInfo, Span
-from attributor.attributes._addresses import Step, object_size, stripped
+from attributor.attributes._addresses import Address, object_size, stripped
 from attributor.attributes._positions import brief, describe
 from attributor.attributes._program import intrinsic, null_is_valid, trust
 from attributor.attributes._sets import EMPTY, Choices, Ordered
@@ -169,7 +169,9 @@ def _is_table_or_invalid(layout: DataLayout, pointer: Constant, reader: Instruct
     return isinstance(base, Undef) or (isinstance(base, GlobalVariable) and base.is_constant)
 
 
-def _from_table(q: Query, base: Step, address: Step, delta: int, type: Type) -> Iterator[Held]:
+def _from_table(
+    q: Query, base: Address, address: Address, delta: int, type: Type
+) -> Iterator[Held]:
     table = base.base
     if not isinstance(table, GlobalVariable):
         return
@@ -185,7 +187,7 @@ def _from_table(q: Query, base: Step, address: Step, delta: int, type: Type) -> 
     yield from _initially(q, table, offsets, type)
 
 
-def _indexed(q: Query, start: int, address: Step) -> list[int] | None:
+def _indexed(q: Query, start: int, address: Address) -> list[int] | None:
     offsets = [start]
     for index, scale in address.indices:
         values = _constants.constants(q, index)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from attributor.attributes import _flags, _memory
-from attributor.attributes._addresses import Step, stripped
+from attributor.attributes._addresses import Address, stripped
 from attributor.engine import Query
 from attributor.ir import (
     WRITE,
@@ -63,7 +63,7 @@ def _before(instruction: Instruction) -> Iterator[Instruction]:
         instruction = previous
 
 
-def _are_apart(layout: DataLayout, read: Step, size: int, target: Step, store: Store) -> bool:
+def _are_apart(layout: DataLayout, read: Address, size: int, target: Address, store: Store) -> bool:
     if read.base is target.base:
         written = layout.store_size(store.value.type)
         if read.constant is None or target.constant is None or written is None:

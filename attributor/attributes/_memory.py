@@ -37,6 +37,9 @@ from attributor.ir import (
 
 _BOTH = READ | WRITE
 _NONE, _ALL = MemoryEffects.NONE, MemoryEffects.ALL
+_MAIN_LOCATIONS = ("argmem", "inaccessiblemem")
+_ACCESS_NAMES = ("none", "read", "write", "readwrite")
+_DENIALS = {READ: "read of", WRITE: "write of", _BOTH: "access to"}
 _HARMLESS_BUNDLES = ("ptrauth", "kcfi", "convergencectrl")
 _READING_BUNDLES = ("deopt", "funclet")
 
@@ -63,7 +66,23 @@ class _Effects:
         return a & b
 
     def describe(self, value: MemoryEffects) -> str:
-        return str(value).removeprefix("memory(").removesuffix(")")
+        default = value.access("other")
+        shown = [where for where in _MAIN_LOCATIONS if value.access(where) != default]
+        if value.access("errnomem") != default:
+            shown.append("errnomem")
+        parts = [f"{where}: {_ACCESS_NAMES[value.access(where)]}" for where in shown]
+        return ", ".join([_ACCESS_NAMES[default]] * bool(default or not parts) + parts)
+
+    def claim(self, value: MemoryEffects) -> str:
+        """A few denied accesses read better than the long list of all that stays allowed."""
+        denied = {where: _BOTH & ~value.access(where) for where in MemoryEffects.LOCATIONS}
+        places = [where for where in denied if denied[where]]
+        if set(denied.values()) in ({READ}, {WRITE}):
+            return "no reads" if denied["other"] == READ else "no writes"
+        if len(places) != 1:
+            return self.describe(value)
+        place = "other memory" if places == ["other"] else places[0]
+        return f"no {_DENIALS[denied[places[0]]]} {place}"
 
     def part(self, name: str) -> MemoryEffects:
         """`argmem`, `write` or `argmem.write`: the claim that there is no such access."""

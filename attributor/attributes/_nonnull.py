@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from attributor.attributes import _demands, _noundef, _ranges, _sources
-from attributor.attributes._addresses import Step, arithmetic
+from attributor.attributes._addresses import Address, arithmetic
 from attributor.attributes._declare import pointers_passed, value_flag_attribute
 from attributor.attributes._guards import Guard, edge_guard, guards_at
 from attributor.attributes._positions import Position, function_of
@@ -77,7 +77,7 @@ def _excludes_null(guards: Iterable[Guard]) -> bool:
     return any(guard.predicate in ("ne", "ugt") for guard in guards)
 
 
-def _is_not_zero(q: Query, moved: Step, place: Instruction | None) -> bool:
+def _is_not_zero(q: Query, moved: Address, place: Instruction | None) -> bool:
     if moved.constant is not None or moved.offset != 0 or len(moved.indices) != 1:
         return bool(moved.constant)
     index, scale = moved.indices[0]

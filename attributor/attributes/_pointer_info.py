@@ -29,7 +29,7 @@ from attributor.attributes._accesses import (
     Spans,
     Summary,
 )
-from attributor.attributes._addresses import Step, object_size, step, stripped, wrapped
+from attributor.attributes._addresses import Address, object_size, step, stripped, wrapped
 from attributor.attributes._declare import pointer_arguments
 from attributor.attributes._positions import CallArgument
 from attributor.attributes._program import Program, intrinsic, use_list
@@ -268,7 +268,7 @@ class _Walk:
         )
 
 
-def _displacements(moved: Step) -> Offsets:
+def _displacements(moved: Address) -> Offsets:
     if moved.offset is None:
         return None
     offsets: Offsets = frozenset([moved.offset])

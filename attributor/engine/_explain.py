@@ -63,7 +63,10 @@ def _history(node: Node) -> History:
 
 def _claim(node: Node, value: Any) -> str:
     name, lattice = node.attribute.name, node.attribute.lattice
-    return name if lattice is FLAG else f"{name} ({describe(lattice, value)})"
+    if lattice is FLAG:
+        return name
+    text = lattice.claim(value) if hasattr(lattice, "claim") else describe(lattice, value)
+    return f"{name} ({text})"
 
 
 def _support(root: Node, part: Any) -> list[Step]:

@@ -15,8 +15,8 @@ T = TypeVar("T", bound=Hashable)
 class Lattice(Protocol[V]):
     """The values of an attribute. They are immutable and compared with `==`.
 
-    Two more methods are used if present: `describe(value)` gives a value's text, and
-    `part(name)` gives the weakest value that makes the claim of that name.
+    More methods are used if present: `describe(value)` gives a value's text, `claim(value)` its
+    text in an explanation, and `part(name)` the weakest value that makes the claim of that name.
     """
 
     @property

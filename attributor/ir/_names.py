@@ -35,7 +35,8 @@ def quote(text: str) -> str:
 
 def spell(name: str) -> str:
     """A name as it is written after its sigil."""
-    return name if _BARE.fullmatch(name) else quote(name)
+    # LLVM reads a bare `$` but quotes it, so an edited line keeps the spelling that it had.
+    return name if _BARE.fullmatch(name) and "$" not in name else quote(name)
 
 
 def spell_metadata_name(name: str) -> str:
@@ -53,7 +54,7 @@ def canonical(token: str) -> str:
     if body[:1] == '"':
         return token[0] + spell(unescape(body[1:-1]))
     if not body[:1].isdigit():
-        return token
+        return token[0] + quote(body) if "$" in body else token
     return token[0] + ((body.lstrip("0") or "0") if body.isdigit() else quote(body))
 
 

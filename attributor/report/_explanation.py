@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
 
 from attributor._printable import printable
-from attributor.attributes import memory
 from attributor.engine import Explanation, Step
-from attributor.ir import MemoryEffects, Module
+from attributor.ir import Module
 from attributor.report._names import full_name, with_demangled_symbols
 from attributor.report._sources import Sources
 
@@ -21,7 +18,7 @@ _LONGEST_EXCERPT = 160
 
 def format_explanation(module: Module, explanation: Explanation, *, elide: bool = True) -> str:
     """One paragraph a step. With `elide`, a long explanation keeps only its start and its end."""
-    sources, steps = Sources(module), explanation.steps
+    sources, steps = Sources(module), _without_repeats(explanation.steps)
     elided = len(steps) - _FIRST_STEPS - _LAST_STEPS
     if not elide or elided < _FEWEST_ELIDED:
         lines = list(_paragraphs(steps, sources))
@@ -52,24 +49,17 @@ def _paragraphs(steps: tuple[Step, ...], sources: Sources) -> Iterator[str]:
 
 def _sentence(step: Step) -> str:
     verdict = "holds" if step.holds else "does not hold"
-    claim = _memory_parts().get(step.claim) or with_demangled_symbols(step.claim)
+    claim = with_demangled_symbols(step.claim)
     sentence = f"{claim} {verdict} for {full_name(step.position)}"
     if step.reason:
         sentence += f": {with_demangled_symbols(step.reason)}"
     return f"because {sentence}" if step.depth else sentence
 
 
-@cache
-def _memory_parts() -> dict[str, str]:
-    """One denied access, in LLVM's notation, is a long list of all that stays allowed."""
-    lattice: Any = memory.lattice
-    words = {"read": "no reads", "write": "no writes"}
-    for location in MemoryEffects.LOCATIONS:
-        place = "other memory" if location == "other" else location
-        words[location] = f"no access to {place}"
-        words[f"{location}.read"] = f"no read of {place}"
-        words[f"{location}.write"] = f"no write of {place}"
-    return {
-        f"memory ({lattice.describe(lattice.part(part))})": f"memory ({denial})"
-        for part, denial in words.items()
-    }
+def _without_repeats(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """A fact that was explained above is named again only where it is the first ground."""
+    kept: list[Step] = []
+    for step in steps:
+        if step.reason != "see above" or kept[-1].depth < step.depth:
+            kept.append(step)
+    return tuple(kept)

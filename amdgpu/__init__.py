@@ -1,0 +1,1 @@
+"""Analyses and passes for AMD GPU code and for the host side of HIP programs."""

@@ -1,0 +1,2 @@
+PASSES = ()
+ATTRIBUTES = ()
