@@ -1,0 +1,188 @@
+"""AMD GPU processors, and what a module says about the one that it is for."""
+
+from __future__ import annotations
+
+from attrs import evolve, frozen
+
+from attributor.ir import ConstantInt, Function, Module
+
+__all__ = [
+    "GENERIC",
+    "PROCESSORS",
+    "Target",
+    "code_object_version",
+    "find_target",
+    "is_amdgpu",
+    "is_entry_point",
+    "is_graphics",
+    "is_hsa",
+    "is_kernel",
+    "kernels",
+    "processor_name",
+    "target_of",
+]
+
+_DEFAULT_CODE_OBJECT_VERSION = 6
+_KERNELS = ("amdgpu_kernel", "spir_kernel")
+_SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "ls", "es"))
+_GRAPHICS_CALLEES = (
+    "amdgpu_gfx",
+    "amdgpu_gfx_whole_wave",
+    "amdgpu_cs_chain",
+    "amdgpu_cs_chain_preserve",
+)
+
+
+@frozen
+class Target:
+    """A processor. The defaults are those of the oldest one.
+
+    generation              6 for gfx600, 12 for gfx1250
+    lds_limit               the most bytes of LDS that one work-group may have
+    has_aperture_registers  it finds the flat addresses of LDS and scratch without a kernel input
+    has_agpr_allocation     its AGPRs and VGPRs share one file, so `amdgpu-agpr-alloc` applies
+    eus_per_work_group      the execution units over which a work-group's waves are spread
+    """
+
+    name: str
+    generation: int = 6
+    lds_limit: int = 32768
+    max_waves_per_eu: int = 10
+    wave_size: int = 64
+    has_aperture_registers: bool = False
+    has_agpr_allocation: bool = False
+    has_clusters: bool = False
+    eus_per_work_group: int = 4
+
+    @property
+    def is_named(self) -> bool:
+        """False for `GENERIC`, whose limits are only what LLVM assumes."""
+        return self.name != GENERIC.name
+
+    @property
+    def has_doorbell_id(self) -> bool:
+        """Whether a trap handler finds the queue without being handed a pointer to it."""
+        return self.generation >= 9
+
+
+GENERIC = Target("generic")
+
+
+def _processors() -> dict[str, Target]:
+    gfx7 = Target("", 7, 65536)
+    gfx9 = Target("", 9, 65536, has_aperture_registers=True)
+    cdna = evolve(gfx9, max_waves_per_eu=8, has_agpr_allocation=True)
+    rdna = evolve(gfx9, generation=10, max_waves_per_eu=16, wave_size=32)
+    gfx12 = evolve(rdna, generation=12)
+    families = {
+        "600 601 602": Target(""),
+        "700 701 702 703 704 705": gfx7,
+        "801 802 803 805 810": evolve(gfx7, generation=8),
+        "900 902 904 906 908 909 90c 9-generic": gfx9,
+        "90a 940 941 942 9-4-generic": cdna,
+        "950": evolve(cdna, lds_limit=163840),
+        "1010 1011 1012 1013 10-1-generic": evolve(rdna, max_waves_per_eu=20),
+        "1030 1031 1032 1033 1034 1035 1036 10-3-generic": rdna,
+        "1100 1101 1102 1103 1150 1151 1152 1153 11-generic": evolve(rdna, generation=11),
+        "1200 1201 12-generic": gfx12,
+        "1250 1251": evolve(gfx12, lds_limit=327680, has_clusters=True),
+    }
+    numbered = {
+        f"gfx{number}": evolve(family, name=f"gfx{number}")
+        for numbers, family in families.items()
+        for number in numbers.split()
+    }
+    code_names = {
+        "gfx600": "tahiti",
+        "gfx601": "pitcairn verde",
+        "gfx602": "hainan oland",
+        "gfx700": "kaveri",
+        "gfx701": "hawaii",
+        "gfx703": "kabini mullins",
+        "gfx704": "bonaire",
+        "gfx801": "carrizo",
+        "gfx802": "iceland tonga",
+        "gfx803": "fiji polaris10 polaris11",
+        "gfx805": "tongapro",
+        "gfx810": "stoney",
+    }
+    named = {name: numbered[key] for key, names in code_names.items() for name in names.split()}
+    return numbered | named | {"generic": GENERIC, "generic-hsa": GENERIC}
+
+
+PROCESSORS = _processors()
+
+
+def find_target(name: str) -> Target | None:
+    """The processor with a number or code name, such as `gfx803`, `fiji` or `gfx90a:xnack+`."""
+    return PROCESSORS.get(name.partition(":")[0])
+
+
+def processor_name(function: Function) -> str:
+    """The function's `"target-cpu"`, or the empty string."""
+    name = function.attributes.get('"target-cpu"')
+    return name if isinstance(name, str) else ""
+
+
+def target_of(function: Function) -> Target:
+    """The processor that a function is compiled for; `GENERIC` if it names none that is known."""
+    target = find_target(processor_name(function)) or GENERIC
+    features = function.attributes.get('"target-features"')
+    if not isinstance(features, str):
+        return target
+    enabled = {feature[1:]: feature[0] == "+" for feature in features.split(",") if feature}
+    if enabled.get("aperture-regs") is False:
+        target = evolve(target, has_aperture_registers=False)
+    if target.generation >= 10 and not target.has_clusters:
+        if enabled.get("wavefrontsize64"):
+            target = evolve(target, wave_size=64)
+        if enabled.get("cumode"):
+            target = evolve(target, eus_per_work_group=2)
+    return target
+
+
+def is_amdgpu(module: Module) -> bool:
+    """Whether the triple is `amdgcn`, or there is none and the module has an AMDGPU kernel."""
+    if module.triple:
+        return module.triple.partition("-")[0] == "amdgcn"
+    return any(function.calling_convention == "amdgpu_kernel" for function in module.functions)
+
+
+def is_hsa(module: Module) -> bool:
+    """Whether kernels are launched by the HSA runtime, which is assumed if there is no triple."""
+    return is_amdgpu(module) and (not module.triple or "amdhsa" in module.triple.split("-"))
+
+
+def code_object_version(module: Module) -> int:
+    """4, 5 or 6, from the module's flag; 6 without one. Any other version is an `IRError`."""
+    flag = module.flag("amdhsa_code_object_version")
+    if flag is None:
+        flag = module.flag("amdgpu_code_object_version")  # the name up to LLVM 18
+    if flag is None:
+        return _DEFAULT_CODE_OBJECT_VERSION
+    if not isinstance(flag, ConstantInt) or flag.value not in (400, 500, 600):
+        stated = f"is {flag.value}" if isinstance(flag, ConstantInt) else "is not a number"
+        raise module.error(f"the code object version {stated}; it must be 400, 500 or 600")
+    return flag.value // 100
+
+
+def is_kernel(function: Function) -> bool:
+    """Whether the function is a compute kernel, which the host launches."""
+    return function.calling_convention in _KERNELS
+
+
+def is_entry_point(function: Function) -> bool:
+    """Whether the hardware starts the function: it is a kernel or a graphics shader."""
+    return is_kernel(function) or function.calling_convention in _SHADERS
+
+
+def is_graphics(function: Function) -> bool:
+    """Whether the function has a graphics calling convention, and so no kernel inputs."""
+    return function.calling_convention in (*_SHADERS, *_GRAPHICS_CALLEES)
+
+
+def kernels(module: Module) -> list[Function]:
+    """The kernels that an AMDGPU module defines, in file order; none for another target."""
+    if not is_amdgpu(module):
+        return []
+    return [each for each in module.functions if is_kernel(each) and not each.is_declaration]
