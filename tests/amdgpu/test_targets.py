@@ -48,12 +48,14 @@ def test_every_processor_is_as_llvm_has_it(llvm):
     names = sorted(targets.PROCESSORS.keys() - {"gfx940", "gfx941"})  # LLVM 21 dropped those
     text = HSA + "".join(
         f'define amdgpu_kernel void @"{name}"() "target-cpu"="{name}" "amdgpu-waves-per-eu"="2" '
-        '"amdgpu-flat-work-group-size"="1,64" {\n  call void @llvm.trap()\n  ret void\n}\n'
+        f'"amdgpu-flat-work-group-size"="1,64" {{ call void @"{name}.traps"() ret void }}\n'
+        f'define internal void @"{name}.traps"() "target-cpu"="{name}" '
+        "{ call void @llvm.trap() ret void }\n"
         for name in names
     )
     module = parse_module(llvm.run("opt-22", "-S", "-passes=amdgpu-attributor", stdin=text))
     for name in names:
-        target, function = targets.PROCESSORS[name], module.function(name)
+        target, function = targets.PROCESSORS[name], module.function(f"{name}.traps")
         assert function.has('"amdgpu-no-queue-ptr"') == target.has_doorbell_id, name
         assert function.has('"amdgpu-agpr-alloc"') == target.has_agpr_allocation, name
         waves = function.attributes['"amdgpu-waves-per-eu"']
