@@ -8,8 +8,6 @@ from attributor.errors import AttributorError
 class Unsupported(AttributorError):
     """The run needs something that the interpreter has no meaning for, and will not guess."""
 
-    is_placed = False  # whether the message names the instruction yet
-
 
 class Stop(BaseException):
     """Ends the whole run. An external's `except Exception` must not swallow it."""

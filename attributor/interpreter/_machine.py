@@ -8,17 +8,19 @@ from typing import Any, NoReturn, TypeAlias
 
 from attributor import ir
 
+from ._core import EVERYTHING
 from ._errors import Undefined, Unsupported
 from ._executor import Executor
+from ._libc import call_listed, exit_normally
+from ._library import DEFAULT_EXTERNALS
 from ._record import Activation, Run
 from ._unwinding import Thrown
-from ._values import NULL, UNDEF, Byte, Pointer, Value
+from ._values import NULL, UNDEF, Buffer, Byte, Pointer, Value
 
 # Called as `body(machine, *arguments)`. What it returns is converted like an argument of `run`.
 External: TypeAlias = Callable[..., Value]
 
 DEFAULT_STEPS = 1_000_000
-_EVERYTHING = ir.Captures.ALL.other
 
 
 def run(
@@ -70,8 +72,6 @@ class Machine:
         threads: int = 1,
         record: bool = True,
     ) -> None:
-        from ._library import DEFAULT_EXTERNALS
-
         if threads < 1:
             raise ValueError(f"a run needs at least one thread, not {threads}")
         self.module = module
@@ -93,8 +93,23 @@ class Machine:
     def run(self, function: str | ir.Function, arguments: Iterable[Value] = ()) -> Run:
         """Call `function` on every thread. A machine runs once."""
         callee = self.module.function(function) if isinstance(function, str) else function
-        values = self._executor.convert_arguments(callee, list(arguments))
+        values = self._executor.arguments.convert_all(callee, list(arguments))
         return self.drive(lambda machine: machine.call(callee, values))
+
+    def run_program(self, words: Sequence[bytes] = (b"main",)) -> Run:
+        """Run the constructors, `main` with these words as `argv`, and what `exit` runs."""
+        main, pointer = self.module.function("main"), ir.PointerType()
+
+        def driver(machine: Machine) -> None:
+            argv = self.allocate((len(words) + 1) * self._executor.codecs[pointer].size)
+            texts = [Buffer(word + b"\0") for word in words]
+            self.store(ir.ArrayType(pointer, len(words) + 1), [*texts, None], argv)
+            call_listed(self, "llvm.global_ctors")
+            self.state["has constructed"] = True
+            status = self.call(main, [len(words), argv, None][: len(main.arguments)])
+            exit_normally(self, 0 if status is None else status)
+
+        return self.drive(driver)
 
     def drive(self, driver: Callable[[Machine], Value]) -> Run:
         """Run `driver(machine)` on every thread, to make several calls or to prepare memory."""
@@ -152,7 +167,8 @@ class Machine:
         volatile: bool = False,
         ordering: str | None = None,
     ) -> None:
-        cells = self._executor.codecs[type].encode(self._executor.convert(value, type))
+        value = self._executor.arguments.convert(value, type, "the stored value")
+        cells = self._executor.codecs[type].encode(value)
         self._memory.write(pointer, cells, 1, volatile, ordering)
 
     def read(self, pointer: Value, size: int, *, volatile: bool = False) -> list[Byte]:
@@ -196,7 +212,7 @@ class Machine:
         """Say that the body reads or writes state of its own: `inaccessiblemem`."""
         self._memory.touch_inaccessible(access)
 
-    def capture(self, pointer: Value, components: Iterable[str] = _EVERYTHING) -> None:
+    def capture(self, pointer: Value, components: Iterable[str] = EVERYTHING) -> None:
         """Say that the body keeps the pointer, or looks at its address."""
         if isinstance(pointer, Pointer):
             self._core.capture(pointer, ir.Captures(components).other, "kept")
@@ -209,7 +225,7 @@ class Machine:
             self.address_of(function) if isinstance(function, str | ir.Function) else function
         )
         return self._executor.call(
-            callee, self._executor.convert_arguments(callee, list(arguments))
+            callee, self._executor.arguments.convert_all(callee, list(arguments))
         )
 
     def throw(self, exception: Pointer = NULL, type_info: Pointer | None = None) -> NoReturn:
@@ -257,4 +273,6 @@ class Machine:
 
     def wait_until(self, condition: Callable[[], object], what: str = "a condition") -> None:
         """Let other threads run until `condition()` holds. This alone orders no accesses."""
+        if self.threads > 1:
+            self.note_choice("schedule")
         self._executor.scheduler.wait_until(condition, what)

@@ -86,7 +86,7 @@ class MemoryObject:
     """One allocation. `kind` is "global", "function", "block", "stack" or "heap".
 
     `name` is the same in every run for a global (`@g`) and for a `Buffer` (`buffer0`).
-    `serial` orders allocations, and is 0 for what existed before the run.
+    `serial` orders allocations, and is 0 for a global.
     """
 
     kind: str

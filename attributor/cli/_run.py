@@ -1,0 +1,147 @@
+"""`attributor run`: interpret a program, or one function of a module."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+from attributor import ir
+from attributor.cli._flags import Parser
+from attributor.cli._input import add_input_flags, read_input
+from attributor.cli._streams import UsageError, complain, write_bytes, write_stderr, write_text
+from attributor.interpreter import POISON, UNDEF, Buffer, Machine, Run, show, signed
+
+_DEFAULT_STEPS = 100_000_000
+_MOST_FRAMES = 10
+_WORDS = {"poison": POISON, "undef": UNDEF}
+_SPELLINGS = {
+    ir.IntType: "an integer",
+    ir.FloatType: "a number",
+    ir.PointerType: "null, @GLOBAL, zeros:SIZE, hex:BYTES or text:STRING",
+}
+
+
+def main(words: list[str]) -> int:
+    parser = Parser("run", "Interpret a module by the language reference.")
+    parser.add_argument("file", metavar="FILE", help="IR or bitcode; - for stdin")
+    parser.add_argument(
+        "arguments",
+        metavar="ARGUMENT",
+        nargs="*",
+        default=[],
+        help="a word for main; with --function a number, poison, undef, or for a pointer "
+        f"{_SPELLINGS[ir.PointerType]}. Put -- before any that starts with a dash",
+    )
+    parser.flag("f,function", "NAME", "call this function and print its result")
+    parser.flag("seed", "N", "decides undef, addresses and the schedule", type=int, default=0)
+    parser.flag("threads", "N", "call the function on this many threads", type=int, default=1)
+    parser.flag("max-steps", "N", "stop after N instructions", type=int, default=_DEFAULT_STEPS)
+    parser.switch("trace", "print every event to standard error")
+    add_input_flags(parser)
+    options = parser.read(words)
+    if options.threads < 1 or options.max_steps < 1:
+        raise UsageError("--threads and --max-steps must be at least 1")
+    if options.threads > 1 and not options.function:
+        raise UsageError("--threads needs --function")
+
+    module = read_input(options)
+    ir.verify(module)
+    machine = Machine(
+        module,
+        seed=options.seed,
+        threads=options.threads,
+        max_steps=options.max_steps,
+        record=options.trace,
+    )
+    if options.function:
+        function = module.function(options.function.removeprefix("@"))
+        run = machine.run(function, _arguments(function, options.arguments))
+    elif module.symbol("main") is None:
+        raise UsageError(f"{module.name} has no @main; name a function with --function")
+    else:
+        run = machine.run_program([os.fsencode(w) for w in (options.file, *options.arguments)])
+
+    for event in run.events:
+        thread = f"[{event.activation.thread}] " if options.threads > 1 else ""
+        write_stderr(f"{thread}{event}")
+    write_bytes(run.stdout)
+    if run.outcome == "returned":
+        _print_result(function, run)
+        return 0
+    return _report_end(module, run)
+
+
+def _arguments(function: ir.Function, words: Sequence[str]) -> list[object]:
+    if len(words) != len(function.arguments):
+        raise UsageError(
+            f"{function.reference} has type {function.function_type}, "
+            f"so it takes {len(function.arguments)} and not {len(words)} arguments"
+        )
+    values = []
+    for argument, word in zip(function.arguments, words, strict=True):
+        try:
+            values.append(_WORDS.get(word) or _parsed(word, argument.type))
+        except ValueError:
+            wanted = _SPELLINGS.get(type(argument.type), "poison or undef")
+            raise UsageError(
+                f"argument {argument.index} has type {argument.type}: give {wanted}, not '{word}'"
+            ) from None
+    return values
+
+
+def _parsed(word: str, type: ir.Type) -> object:
+    kind, _, rest = word.partition(":")
+    match type:
+        case ir.IntType(bits):
+            value = int({"true": "1", "false": "0"}.get(word, word), 0)
+            if -(1 << bits - 1) <= value < 1 << bits:
+                return value
+        case ir.FloatType():
+            return float(word)
+        case ir.PointerType() if word == "null" or word.startswith("@"):
+            return None if word == "null" else word
+        case ir.PointerType() if kind == "zeros" and re.fullmatch(r"\d{1,8}", rest):
+            return Buffer(bytes(int(rest)))
+        case ir.PointerType() if kind in ("hex", "text"):
+            return Buffer(bytes.fromhex(rest) if kind == "hex" else os.fsencode(rest) + b"\0")
+    raise ValueError(word)
+
+
+def _print_result(function: ir.Function, run: Run) -> None:
+    type = function.return_type
+    for thread, value in enumerate(run.values):
+        if isinstance(type, ir.IntType) and type.bits > 1 and isinstance(value, int):
+            value = signed(value, type.bits)
+        if value is not None:
+            write_text(f"thread {thread}: " * (len(run.values) > 1) + f"{type} {show(value)}\n")
+    for index, cells in enumerate(run.buffers):
+        spelled = (f"{cell:02x}" if isinstance(cell, int) else "??" for cell in cells)
+        write_text(f"buffer{index}: {' '.join(spelled) or 'empty'}\n")
+    for choice in run.choices[:1]:
+        complain("note", f"another seed may give another result: {choice}")
+
+
+def _report_end(module: ir.Module, run: Run) -> int:
+    if run.outcome == "exited":  # a signal's number is negative, and a shell adds 128 to it
+        return int(run.value if run.value >= 0 else 128 - run.value)
+    if (fault := run.fault) is None:
+        if run.outcome == "unwound":
+            complain("error", "an exception was not caught")
+        elif run.diverges:
+            complain("error", "the program never ends")
+        else:
+            complain("error", f"out of steps, or calls too deep, after {run.steps} steps")
+        return 1
+    what = f"undefined behaviour ({fault.rule})" if run.outcome == "undefined" else run.outcome
+    at = fault.instruction or (fault.activation.function if fault.activation else None)
+    complain("error", str(module.error(f"{what}: {fault.detail}", at=at)))
+    activation, instruction = fault.activation, fault.instruction
+    for _ in range(_MOST_FRAMES):
+        if activation is None:
+            break
+        is_inside = instruction is not None and instruction.function is activation.function
+        source = instruction.location if instruction and is_inside else None
+        complain("note", f"in {activation.function.reference}" + f" at {source}" * bool(source))
+        activation, instruction = activation.parent, activation.call
+    return 1

@@ -1,0 +1,16 @@
+"""The externals that every run has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+from ._cxx import CXX
+from ._intrinsics import INTRINSICS
+from ._libc import LIBC
+
+if TYPE_CHECKING:
+    from ._machine import External
+
+DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(INTRINSICS | LIBC | CXX)

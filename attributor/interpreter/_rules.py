@@ -1,0 +1,181 @@
+"""Attributes that restrict memory accesses for as long as a call lasts, or after it."""
+
+from __future__ import annotations
+
+from attributor import ir
+
+from ._errors import Undefined
+from ._record import Activation
+from ._values import POISON, UNDEF, Byte, MemoryObject, Pointer
+
+_BITS = {"read": ir.READ, "write": ir.WRITE}
+
+
+def _addresses(pointer: Pointer, size: int) -> range:
+    return range(pointer.address, pointer.address + size)
+
+
+class PointerRule:
+    """Travels with a pointer and with all that is derived from it."""
+
+    is_spent = False
+
+    def read(self, pointer: Pointer, cells: list[Byte]) -> None:
+        """May turn some of the bytes that were read into poison."""
+
+    def write(self, pointer: Pointer, size: int, is_plain: bool) -> None:
+        pass
+
+    def free(self, pointer: Pointer) -> None:
+        pass
+
+    def inspect(self, components: frozenset[str]) -> None:
+        """The address is compared or converted."""
+
+
+class ArgumentRule(PointerRule):
+    """`readnone`, `readonly`, `writeonly`, `nofree`, `initializes` and `dead_on_*`."""
+
+    def __init__(
+        self, activation: Activation, index: int, attributes: ir.AttributeSet, pointer: Pointer
+    ) -> None:
+        self._activation, self._index, self._attributes = activation, index, attributes
+        self._object = pointer.object
+        self._written: set[int] = set()
+        # Ranges may be far larger than the object, so they are never spelled out.
+        self._to_initialize = [
+            range(pointer.address + low, pointer.address + high)
+            for low, high in attributes.get("initializes", ())
+        ]
+
+    def _forbid(self, name: str, deed: str) -> None:
+        if name in self._attributes:
+            owner = self._activation.function.reference
+            raise Undefined(name, f"{deed} through argument {self._index} of {owner}")
+
+    def _is_uninitialized(self, address: int) -> bool:
+        return address not in self._written and any(address in r for r in self._to_initialize)
+
+    def read(self, pointer: Pointer, cells: list[Byte]) -> None:
+        if self.is_spent:
+            return
+        self._forbid("readnone", "a read")
+        is_write_only = "writeonly" in self._attributes
+        if is_write_only or self._to_initialize:
+            for position, address in enumerate(_addresses(pointer, len(cells))):
+                if address not in self._written and (
+                    is_write_only or self._is_uninitialized(address)
+                ):
+                    cells[position] = POISON
+
+    def write(self, pointer: Pointer, size: int, is_plain: bool) -> None:
+        if self.is_spent:
+            return
+        self._forbid("readnone", "a write")
+        self._forbid("readonly", "a write")
+        if not is_plain and any(map(self._is_uninitialized, _addresses(pointer, size))):
+            self._forbid("initializes", "the first write is volatile or atomic")
+        self._written.update(_addresses(pointer, size))
+
+    def free(self, pointer: Pointer) -> None:
+        if not self.is_spent:
+            self._forbid("nofree", f"{pointer.object} is freed")
+
+    def end(self, how: str) -> None:
+        self.is_spent = True
+        target = self._object
+        if target is None or target.is_freed or target.is_constant:
+            return
+        if how == "returned":
+            end = target.address + target.size
+            for span in self._to_initialize:
+                for address in range(max(span.start, target.address), min(span.stop, end)):
+                    if address not in self._written:
+                        target.cells[address - target.address] = UNDEF
+        if "dead_on_return" in self._attributes or (
+            how == "unwound" and "dead_on_unwind" in self._attributes
+        ):
+            for address in self._written:
+                target.cells[address - target.address] = POISON
+
+
+class CaptureRule(PointerRule):
+    """Once the call has ended, a copy that it kept is good only for the `allowed` components."""
+
+    def __init__(self, activation: Activation, index: int, allowed: frozenset[str]) -> None:
+        self.activation, self.index, self._allowed = activation, index, allowed
+
+    def _need(self, component: str, deed: str) -> None:
+        if self.activation.ended and component not in self._allowed:
+            owner = self.activation.function.reference
+            raise Undefined(
+                "captures", f"{deed} a copy of argument {self.index} that {owner} may not keep"
+            )
+
+    def read(self, pointer: Pointer, cells: list[Byte]) -> None:
+        self._need("read_provenance", "a read through")
+
+    def write(self, pointer: Pointer, size: int, is_plain: bool) -> None:
+        self._need("provenance", "a write through")
+
+    def inspect(self, components: frozenset[str]) -> None:
+        part = "address" if "address" in components else "address_is_null"
+        self._need(part, "a use of the address in")
+
+
+class AliasRule(PointerRule):
+    """`noalias`. The object holds it too, so that it sees the accesses of other pointers."""
+
+    _THROUGH, _BESIDE, _MODIFIED = 1, 2, 4
+
+    def __init__(self, target: MemoryObject, subject: str, thread: int | None) -> None:
+        self._object, self._subject, self._thread = target, subject, thread
+        self._states: dict[int, int] = {}
+        target._alias_rules += (self,)
+
+    def access(self, pointer: Pointer, size: int, kind: str, thread: int) -> None:
+        if self._thread not in (None, thread):  # each thread's call has its own arguments
+            return
+        mark = self._THROUGH if self in pointer._rules else self._BESIDE
+        mark |= self._MODIFIED if kind == "write" else 0
+        states = self._states
+        for address in _addresses(pointer, size):
+            states[address] = state = states.get(address, 0) | mark
+            if state == self._THROUGH | self._BESIDE | self._MODIFIED:
+                raise Undefined(
+                    "noalias",
+                    f"{pointer} is modified, and accessed both through {self._subject} and not",
+                )
+
+    def end(self, how: str) -> None:
+        self.is_spent = True
+        self._object._alias_rules = tuple(r for r in self._object._alias_rules if r is not self)
+
+
+class EffectRule:
+    """`memory(...)`, for one call."""
+
+    def __init__(self, activation: Activation, effects: ir.MemoryEffects) -> None:
+        self._activation, self._effects = activation, effects
+        self._written: set[int] = set()
+
+    def access(
+        self, kind: str, pointer: Pointer | None, size: int, cells: list[Byte] | None = None
+    ) -> None:
+        location = self._activation.location(pointer, kind)
+        if location is None:
+            return
+        allowed = self._effects.access(location)
+        if allowed == ir.WRITE:
+            if pointer is not None and kind == "write":
+                self._written.update(_addresses(pointer, size))
+            elif pointer is not None and cells is not None:
+                for position, address in enumerate(_addresses(pointer, size)):
+                    if address not in self._written:
+                        cells[position] = POISON
+        elif not allowed & _BITS[kind]:
+            what = f"{pointer} ({location})" if pointer else location
+            raise Undefined(
+                "memory",
+                f"{self._activation.function.reference} is {self._effects}, but {kind}s {what}",
+            )

@@ -1,0 +1,191 @@
+"""Globals and constants. An object is made when the run first mentions it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from attributor import ir
+from attributor.errors import AttributorError
+
+from ._codecs import Codecs, filled, member_offsets, members
+from ._core import Core
+from ._errors import Unsupported
+from ._floats import format_of
+from ._memory import Memory
+from ._operations import Operations
+from ._values import NULL, POISON, UNDEF, Byte, MemoryObject, Pointer, Value
+
+_OPAQUE_SIZE = 64  # of a declared variable whose type says nothing of its size
+
+
+def default_align(layout: ir.DataLayout, type: ir.Type) -> int:
+    """What LLVM prefers for an object that states no alignment, on the usual data layouts."""
+    is_roomy = isinstance(type, ir.StructType) or type.scalar is ir.IntType(64)
+    return max(layout.abi_align(type), 8 if is_roomy else 1)
+
+
+def _zero(type: ir.Type) -> Value:
+    if isinstance(type, ir.IntType):
+        return 0
+    return NULL if isinstance(type, ir.PointerType) else format_of(type).from_bits(0)
+
+
+class Symbols:
+    def __init__(
+        self,
+        core: Core,
+        memory: Memory,
+        codecs: Codecs,
+        operations: Operations,
+        contents: Mapping[str, bytes],
+        has_body: Callable[[ir.Function], bool],
+    ) -> None:
+        self._core, self._memory = core, memory
+        self._codecs, self._operations = codecs, operations
+        self._contents, self._has_body = contents, has_body
+        self._pointers: dict[tuple[ir.Value, int], Pointer] = {}
+        self._unfilled: list[tuple[MemoryObject, ir.Constant]] = []
+        self._is_filling = False
+        for name in contents:
+            variable = core.module.symbol(name)
+            if not isinstance(variable, ir.GlobalVariable) or variable.is_local:
+                raise AttributorError(f"@{name} is not a variable that other modules can see")
+
+    def named(self, symbol: str | ir.GlobalValue) -> Pointer:
+        """A global of another module, such as this one before a pass, is found by its name."""
+        module = self._core.module
+        if isinstance(symbol, str) or symbol.module is not module:
+            name = symbol.removeprefix("@") if isinstance(symbol, str) else symbol.name
+            if (found := module.symbol(name)) is None:
+                raise AttributorError(f"{module.name} has no global named @{name}")
+            symbol = found
+        pointer: Pointer = self.value(symbol)
+        return pointer
+
+    def value(self, constant: ir.Value) -> Value:
+        match constant:
+            case ir.ConstantInt():
+                return constant.value
+            case ir.GlobalAlias():
+                return self.value(constant.aliasee)
+            case ir.GlobalVariable() | ir.Function() | ir.BlockAddress():
+                return self._address(constant)
+            case ir.ConstantNull():
+                return NULL
+            case ir.ConstantFloat():
+                return format_of(constant.type).from_bits(constant.bits)
+            case ir.Poison() | ir.Undef():
+                marker = POISON if isinstance(constant, ir.Poison) else UNDEF
+                return filled(constant.type, lambda _: marker)
+            case ir.ZeroInitializer():
+                return filled(constant.type, _zero)
+            case ir.ConstantString():
+                return tuple(constant.data)
+            case ir.ConstantAggregate():
+                return tuple(map(self.value, constant.elements))
+            case ir.ConstantSplat():
+                return (self.value(constant.element),) * len(members(constant.type) or ())
+            case ir.ConstantExpr():
+                return self._operations.of(constant)(*map(self.value, constant.operands))
+            case ir.DSOLocalEquivalent() | ir.NoCFI():
+                return self.value(constant.target)
+            case ir.MetadataValue() | ir.ConstantNone():
+                return constant
+        what = "inline assembly" if isinstance(constant, ir.InlineAsm) else constant.reference
+        raise Unsupported(f"the ifunc {what}" if isinstance(constant, ir.GlobalIFunc) else what)
+
+    def _address(self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress) -> Pointer:
+        is_per_thread = isinstance(symbol, ir.GlobalVariable) and symbol.thread_local
+        key = symbol, self._core.thread.index if is_per_thread else 0
+        if key not in self._pointers:
+            target = self._create(symbol)
+            self._pointers[key] = Pointer(target, target.address) if target else NULL
+            self._fill_all()
+        return self._pointers[key]
+
+    def _create(
+        self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress
+    ) -> MemoryObject | None:
+        if isinstance(symbol, ir.BlockAddress):
+            target = self._memory.create("block", symbol.reference, 0, 1, 0, 0, 0)
+            target.origin = symbol.block
+            return target
+        if isinstance(symbol, ir.GlobalVariable):
+            return self._create_variable(symbol)
+        if symbol.linkage == "extern_weak" and not self._has_body(symbol):
+            return None
+        align, space = symbol.align or 1, symbol.address_space
+        target = self._memory.create("function", symbol.reference, 0, align, space, 0, 0)
+        target.origin, target.is_constant = symbol, True
+        return target
+
+    def _create_variable(self, variable: ir.GlobalVariable) -> MemoryObject | None:
+        layout, given = self._core.layout, self._contents.get(variable.name)
+        if variable.linkage == "extern_weak" and given is None:
+            return None
+        size = layout.alloc_size(variable.value_type) or 0
+        if variable.is_declaration:
+            size = max(size, len(given)) if given is not None else size or _OPAQUE_SIZE
+            align = layout.abi_align(variable.value_type)
+        else:
+            align = max(default_align(layout, variable.value_type), 16 if size > 16 else 1)
+        target = self._memory.create(
+            "global",
+            variable.reference,
+            size,
+            variable.align or align,
+            variable.address_space,
+            0,
+            0,
+        )
+        target.origin, target.is_constant = variable, variable.is_constant
+        if given is not None:
+            if len(given) > size:
+                raise AttributorError(f"{target} has {size} bytes, but {len(given)} are given")
+            target.cells[: len(given)] = given
+        elif variable.initializer is not None:
+            self._unfilled.append((target, variable.initializer))
+        target._initial = target.cells[:]
+        return target
+
+    def _fill_all(self) -> None:
+        """From a list, since initializers may name each other in long chains and in cycles."""
+        if self._is_filling:
+            return
+        self._is_filling = True
+        try:
+            while self._unfilled:
+                target, initializer = self._unfilled[-1]
+                position = len(self._unfilled) - 1
+                self._fill(target.cells, 0, initializer)
+                target._initial = target.cells[:]
+                del self._unfilled[position]
+        finally:
+            self._is_filling = False
+
+    def _fill(self, cells: list[Byte], offset: int, constant: ir.Constant) -> None:
+        layout, type = self._core.layout, constant.type
+        if isinstance(constant, ir.ZeroInitializer):
+            return
+        if isinstance(constant, ir.ConstantAggregate) and not isinstance(type, ir.VectorType):
+            for start, element in zip(member_offsets(layout, type), constant.elements, strict=True):
+                self._fill(cells, offset + start, element)
+            return
+        data: list[Byte]
+        if isinstance(constant, ir.ConstantString):
+            data = list(constant.data)
+        elif isinstance(constant, ir.Undef | ir.Poison):
+            data = [UNDEF if isinstance(constant, ir.Undef) else POISON]
+            data *= layout.store_size(type) or 0
+        else:
+            data = list(self._codecs[type].encode(self.value(constant)))
+        cells[offset : offset + len(data)] = data
+
+    def visible(self) -> dict[str, MemoryObject]:
+        """The writable variables that other modules can read, by name."""
+        return {
+            variable.name: target
+            for variable in self._core.module.variables
+            if not (variable.is_local or variable.is_constant or variable.name.startswith("llvm."))
+            and (target := self._address(variable).object)
+        }
