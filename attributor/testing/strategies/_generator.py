@@ -15,7 +15,7 @@ from ._outline import Callee, Dice, Outline
 MAX_STATEMENTS = 32
 _PER_FUNCTION = 8
 _MAX_DEPTH = 2
-_LINES = 44  # bodies stop growing when they have about this many lines in all
+_LINES = 32  # bodies stop growing when they have about this many lines in all
 
 Statement = Callable[[Body], None]
 

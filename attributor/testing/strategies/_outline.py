@@ -111,6 +111,7 @@ class Outline:
         self.shared = self._signature(shared=True)
         self.functions = [self._function(rank) for rank in range(dice.pick((2, 2, 3, 3, 3, 4)))]
         self.declarations = self._declarations()
+        self._export_a_target()
         self.aliases = self._function_aliases()
         self.targets = [
             callee
@@ -198,11 +199,16 @@ class Outline:
             attributes.append(dice.pick(("mustprogress", "mustprogress", "noinline")))
         return Callee(f"@{'fghk'[rank]}", signature, linkage, " ".join(attributes), rank)
 
+    def _export_a_target(self) -> None:
+        """If a function pointer may come from outside, there has to be one that others can name."""
+        outer = [f.signature for f in (*self.functions, *self.declarations) if not f.linkage]
+        if any(c and c.kind is Kind.CODE for s in outer for c in (*s.parameters, s.result)):
+            self.functions[1] = attrs.evolve(self.functions[1], linkage="")
+
     def _declarations(self) -> list[Callee]:
-        dice, found = self.dice, []
-        if not dice.features.isdisjoint(("declarations", "exceptions")):
-            found += [self._declaration(f"@ext{n}") for n in range(dice.pick((1, 2, 2)))]
-        return found
+        if self.dice.features.isdisjoint(("declarations", "exceptions")):
+            return []
+        return [self._declaration(f"@ext{n}") for n in range(self.dice.pick((1, 2, 2)))]
 
     def _declaration(self, name: str) -> Callee:
         dice = self.dice

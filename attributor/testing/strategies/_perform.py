@@ -61,7 +61,7 @@ def perform(
     first_bytes = {
         each.variable: _filled(module, each.numbers, module.data_layout.alloc_size(v.value_type))
         for each, v in variables
-        if each.numbers
+        if each.numbers and not v.is_local
     }
     options["externals"] = externals | dict(options.get("externals") or {})
     options["globals"] = first_bytes | dict(options.get("globals") or {})
@@ -71,10 +71,9 @@ def perform(
         for part in parts((input, tuple(contents), tuple(behaviours))):
             if isinstance(part, Memory):
                 performance.resolve(machine, part, ())
-        for each, variable in variables:
-            if not each.numbers and machine.thread == 0:
-                pointer = performance.resolve(machine, each.pointer, ())
-                machine.store(variable.value_type, pointer, machine.address_of(variable))
+        for each, variable in variables if machine.thread == 0 else ():
+            if each.variable not in first_bytes:
+                performance.fill(machine, variable, each)
         return performance.enter(machine, input)
 
     return Machine(module, **options).drive(drive)
@@ -93,8 +92,18 @@ class _Performance:
         self.module = module
         self.memory: dict[Memory, Pointer] = {}
         self.kept: Pointer | None = None
+        self.scratch: Pointer | None = None
         self.turns: dict[str, int] = {}
         self.in_callback = False
+
+    def fill(self, machine: Machine, variable: ir.GlobalValue, contents: Contents) -> None:
+        address, type = machine.address_of(variable), variable.value_type
+        if address.object is None or address.object.is_constant:
+            return
+        if contents.numbers:
+            machine.write(address, _filled(self.module, contents.numbers, address.object.size))
+        else:
+            machine.store(type, self.resolve(machine, contents.pointer, ()), address)
 
     def enter(self, machine: Machine, input: Input) -> Any:
         if input.after:
@@ -128,12 +137,13 @@ class _Performance:
                 return self.address(machine, value[1:])
             case Memory():
                 if value not in self.memory:
-                    data = _filled(self.module, value.numbers, value.size)
-                    self.memory[value] = machine.convert(Buffer(data, value.align), _POINTER)
+                    self.memory[value] = self.buffer(machine, value)
                     self.link(machine, value, self.memory[value])
                 return self.memory[value]
             case Fresh(like):
-                pointer = machine.allocate(like.size, align=like.align)
+                pointer = machine.allocate(
+                    like.size, align=like.align, address_space=like.address_space
+                )
                 machine.write(pointer, _filled(self.module, like.numbers, like.size))
                 self.link(machine, like, pointer)
                 return pointer
@@ -155,6 +165,15 @@ class _Performance:
             case Passed() | Kept():
                 raise _Unavailable
         return value
+
+    def buffer(self, machine: Machine, memory: Memory) -> Pointer:
+        """A `Buffer`, so that the run reports its contents. Storing one gives it an address."""
+        type = ir.PointerType(memory.address_space)
+        self.scratch = self.scratch or machine.allocate(32, family="scratch")
+        data = _filled(self.module, memory.numbers, memory.size)
+        machine.store(type, Buffer(data, memory.align), self.scratch)
+        pointer: Pointer = machine.load(type, self.scratch)
+        return pointer
 
     def address(self, machine: Machine, name: str) -> Pointer | None:
         """Null for a declaration that a pass dropped."""

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import count
 from random import Random
 
+import attrs
+
 from attributor import ir
 from attributor.interpreter import POISON, UNDEF
 
@@ -81,6 +83,9 @@ class Supply:
                     return (low + self.number() % span) % (1 << type.bits)
                 return self.number(type.bits)
             case ir.PointerType():
+                if type.address_space:
+                    memory = self.memory(stated, self.needs(users))
+                    return attrs.evolve(memory, address_space=type.address_space)
                 return self.pointer(stated, self.needs(users))
             case ir.FloatType():
                 return 1.0 if "nofpclass" in stated else self.random.choice((0.0, 1.0, -2.5))
@@ -167,6 +172,8 @@ class Supply:
             share = 1 if variable.is_declaration else 0.8 if unknown else 0.3
             if not (is_set_outside(variable) and self.chance(share)):
                 continue
+            if variable.is_local and variable.is_constant:
+                continue  # the interpreter lets nothing set it
             if not holds_pointers(variable.value_type):
                 found.append(Contents(variable.name, self.numbers()))
             elif isinstance(variable.value_type, ir.PointerType) and not variable.is_constant:

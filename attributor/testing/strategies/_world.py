@@ -31,6 +31,7 @@ class Memory:
     size: int = 16
     align: int = 16
     pointers: tuple[tuple[int, Given], ...] = ()
+    address_space: int = 0
 
     def __str__(self) -> str:
         parts = [f"{self.size} bytes of {' '.join(map(str, self.numbers))}"]
