@@ -19,6 +19,7 @@ from .strategies import Example, example_for
 from .strategies._simplify import fitted, simpler_worlds, without_parameter, without_result
 
 _NEW_WORLDS = 3  # tried for a module that lost the function that its inputs called
+_VOLATILE_NULL = re.compile(r"volatile .*ptr null[, ]")
 
 
 def reduce_example(
@@ -84,6 +85,9 @@ class _Reducer:
         if candidate in self._tried or not (any_size or _size(candidate) < _size(self.best)):
             return False
         self._tried.add(candidate)
+        # That is defined, so a pointer could always shrink to it, but it makes a poor example.
+        if _VOLATILE_NULL.search(candidate.text) and not _VOLATILE_NULL.search(self.best.text):
+            return False
         try:
             module = candidate.module()
             ir.verify(module)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 
 from attributor import ir
 
+from .strategies._hostile import has_fixed_meaning
+
 _NAME = r'(?:[-\w.$]+|"[^"]*")'
 _DEFINITION = re.compile(rf"(!\d+|\${_NAME}) = |(%{_NAME}) = type ")
 _MENTION = re.compile(rf"!\d+|[%$]{_NAME}")
@@ -18,7 +20,7 @@ _PAD = re.compile(r" (landingpad|catchswitch|cleanuppad|resume) ")
 def printed(module: ir.Module) -> str:
     """The module without comments, attribute groups and definitions that nothing uses."""
     text = module.text(reprint=True)
-    text = re.sub(r"(?m)^source_filename = .*\n", "", text)
+    text = re.sub(r'(?m)^(source_filename = .*|target \w+ = "")\n', "", text)
     if "llvm.dbg.cu" not in module.named_metadata:
         text = re.sub(r"(?m)^ +#dbg_.*\n", "", text)
     text = re.sub(r"(?m) +; (preds = .*|No predecessors!)$", "", text)
@@ -90,8 +92,7 @@ def _direct_calls(function: ir.Function) -> list[ir.Call] | None:
     calls = [use.user for use in uses if isinstance(use.user, ir.Call) and use.user.is_callee(use)]
     made = [each for each in function.instructions() if isinstance(each, ir.Call)]
     is_tied = any(call.tail == "musttail" for call in (*calls, *made))
-    is_special = function.is_intrinsic or "callback" in function.metadata
-    is_special = is_special or function.has("allocsize") or function.has("allockind")
+    is_special = has_fixed_meaning(function) or "callback" in function.metadata
     return None if len(calls) < len(uses) or is_tied or is_special else calls
 
 

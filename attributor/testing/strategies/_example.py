@@ -10,7 +10,7 @@ import attrs
 from hypothesis import strategies as st
 
 from attributor import ir
-from attributor.interpreter import Run
+from attributor.interpreter import Run, Unsupported
 
 from . import _hostile
 from ._features import ALL_FEATURES, checked_features
@@ -38,6 +38,10 @@ class Example:
 
     def run(self, module: ir.Module, input: Input, **options: Any) -> Run:
         """Run this module or a variant of it. The options are those of `interpreter.run`."""
+        for variable in module.variables:
+            copy = f"{variable.reference} = available_externally "
+            if variable.is_declaration and copy in self.text:
+                raise Unsupported(f"{variable.reference} is now defined only in another module")
         options.setdefault("max_steps", _MAX_STEPS)
         return perform(module, input, self.behaviours, self.contents, options)
 

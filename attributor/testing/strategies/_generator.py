@@ -15,7 +15,7 @@ from ._outline import Callee, Dice, Outline
 MAX_STATEMENTS = 32
 _PER_FUNCTION = 8
 _MAX_DEPTH = 2
-_LINES = 32  # bodies stop growing when they have about this many lines in all
+_LINES = 28  # bodies stop growing when they have about this many lines in all
 
 Statement = Callable[[Body], None]
 
@@ -91,6 +91,10 @@ def _body(
     required: list[Statement] = [partial(_calls.call_to, callee=callee) for callee in callees]
     if outline.recursive and dice.chance(0.4):
         required.append(_calls.recurse)
+    if not function.rank and dice.chance(0.4, "callbacks"):
+        required.append(_calls.hand_out_callback)
+    if not callees and dice.chance(0.4, "exceptions"):
+        required.append(_calls.call_declaration)
     if any(value.kind is Kind.CODE for value in body.parameters):
         required.append(_calls.call_indirectly)
     plan = required + [_statement] * dice.random.randint(1, min(5, _PER_FUNCTION - len(required)))

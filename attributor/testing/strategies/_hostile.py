@@ -22,11 +22,11 @@ def behaviours(supply: Supply, callbacks: bool = True) -> tuple[Behaviour, ...]:
         _Chooser(supply, function, callbacks).behaviour()
         for function in module.functions
         if is_replaceable(function) and function.name and function not in personalities
-        if not _has_fixed_meaning(function) and (function.is_declaration or supply.chance(0.6))
+        if not has_fixed_meaning(function) and (function.is_declaration or supply.chance(0.6))
     )
 
 
-def _has_fixed_meaning(function: ir.Function) -> bool:
+def has_fixed_meaning(function: ir.Function) -> bool:
     """Whether its name or attributes oblige it to do something in particular."""
     return (
         function.is_intrinsic
@@ -41,7 +41,7 @@ def _callback_encodings(function: ir.Function) -> list[list[int]]:
     """For each callback: the callee's argument number, then those passed through, or -1."""
     node = function.metadata.get("callback")
     return [
-        [each.value for each in encoding.operands[:-1] if isinstance(each, ir.ConstantInt)]
+        [each.signed for each in encoding.operands[:-1] if isinstance(each, ir.ConstantInt)]
         for encoding in (node.operands if node else ())
         if isinstance(encoding, ir.MDNode)
     ]

@@ -73,7 +73,7 @@ def _follow(
                     loads = needs.loaded_pointers.setdefault(offset, [])
                     loads += [user] if isinstance(user, ir.Load) else []
         case ir.GetElementPtr():
-            indices = [i.value if isinstance(i, ir.ConstantInt) else 0 for i in user.indices]
+            indices = [i.signed if isinstance(i, ir.ConstantInt) else 0 for i in user.indices]
             return [(user, offset + _distance(layout, user.source_type, indices))]
         case ir.ICmp():
             needs.tested_for_null |= any(isinstance(v, ir.ConstantNull) for v in user.operands)

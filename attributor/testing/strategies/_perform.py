@@ -195,6 +195,8 @@ class _Performance:
         pointer = self.pointer(machine, value)
         target = pointer.object
         assert target is not None
+        if target.kind == "stack" and not target.is_live:
+            machine.note_choice("a hostile body spared a dead object, which a pass may keep alive")
         if pointer.dereferenceable < size or not target.is_live or (write and target.is_constant):
             raise _Unavailable
         return pointer
