@@ -1,0 +1,185 @@
+"""`attributor check`: look for a module on which an attribute, a pass or a tool is wrong."""
+
+from __future__ import annotations
+
+import re
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+import attrs
+
+from attributor import ir
+from attributor._nearest import did_you_mean
+from attributor._output import describe
+from attributor.cli._flags import Parser
+from attributor.cli._selection import chosen_attributes
+from attributor.cli._streams import UsageError, complain, write_bytes, write_text
+from attributor.errors import AttributorError
+from attributor.passes._registry import Registry
+
+if TYPE_CHECKING:
+    from attributor.testing._case import Check
+    from attributor.testing._search import Findings, Source
+
+_SECONDS = 100
+_MODULES = 5000
+_TRIES_FOR_A_FILE = 20
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "check",
+        "Look for a module on which a deduced fact is false or a pass is wrong, and reduce it."
+        " By default this checks the core attributes and the attributor pass.",
+        Registry(),
+    )
+    parser.add_argument("files", nargs="*", metavar="FILE", help="in place of generated modules")
+    parser.flag("attribute", "A,B", "check these attributes", action="append")
+    parser.flag("passes", "PIPELINE", "check this pipeline")
+    parser.flag("tool", "COMMAND", "check a shell command from IR on stdin to IR on stdout")
+    parser.flag("only", "A,B", "run only these checks, such as soundness,refinement")
+    parser.flag("without", "A,B", "generate modules without these features, such as undef")
+    parser.flag("seed", "N", "the seed of the first module; by default a random one", type=int)
+    parser.flag("count", "N", "try this many modules, however long it takes", type=int)
+    parser.flag("time", "SECONDS", f"end within this time (default {_SECONDS})", type=float)
+    parser.flag("save", "FOLDER", "write each reduced module there, with its report in comments")
+    parser.flag("j,jobs", "N", "work in this many processes", type=int, default=1)
+    return parser
+
+
+def main(words: list[str]) -> int:
+    arguments = _parser().read(words)
+    for name in ("count", "time", "jobs"):
+        if (value := getattr(arguments, name)) is not None and not 0 < value < 1e9:
+            raise UsageError(f"--{name} must be positive and below 10^9, but is {value}")
+    if find_spec("hypothesis") is None:
+        raise AttributorError("`check` needs Hypothesis: pip install 'attributor[testing]'")
+    from attributor.testing._profiles import random_seed
+    from attributor.testing._search import Search
+
+    search = Search(_checks(arguments), _source(arguments), arguments.jobs)
+    seed = random_seed() if arguments.seed is None else arguments.seed
+    count = arguments.count or _TRIES_FOR_A_FILE * len(arguments.files) or _MODULES
+    seconds = arguments.time or (None if arguments.count else _SECONDS)
+    start = time.monotonic()
+    with _progress(count, seconds) as show:
+        findings = search.run(range(seed, seed + count), seconds=seconds, on_progress=show)
+    if not findings.tally["modules"]:
+        raise AttributorError("time ran out before one module was checked; give a larger --time")
+    write_text(_report(findings, seed, time.monotonic() - start))
+    if arguments.save:
+        _save(findings, Path(arguments.save))
+    if findings.tally["runs"] and not findings.tally["conclusive runs"]:
+        complain("warning", "no run ended without undefined behaviour, so none tested a claim")
+    return 1 if findings.failures else 0
+
+
+def _checks(arguments: Namespace) -> dict[str, Check]:
+    from attributor.testing._pass_checks import TRIVIAL_MODULE, pass_checks, run_tool, transform_of
+    from attributor.testing._soundness import ORACLES, attribute_checks
+
+    if arguments.tool is not None and arguments.passes is not None:
+        raise UsageError("give --tool or --passes, not both")
+    is_default = not arguments.attribute and arguments.tool is None and arguments.passes is None
+    checks: dict[str, Check] = {}
+    if is_default or arguments.attribute:
+        chosen = ORACLES if is_default else chosen_attributes(arguments.attribute)
+        checks |= attribute_checks({each: ORACLES.get(each) for each in chosen})
+    if is_default or arguments.tool is not None or arguments.passes is not None:
+        pipeline = "attributor" if arguments.passes is None else arguments.passes
+        transform = transform_of(pipeline, arguments.pass_options)
+        if arguments.tool is not None:
+            transform = partial(run_tool, arguments.tool)
+        # A wrong command or pipeline is no counterexample.
+        if not transform(TRIVIAL_MODULE).strip():
+            raise AttributorError("the tool writes nothing to its standard output")
+        checks |= pass_checks(transform)
+    wanted = arguments.only.split(",") if arguments.only else list(checks)
+    for name in wanted:
+        if name not in checks:
+            hint = did_you_mean(name, checks, f"those that apply are {', '.join(checks)}")
+            raise UsageError(f"--only: there is no check named '{name}'{hint}")
+    return {name: check for name, check in checks.items() if name in wanted}
+
+
+def _source(arguments: Namespace) -> Source:
+    from attributor.testing._api import generated, given
+    from attributor.testing.strategies import ALL_FEATURES
+
+    left_out = arguments.without.split(",") if arguments.without else []
+    for name in left_out:
+        if name not in ALL_FEATURES:
+            hint = did_you_mean(name, ALL_FEATURES, f"they are {', '.join(sorted(ALL_FEATURES))}")
+            raise UsageError(f"--without: there is no feature named '{name}'{hint}")
+    if not arguments.files:
+        return generated(ALL_FEATURES.difference(left_out))
+    if left_out:
+        raise UsageError("--without is for generated modules, not for files")
+    modules = []
+    for path in arguments.files:
+        module = ir.read_module(sys.stdin.buffer if path == "-" else path)
+        ir.verify(module)
+        modules.append((path, module.text()))
+    return given(modules)
+
+
+@contextmanager
+def _progress(count: int, seconds: float | None) -> Iterator[Callable[[Findings], None]]:
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield lambda findings: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    start = time.monotonic()
+    columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
+    # No refreshing thread: workers are forked while the bar is up.
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("starting", total=1)
+
+        def show(findings: Findings) -> None:
+            modules, kinds = findings.tally["modules"], len(findings.sightings)
+            done = max(modules / count, (time.monotonic() - start) / seconds if seconds else 0)
+            text = f"{_counted(modules, 'module')}, {_counted(kinds, 'kind')} of failure"
+            text += f", {len(findings.failures)} reduced" if findings.failures else ""
+            bar.update(task, completed=done, description=text, refresh=True)
+
+        yield show
+
+
+def _save(findings: Findings, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise AttributorError(f"{folder}: error: cannot create: {describe(error)}") from error
+    for failure in findings.failures:
+        report = indent(str(attrs.evolve(failure, module="")), "; ", lambda line: True)
+        text = f"{report}\n\n{failure.module}"
+        name = "-".join(re.findall(r"\w+", failure.title))
+        write_bytes(text.encode(errors="surrogateescape"), str(folder / f"{name}.ll"))
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _report(findings: Findings, seed: int, seconds: float) -> str:
+    tally = findings.tally
+    lines = [f"{failure}\n" for failure in findings.failures]
+    lines.append(
+        f"checked {_counted(tally['modules'], 'module')} from seed {seed} in {seconds:.0f} s"
+    )
+    counts = [f"{number:,} {what}" for what, number in sorted(tally.items()) if what != "modules"]
+    lines += [f"  {each}" for each in counts]
+    for title, sightings in findings.sightings.items():
+        lines.append(f"FAILED {title}, in {_counted(len(sightings), 'module')}")
+    return "\n".join(lines if findings.failures else [*lines, "no failure"]) + "\n"

@@ -1,0 +1,52 @@
+"""Property tests for attributes, lattices and passes. See docs/testing.md.
+
+The names here load on first use: pytest imports this package for its plug-in, with or without
+Hypothesis.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from attributor.testing._api import check_attribute, check_pass
+    from attributor.testing._failure import CheckFailed, Failure
+    from attributor.testing._laws import check_lattice
+    from attributor.testing._observations import Observation, calls_at, values_at
+    from attributor.testing._soundness import ORACLES, Oracle
+
+__all__ = [
+    "ORACLES",
+    "CheckFailed",
+    "Failure",
+    "Observation",
+    "Oracle",
+    "calls_at",
+    "check_attribute",
+    "check_lattice",
+    "check_pass",
+    "values_at",
+]
+
+_HOMES = {
+    "ORACLES": "_soundness",
+    "CheckFailed": "_failure",
+    "Failure": "_failure",
+    "Observation": "_observations",
+    "Oracle": "_soundness",
+    "calls_at": "_observations",
+    "check_attribute": "_api",
+    "check_lattice": "_laws",
+    "check_pass": "_api",
+    "values_at": "_observations",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    try:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if error.name == "hypothesis":
+            error.add_note("the checks need it: pip install 'attributor[testing]'")
+        raise

@@ -1,0 +1,165 @@
+"""Whether one run does only what another allows: the same, but for poison and undef."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from attributor import ir
+from attributor.interpreter import (
+    POISON,
+    UNDEF,
+    Chosen,
+    Fragment,
+    MemoryObject,
+    Pointer,
+    Run,
+    UndefBits,
+    show,
+)
+from attributor.interpreter._values import Byte, Value, identical
+
+
+class Difference(NamedTuple):
+    kind: str
+    before: str
+    after: str
+
+
+def is_conclusive(run: Run) -> bool:
+    """Whether a run is free of undefined behaviour, and would stay so if it were let go on."""
+    return run.outcome in ("returned", "unwound", "exited") or run.diverges
+
+
+def difference(before: Run, after: Run) -> Difference | None:
+    """What `after` does that `before` rules out. `before` is conclusive and deterministic."""
+    if after.fault is not None:
+        return Difference(f"new undefined behaviour ({after.fault.rule})", str(before), str(after))
+    if not is_conclusive(after):
+        return None
+    if before.outcome != after.outcome:
+        kind = f"{_ending(before)} becomes {_ending(after)}"
+        return Difference(kind, str(before), str(after))
+    return next(_Comparison().differences(before, after), None)
+
+
+def _ending(run: Run) -> str:
+    return "never ending" if run.diverges else run.outcome
+
+
+def _kind(what: str, after: Value) -> str:
+    return f"{what} becomes poison" if after is POISON else f"{what} changes"
+
+
+class _Comparison:
+    """Objects that the two runs allocate have no common name, so they are paired as they appear."""
+
+    def __init__(self) -> None:
+        self._partners: dict[MemoryObject, MemoryObject] = {}
+        self._reached: dict[MemoryObject, MemoryObject] = {}
+
+    def differences(self, before: Run, after: Run) -> Iterator[Difference]:
+        if before.outcome != "unwound" and not self.refines(before.value, after.value):
+            yield Difference(_kind("the result", after.value), str(before), str(after))
+        if not before.diverges:
+            yield from self._memory(before, after)
+        yield from self._output(before, after)
+
+    def _output(self, before: Run, after: Run) -> Iterator[Difference]:
+        if before.stdout != after.stdout and not before.diverges:
+            yield Difference(
+                "the output changes", *(f"prints {r.stdout!r}" for r in (before, after))
+            )
+        # Text is compared as a whole, since `printf` may become `puts`.
+        old, new = ([e for e in run.output if e.kind != "stdout"] for run in (before, after))
+        for was, now in zip(old, new, strict=False) if before.diverges else zip_longest(old, new):
+            if not (was and now and was.kind == now.kind and self.refines(was.values, now.values)):
+                shown = (str(event or "outputs nothing more") for event in (was, now))
+                yield Difference("the output changes", *shown)
+
+    def _memory(self, before: Run, after: Run) -> Iterator[Difference]:
+        for index, pair in enumerate(zip(before.buffers, after.buffers, strict=True)):
+            yield from self._contents(f"buffer{index}", *pair)
+        for name, cells in before.globals.items():
+            if name in after.globals:
+                yield from self._contents(name, cells, after.globals[name])
+        compared: set[MemoryObject] = set()
+        while pending := [each for each in self._reached if each not in compared]:
+            compared.update(pending)
+            for old in pending:
+                new = self._reached[old]
+                if old.is_live and not new.is_live:
+                    yield Difference("memory is freed", f"{old} is live", f"{new} is not")
+                elif old.is_live and len(old.cells) == len(new.cells):
+                    yield from self._contents(old.name, old.cells, new.cells)
+
+    def _contents(
+        self, name: str, old: Sequence[Byte], new: Sequence[Byte]
+    ) -> Iterator[Difference]:
+        for offset, (was, now) in enumerate(zip(old, new, strict=True)):
+            if not self.refines(was, now):
+                shown = (f"leaves {_byte(each)} in byte {offset} of {name}" for each in (was, now))
+                yield Difference(_kind("memory", now), *shown)
+
+    def refines(self, old: Value, new: Value) -> bool:
+        if old is POISON:
+            return True
+        if isinstance(old, Fragment) or isinstance(new, Fragment):
+            return self._fragment_refines(old, new)
+        if isinstance(old, tuple) or isinstance(new, tuple):
+            size = len(old if isinstance(old, tuple) else new)
+            olds, news = (v if isinstance(v, tuple) else (v,) * size for v in (old, new))
+            return len(olds) == len(news) and all(map(self.refines, olds, news))
+        if old is UNDEF or isinstance(old, Chosen):
+            return new is not POISON
+        if isinstance(old, UndefBits):
+            if isinstance(new, UndefBits):
+                return not (new.mask | new.value ^ old.value) & ~old.mask or bool(new.samples)
+            return isinstance(new, int) and not (new ^ old.value) & ~old.mask
+        if isinstance(old, Pointer):
+            return isinstance(new, Pointer) and self._pointer_refines(old, new)
+        if isinstance(old, float) and math.isnan(old):
+            return isinstance(new, float) and math.isnan(new)
+        return identical(old, new)
+
+    def _fragment_refines(self, old: Byte, new: Byte) -> bool:
+        if isinstance(old, Fragment) and isinstance(new, Fragment):
+            if isinstance(old.value, Pointer) and isinstance(new.value, Pointer):
+                return old.position == new.position and self.refines(old.value, new.value)
+        return self.refines(_as_number(old), _as_number(new))
+
+    def _pointer_refines(self, old: Pointer, new: Pointer) -> bool:
+        was, now = old.object, new.object
+        if was is None:
+            return old.address == new.address
+        if was.is_freed:  # only its address is left, and that could have been any
+            return True
+        if now is None or old.offset != new.offset:
+            return False
+        if _is_named(was) or _is_named(now):
+            return was.name == now.name
+        self._reached.setdefault(was, now)
+        return self._partners.setdefault(was, now) is now
+
+
+def _is_named(target: MemoryObject) -> bool:
+    """Whether code outside the module knows the object, so that no other can stand for it."""
+    if isinstance(target.origin, ir.GlobalValue):
+        return not target.origin.is_local
+    return target.serial == 0 and target.kind == "heap"
+
+
+def _as_number(byte: Byte) -> Value:
+    if not isinstance(byte, Fragment):
+        return byte
+    value = byte.value
+    if isinstance(value, Pointer) and value.object is None:
+        return value.address >> 8 * byte.position & 0xFF
+    number = value.address if isinstance(value, Pointer) else value
+    return Chosen(number >> 8 * byte.position & 0xFF, "an address")
+
+
+def _byte(byte: Byte) -> str:
+    return f"a part of {show(byte.value)}" if isinstance(byte, Fragment) else show(byte)
