@@ -66,6 +66,8 @@ def main(words: list[str]) -> int:
         thread = f"[{event.activation.thread}] " if options.threads > 1 else ""
         write_stderr(f"{thread}{event}")
     write_bytes(run.stdout)
+    if errors := b"".join(event.values[0] for event in run.output if event.kind == "stderr"):
+        write_stderr(errors.decode(errors="replace").removesuffix("\n"))
     if run.outcome == "returned":
         _print_result(function, run)
         return 0

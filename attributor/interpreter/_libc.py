@@ -12,6 +12,7 @@ from ._intrinsics import copy_memory, float_builder, pure, set_memory
 from ._memory import LARGEST_OBJECT
 from ._operations import space_of, width
 from ._printf import format_c
+from ._symbols import STREAMS
 from ._values import NULL, UNDEF, Pointer, Value, signed
 
 if TYPE_CHECKING:
@@ -125,15 +126,28 @@ def _strcat(machine: Machine, target: Value, source: Value) -> Value:
     return target
 
 
-def _print(machine: Machine, text: bytes) -> int:
-    machine.emit("stdout", text)
+def _print(machine: Machine, text: bytes, stream: Value = None) -> int:
+    name = "stdout" if stream is None else str(stream)
+    if name not in STREAMS:
+        machine.unsupported("output to a stream other than stdout or stderr")
+    machine.emit(name, text)
     return len(text)
 
 
-def _putchar(machine: Machine, character: Value) -> int:
+def _putchar(machine: Machine, character: Value, stream: Value = None) -> int:
     byte = machine.integer(character) & 0xFF
-    _print(machine, bytes([byte]))
+    _print(machine, bytes([byte]), stream)
     return byte
+
+
+def _fprintf(machine: Machine, stream: Value, template: Value, *rest: Value) -> int:
+    return _print(machine, format_c(machine, template, rest), stream)
+
+
+def _fwrite(machine: Machine, data: Value, size: Value, count: Value, stream: Value) -> Value:
+    total = machine.integer(size) * machine.integer(count)
+    _print(machine, bytes(_byte_at(machine, data, offset) for offset in range(total)), stream)
+    return count if total else 0
 
 
 def _snprintf(machine: Machine, target: Value, size: Value, template: Value, *rest: Value) -> int:
@@ -217,7 +231,10 @@ LIBC: dict[str, External] = {
     "strcat": _strcat,
     "printf": lambda machine, template, *rest: _print(machine, format_c(machine, template, rest)),
     "puts": lambda machine, text: _print(machine, machine.read_string(text) + b"\n"),
-    "putchar": _putchar,
+    **dict.fromkeys(["putchar", "putc", "fputc"], _putchar),
+    "fputs": lambda machine, text, stream: _print(machine, machine.read_string(text), stream),
+    "fprintf": _fprintf,
+    "fwrite": _fwrite,
     "snprintf": _snprintf,
     "sprintf": lambda machine, target, *rest: _snprintf(machine, target, 1 << 64, *rest),
     "fflush": lambda machine, stream: 0,

@@ -15,6 +15,7 @@ from ._memory import Memory
 from ._operations import Operations
 from ._values import NULL, POISON, UNDEF, Byte, MemoryObject, Pointer, Value
 
+STREAMS = ("stdout", "stderr")  # the C library's variables, and the objects that they point to
 _OPAQUE_SIZE = 64  # of a declared variable whose type says nothing of its size
 
 
@@ -145,6 +146,10 @@ class Symbols:
             target.cells[: len(given)] = given
         elif variable.initializer is not None:
             self._unfilled.append((target, variable.initializer))
+        elif variable.name in STREAMS and isinstance(variable.value_type, ir.PointerType):
+            stream = self._memory.create("global", variable.name, 1, 8, 0, 0, 0)
+            pointer = Pointer(stream, stream.address)
+            target.cells[:] = self._codecs[variable.value_type].encode(pointer)
         target._initial = target.cells[:]
         return target
 
