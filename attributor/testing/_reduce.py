@@ -48,7 +48,7 @@ def _size(example: Example) -> tuple[int, ...]:
     """Every step lowers this, so reduction ends."""
     text = example.text
     lines = len(re.findall(r"(?m)^.", text))
-    return lines, text.count("%") + text.count("@"), len(text), len(str(example))
+    return lines, len(re.findall(r"[%@]|\n  ret (?!void)", text)), len(text), len(str(example))
 
 
 class _Reducer:

@@ -31,8 +31,6 @@ def _blocks(module: ir.Module) -> Iterator[ir.Block]:
 
 
 def _zero(type: ir.Type) -> ir.Constant:
-    if isinstance(type, ir.TokenType):
-        return ir.ConstantNone()
     return ir.Poison(type) if isinstance(type, ir.TargetType) else ir.ZeroInitializer(type)
 
 
@@ -59,6 +57,8 @@ def _erase(instruction: ir.Instruction, new: ir.Value | None = None) -> None:
     if isinstance(instruction, ir.Invoke):
         instruction = instruction.to_call()
     if instruction.uses:
+        if isinstance(instruction.type, ir.TokenType):
+            raise ir.EditError("nothing can stand in for a token")
         _replace(instruction, new or _zero(instruction.type))
     instruction.erase()
 

@@ -67,10 +67,10 @@ _BY_DEPTH = [_PLAIN + _CALLS + _NESTING] * _MAX_DEPTH + [_PLAIN + _CALLS, _PLAIN
 def module_text(seed: int, features: frozenset[str], dropped: Container[int] = ()) -> str:
     outline = Outline(Dice(seed, features))
     callers = [outline.dice.random.randrange(rank) for rank in range(1, len(outline.functions))]
-    bodies = []
+    bodies = {}
     for rank, function in enumerate(outline.functions):
         callees = [f for f, by in zip(outline.functions[1:], callers, strict=True) if by == rank]
-        bodies.append(_body(outline, function, callees, seed, dropped))
+        bodies[function.name] = _body(outline, function, callees, seed, dropped)
     return _assemble(outline, bodies)
 
 
@@ -120,14 +120,18 @@ def _gather(body: Body) -> None:
         body.compute("i32", f"add {left}, {right.text}", left.defined and right.defined)
 
 
-def _assemble(outline: Outline, bodies: list[str]) -> str:
+def _assemble(outline: Outline, bodies: dict[str, str]) -> str:
+    """The first function, and whatever it leads to."""
+    texts = outline.lines | bodies
     mentioned: set[str] = set()
-    pending = list(bodies)
+    pending = [outline.functions[0].name]
     while pending:
-        for name in set(re.findall(r"@[\w.]+", pending.pop())) - mentioned:
+        name = pending.pop()
+        if name not in mentioned:
             mentioned.add(name)
-            pending.append(outline.lines.get(name, ""))
-    lines = [line for name, line in outline.lines.items() if name in mentioned]
-    variables = "\n".join(line for line in lines if line.startswith("@"))
-    declarations = "\n".join(line for line in lines if line.startswith("declare"))
-    return "\n\n".join(filter(None, [variables, declarations, *bodies])) + "\n"
+            pending += re.findall(r"@[\w.]+", texts[name])
+    kept = [text for name, text in texts.items() if name in mentioned]
+    variables = "\n".join(text for text in kept if text.startswith("@"))
+    declarations = "\n".join(text for text in kept if text.startswith("declare"))
+    definitions = [text for text in kept if text.startswith("define")]
+    return "\n\n".join(filter(None, [variables, declarations, *definitions])) + "\n"
