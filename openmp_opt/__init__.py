@@ -1,2 +1,36 @@
-PASSES = ()
-ATTRIBUTES = ()
+"""OpenMP device code: kernel info, SPMDization and custom state machines."""
+
+from openmp_opt._domains import reaching_kernels
+from openmp_opt._globalization import fits_shared_memory, fits_the_stack
+from openmp_opt._passes import PASSES
+from openmp_opt._regions import no_nested_parallelism, parallel_regions
+from openmp_opt._spmd import spmd
+from openmp_opt._views import guarded_instructions, kernel_mode, shared_bytes
+from openmp_opt._virtual import virtual_uses
+
+ATTRIBUTES = (
+    kernel_mode,
+    spmd,
+    parallel_regions,
+    no_nested_parallelism,
+    guarded_instructions,
+    shared_bytes,
+    reaching_kernels,
+    fits_the_stack,
+    fits_shared_memory,
+)
+
+__all__ = [
+    "ATTRIBUTES",
+    "PASSES",
+    "fits_shared_memory",
+    "fits_the_stack",
+    "guarded_instructions",
+    "kernel_mode",
+    "no_nested_parallelism",
+    "parallel_regions",
+    "reaching_kernels",
+    "shared_bytes",
+    "spmd",
+    "virtual_uses",
+]

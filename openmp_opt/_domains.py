@@ -1,0 +1,117 @@
+"""Execution domains: which kernels reach a function, and on which of their threads."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import NamedTuple
+
+from attributor.attributes import Program, all_uses
+from attributor.engine import FLAG, CappedSet, Query, attribute
+from attributor.ir import Call, Function, Instruction
+from openmp_opt._kernels import SPMD, is_device_module, kernel_by_init, kernels
+from openmp_opt._regions import assumes
+from openmp_opt._runtime import OUTLINED, WRAPPER, Role, is_runtime, role_of
+
+
+class Place(Enum):
+    SEQUENTIAL = "initial thread"  # of a generic kernel
+    TEAM = "all threads"  # outside every region
+    REGION = "region"
+    RUNTIME = "runtime"  # or a worker loop: at any level
+
+
+class Reach(NamedTuple):
+    kernel: Function
+    place: Place
+
+    def __str__(self) -> str:
+        return f"{self.kernel.reference} ({self.place.value})"
+
+
+Domain = frozenset[Reach] | None
+
+
+def _device_functions(program: Program) -> list[Function]:
+    if not is_device_module(program.module):
+        return []
+    return [function for function in program.definitions if not is_runtime(function)]
+
+
+def domain_of(q: Query, instruction: Instruction) -> Domain:
+    """The kernels and threads that can run an instruction."""
+    function = instruction.function
+    if kernel := kernel_by_init(q, function.module).get(function):
+        if kernel.split:
+            is_sequential = instruction.block in kernel.split.sequential
+            place = Place.SEQUENTIAL if is_sequential else Place.TEAM
+        else:
+            has_no_workers = (kernel.mode or 0) & SPMD or not (kernel.init and kernel.init.uses)
+            place = Place.TEAM if has_no_workers else Place.RUNTIME
+        if kernel.problem != "it is also called as a function":
+            return frozenset([Reach(kernel.function, place)])
+        return None
+    domain = q.get(reaching_kernels, function)
+    return _moved(domain, Place.RUNTIME) if is_runtime(function) else domain
+
+
+def _moved(domain: Domain, place: Place) -> Domain:
+    return domain and frozenset(Reach(each.kernel, place) for each in domain)
+
+
+@attribute(CappedSet[Reach](), positions=_device_functions)
+def reaching_kernels(q: Query, function: Function) -> Domain:
+    """The kernels that can call a function, each with the threads on which it does."""
+    if function in kernels(q, function.module):
+        return None if any(isinstance(use.user, Call) for use in function.uses) else _own(function)
+    found: set[Reach] = set()
+    for use in all_uses(q, function):
+        call = use.user
+        if not isinstance(call, Call) or use.value is not function:
+            q.give_up("its address is taken")
+        role, domain = role_of(call), domain_of(q, call)
+        if domain is None:
+            q.give_up(
+                "a caller may be reached from anywhere", because=(reaching_kernels, call.function)
+            )
+        if role is Role.PARALLEL and use.index in (OUTLINED, WRAPPER):
+            domain = _moved(domain, Place.REGION)
+        elif not call.is_callee(use) and not (role is Role.TEAM_LOOP and use.index == 1):
+            if not (role is Role.THREAD_LOOP and use.index == 1):
+                q.give_up("its address is taken")
+            domain = _spread(domain)
+        elif assumes(q, call, "ompx_spmd_amenable"):
+            domain = _spread(domain)
+        found |= domain or set()
+    return frozenset(found)
+
+
+def _own(kernel: Function) -> Domain:
+    return frozenset([Reach(kernel, Place.TEAM)])
+
+
+def _spread(domain: Domain) -> Domain:
+    """What is called so may come to run on every thread with no guards."""
+    return domain and frozenset(
+        Reach(kernel, Place.TEAM if place is Place.SEQUENTIAL else place)
+        for kernel, place in domain
+    )
+
+
+def is_initial_thread_only(q: Query, instruction: Instruction) -> bool:
+    domain = domain_of(q, instruction)
+    return domain is not None and all(each.place is Place.SEQUENTIAL for each in domain)
+
+
+@attribute(FLAG, inductive=True)
+def never_reentered(q: Query, function: Function) -> bool:
+    """No thread is in two calls of the function at once."""
+    if function in kernels(q, function.module):
+        return q.require(reaching_kernels, function) is not None
+    for use in all_uses(q, function):
+        call = use.user
+        if not isinstance(call, Call) or not (
+            call.is_callee(use) or role_of(call) is Role.TEAM_LOOP
+        ):
+            q.give_up("its address is taken")
+        q.require(never_reentered, call.function)
+    return True

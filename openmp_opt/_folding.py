@@ -1,0 +1,139 @@
+"""Answering runtime calls at compile time, and asking the others only once."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from attributor.attributes import dominators, precedes
+from attributor.engine import Query
+from attributor.ir import Call, Constant, ConstantInt, ConstantNull, Function, Instruction
+from openmp_opt._domains import Place, Reach, domain_of
+from openmp_opt._kernels import SPMD, Kernel, kernel_by_init, kernels, rule_out_nesting
+from openmp_opt._regions import no_nested_parallelism
+from openmp_opt._round import Round
+from openmp_opt._runtime import BLOCK_SIZE, WRAPPER, calls_of, is_runtime, parallel_calls
+
+_OUTSIDE_REGIONS = {
+    "__kmpc_parallel_level": 0,
+    "omp_get_level": 0,
+    "omp_get_active_level": 0,
+    "omp_in_parallel": 0,
+    "omp_get_thread_num": 0,
+    "omp_get_num_threads": 1,
+}
+_LIMITS = {
+    BLOCK_SIZE.name: '"omp_target_thread_limit"',
+    "__kmpc_get_hardware_num_blocks": '"omp_target_num_teams"',
+}
+_MODE = "__kmpc_is_spmd_exec_mode"
+_FIXED_IN_A_CALL = (
+    "__kmpc_global_thread_num", "omp_in_parallel", "omp_in_final", "omp_get_num_threads",
+    "omp_get_level", "omp_get_active_level", "omp_get_cancellation", "omp_get_proc_bind",
+    "omp_get_supported_active_levels", "omp_get_num_places", "omp_get_num_procs",
+    "omp_get_place_num", "omp_get_partition_num_places",
+)  # fmt: skip
+# With these a function can change its level half-way through.
+_INLINE_REGIONS = ("__kmpc_serialized_parallel", "__kmpc_omp_task_begin_if0")
+
+
+def fold_runtime_calls(round: Round) -> None:
+    q, module = round.q, round.module
+    names = [_MODE, *([] if _has_inline_regions(round) else _OUTSIDE_REGIONS)]
+    for name in names + list(_LIMITS) * round.settings.assumes_full_blocks:
+        for call in calls_of(module, name):
+            if call.is_terminator or not q.program.may_change(call.function):
+                continue
+            answers = {_answer(round, name, each) for each in domain_of(q, call) or ()}
+            if len(answers) == 1 and (answer := answers.pop()) is not None:
+                if round.settings.is_verbose:
+                    round.remark("passed", 180, call, f"replaced the call of {name} by {answer}")
+                round.later(partial(_replace, call, ConstantInt(call.type, answer)))
+    for call in parallel_calls(module):
+        domain = domain_of(q, call) if q.program.may_change(call.function) else None
+        wrapper = call.operands[WRAPPER]
+        if domain and isinstance(wrapper, Function) and all(_is_spmd(q, each) for each in domain):
+            round.later(partial(call.set_operand, WRAPPER, ConstantNull(wrapper.type)))
+
+
+def _has_inline_regions(round: Round) -> bool:
+    return any(each and each.uses for each in map(round.module.symbol, _INLINE_REGIONS))
+
+
+def _kernel(q: Query, reach: Reach) -> Kernel:
+    return kernels(q, reach.kernel.module)[reach.kernel]
+
+
+def _is_spmd(q: Query, reach: Reach) -> bool:
+    return bool((_kernel(q, reach).mode or 0) & SPMD)
+
+
+def _answer(round: Round, name: str, reach: Reach) -> int | None:
+    kernel = _kernel(round.q, reach)
+    if not kernel.mode:
+        return None
+    if name in _OUTSIDE_REGIONS:
+        return _OUTSIDE_REGIONS[name] if reach.place in (Place.SEQUENTIAL, Place.TEAM) else None
+    if name in _LIMITS:
+        limit = str(kernel.function.attributes.get(_LIMITS[name], ""))
+        has_extra_warp = name == BLOCK_SIZE.name and not kernel.mode & SPMD
+        return int(limit) if limit.isdigit() and int(limit) and not has_extra_warp else None
+    # A generic kernel that is still open may be made SPMD by a later run.
+    return None if kernel.is_open else int(bool(kernel.mode & SPMD))
+
+
+def _replace(call: Instruction, value: Constant | Instruction) -> None:
+    call.replace_uses(value)
+    call.erase()
+
+
+def clear_nesting_flags(round: Round) -> None:
+    q = round.q
+    for kernel in round.kernels:
+        may_change = kernel.variable is not None and q.program.may_change(kernel.function)
+        if kernel.may_nest and may_change and q.get(no_nested_parallelism, kernel.function):
+            round.later(partial(rule_out_nesting, kernel))
+
+
+def deduplicate_runtime_calls(round: Round) -> None:
+    for name in () if _has_inline_regions(round) else _FIXED_IN_A_CALL:
+        by_function: dict[Function, list[Call]] = {}
+        for call in calls_of(round.module, name):
+            if not call.is_terminator and all(isinstance(each, Constant) for each in call.operands):
+                by_function.setdefault(call.function, []).append(call)
+        for function, calls in by_function.items():
+            if len(calls) > 1 and round.q.program.may_change(function) and not is_runtime(function):
+                _deduplicate(round, function, calls)
+
+
+def _deduplicate(round: Round, function: Function, calls: list[Call]) -> None:
+    q = round.q
+    tree = dominators(q, function)
+    calls = [call for call in calls if tree.is_reachable(call.block) and call.type is calls[0].type]
+    home = calls[0].block if len(calls) > 1 else None
+    while home and not all(tree.dominates(home, call.block) for call in calls):
+        home = tree.immediate(home)
+    if home is None:
+        return
+    before = next((each for each in home.instructions if each in calls), home.terminator)
+    kernel = kernel_by_init(q, round.module).get(function)
+    if kernel and kernel.init:  # the runtime has no answers before it is started
+        is_ours = kernel.split is None or home in kernel.split.sequential
+        if not is_ours or not precedes(q, kernel.init, before):
+            return
+    round.remark(
+        "passed", 170, calls[0], f"replaced {len(calls)} calls of {calls[0].callee.name} by one"
+    )
+    round.later(partial(_merge, calls, before))
+
+
+def _merge(calls: list[Call], before: Instruction) -> None:
+    kept = before
+    if before not in calls:
+        model = calls[0]
+        kept = Call(
+            model.callee, model.arguments, function_type=model.function_type, name=model.name
+        )
+        before.block.insert(kept, before)
+    for call in calls:
+        if call is not kept:
+            _replace(call, kept)

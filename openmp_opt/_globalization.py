@@ -1,0 +1,212 @@
+"""Moving the variables that clang put on the runtime's heap to the stack or to shared memory."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from attributor.attributes import (
+    FREE,
+    Program,
+    doubt,
+    known_edges,
+    nosync,
+    objects_of,
+    pointer_info,
+    stripped,
+)
+from attributor.engine import FLAG, Query, attribute
+from attributor.ir import (
+    READ,
+    WRITE,
+    Alloca,
+    ArrayType,
+    Call,
+    Cast,
+    ConstantExpr,
+    ConstantInt,
+    Instruction,
+    IntType,
+    MemoryEffects,
+    Poison,
+    Value,
+)
+from openmp_opt._domains import is_initial_thread_only, never_reentered
+from openmp_opt._guards import SHARED_ADDRESS_SPACE
+from openmp_opt._kernels import is_device_module
+from openmp_opt._regions import assumes, is_leaf, parallel_regions
+from openmp_opt._round import Round
+from openmp_opt._runtime import Role, calls_of, role_of
+
+_RUNTIME_ALIGN = 16
+
+
+def allocations(program: Program) -> list[Call]:
+    if not is_device_module(program.module):
+        return []
+    found = calls_of(program.module, "__kmpc_alloc_shared")
+    return [call for call in found if program.may_change(call.function)]
+
+
+def size_of(allocation: Call) -> int | None:
+    size = allocation.operands[0]
+    return size.value if isinstance(size, ConstantInt) else None
+
+
+def _frees(q: Query, allocation: Call) -> list[Call]:
+    """The calls that give an allocation back. Gives up unless one buffer can stand for it."""
+    q.at = allocation
+    if size_of(allocation) is None or allocation.is_terminator:
+        q.give_up("its size is not a constant")
+    pointers = q.require(pointer_info, allocation).pointers or {}
+    users = dict.fromkeys(use.user for pointer in pointers for use in pointer.uses)
+    frees = [each for each in users if isinstance(each, Call) and role_of(each) is Role.FREE]
+    if not frees or any(f.is_terminator or _freed_by(q, f) != allocation for f in frees):
+        q.give_up("it is not plainly freed in its own function")
+    if _comes_round(allocation, set(frees)):
+        q.give_up("it may be allocated again before it is freed")
+    return frees
+
+
+def _freed_by(q: Query, free: Call) -> Value | None:
+    found = stripped(q.program.data_layout, free.operands[0])
+    if role_of(found.base) is Role.ALLOCATE:
+        return found.base
+    objects = list(objects_of(q, found.base) or ())
+    return objects[0] if len(objects) == 1 else None
+
+
+def _comes_round(allocation: Call, frees: set[Call]) -> bool:
+    pending: list[Instruction | None] = [allocation.next]
+    seen = set()
+    for current in pending:
+        while current is not None and current not in frees:
+            if current is allocation:
+                return True
+            for successor in current.successors:
+                if successor not in seen:
+                    seen.add(successor)
+                    pending.append(successor.instructions[0])
+            current = current.next
+    return False
+
+
+@attribute(FLAG, positions=allocations)
+def fits_the_stack(q: Query, allocation: Call) -> bool:
+    """No other thread sees the variable, and it does not outlive its function."""
+    frees = _frees(q, allocation)
+    info = q.require(pointer_info, allocation)
+    if info.is_escaped or info.returned != frozenset():
+        q.give_up("another thread may get its address", at=next(iter(info.escapes or ()), None))
+    for kind in (READ, WRITE, FREE):
+        for site, _, span in info.accesses(kind) or ():
+            if span is None and isinstance(site, Call) and site not in frees:
+                if not _stays_in_thread(q, site):
+                    q.give_up("a callee may hand it to a region; if not, say so", at=site)
+    return True
+
+
+def _stays_in_thread(q: Query, call: Call) -> bool:
+    """A callee that does not keep a pointer may still lend it to a region of its own."""
+    if role_of(call) is Role.STATIC_SCHEDULE or q.get(nosync, call) or is_leaf(q, call):
+        return True
+    if assumes(q, call, "omp_no_parallelism", "ompx_spmd_amenable"):
+        return True
+    edges = known_edges(q, call)
+    if edges is None or any(doubt(q, each.callee) for each in edges):
+        return False
+    below = (q.get(parallel_regions, each.callee) for each in edges)
+    return all(regions is not None and not regions.unknown for regions in below)
+
+
+@attribute(FLAG, positions=allocations)
+def fits_shared_memory(q: Query, allocation: Call) -> bool:
+    """A team has one of the variable at a time."""
+    _frees(q, allocation)
+    if not is_initial_thread_only(q, allocation):
+        q.give_up("several threads may each need one")
+    if not q.get(never_reentered, allocation.function):
+        q.give_up(
+            "each level of a recursion needs one", because=(never_reentered, allocation.function)
+        )
+    return True
+
+
+def deglobalize(round: Round) -> None:
+    """The stack comes first: what stops escaping once a variable is on it may then follow."""
+    q = round.q
+    found = allocations(q.program)
+    private = [each for each in found if q.get(fits_the_stack, each)]
+    for call in private:
+        round.remark("passed", 110, call, "moved the globalized variable to the stack")
+        round.later(partial(_to_stack, call, _frees(q, call)))
+    if not private:
+        _share(round, found)
+
+
+def _share(round: Round, found: list[Call]) -> None:
+    q, limit = round.q, round.settings.shared_limit
+    used = sum(_bytes_of(each) for each in round.module.variables) if limit is not None else 0
+    for call in found:
+        size = size_of(call) or 0
+        if q.get(fits_shared_memory, call) and (limit is None or used + size <= limit):
+            used += size
+            round.remark("passed", 111, call, f"moved {size} globalized bytes to shared memory")
+            round.later(partial(_to_shared, call, _frees(q, call)))
+            # Fresh memory did not count among a function's effects, and a global does.
+            round.edits.withdraw(call.function, memory=MemoryEffects.of({"other": READ | WRITE}))
+            continue
+        round.remark("missed", 112, call, "a variable stays on the runtime's heap, which is slow")
+        for escape in q.get(pointer_info, call).escapes or ():
+            if isinstance(escape, Call):
+                advice = "if it does not, mark the parameter `__attribute__((noescape))`"
+                round.remark("missed", 113, escape, f"the call may keep the variable; {advice}")
+
+
+def is_moved_variable(variable: Value) -> bool:
+    return (
+        "_shared" in variable.name
+        and getattr(variable.type, "address_space", 0) == SHARED_ADDRESS_SPACE
+    )
+
+
+def _bytes_of(variable: Value) -> int:
+    type = getattr(variable, "value_type", None)
+    return type.count if isinstance(type, ArrayType) and is_moved_variable(variable) else 0
+
+
+def _buffer(call: Call) -> tuple[ArrayType, int]:
+    align = call.result_attributes.get("align", _RUNTIME_ALIGN)
+    return ArrayType(IntType(8), size_of(call) or 0), align
+
+
+def _to_stack(call: Call, frees: list[Call]) -> None:
+    function, (type, align) = call.function, _buffer(call)
+    space = function.module.data_layout.alloca_address_space
+    slot = Alloca(type, align=align, address_space=space, name=call.name and f"{call.name}.stack")
+    pointer: Value = function.entry.insert(slot, function.entry.instructions[0])
+    if slot.type is not call.type:
+        pointer = call.block.insert(Cast("addrspacecast", slot, call.type), call)
+    _replace(call, frees, pointer)
+    for each in function.instructions():
+        if isinstance(each, Call) and each.tail == "tail":  # it promises to leave the frame alone
+            each.tail = None
+
+
+def _to_shared(call: Call, frees: list[Call]) -> None:
+    type, align = _buffer(call)
+    variable = call.function.module.add_variable(
+        f"{call.name or 'variable'}_shared",
+        type,
+        Poison(type),
+        linkage="internal",
+        address_space=SHARED_ADDRESS_SPACE,
+        align=align,
+    )
+    _replace(call, frees, ConstantExpr("addrspacecast", call.type, [variable]))
+
+
+def _replace(call: Call, frees: list[Call], pointer: Value) -> None:
+    for free in frees:
+        free.erase()
+    call.replace_uses(pointer)
+    call.erase()

@@ -1,0 +1,146 @@
+"""The parallel regions that a function can open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from attributor.attributes import (
+    assumptions,
+    body,
+    constants,
+    doubt,
+    intrinsic,
+    is_reached,
+    known_edges,
+    memory,
+    stated,
+)
+from attributor.engine import FLAG, Query, attribute
+from attributor.ir import WRITE, Block, Call, Function, InlineAsm, Instruction, Value
+from openmp_opt._kernels import kernel_functions
+from openmp_opt._runtime import OUTLINED, Role, is_runtime, role_of
+
+_MATH_LIBRARIES = ("__nv_", "__ocml_")
+
+
+def reached(q: Query, blocks: Iterable[Block]) -> Iterator[Instruction]:
+    """The instructions of some blocks that can run."""
+    for block in blocks:
+        for instruction in block.instructions:
+            if is_reached(q, instruction):
+                q.at = instruction
+                yield instruction
+
+
+def assumes(q: Query, call: Call, *names: str) -> bool:
+    held = q.get(assumptions, call)
+    return held is not None and not held.isdisjoint(names)
+
+
+def is_leaf(q: Query, call: Call) -> bool:
+    """Whether a call of unknown code is sure to use nothing of OpenMP."""
+    callee = call.callee
+    if isinstance(callee, InlineAsm):
+        return not callee.side_effects or assumes(q, call, "ompx_no_call_asm")
+    if (
+        intrinsic(call)
+        or callee.name.startswith(_MATH_LIBRARIES)
+        or assumes(q, call, "omp_no_openmp")
+    ):
+        return True
+    if isinstance(callee, Function) and {"nosync", "nocallback"} <= set(stated(q, callee)):
+        return True
+    return not q.get(memory, call).access() & WRITE
+
+
+def functions_in(q: Query, pointer: Value) -> list[Function] | None:
+    values = constants(q, pointer)
+    found = [each for each in values or () if isinstance(each, Function)]
+    return found if values is not None and len(found) == len(values) else None
+
+
+def bodies_run(q: Query, call: Call) -> list[Function] | None:
+    """The user's functions that a call runs in the same thread, or None unless all are at hand."""
+    role = role_of(call)
+    if role in (Role.TEAM_LOOP, Role.THREAD_LOOP):
+        found = functions_in(q, call.operands[1])
+    elif role is not None:
+        return []
+    else:
+        edges = known_edges(q, call)
+        found = None if edges is None else [edge.callee for edge in edges]
+    if found is None or any(is_runtime(each) or doubt(q, each) for each in found):
+        return None
+    return found
+
+
+class Regions(NamedTuple):
+    """Parallel calls, and calls of unknown code that may hide more."""
+
+    known: frozenset[Call] = frozenset()
+    unknown: frozenset[Call] = frozenset()
+
+
+class _RegionSets:
+    best = Regions()
+    worst = None
+
+    def meet(self, a: Regions | None, b: Regions | None) -> Regions | None:
+        return None if a is None or b is None else Regions(a[0] | b[0], a[1] | b[1])
+
+    def join(self, a: Regions | None, b: Regions | None) -> Regions | None:
+        return b if a is None else a if b is None else Regions(a[0] & b[0], a[1] & b[1])
+
+    def describe(self, value: Regions | None) -> str:
+        if value is None:
+            return "any"
+        names = sorted(call.operands[OUTLINED].reference for call in value.known)
+        hidden = [f"what {len(value.unknown)} unknown calls may open"] * bool(value.unknown)
+        return ", ".join(names + hidden) or "none"
+
+
+@attribute(_RegionSets(), positions=kernel_functions)
+def parallel_regions(q: Query, function: Function) -> Regions | None:
+    """The regions that a function opens, itself or through calls, but not from inside a region."""
+    known: set[Call] = set()
+    unknown: set[Call] = set()
+    for call in reached(q, body(q, function)):
+        if not isinstance(call, Call):
+            continue
+        if role_of(call) is Role.PARALLEL:
+            known.add(call)
+            q.blame(Regions(frozenset([call])), "it opens a region")
+        elif (callees := bodies_run(q, call)) is not None:
+            for callee in callees:
+                inner = q.require(parallel_regions, callee) or Regions()
+                known |= inner.known
+                unknown |= inner.unknown
+        elif not is_leaf(q, call) and not assumes(q, call, "omp_no_parallelism"):
+            unknown.add(call)
+            q.blame(Regions(unknown=frozenset([call])), "unknown code may open a region")
+    return Regions(frozenset(known), frozenset(unknown))
+
+
+def in_file_order(calls: Iterable[Call]) -> list[Call]:
+    def place(call: Call) -> tuple[int, str, int]:
+        block = call.block
+        return block.function.ir_line or 0, block.function.name, call.ir_line or 0
+
+    return sorted(calls, key=place)
+
+
+@attribute(FLAG, positions=kernel_functions)
+def no_nested_parallelism(q: Query, kernel: Function) -> bool:
+    """No region of the kernel opens another."""
+    regions = q.require(parallel_regions, kernel) or Regions()
+    for call in in_file_order(regions.unknown):
+        q.give_up("unknown code may open a region inside another", at=call)
+    for call in in_file_order(regions.known):
+        bodies = functions_in(q, call.operands[OUTLINED])
+        if bodies is None or any(doubt(q, each) for each in bodies):
+            q.give_up("the body of a region is not known", at=call)
+        for each in bodies:
+            if q.get(parallel_regions, each) != Regions():
+                q.give_up("a region may open another", at=call, because=(parallel_regions, each))
+    return True

@@ -1,0 +1,218 @@
+"""The device runtime's functions, and the other functions whose behaviour on a team is known.
+
+A function is matched by its name and the kinds of a call's operands, and keeps its meaning when
+its body is linked in. A signature has a letter for the result, a colon, and one for each operand:
+v void, i integer, p pointer, f float. `|` separates the forms that LLVM 16 to 22 have had.
+"""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from attributor.attributes import CallModel
+from attributor.ir import (
+    AttributeSet,
+    Call,
+    FloatType,
+    Function,
+    FunctionType,
+    IntType,
+    Module,
+    PointerType,
+    Type,
+    Value,
+    VoidType,
+)
+
+
+class Role(Enum):
+    INIT = auto()
+    DEINIT = auto()
+    PARALLEL = auto()
+    UNIFORM = auto()  # no effect, and outside a region the same answer in every thread
+    ONCE = auto()  # one thread must call it for the team
+    ALLOCATE = auto()
+    FREE = auto()
+    BARRIER = auto()
+    STATIC_SCHEDULE = auto()  # writes its bounds through pointers
+    TEAMS_REDUCTION = auto()  # every thread calls it, and thread 0 gets the answer
+    TEAM_LOOP = auto()  # calls operand 1 with an index and operand 2, alike in every thread
+    THREAD_LOOP = auto()  # the same, but for other indices in each thread
+    GENERIC_ONLY = auto()  # opens no region, but expects one thread in sequential code
+
+
+class _Entry(NamedTuple):
+    role: Role
+    signatures: str | None  # None: any
+
+
+def _rows(role: Role, signatures: str | None, prefix: str, names: str) -> dict[str, _Entry]:
+    return {prefix + name: _Entry(role, signatures) for name in names.split()}
+
+
+def _widths(stems: str) -> str:
+    return " ".join(f"{stem}_{width}" for stem in stems.split() for width in ("4", "4u", "8", "8u"))
+
+
+_K = "__kmpc_"
+_TABLE = {
+    **_rows(Role.INIT, "i:pp|i:pii", _K, "target_init"),
+    **_rows(Role.DEINIT, "v:|v:pi", _K, "target_deinit"),
+    **_rows(Role.PARALLEL, "v:piiiipppi", _K, "parallel_51"),
+    **_rows(Role.PARALLEL, "v:piiiipppii", _K, "parallel_60"),
+    **_rows(Role.ALLOCATE, "p:i", _K, "alloc_shared"),
+    **_rows(Role.FREE, "v:pi|v:p", _K, "free_shared"),
+    **_rows(Role.BARRIER, "v:pi", _K, "barrier barrier_simple_spmd"),
+    **_rows(Role.UNIFORM, "i:p", _K, "global_thread_num"),
+    **_rows(Role.UNIFORM, "i:pi|i:", _K, "parallel_level single master"),
+    **_rows(Role.UNIFORM, "i:pii", _K, "masked"),
+    **_rows(
+        Role.UNIFORM,
+        "v:pi",
+        _K,
+        "end_single end_master end_masked for_static_fini distribute_static_fini",
+    ),
+    **_rows(
+        Role.UNIFORM,
+        "i:",
+        _K,
+        "is_spmd_exec_mode get_hardware_num_threads_in_block get_hardware_num_blocks get_warp_size",
+    ),
+    **_rows(Role.UNIFORM, "p:", _K, "reduction_get_fixed_buffer get_dynamic_shared"),
+    **_rows(Role.UNIFORM, None, _K, "nvptx_parallel_reduce_nowait_v2 nvptx_end_reduce_nowait"),
+    **_rows(Role.UNIFORM, "i:", "omp_", "in_parallel in_final is_initial_device"),
+    **_rows(
+        Role.UNIFORM,
+        "i:",
+        "omp_get_",
+        """thread_num num_threads max_threads dynamic cancellation nested thread_limit level
+        active_level supported_active_levels max_active_levels proc_bind num_places num_procs
+        place_num partition_num_places team_num num_teams num_devices device_num default_device
+        initial_device max_task_priority""",
+    ),
+    **_rows(Role.UNIFORM, "i:i", "omp_get_", "ancestor_thread_num team_size place_num_procs"),
+    **_rows(Role.UNIFORM, "f:", "omp_get_", "wtick"),
+    **_rows(Role.ONCE, "f:", "omp_get_", "wtime"),
+    **_rows(Role.ONCE, "i:", _K, "get_hardware_thread_id_in_block"),
+    **_rows(Role.ONCE, "v:p", _K, "flush"),
+    **_rows(
+        Role.ONCE, None, "", "printf vprintf __llvm_omp_vprintf puts malloc free __assert_fail"
+    ),
+    **_rows(
+        Role.STATIC_SCHEDULE, "v:piippppii", _K, _widths("for_static_init distribute_static_init")
+    ),
+    **_rows(Role.TEAMS_REDUCTION, None, _K, "nvptx_teams_reduce_nowait_v2"),
+    **_rows(Role.TEAM_LOOP, "v:pppii|v:pppiii", _K, _widths("distribute_static_loop")),
+    **_rows(
+        Role.THREAD_LOOP,
+        "v:pppiii|v:pppiiii|v:pppiiiii",
+        _K,
+        _widths("for_static_loop distribute_for_static_loop"),
+    ),
+    **_rows(
+        Role.GENERIC_ONLY,
+        None,
+        _K,
+        f"""{_widths("dispatch_init dispatch_next dispatch_fini")} dispatch_deinit critical
+        end_critical ordered end_ordered cancel cancellationpoint cancel_barrier omp_task_alloc
+        omp_task_begin_if0 omp_task_complete_if0 omp_wait_deps omp_taskwait omp_taskyield taskgroup
+        end_taskgroup push_num_teams push_proc_bind warp_active_thread_mask syncwarp shuffle_int32
+        shuffle_int64 get_shared_variables begin_sharing_variables end_sharing_variables
+        kernel_parallel kernel_end_parallel barrier_simple_generic""",
+    ),
+    **_rows(
+        Role.GENERIC_ONLY,
+        None,
+        "omp_",
+        """set_dynamic set_num_threads set_nested set_max_active_levels set_schedule get_schedule
+        set_default_device init_lock destroy_lock set_lock unset_lock test_lock""",
+    ),
+}
+# The operands of a parallel call.
+IF, NUM_THREADS, OUTLINED, WRAPPER, ARGUMENTS = 2, 3, 5, 6, 7
+_LETTERS: dict[type, str] = {VoidType: "v", IntType: "i", PointerType: "p", FloatType: "f"}
+
+
+def role_of(call: Value) -> Role | None:
+    """What a call does, if it is of a known function with a known signature."""
+    if not isinstance(call, Call) or not isinstance(call.callee, Function):
+        return None
+    entry = _TABLE.get(call.callee.name)
+    if entry is None or entry.signatures is None:
+        return entry and entry.role
+    result, *operands = (_LETTERS.get(type(each.type), "?") for each in (call, *call.arguments))
+    return entry.role if f"{result}:{''.join(operands)}" in entry.signatures.split("|") else None
+
+
+def is_runtime(function: Function) -> bool:
+    return function.name in _TABLE or function.name.startswith(_K)
+
+
+def calls_of(module: Module, name: str) -> list[Call]:
+    """The calls of a runtime function that have one of its signatures."""
+    function = module.symbol(name)
+    users = [use.user for use in function.uses] if function else []
+    calls = [each for each in users if isinstance(each, Call) and each.callee is function]
+    return [call for call in dict.fromkeys(calls) if role_of(call)]
+
+
+def parallel_calls(module: Module) -> list[Call]:
+    names = (name for name, entry in _TABLE.items() if entry.role is Role.PARALLEL)
+    return [call for name in names for call in calls_of(module, name)]
+
+
+class Helper(NamedTuple):
+    """A runtime function that a rewrite may come to call."""
+
+    name: str
+    result: Type
+    parameters: tuple[Type, ...]
+    attributes: str = "nounwind"
+
+    def is_available(self, module: Module, *, linked: bool) -> bool:
+        """Once the runtime is linked in, a new declaration would stay undefined."""
+        found = module.symbol(self.name)
+        if found is None:
+            return not linked
+        fits = isinstance(found, Function) and found.function_type is self._type
+        return fits and not (linked and found.is_declaration)
+
+    def call(self, module: Module, *operands: Value, name: str = "") -> Call:
+        function = module.declare_function(self.name, self._type, AttributeSet(self.attributes))
+        call = Call(function, operands, name=name)
+        extensions = [each for each in ("zeroext", "signext") if each in function.result_attributes]
+        call.result_attributes = AttributeSet(extensions)
+        return call
+
+    @property
+    def _type(self) -> FunctionType:
+        return FunctionType(self.result, self.parameters)
+
+
+I32, PTR, VOID = IntType(32), PointerType(0), VoidType()
+_WAITS = "convergent nounwind"
+THREAD_ID = Helper(f"{_K}get_hardware_thread_id_in_block", I32, ())
+TEAM_BARRIER = Helper(f"{_K}barrier_simple_spmd", VOID, (PTR, I32), _WAITS)
+BLOCK_SIZE = Helper(f"{_K}get_hardware_num_threads_in_block", I32, ())
+WARP_SIZE = Helper(f"{_K}get_warp_size", I32, ())
+WORKER_BARRIER = Helper(f"{_K}barrier_simple_generic", VOID, (PTR, I32), _WAITS)
+NEXT_REGION = Helper(f"{_K}kernel_parallel", IntType(1), (PTR,))
+END_REGION = Helper(f"{_K}kernel_end_parallel", VOID, ())
+SPMD_HELPERS = (THREAD_ID, TEAM_BARRIER)
+MACHINE_HELPERS = (BLOCK_SIZE, WARP_SIZE, WORKER_BARRIER, NEXT_REGION, END_REGION)
+WRAPPER_TYPE = FunctionType(VOID, (IntType(16), I32))
+
+
+def call_models(module: Module) -> list[CallModel]:
+    """What the core attributes need to know of the runtime's functions that a module has."""
+    kept = "ptr captures(none) nofree"
+    declarations = {
+        Role.FREE: "void @{}(ptr captures(none), i64) nounwind",
+        Role.STATIC_SCHEDULE: f"void @{{}}(ptr, i32, i32, {', '.join([kept] * 4)}, i32, i32)",
+    }
+    return [
+        CallModel(declarations[entry.role].format(name))
+        for name, entry in _TABLE.items()
+        if entry.role in declarations and module.symbol(name)
+    ]

@@ -1,0 +1,240 @@
+"""Whether a pointer of sequential code is to a thread's own memory or to what the team shares.
+
+Once every thread runs that code, a private pointer differs between threads and a shared one does
+not. The rules take every pointer in shared memory to be shared; `_verdicts` refuses code that
+could make that false.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from attributor.attributes import (
+    Result,
+    body,
+    describe,
+    intrinsic,
+    is_reached,
+    known_callers,
+    loaded_values,
+    objects_of,
+    pointer_info,
+    stripped,
+)
+from attributor.engine import FLAG, Query, attribute
+from attributor.ir import (
+    WRITE,
+    Alloca,
+    Argument,
+    Call,
+    Constant,
+    ConstantNull,
+    Function,
+    GlobalValue,
+    Instruction,
+    Load,
+    MemoryAccess,
+    PointerType,
+    Poison,
+    Return,
+    Store,
+    Type,
+    Undef,
+    Value,
+)
+from openmp_opt._kernels import kernels
+from openmp_opt._regions import bodies_run
+from openmp_opt._runtime import Role, role_of
+
+PRIVATE, SHARED = 1, 2
+EITHER = PRIVATE | SHARED
+_SHARED_SPACES, _PRIVATE_SPACE = (1, 3, 4), 5
+_NAMES = ("no memory", "private memory", "shared memory", "private or shared memory")
+
+
+class Context(NamedTuple):
+    """A function with the spaces of its arguments. Without them it stands for every call."""
+
+    function: Function
+    spaces: tuple[int, ...] | None = None
+
+    def __str__(self) -> str:
+        return describe(self.function)
+
+
+class _In(NamedTuple):
+    value: Value | Result
+    context: Context
+
+    def __str__(self) -> str:
+        return describe(self.value)
+
+
+class _Spaces:
+    best = 0
+    worst = EITHER
+
+    def meet(self, a: int, b: int) -> int:
+        return a | b
+
+    def join(self, a: int, b: int) -> int:
+        return a & b
+
+    def describe(self, value: int) -> str:
+        return _NAMES[value]
+
+
+def has_pointers(type: Type) -> bool:
+    return isinstance(type, PointerType) or any(map(has_pointers, type.contained))
+
+
+def space_of(q: Query, value: Value, context: Context) -> int:
+    """What the pointers in a value may point to."""
+    if not has_pointers(value.type):
+        return 0
+    if isinstance(value.type, PointerType):
+        if value.type.address_space in _SHARED_SPACES:
+            return SHARED
+        value = stripped(q.program.data_layout, value).base
+    if isinstance(value, Alloca) or getattr(value.type, "address_space", 0) == _PRIVATE_SPACE:
+        return PRIVATE
+    if isinstance(value, Constant):
+        if isinstance(value, ConstantNull | Undef | Poison):
+            return 0
+        return PRIVATE if isinstance(value, GlobalValue) and value.thread_local else SHARED
+    if isinstance(value, Argument):
+        if value.has("byval"):
+            return PRIVATE
+        if context.spaces is not None:
+            return context.spaces[value.index]
+    return q.get(_memory_space, _In(value, context))
+
+
+def callee_contexts(q: Query, call: Call, context: Context) -> list[Context] | None:
+    """The user's functions that a call runs, as it calls them. None unless all are at hand."""
+    callees = bodies_run(q, call)
+    if not callees:
+        return None if callees is None else []
+    is_loop = role_of(call) is not None
+    passed = [None, call.operands[2]] if is_loop else call.arguments
+    spaces = tuple(space_of(q, each, context) if each else 0 for each in passed)
+    for callee in callees:
+        fits = len(callee.arguments) == 2 if is_loop else callee.function_type is call.function_type
+        if not fits or callee.function_type.variadic:
+            return None
+    return [Context(callee, spaces) for callee in callees]
+
+
+@attribute(_Spaces(), name="memory_space")
+def _memory_space(q: Query, position: _In) -> int:
+    value, context = position
+    found = 0
+    if isinstance(value, Result):
+        for block in body(q, value.function):
+            end = block.terminator
+            if isinstance(end, Return) and end.value and is_reached(q, end):
+                found |= space_of(q, end.value, context)
+    elif isinstance(value, Argument):
+        found = _of_argument(q, value)
+    elif isinstance(value, Load):
+        found = _of_load(q, value, context)
+    elif isinstance(value, Call):
+        found = _of_call(q, value, context)
+    elif isinstance(value, MemoryAccess) or getattr(value, "opcode", "") == "va_arg":
+        found = SHARED if space_of(q, value.operands[0], context) == SHARED else EITHER
+    elif getattr(value, "opcode", "") == "inttoptr":
+        found = SHARED
+    else:
+        for operand in value.operands:
+            found |= space_of(q, operand, context)
+    return found
+
+
+def _of_argument(q: Query, argument: Argument) -> int:
+    function = argument.function
+    if function in kernels(q, function.module):
+        return SHARED
+    found = 0
+    for value, caller in _passed_to(q, argument):
+        found |= space_of(q, value, Context(caller))
+    return found
+
+
+def _passed_to(q: Query, argument: Argument) -> list[tuple[Value, Function]]:
+    edges = known_callers(q, argument.function)
+    if edges is None:
+        q.give_up("not all of its callers are known", at=argument.function)
+    passed = []
+    for edge in edges:
+        index = edge.operand_index(argument)
+        if index is None:
+            q.give_up("a call passes it something unknown", at=edge.call)
+        passed.append((edge.call.operands[index], edge.call.function))
+    return passed
+
+
+def _of_load(q: Query, load: Load, context: Context) -> int:
+    if not space_of(q, load.pointer, context) & PRIVATE:
+        return SHARED
+    held = q.get(loaded_values, load)
+    if held is None:
+        return EITHER if may_hold_private(q, load.pointer) else SHARED
+    found = 0
+    for value, is_local in held:
+        within = context if is_local else Context(getattr(value, "function", context.function))
+        found |= space_of(q, value, within)
+    return found
+
+
+def _of_call(q: Query, call: Call, context: Context) -> int:
+    callees = callee_contexts(q, call, context) if role_of(call) is None else None
+    found = 0
+    if callees is None:
+        for operand in call.arguments:
+            found |= space_of(q, operand, context)
+        return EITHER if found & PRIVATE or intrinsic(call).startswith("stacksave") else SHARED
+    for callee in callees:
+        found |= q.get(_memory_space, _In(Result(callee.function), callee))
+    return found
+
+
+def may_hold_private(q: Query, pointer: Value) -> bool:
+    """Whether the object behind a pointer may have a private pointer in it."""
+    objects = objects_of(q, pointer)
+    return objects is None or not all(
+        q.get(_holds_no_private, each) for each in objects if isinstance(each, Alloca | Argument)
+    )
+
+
+@attribute(FLAG, name="holds_no_private_pointer")
+def _holds_no_private(q: Query, found: Alloca | Argument) -> bool:
+    if isinstance(found, Argument):
+        if found.function not in kernels(q, found.function.module):
+            for value, _ in _passed_to(q, found):
+                if may_hold_private(q, value):
+                    q.give_up("a caller's object may hold one", at=value)
+        if not found.has("byval"):
+            return True
+    info = q.require(pointer_info, found)
+    if info.is_escaped:
+        q.give_up("not all that is stored in it is known", at=found)
+    for site, _, span in info.accesses(WRITE) or ():
+        if writes_private(q, span.instruction if span else site):
+            q.give_up("a private pointer may be stored in it", at=site)
+    return True
+
+
+def writes_private(q: Query, writer: Instruction) -> bool:
+    """Whether an instruction that writes memory may put a private pointer there."""
+    anywhere = Context(writer.function)
+    if isinstance(writer, MemoryAccess):
+        stored = writer.operands[:1] if isinstance(writer, Store) else writer.operands[1:]
+        return any(space_of(q, each, anywhere) & PRIVATE for each in stored)
+    name = intrinsic(writer)
+    if name.startswith(("memcpy.", "memmove.")):
+        source = writer.operands[1]
+        return bool(space_of(q, source, anywhere) & PRIVATE) and may_hold_private(q, source)
+    return (
+        not name.startswith(("memset.", "lifetime."))
+        and role_of(writer) is not Role.STATIC_SCHEDULE
+    )

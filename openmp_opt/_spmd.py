@@ -1,0 +1,141 @@
+"""Whether a generic kernel can run in SPMD mode, and what it then needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from attributor.attributes import body, call_sites, loops
+from attributor.engine import FLAG, BitSet, Query, attribute
+from attributor.ir import Block, Call, Function, Instruction
+from openmp_opt._kernels import SPMD, Kernel, kernel_by_init, kernel_functions, kernels
+from openmp_opt._regions import (
+    Regions,
+    bodies_run,
+    functions_in,
+    in_file_order,
+    is_leaf,
+    parallel_regions,
+    reached,
+)
+from openmp_opt._runtime import OUTLINED, Role, role_of
+from openmp_opt._spaces import Context, callee_contexts
+from openmp_opt._verdicts import Verdict, is_convergent, verdict
+
+_NEEDS_NO_TEAM = (
+    Role.UNIFORM, Role.ONCE, Role.ALLOCATE, Role.FREE, Role.DEINIT, Role.STATIC_SCHEDULE,
+    Role.TEAM_LOOP,
+)  # fmt: skip
+
+
+def sequential_blocks(q: Query, function: Function) -> Iterable[Block]:
+    """The blocks of a function that sequential code runs: of a kernel, those past its start."""
+    kernel = kernel_by_init(q, function.module).get(function)
+    blocks = body(q, function)
+    if kernel is None or kernel.split is None:
+        return blocks
+    return [block for block in blocks if block in kernel.split.sequential]
+
+
+@attribute(FLAG)
+def runs_alone(q: Query, function: Function) -> bool:
+    """The function needs no other thread, so all but one can leave the kernel at its start."""
+    for call in reached(q, sequential_blocks(q, function)):
+        if not isinstance(call, Call):
+            continue
+        role, callees = role_of(call), bodies_run(q, call)
+        if role is not None and role not in _NEEDS_NO_TEAM:
+            q.give_up("it needs the team")
+        if callees is None and (not is_leaf(q, call) or is_convergent(q, call)):
+            q.give_up("it may need the team")
+        for callee in callees or ():
+            q.require(runs_alone, callee)
+    return True
+
+
+def verdicts(q: Query, context: Context) -> Iterator[tuple[Instruction, Verdict]]:
+    for instruction in reached(q, sequential_blocks(q, context.function)):
+        yield instruction, verdict(q, instruction, context)
+
+
+NEEDS = BitSet("guardable", "no guard", "no shared access")
+GUARDABLE, NO_GUARD, NO_SHARED_ACCESS = (1 << bit for bit in range(3))
+
+
+@attribute(NEEDS)
+def on_all_threads(q: Query, context: Context) -> int:
+    """What holds when every thread runs a function of the sequential code, with its callees."""
+    claims = NEEDS.best
+    for instruction, found in verdicts(q, context):
+        if found is Verdict.CALLS and isinstance(instruction, Call):
+            for callee in callee_contexts(q, instruction, context) or ():
+                q.at = instruction
+                claims &= q.require(on_all_threads, callee)
+            if copies_shared_memory(instruction):
+                claims &= ~NO_SHARED_ACCESS
+        elif found in (Verdict.GUARDED, Verdict.COLLECTIVE):
+            claims &= q.blame(GUARDABLE, "only one thread may do this")
+        elif found is not Verdict.FREE:
+            claims &= q.blame(GUARDABLE | NO_GUARD, "it uses shared memory")
+    return claims
+
+
+def copies_shared_memory(call: Call) -> bool:
+    """A `byval` operand is read by the call itself."""
+    return any("byval" in each for each in call.argument_attributes)
+
+
+def start_of(kernel: Kernel) -> Context:
+    assert kernel.init is not None
+    return Context(kernel.init.function)
+
+
+def _is_spmd_already(q: Query, function: Function) -> bool:
+    kernel = kernels(q, function.module).get(function)
+    return kernel is not None and bool((kernel.mode or 0) & SPMD)
+
+
+@attribute(FLAG, known=_is_spmd_already, positions=kernel_functions)
+def spmd(q: Query, function: Function) -> bool:
+    """The kernel runs in SPMD mode, or can be made to."""
+    kernel = kernels(q, function.module).get(function)
+    if kernel is None or not kernel.is_open:
+        q.give_up((kernel and kernel.problem) or "it is not a generic OpenMP kernel", at=function)
+    start = start_of(kernel)
+    if q.get(runs_alone, start.function):
+        return True
+    if not q.get(on_all_threads, start):
+        because = (on_all_threads, start, GUARDABLE)
+        q.give_up("its sequential code cannot run on all threads", at=function, because=because)
+    _check_thread_states(q, kernel)
+    return True
+
+
+def _check_thread_states(q: Query, kernel: Kernel) -> None:
+    """After a nested region the runtime serialises all later ones: in SPMD mode, per thread."""
+    regions = q.require(parallel_regions, kernel.function) or Regions()
+    if len(regions.known) == 1 and not regions.unknown:
+        (only,) = regions.known
+        if q.get(runs_once, only):
+            return
+    for call in in_file_order(regions.known):
+        for outlined in functions_in(q, call.operands[OUTLINED]) or ():
+            inner = None if outlined.is_declaration else q.get(parallel_regions, outlined)
+            for nested in in_file_order(inner.known if inner else ()):
+                q.give_up(
+                    "a region that follows a nested one would run whole in every thread", at=nested
+                )
+
+
+@attribute(FLAG, inductive=True)
+def runs_once(q: Query, call: Call) -> bool:
+    """A thread makes the call at most once in a kernel."""
+    function = call.function
+    found = loops(q, function)
+    if found.irreducible or found.loop_of(call.block):
+        q.give_up("it is in a loop", at=call)
+    if function in kernels(q, function.module):
+        return True
+    edges = list(call_sites(q, function))
+    if len(edges) > 1:
+        q.give_up("its function is called from several places", at=function)
+    return all(q.require(runs_once, edge.call) and not edge.is_callback for edge in edges)

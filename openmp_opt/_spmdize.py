@@ -1,0 +1,183 @@
+"""Turning generic kernels into SPMD ones."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+from typing import NamedTuple
+
+from attributor.engine import Query
+from attributor.ir import (
+    BinaryOp,
+    Call,
+    ConstantInt,
+    Function,
+    ICmp,
+    Instruction,
+    Select,
+    Value,
+)
+from openmp_opt._domains import Place, reaching_kernels
+from openmp_opt._guards import Slots, add_guards
+from openmp_opt._kernels import Kernel, turn_spmd
+from openmp_opt._round import Round, withdraw_for_runtime_calls
+from openmp_opt._runtime import I32, SPMD_HELPERS, THREAD_ID, role_of
+from openmp_opt._spaces import SHARED, Context, callee_contexts, space_of
+from openmp_opt._spmd import (
+    NO_GUARD,
+    NO_SHARED_ACCESS,
+    copies_shared_memory,
+    on_all_threads,
+    runs_alone,
+    spmd,
+    start_of,
+    verdicts,
+)
+from openmp_opt._verdicts import Verdict
+
+
+class Version(NamedTuple):
+    """What one function needs in one context."""
+
+    verdicts: dict[Instruction, Verdict]
+    calls: dict[Call, list[Context]]  # to contexts that need guards themselves
+    shared_arguments: list[int]
+
+
+def versions_needed(q: Query, starts: list[Context]) -> dict[Context, Version]:
+    versions: dict[Context, Version] = {}
+    pending = [start for start in starts if not q.get(on_all_threads, start) & NO_GUARD]
+    for context in pending:
+        if context not in versions:
+            versions[context] = _version(q, context)
+            pending += [each for callees in versions[context].calls.values() for each in callees]
+    return versions
+
+
+def _version(q: Query, context: Context) -> Version:
+    arguments = context.function.arguments
+    shared = [each.index for each in arguments if space_of(q, each, context) & SHARED]
+    version = Version({}, {}, shared)
+    for instruction, verdict in verdicts(q, context):
+        if verdict is Verdict.CALLS and isinstance(instruction, Call):
+            callees = callee_contexts(q, instruction, context) or []
+            claims = {each: q.get(on_all_threads, each) for each in callees}
+            version.calls[instruction] = [each for each in callees if not claims[each] & NO_GUARD]
+            is_quiet = all(each & NO_SHARED_ACCESS for each in claims.values())
+            is_quiet = is_quiet and not copies_shared_memory(instruction)
+            verdict = Verdict.FREE if is_quiet else Verdict.READS
+        version.verdicts[instruction] = verdict
+    return version
+
+
+def spmdize(round: Round) -> None:
+    q = round.q
+    alone: list[Kernel] = []
+    together: list[Kernel] = []
+    for kernel in round.kernels:
+        if not kernel.is_open or not q.get(spmd, kernel.function):
+            continue
+        start = start_of(kernel)
+        is_alone = q.get(runs_alone, start.function)
+        needs_guards = not is_alone and not q.get(on_all_threads, start) & NO_GUARD
+        if name := round.missing([THREAD_ID] if is_alone else SPMD_HELPERS * needs_guards):
+            message = f"the kernel stays generic, since the linked runtime lacks {name}"
+            round.remark("analysis", 121, kernel.function, message)
+            continue
+        (alone if is_alone else together).append(kernel)
+        round.remark("passed", 120, kernel.function, "turned the generic kernel into an SPMD one")
+    versions = versions_needed(q, [start_of(kernel) for kernel in together])
+    in_place = _safe_in_place(q, versions, together)
+    round.later(partial(_rewrite, round, alone, together, versions, in_place))
+
+
+def _safe_in_place(q: Query, versions: dict[Context, Version], team: list[Kernel]) -> set[Context]:
+    """The contexts whose function nothing else runs. The others get a copy of it."""
+    functions = {kernel.function for kernel in team}
+    counts = Counter(context.function for context in _all_contexts(q, team))
+    safe = {start_of(kernel) for kernel in team}
+    for context in versions.keys() - safe:
+        domain = q.get(reaching_kernels, context.function)
+        if counts[context.function] == 1 and domain is not None:
+            if all(kernel in functions and place is Place.SEQUENTIAL for kernel, place in domain):
+                safe.add(context)
+    return safe
+
+
+def _all_contexts(q: Query, team: list[Kernel]) -> set[Context]:
+    pending = [start_of(kernel) for kernel in team]
+    seen = set(pending)
+    for context in pending:
+        for call, verdict in verdicts(q, context):
+            if verdict is Verdict.CALLS and isinstance(call, Call):
+                new = set(callee_contexts(q, call, context) or ()) - seen
+                seen |= new
+                pending += new
+    return seen
+
+
+def _rewrite(
+    round: Round,
+    alone: list[Kernel],
+    together: list[Kernel],
+    versions: dict[Context, Version],
+    in_place: set[Context],
+) -> None:
+    homes = {each: each.function if each in in_place else _copy(each.function) for each in versions}
+    twins = {
+        context: dict(zip(context.function.instructions(), home.instructions(), strict=True))
+        for context, home in homes.items()
+    }
+    inits = {start_of(kernel): kernel.init for kernel in together}
+    slots = Slots(round.module)
+    for context, version in versions.items():
+        home, twin = homes[context], twins[context]
+        for call, callees in version.calls.items():
+            _redirect(twin[call], {each.function: homes[each] for each in callees})
+        mapped = {twin[old]: verdict for old, verdict in version.verdicts.items()}
+        add_guards(home, mapped, slots, inits.get(context))
+        for index in version.shared_arguments:  # thread 0 writes what the others read
+            argument = home.arguments[index]
+            if argument.has("noalias") and argument.uses:
+                argument.attributes = argument.attributes.without("noalias")
+    for kernel in alone:
+        _dismiss_other_threads(kernel)
+    for kernel in (*alone, *together):
+        turn_spmd(kernel)
+    starters = [start_of(kernel).function for kernel in alone]
+    withdraw_for_runtime_calls(round.module, [*homes.values(), *starters])
+
+
+def _copy(function: Function) -> Function:
+    copy = function.clone(f"{function.name}.spmd")
+    copy.linkage = "internal"
+    return copy
+
+
+def _redirect(call: Instruction, homes: dict[Function, Function]) -> None:
+    index = 1 if role_of(call) else -1
+    old = call.operands[index]
+    new: Value = old
+    for original, home in homes.items():
+        if original is home:
+            continue
+        if old is original:
+            new = home
+        else:
+            is_original = call.block.insert(ICmp("eq", old, original), call)
+            new = call.block.insert(Select(is_original, home, new), call)
+    if new is not old:
+        call.set_operand(index, new)
+        if "callees" in call.metadata:
+            call.set_metadata("callees", None)
+
+
+def _dismiss_other_threads(kernel: Kernel) -> None:
+    assert kernel.split is not None
+    branch = kernel.split.branch
+    block, stays_if_true = branch.block, branch.successors[0] is kernel.split.user
+    thread = block.insert(THREAD_ID.call(block.function.module, name="thread"), branch)
+    test = ICmp("eq" if stays_if_true else "ne", thread, ConstantInt(I32, 0), name="is.main")
+    block.insert(test, branch)
+    both = BinaryOp("and" if stays_if_true else "or", branch.operands[0], test)
+    branch.set_operand(0, block.insert(both, branch))

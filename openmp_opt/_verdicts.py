@@ -1,0 +1,307 @@
+"""What it takes for every thread to run an instruction that was written for one."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+from attributor.attributes import (
+    CallArgument,
+    captures,
+    constants,
+    doubt,
+    intrinsic,
+    loaded_values,
+    memory,
+    objects_of,
+    pointer_info,
+    readonly,
+    stated,
+    stripped,
+)
+from attributor.engine import Query
+from attributor.ir import (
+    WRITE,
+    Alloca,
+    Call,
+    Captures,
+    Cast,
+    ConstantInt,
+    Fence,
+    Function,
+    GlobalVariable,
+    InlineAsm,
+    Instruction,
+    IntType,
+    Load,
+    MemoryAccess,
+    PointerType,
+    Store,
+    TokenType,
+    Value,
+    VectorType,
+)
+from openmp_opt._regions import assumes, functions_in, is_leaf
+from openmp_opt._runtime import ARGUMENTS, IF, OUTLINED, Role, role_of
+from openmp_opt._spaces import (
+    EITHER,
+    PRIVATE,
+    SHARED,
+    Context,
+    callee_contexts,
+    may_hold_private,
+    space_of,
+    writes_private,
+)
+
+
+class Verdict(Enum):
+    FREE = auto()  # every thread runs it, and it touches nothing that they share
+    READS = auto()  # every thread runs it, and must see what thread 0 wrote before
+    GUARDED = auto()  # thread 0 runs it and tells the others the result
+    COLLECTIVE = auto()  # every thread runs it, and thread 0 tells the others the result
+    MEETS = auto()  # it starts and ends with a barrier of its own
+    CALLS = auto()  # it runs functions that have verdicts of their own
+
+
+_STATIC_SCHEDULES = (33, 34, 91, 92)
+_BOOKKEEPING = (
+    "lifetime.", "dbg.", "assume", "invariant.", "stacksave", "stackrestore",
+    "experimental.noalias.", "launder.", "is.constant", "prefetch", "sideeffect",
+)  # fmt: skip
+_TARGET_PREFIXES = ("nvvm.", "amdgcn.", "r600.", "spv.", "frameaddress", "returnaddress", "read_")
+_SAME_IN_A_BLOCK = (
+    "nvvm.read.ptx.sreg.ctaid.", "nvvm.read.ptx.sreg.nctaid.", "nvvm.read.ptx.sreg.ntid.",
+    "nvvm.read.ptx.sreg.warpsize", "amdgcn.workgroup.id.", "amdgcn.dispatch.ptr",
+    "amdgcn.implicitarg.ptr", "amdgcn.wavefrontsize",
+)  # fmt: skip
+UNKNOWN_CALL = (
+    "it calls code that may use OpenMP in ways that cannot be seen; define the callee here, or"
+    " declare it under `#pragma omp assumes no_openmp` or `ext_spmd_amenable`"
+)
+
+
+def verdict(q: Query, instruction: Instruction, context: Context) -> Verdict:
+    """Gives up, with advice, if there is no way."""
+    q.at = instruction
+    found = _verdict(q, instruction, context)
+    if found in (Verdict.GUARDED, Verdict.COLLECTIVE):
+        is_tail = isinstance(instruction, Call) and instruction.tail == "musttail"
+        if instruction.is_terminator or is_tail or isinstance(instruction.type, TokenType):
+            q.give_up("it needs a guard, and cannot be moved into one")
+    return found
+
+
+def _verdict(q: Query, instruction: Instruction, context: Context) -> Verdict:
+    if isinstance(instruction, Call):
+        return _of_call(q, instruction, context)
+    if isinstance(instruction, MemoryAccess):
+        return _of_access(q, instruction, context)
+    if isinstance(instruction, Fence):
+        return Verdict.GUARDED
+    if instruction.opcode in ("ptrtoint", "ptrtoaddr") and not _is_difference(instruction):
+        if space_of(q, instruction.operands[0], context) & PRIVATE:
+            q.give_up("the address of a local variable would differ between threads")
+    return Verdict.READS if instruction.opcode == "va_arg" else Verdict.FREE
+
+
+def _is_difference(cast: Instruction) -> bool:
+    return all(
+        getattr(use.user, "opcode", "") == "sub"
+        and all(isinstance(each, Cast) and each.opcode == cast.opcode for each in use.user.operands)
+        for use in cast.uses
+    )
+
+
+def _target(q: Query, pointer: Value, context: Context) -> int:
+    space = space_of(q, pointer, context)
+    if space == EITHER:
+        q.give_up(
+            "it may write a local variable, which each thread must do, or shared memory, which"
+            " only one may; use a separate pointer for each"
+        )
+    return space
+
+
+def _of_access(q: Query, access: MemoryAccess, context: Context) -> Verdict:
+    if isinstance(access, Load) and not access.volatile and access.ordering is None:
+        space = space_of(q, access.pointer, context)
+        if space & PRIVATE and _may_be_an_address(q, access):
+            q.give_up("it may read the address of a local variable as a number")
+        return (
+            Verdict.READS
+            if space & SHARED and not _is_constant(q, access.pointer)
+            else Verdict.FREE
+        )
+    if _target(q, access.pointer, context) == PRIVATE:
+        return Verdict.FREE
+    stored = access.operands[:1] if isinstance(access, Store) else access.operands[1:]
+    if any(space_of(q, each, context) & PRIVATE for each in stored):
+        q.give_up("it puts the address of a local variable in shared memory")
+    return Verdict.GUARDED
+
+
+def _may_be_an_address(q: Query, load: Load) -> bool:
+    layout, type = q.program.data_layout, load.type
+    size = layout.store_size(type) or 0
+    if not isinstance(type.scalar, IntType) or (size < 8 and not isinstance(type, VectorType)):
+        return False
+    if q.get(loaded_values, load) is not None:
+        return False
+    address = stripped(layout, load.pointer)
+    if not isinstance(address.base, Alloca) or address.constant is None:
+        return may_hold_private(q, load.pointer)
+    writes = q.get(pointer_info, address.base).overlapping(WRITE, address.constant, size)
+    return writes is None or any(
+        writes_private(q, each.span.instruction) for each in writes if each.span
+    )
+
+
+def _is_constant(q: Query, pointer: Value) -> bool:
+    objects = objects_of(q, pointer)
+    return getattr(pointer.type, "address_space", 0) == 4 or (
+        objects is not None
+        and all(isinstance(each, GlobalVariable) and each.is_constant for each in objects)
+    )
+
+
+def _of_call(q: Query, call: Call, context: Context) -> Verdict:
+    role = role_of(call)
+    if role is not None and role is not Role.TEAM_LOOP:
+        return _of_runtime_call(q, call, role, context)
+    if intrinsic(call):
+        return _of_intrinsic(q, call, context)
+    if role is None and assumes(q, call, "ompx_spmd_amenable"):
+        return Verdict.READS
+    if callee_contexts(q, call, context) is not None:
+        return Verdict.CALLS
+    if not is_leaf(q, call) or is_convergent(q, call):
+        q.give_up(UNKNOWN_CALL)
+    return _guarded_call(q, call, context)
+
+
+def _guarded_call(q: Query, call: Call, context: Context, *, only_reads: bool = False) -> Verdict:
+    """Thread 0 may read its own copy of a local variable, but the other copies must stay alike."""
+    for index, operand in enumerate(call.arguments):
+        if not space_of(q, operand, context) & PRIVATE:
+            continue
+        passed = CallArgument(call, index)
+        if only_reads or (
+            isinstance(operand.type, PointerType)
+            and q.get(readonly, passed)
+            and q.get(captures, passed) == Captures.NONE
+            and not may_hold_private(q, operand)
+        ):
+            continue
+        q.give_up("one thread must make the call, which may change or keep a local variable")
+    return Verdict.GUARDED
+
+
+def _of_intrinsic(q: Query, call: Call, context: Context) -> Verdict:
+    name = intrinsic(call)
+    if name.startswith(_BOOKKEEPING + _SAME_IN_A_BLOCK):
+        return Verdict.FREE
+    if name in ("trap", "debugtrap", "ubsantrap"):
+        return Verdict.READS
+    if is_convergent(q, call):
+        q.give_up("it acts across threads, and would see other ones")
+    if name.startswith(("memcpy.", "memmove.", "memset.")):
+        return _of_memory_intrinsic(q, call, context)
+    if not name.startswith(_TARGET_PREFIXES) and not q.get(memory, call).access():
+        return Verdict.FREE
+    return _guarded_call(q, call, context)
+
+
+def is_convergent(q: Query, call: Call) -> bool:
+    """Whether an intrinsic or inline assembly acts across threads."""
+    callee = call.callee
+    if isinstance(callee, InlineAsm):
+        return callee.side_effects
+    if not isinstance(callee, Function) or not callee.is_intrinsic or "is.constant" in callee.name:
+        return False
+    # A declaration written by hand may leave it out.
+    by_name = any(word in callee.name for word in ("barrier", ".bar.", ".shfl", ".vote"))
+    return by_name or "convergent" in stated(q, callee)
+
+
+def _of_memory_intrinsic(q: Query, call: Call, context: Context) -> Verdict:
+    source = space_of(q, call.operands[1], context)
+    if _target(q, call.operands[0], context) == PRIVATE:
+        if not (isinstance(flag := call.arguments[-1], ConstantInt) and flag.is_zero):
+            if source & SHARED:
+                q.give_up("every thread would make its volatile reads")
+        return Verdict.READS if source & SHARED else Verdict.FREE
+    if source & PRIVATE and may_hold_private(q, call.operands[1]):
+        q.give_up("it may copy the address of a local variable to shared memory")
+    return Verdict.GUARDED
+
+
+def _of_runtime_call(q: Query, call: Call, role: Role, context: Context) -> Verdict:
+    match role:
+        case Role.UNIFORM | Role.DEINIT:
+            return Verdict.FREE
+        case Role.BARRIER:
+            return Verdict.MEETS
+        case Role.ONCE | Role.ALLOCATE | Role.FREE:
+            return _guarded_call(q, call, context, only_reads=True)
+        case Role.PARALLEL:
+            return _of_region(q, call, context)
+        case Role.STATIC_SCHEDULE:
+            kinds = constants(q, call.operands[2])
+            if kinds is None or any(
+                getattr(each, "value", 0) not in _STATIC_SCHEDULES for each in kinds
+            ):
+                q.give_up("its loop schedule is not a static one")
+            if any(space_of(q, each, context) & SHARED for each in call.operands[3:7]):
+                q.give_up("it keeps its loop bounds in shared memory")
+            return Verdict.FREE
+        case Role.TEAMS_REDUCTION:
+            for operand in call.arguments:
+                if space_of(q, operand, context) & PRIVATE and _stored_in(q, operand):
+                    q.give_up("only thread 0's copy of the variable would be reduced")
+            return Verdict.COLLECTIVE
+    q.give_up("this runtime function expects one thread; move the construct into a region")
+
+
+def _stored_in(q: Query, array: Value) -> list[tuple[int | None, Value]]:
+    """The private pointers that a function puts in an array of its own for the runtime."""
+    slot = stripped(q.program.data_layout, array).base
+    writes = q.get(pointer_info, slot).accesses(WRITE) if isinstance(slot, Alloca) else None
+    if writes is None:
+        q.give_up("it is not known which variables it is given")
+    found: list[tuple[int | None, Value]] = []
+    for site, _, span in writes:
+        if role_of(site) is None and writes_private(q, site):
+            if not isinstance(site, Store):
+                q.give_up("it is not known which variables it is given")
+            found.append((span.offset if span else None, site.value))
+    return found
+
+
+def _of_region(q: Query, call: Call, context: Context) -> Verdict:
+    conditions = constants(q, call.operands[IF])
+    if conditions is None or any(
+        not isinstance(each, ConstantInt) or each.is_zero for each in conditions
+    ):
+        q.give_up(
+            "were its `if` clause false, every thread would run the region; remove the clause"
+        )
+    bodies = functions_in(q, call.operands[OUTLINED])
+    if bodies is None:
+        q.give_up("the body of the region is not known")
+    array = call.operands[ARGUMENTS]
+    if not space_of(q, array, context) & PRIVATE:
+        return Verdict.MEETS
+    width = q.program.data_layout.pointer_bits() // 8
+    for offset, value in _stored_in(q, array):
+        index = -1 if offset is None else 2 + offset // width
+        for each in bodies:
+            is_known = not doubt(q, each) and 0 <= index < len(each.arguments)
+            if not is_known or not _only_reads(q, each.arguments[index], value):
+                q.give_up("the region may write a local variable, of which each thread has a copy")
+    return Verdict.MEETS
+
+
+def _only_reads(q: Query, argument: Value, passed: Value) -> bool:
+    if not isinstance(argument.type, PointerType) or not q.get(readonly, argument):  # type: ignore[misc]
+        return False
+    return not _stored_in(q, passed)
