@@ -20,7 +20,8 @@ from attributor import ir
 from attributor.interpreter import Machine, Run
 
 CLANG = "clang-22"
-CSMITH = ["csmith", "--max-funcs", "5", "--max-array-dim", "2"]
+# With packed structs, csmith loads through misaligned pointers, which is undefined behaviour.
+CSMITH = ["csmith", "--max-funcs", "5", "--max-array-dim", "2", "--no-packed-struct"]
 MAX_STEPS = 3_000_000
 
 

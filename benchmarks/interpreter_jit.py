@@ -15,7 +15,7 @@ import itertools
 import sys
 from collections import Counter
 
-import llvmlite.binding as llvm
+import llvmlite.binding as llvm  # type: ignore[import-untyped]
 
 from attributor import ir
 from attributor.interpreter import run
@@ -52,8 +52,8 @@ class Wrapper:
         if isinstance(given, tuple):
             pairs = zip(given, itertools.cycle(type.contained))
             members = ", ".join(f"{t} {self._constant(value, t)}" for value, t in pairs)
-            opening, closing = {ir.StructType: "{}", ir.ArrayType: "[]"}.get(type.__class__, "<>")
-            return f"{opening}{members}{closing}"
+            ends = {ir.StructType: "{}", ir.ArrayType: "[]"}.get(type.__class__, "<>")
+            return ends[0] + members + ends[1]
         if isinstance(type, ir.IntType) and isinstance(given, int):
             return ir.ConstantInt(type, given).reference
         if isinstance(given, Memory):

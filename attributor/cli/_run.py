@@ -145,5 +145,6 @@ def _report_end(module: ir.Module, run: Run) -> int:
         is_inside = instruction is not None and instruction.function is activation.function
         source = instruction.location if instruction and is_inside else None
         complain("note", f"in {activation.function.reference}" + f" at {source}" * bool(source))
-        activation, instruction = activation.parent, activation.call
+        instruction = activation.call
+        activation = activation.parent
     return 1

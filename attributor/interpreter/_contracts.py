@@ -179,7 +179,10 @@ class Contract:
         rules += ending
         if parameter.captures is not None:
             rules.append(CaptureRule(activation, index, parameter.captures.other))
-        return Pointer(target, pointer.address, Tag(activation, index, pointer._tag), tuple(rules))
+        outer = pointer._tag
+        while outer and outer.activation.ended and not self._core.wants_record:
+            outer = outer.outer  # or `p = f(p)` in a loop would build an ever longer chain
+        return Pointer(target, pointer.address, Tag(activation, index, outer), tuple(rules))
 
     def check_result(self, activation: Activation, value: Value) -> Value:
         if "noreturn" in self.attributes:

@@ -36,6 +36,7 @@ _REPLACEABLE = frozenset(["weak", "linkonce", "weak_odr", "linkonce_odr", "avail
 _TYPE_SUFFIX = re.compile(r"\.((nx)?v\d+)?([ipf]\d+|bf16|ppcf128|a\d+\w+|sl_\w+)$")
 _FIRST_WATCH = 64  # steps; each later one starts at four times the steps so far
 _LONGEST_WATCH = 4096
+_LONGEST_SILENCE = 100_000  # so that the last thread of a team notices an interrupt
 _LONGEST_TURN = 200  # steps that a thread runs before another may
 
 
@@ -230,7 +231,7 @@ class Executor:
                 self._watch = Watch(core, self.memory, segment)
             else:
                 self._watch.compare(segment)
-        self._next_tick = min(self._watch_start, self._max_steps + 1)
+        self._next_tick = min(self._watch_start, self._max_steps + 1, steps + _LONGEST_SILENCE)
 
     # Calls
 

@@ -225,7 +225,8 @@ _IDENTITIES = (
     "launder.invariant.group strip.invariant.group arithmetic.fence"
 )
 _HINTS = (
-    "donothing prefetch var.annotation experimental.noalias.scope.decl pseudoprobe fake.use va_end"
+    "donothing prefetch var.annotation experimental.noalias.scope.decl pseudoprobe fake.use va_end "
+    "experimental.convergence.entry experimental.convergence.anchor experimental.convergence.loop"
 )
 
 _BODIES: dict[str, External] = {

@@ -272,7 +272,10 @@ class Machine:
         self._executor.scheduler.barrier(key, count or self.threads, skip_finished)
 
     def wait_until(self, condition: Callable[[], object], what: str = "a condition") -> None:
-        """Let other threads run until `condition()` holds. This alone orders no accesses."""
+        """Let other threads run until `condition()` holds. This alone orders no accesses.
+
+        Any thread may be the one that evaluates the condition, so it must only read `state`.
+        """
         if self.threads > 1:
             self.note_choice("schedule")
         self._executor.scheduler.wait_until(condition, what)

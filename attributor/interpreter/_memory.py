@@ -10,6 +10,7 @@ from ._core import ADDRESS, Core
 from ._errors import Undefined, Unsupported
 from ._events import Access, Allocation, Free
 from ._races import ACQUIRING, RELEASING
+from ._rules import check_effects
 from ._values import POISON, UNDEF, Byte, Fragment, MemoryObject, Pointer, Value, identical
 
 LARGEST_OBJECT = 1 << 26
@@ -178,8 +179,7 @@ class Memory:
         for kind in ["read"] * (access & ir.READ) + ["write"] * (access >> 1):
             if core.is_recording:
                 core.events.append(Access(core.activation, core.at, kind, None))
-            for rule in core.thread.effect_rules:
-                rule.access(kind, None, 0)
+            check_effects(core.thread.effect_rules, kind, None, 0, None)
 
     def fence(self, ordering: str) -> None:
         self._core.synchronize("fence")
@@ -247,8 +247,8 @@ class Memory:
                 rule.write(pointer, size, not volatile and not ordering)
             else:
                 rule.read(pointer, cells)
-        for effect_rule in thread.effect_rules:
-            effect_rule.access(kind, pointer, size, cells)
+        if thread.effect_rules:
+            check_effects(thread.effect_rules, kind, pointer, size, cells)
         for alias_rule in target._alias_rules:
             alias_rule.access(pointer, size, kind, thread.index)
         owner = target.owner

@@ -66,14 +66,18 @@ class Activation:
 
     def location(self, pointer: Pointer | None, kind: str) -> str | None:
         """What `memory(...)` calls the place of a "read" or "write"; None if it does not count."""
-        target = pointer.object if pointer else None
-        if pointer is None or target is None:
+        if pointer is None:
+            return "inaccessiblemem"
+        return self._location(pointer.object, kind, pointer.is_based_on(self))
+
+    def _location(self, target: MemoryObject | None, kind: str, is_argument: bool) -> str | None:
+        if target is None:
             return "inaccessiblemem"
         if target.is_constant and kind == "read":
             return None
         if target.serial > self.serial:
             return None if target.kind == "stack" else "inaccessiblemem"
-        if pointer.is_based_on(self):
+        if is_argument:
             return "argmem"
         return "errnomem" if target.name == "errno" else "other"
 

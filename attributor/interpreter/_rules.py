@@ -160,9 +160,15 @@ class EffectRule:
         self._written: set[int] = set()
 
     def access(
-        self, kind: str, pointer: Pointer | None, size: int, cells: list[Byte] | None = None
+        self,
+        kind: str,
+        pointer: Pointer | None,
+        size: int,
+        cells: list[Byte] | None,
+        is_argument: bool,
     ) -> None:
-        location = self._activation.location(pointer, kind)
+        target = pointer.object if pointer else None
+        location = self._activation._location(target, kind, is_argument)
         if location is None:
             return
         allowed = self._effects.access(location)
@@ -179,3 +185,15 @@ class EffectRule:
                 "memory",
                 f"{self._activation.function.reference} is {self._effects}, but {kind}s {what}",
             )
+
+
+def check_effects(
+    rules: list[EffectRule], kind: str, pointer: Pointer | None, size: int, cells: list[Byte] | None
+) -> None:
+    """Rules and tags are both in the order of their calls, so one walk serves a deep recursion."""
+    tag = pointer._tag if pointer else None
+    for rule in reversed(rules):
+        while tag is not None and tag.activation.serial > rule._activation.serial:
+            tag = tag.outer
+        is_argument = tag is not None and tag.activation is rule._activation
+        rule.access(kind, pointer, size, cells, is_argument)

@@ -54,7 +54,8 @@ class Scheduler:
 
     @property
     def is_alone(self) -> bool:
-        return len(self._finished) + 1 >= len(self._core.threads)
+        """Whether the running thread need never call `preempt`."""
+        return len(self._finished) + 1 >= len(self._core.threads) and not self.is_over
 
     def _work(self, thread: Thread, body: Callable[[], None]) -> None:
         try:

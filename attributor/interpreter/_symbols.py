@@ -101,7 +101,7 @@ class Symbols:
         if key not in self._pointers:
             target = self._create(symbol)
             self._pointers[key] = Pointer(target, target.address) if target else NULL
-            self._fill_all()
+        self._fill_all()  # even for a known one: its initializer may have been unsupported
         return self._pointers[key]
 
     def _create(
@@ -179,6 +179,8 @@ class Symbols:
         data: list[Byte]
         if isinstance(constant, ir.ConstantString):
             data = list(constant.data)
+        elif isinstance(constant, ir.ConstantFloat):
+            data = list(self._codecs[ir.IntType(constant.type.bits)].encode(constant.bits))
         elif isinstance(constant, ir.Undef | ir.Poison):
             data = [UNDEF if isinstance(constant, ir.Undef) else POISON]
             data *= layout.store_size(type) or 0

@@ -4,7 +4,7 @@ import pytest
 
 from attributor import ir
 from attributor.errors import AttributorError
-from attributor.interpreter import Buffer, Machine, run
+from attributor.interpreter import Buffer, Machine, Unsupported, run
 from tests.interpreter.running import rule_of, run_ir
 
 COUNT_DOWN = """define i32 @f(i32 %n) { %z = icmp eq i32 %n, 0 | br i1 %z, label %a, label %b
@@ -125,3 +125,10 @@ def test_an_edit_between_runs_is_seen():
     before = run(module, "f", [None])
     module.function("f").result_attributes = ir.AttributeSet("nonnull")
     assert (str(before), str(run(module, "f", [None]))) == ("returned null", "returned poison")
+
+
+def test_an_unsupported_initializer_is_never_read_as_zeros():
+    text = """define ptr @resolve() { ret ptr null | } @i = ifunc void (), ptr @resolve | @v = internal global ptr @i
+    define ptr @f() { br label %b | a: | %x = load ptr, ptr @v | ret ptr %x | b: | %y = load ptr, ptr @v | ret ptr %y | }"""
+    with pytest.raises(Unsupported, match="the ifunc @i"):
+        run_ir(text)
