@@ -22,7 +22,6 @@ __all__ = [
     "target_of",
 ]
 
-_DEFAULT_CODE_OBJECT_VERSION = 6
 _KERNELS = ("amdgpu_kernel", "spir_kernel")
 _SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "ls", "es"))
 _GRAPHICS_CALLEES = (
@@ -41,7 +40,6 @@ class Target:
     lds_limit               the most bytes of LDS that one work-group may have
     has_aperture_registers  it finds the flat addresses of LDS and scratch without a kernel input
     has_agpr_allocation     its AGPRs and VGPRs share one file, so `amdgpu-agpr-alloc` applies
-    eus_per_work_group      the execution units over which a work-group's waves are spread
     """
 
     name: str
@@ -52,7 +50,6 @@ class Target:
     has_aperture_registers: bool = False
     has_agpr_allocation: bool = False
     has_clusters: bool = False
-    eus_per_work_group: int = 4
 
     @property
     def is_named(self) -> bool:
@@ -133,11 +130,8 @@ def target_of(function: Function) -> Target:
     enabled = {feature[1:]: feature[0] == "+" for feature in features.split(",") if feature}
     if enabled.get("aperture-regs") is False:
         target = evolve(target, has_aperture_registers=False)
-    if target.generation >= 10 and not target.has_clusters:
-        if enabled.get("wavefrontsize64"):
-            target = evolve(target, wave_size=64)
-        if enabled.get("cumode"):
-            target = evolve(target, eus_per_work_group=2)
+    if enabled.get("wavefrontsize64"):
+        target = evolve(target, wave_size=64)
     return target
 
 
@@ -154,12 +148,13 @@ def is_hsa(module: Module) -> bool:
 
 
 def code_object_version(module: Module) -> int:
-    """4, 5 or 6, from the module's flag; 6 without one. Any other version is an `IRError`."""
+    """4, 5 or 6, from the module's flag or else its LLVM's default. Another is an `IRError`."""
     flag = module.flag("amdhsa_code_object_version")
     if flag is None:
         flag = module.flag("amdgpu_code_object_version")  # the name up to LLVM 18
     if flag is None:
-        return _DEFAULT_CODE_OBJECT_VERSION
+        llvm = module.dialect.version
+        return 4 if llvm < 18 else 5 if llvm < 20 else 6
     if not isinstance(flag, ConstantInt) or flag.value not in (400, 500, 600):
         stated = f"is {flag.value}" if isinstance(flag, ConstantInt) else "is not a number"
         raise module.error(f"the code object version {stated}; it must be 400, 500 or 600")

@@ -38,9 +38,9 @@ def test_without_a_known_processor_the_oldest_is_assumed(attributes):
 
 
 def test_the_last_mention_of_a_feature_counts():
-    features = '"target-features"="-wavefrontsize64,+cumode,+wavefrontsize64,-aperture-regs"'
+    features = '"target-features"="-wavefrontsize64,+wavefrontsize64,-aperture-regs"'
     target = targets.target_of(function_with(f'"target-cpu"="gfx1030" {features}'))
-    assert (target.wave_size, target.eus_per_work_group) == (64, 2)
+    assert target.wave_size == 64
     assert not target.has_aperture_registers
 
 
@@ -64,6 +64,7 @@ def test_every_processor_is_as_llvm_has_it(llvm):
 
 def test_code_object_versions():
     assert targets.code_object_version(parse_module(HSA)) == 6
+    assert targets.code_object_version(parse_module(HSA, llvm_version=16)) == 4
     assert targets.code_object_version(with_version("i32 400")) == 4
     assert targets.code_object_version(with_version("i32 500", "amdgpu_code_object_version")) == 5
 

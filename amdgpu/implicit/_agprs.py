@@ -1,0 +1,103 @@
+"""The accumulation registers that inline assembly needs. They flow from callees to kernels."""
+
+from __future__ import annotations
+
+import re
+
+from amdgpu.implicit._bodies import scanned
+from amdgpu.implicit._edges import blame_unknown, edges_of, step_along
+from amdgpu.implicit._inputs import device_functions
+from amdgpu.implicit._numbers import stated_numbers
+from amdgpu.targets import target_of
+from attributor.attributes import Program, doubt
+from attributor.engine import BoundedInteger, Input, Query, attribute
+from attributor.ir import Call, Function, InlineAsm, MDNode, MDString, MetadataValue, Type
+
+AGPR_ALLOC = '"amdgpu-agpr-alloc"'
+NO_AGPR = '"amdgpu-no-agpr"'  # what LLVM 19 and 20 have instead
+
+_REGISTER_FILE = 256
+_UNKNOWN = _REGISTER_FILE + 1
+_REGISTER = re.compile(r"a(?:cc)?(?:(\d{1,9})|\[\d+:(\d{1,9})\]|\[(\d{1,9})\])")
+_NOT_A_CLASS = re.compile(r"\{[^}]*\}|\^..")
+
+
+class _Registers(BoundedInteger):
+    def describe(self, value: int) -> str:
+        return "any number" if value == _UNKNOWN else f"at most {value}" if value else "none"
+
+
+def _functions_with_agprs(program: Program) -> list[Function]:
+    return [each for each in device_functions(program) if target_of(each).has_agpr_allocation]
+
+
+@attribute(_Registers(best=0, worst=_UNKNOWN), positions=_functions_with_agprs)
+def agprs(q: Query, function: Function) -> int:
+    """How many AGPRs must be set aside for the function and what it calls."""
+    most = 0
+    for count, call in _needed_by_assembly(q, function):
+        most = max(most, q.blame(count, "it asks for them", at=call))
+    if reason := doubt(q, function):
+        stated = stated_numbers(function, AGPR_ALLOC, 1, 2)
+        promised = stated[0] if stated else 0 if function.has(NO_AGPR) else _UNKNOWN
+        most = max(most, q.blame(min(promised, _UNKNOWN), reason, at=function))
+    for call in scanned(q, function).calls:
+        edges = edges_of(q, call)
+        if edges is None:
+            return blame_unknown(q, call, _UNKNOWN)
+        for edge in edges:
+            if (count := q.get(agprs, edge.callee)) > most:
+                most = q.blame(count, step_along(q, edge), because=(agprs, edge.callee))
+    return most
+
+
+@Input
+def _needed_by_assembly(q: Query, function: Function) -> list[tuple[int, Call]]:
+    needs = []
+    for call in scanned(q, function).assembly:
+        callee = call.callee
+        count = _of_constraints(call, callee) if isinstance(callee, InlineAsm) else _of_name(call)
+        needs.append((min(count, _REGISTER_FILE), call))
+    return needs
+
+
+def _up_to(register: str, width: int = 1) -> int:
+    """How many AGPRs there are up to the last of a named register; 0 for another kind."""
+    found = _REGISTER.fullmatch(register.lower())
+    if found is None:
+        return 0
+    return int(found[1]) + width if found[1] else int(found[2] or found[3]) + 1
+
+
+def _of_name(call: Call) -> int:
+    """For `llvm.read_register` and its kin."""
+    operand = call.arguments[0] if call.arguments else None
+    node = operand.metadata if isinstance(operand, MetadataValue) else None
+    names = node.operands if isinstance(node, MDNode) else ()
+    return max((_up_to(name.value) for name in names if isinstance(name, MDString)), default=0)
+
+
+def _of_constraints(call: Call, assembly: InlineAsm) -> int:
+    """Inputs and outputs may share registers, but neither may take one that is named."""
+    layout = call.function.module.data_layout
+    constraints = assembly.constraints.split(",")
+    direct = [each for each in constraints if each.startswith("=") and "*" not in each]
+    results = iter(call.type.contained if len(direct) > 1 else [call.type])
+    arguments = (argument.type for argument in call.arguments)
+    read = written = named = 0
+    in_agprs: set[str] = set()
+    for number, constraint in enumerate(constraints):
+        is_output = constraint.startswith("=")
+        type: Type | None = None
+        if constraint and constraint[0] not in "~!":
+            type = next(results if constraint in direct else arguments, None)
+        width = max(1, ((layout.store_size(type) or 0) + 3) // 4 if type else 0)
+        registers = re.findall(r"\{([^}]*)\}", constraint)
+        named = max([named, *(_up_to(register, width) for register in registers)])
+        if "a" in _NOT_A_CLASS.sub("", constraint) or constraint in in_agprs:
+            in_agprs.add(str(number))  # an input that is tied to this output names it by number
+            if is_output:
+                written += -written % width + width
+            if not is_output or "&" in constraint:
+                read += -read % width + width
+    return named + max(read, written)

@@ -1,0 +1,127 @@
+"""What is known of the launches under which a function runs. It flows from kernels to callees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from amdgpu.implicit._inputs import device_functions
+from amdgpu.implicit._numbers import spelled, stated_numbers
+from amdgpu.targets import is_entry_point, target_of
+from attributor.attributes import use_list
+from attributor.engine import FLAG, Attribute, CappedSet, Interval, Query, attribute
+from attributor.ir import Call, Function
+
+V = TypeVar("V")
+Numbers = tuple[int, ...]
+
+UNIFORM = '"uniform-work-group-size"'
+FLAT_SIZE = '"amdgpu-flat-work-group-size"'
+WAVES = '"amdgpu-waves-per-eu"'
+WORK_GROUPS = '"amdgpu-max-num-workgroups"'
+CLUSTER = '"amdgpu-cluster-dims"'
+
+_LARGEST_GROUP = 1024
+_UNLIMITED = 2**32 - 1
+
+
+class _Maxima:
+    """Upper bounds, each merged on its own."""
+
+    def __init__(self, count: int) -> None:
+        self.best: Numbers = (0,) * count
+        self.worst: Numbers = (_UNLIMITED,) * count
+
+    def meet(self, a: Numbers, b: Numbers) -> Numbers:
+        return tuple(map(max, a, b))
+
+    def join(self, a: Numbers, b: Numbers) -> Numbers:
+        return tuple(map(min, a, b))
+
+    def describe(self, value: Numbers) -> str:
+        return {self.best: "never called", self.worst: "any"}.get(value) or spelled(value)
+
+
+class _OneShape(CappedSet[Numbers]):
+    def describe(self, value: frozenset[Numbers] | None) -> str:
+        return "any" if value is None else "".join(map(spelled, value)) or "never called"
+
+
+def _callers(q: Query, function: Function) -> Iterator[Function]:
+    if is_entry_point(function):
+        q.give_up("its attributes do not say so", at=function)
+    if not function.is_local:
+        q.give_up("it may be called from outside the module", at=function)
+    q.exclude_virtual_uses(function)
+    for use in use_list(q, function):
+        q.at = call = use.user
+        # Even a known callback may run in another launch.
+        if not isinstance(call, Call) or not call.is_callee(use):
+            q.give_up("its address is taken")
+        yield call.function
+
+
+def _inherited(q: Query, fact: Attribute[Function, V], function: Function) -> V:
+    value = fact.lattice.best
+    for caller in _callers(q, function):
+        found = q.blame(q.require(fact, caller), "of a caller", because=(fact, caller))
+        value = fact.lattice.meet(value, found)
+    return value
+
+
+@attribute(FLAG, positions=device_functions)
+def uniform_work_group_size(q: Query, function: Function) -> bool:
+    """The grid is a whole number of work-groups in every launch that runs the function."""
+    if is_entry_point(function) and function.attributes.get(UNIFORM) in ("true", True):
+        return True
+    return _inherited(q, uniform_work_group_size, function)
+
+
+@attribute(Interval(1, _LARGEST_GROUP), positions=device_functions)
+def flat_work_group_size(q: Query, function: Function) -> tuple[int, int] | None:
+    """The least and the most work-items in a work-group that runs the function."""
+    low, high = stated_numbers(function, FLAT_SIZE, 2) or (1, _LARGEST_GROUP)
+    if not 1 <= low <= high <= _LARGEST_GROUP:
+        q.give_up(f"llc ignores its {FLAT_SIZE}, which is out of range", at=function)
+    if (low, high) != (1, _LARGEST_GROUP):
+        return q.blame((low, high), "its attributes say so", at=function)
+    return _inherited(q, flat_work_group_size, function)
+
+
+def requested_waves(function: Function) -> Numbers | None:
+    """A function's own request, cut to what its target has; None if that asks for nothing."""
+    numbers = stated_numbers(function, WAVES, 1, 2)
+    if numbers is None:
+        return None
+    most = target_of(function).max_waves_per_eu
+    low, high = max(numbers[0], 1), min((*numbers, most)[1], most)
+    return (low, high) if low <= high and (low, high) != (1, most) else None
+
+
+@attribute(_Maxima(2), positions=device_functions)
+def waves_per_eu(q: Query, function: Function) -> Numbers:
+    """The occupancy to compile for: the largest minimum and maximum that a caller asks for."""
+    if own := requested_waves(function):
+        return q.blame(own, "its attributes say so", at=function)
+    return _inherited(q, waves_per_eu, function)
+
+
+def _stated_work_groups(q: Query, function: Function) -> Numbers:
+    numbers = stated_numbers(function, WORK_GROUPS, 3) or (0, 0, 0)
+    return tuple(number or _UNLIMITED for number in numbers)
+
+
+@attribute(_Maxima(3), known=_stated_work_groups, positions=device_functions)
+def max_work_groups(q: Query, function: Function) -> Numbers:
+    """The most work-groups, along each axis, of a launch that runs the function."""
+    return _inherited(q, max_work_groups, function)
+
+
+@attribute(_OneShape(1), positions=device_functions)
+def cluster_dimensions(q: Query, function: Function) -> frozenset[Numbers] | None:
+    """The shape of a cluster of work-groups, if it is the same in every launch."""
+    if not target_of(function).has_clusters:
+        q.give_up("its target has no clusters", at=function)
+    if own := stated_numbers(function, CLUSTER, 3):
+        return q.blame(frozenset([own]), "its attributes say so", at=function)
+    return _inherited(q, cluster_dimensions, function)
