@@ -1,0 +1,105 @@
+"""The allocation functions, and which heap a call of one will use after interposition."""
+
+from __future__ import annotations
+
+from attributor.ir import Call, Function, GlobalValue, Instruction, Module, Value
+
+PREFIX = "__hipstdpar_"
+# On a call or other user of a real allocator that stands for a hidden one. It is not interposed.
+REAL_ATTRIBUTE = '"hipstdpar-real"'
+REAL_METADATA = "hipstdpar.real"
+
+_ALIGNED, _NOTHROW = "St11align_val_t", "RKSt9nothrow_t"
+
+
+def _libc(name: str) -> tuple[str, ...]:
+    return name, f"__builtin_{name}", f"__libc_{name}"
+
+
+def _new(parameters: str) -> tuple[str, ...]:
+    return f"_Znwm{parameters}", f"_Znam{parameters}"
+
+
+def _delete(parameters: str) -> tuple[str, ...]:
+    return f"_ZdlPv{parameters}", f"_ZdaPv{parameters}"
+
+
+_ALLOCATING = {
+    "malloc": _libc("malloc"),
+    "calloc": _libc("calloc"),
+    "aligned_alloc": ("aligned_alloc", "memalign", "__libc_memalign"),
+    "mmap": ("mmap",),
+    "operator_new": (*_new(""), "__builtin_operator_new"),
+    "operator_new_nothrow": _new(_NOTHROW),
+    "operator_new_aligned": _new(_ALIGNED),
+    "operator_new_aligned_nothrow": _new(_ALIGNED + _NOTHROW),
+}
+_RESIZING = {"realloc": _libc("realloc"), "realloc_array": ("reallocarray",)}
+_FREEING = {
+    "free": _libc("free"),
+    "munmap": ("munmap",),
+    "operator_delete": (*_delete(""), "__builtin_operator_delete"),
+    "operator_delete_sized": _delete("m"),
+    "operator_delete_aligned": _delete(_ALIGNED),
+    "operator_delete_aligned_sized": _delete("m" + _ALIGNED),
+}
+_STORING: dict[str, tuple[str, ...]] = {"posix_aligned_alloc": ("posix_memalign",)}
+
+REPLACEMENTS = {
+    original: PREFIX + replacement
+    for table in (_ALLOCATING, _RESIZING, _FREEING, _STORING)
+    for replacement, originals in table.items()
+    for original in originals
+}
+REPLACEMENT_NAMES = tuple(dict.fromkeys(REPLACEMENTS.values()))
+HIDDEN = {
+    PREFIX + "hidden_malloc": "__libc_malloc",
+    PREFIX + "hidden_free": "__libc_free",
+    PREFIX + "hidden_memalign": "__libc_memalign",
+    PREFIX + "hidden_mmap": "mmap",
+    PREFIX + "hidden_munmap": "munmap",
+}
+
+
+def _all_names(*replacements: str) -> set[str]:
+    names = {PREFIX + name for name in replacements}
+    names |= {original for original, name in REPLACEMENTS.items() if name in names}
+    return names | {hidden for hidden, real in HIDDEN.items() if real in names}
+
+
+# The names written out here have no replacement, so they always use the system's heap.
+RETURNS_MEMORY = _all_names(*_ALLOCATING, *_RESIZING) | {
+    *("strdup", "strndup", "wcsdup", "valloc", "pvalloc", "mmap64", "mremap", "_Znwj", "_Znaj"),
+}
+RELEASES_MEMORY = _all_names(*_FREEING, *_RESIZING) | {
+    *("mremap", *_delete(_NOTHROW), *_delete(_ALIGNED + _NOTHROW)),
+}
+STORES_MEMORY = _all_names(*_STORING)
+
+
+def has_replacements(module: Module) -> bool:
+    return any(isinstance(module.symbol(name), Function) for name in REPLACEMENT_NAMES)
+
+
+def replacement_of(original: GlobalValue) -> Function | None:
+    """The replacement that the module has for an allocation function."""
+    name = REPLACEMENTS.get(original.name)
+    found = original.module.symbol(name) if name else None
+    return found if isinstance(found, Function) else None
+
+
+def wants_real_allocator(user: Value) -> bool:
+    """Whether an earlier run of the pass gave this user a real allocator for a hidden one."""
+    if isinstance(user, Call) and user.has(REAL_ATTRIBUTE):
+        return True
+    return isinstance(user, Instruction | GlobalValue) and REAL_METADATA in user.metadata
+
+
+def redirected(call: Call, callee: Function) -> Function | None:
+    """The replacement that a call of `callee` will go to."""
+    return None if wants_real_allocator(call) else replacement_of(callee)
+
+
+def is_interposed(call: Call, callee: Function) -> bool:
+    """Whether a call of an allocation function will use the replacements' heap."""
+    return callee.name in REPLACEMENT_NAMES or redirected(call, callee) is not None

@@ -1,0 +1,331 @@
+"""The runtime's stack of launch configurations: what a function does to it, and who pops what.
+
+One forward walk of a function answers both. It tracks the top of the stack, each entry as the set
+of calls that may have pushed it. Where paths of different heights meet, the tops are lined up and
+what one has in excess is *buried*: it may or may not be there, so its pop cannot be named.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
+from typing import Any, NamedTuple
+
+from amdgpu.hip._push_result import successors_taken
+from amdgpu.hip._runtime import OLD_API, POP, PUSH, calls_of, is_named_as_stub
+from amdgpu.hip._targets import is_the_definition, targets
+from attributor.attributes import Program, body, dominators, intrinsic
+from attributor.engine import Attribute, CappedSet, Input, Map, Query, attribute
+from attributor.errors import AttributorError
+from attributor.ir import Block, Call, Function, InlineAsm, Instruction, Invoke, Return, VoidType
+
+_MAX_ENTRIES = 16
+
+
+class Effect(NamedTuple):
+    """A call pops at most `takes` entries that were there before it, and on return the stack has
+    grown by `growth`. That is None if it does not return."""
+
+    takes: int
+    growth: int | None
+
+
+_BALANCED, _PUSHES, _POPS = Effect(0, 0), Effect(0, 1), Effect(1, -1)
+
+
+class _Effects:
+    best = Effect(0, None)
+    worst = None
+
+    def meet(self, a: Effect | None, b: Effect | None) -> Effect | None:
+        if a is None or b is None:
+            return None
+        growths = {a.growth, b.growth} - {None}
+        takes = max(a.takes, b.takes)
+        if len(growths) > 1 or max(takes, a.growth or 0, b.growth or 0) > _MAX_ENTRIES:
+            return None
+        return Effect(takes, growths.pop() if growths else None)
+
+    def join(self, a: Effect | None, b: Effect | None) -> Effect | None:
+        if a is None or b is None:
+            return a or b
+        return Effect(min(a.takes, b.takes), a.growth if a.growth == b.growth else None)
+
+    def describe(self, effect: Effect | None) -> str:
+        if effect is None:
+            return "anything"
+        takes, growth = effect
+        if growth is None:
+            return f"pops {takes}, never returns" if takes else "never returns"
+        parts = [f"pops {takes}"] * bool(takes) + [f"pushes {takes + growth}"] * (takes > -growth)
+        return ", ".join(parts) or "balanced"
+
+    def claim(self, effect: Effect | None) -> str:
+        return "the same on every path" if effect == self.best else self.describe(effect)
+
+    def part(self, name: str) -> Effect:
+        if name != "balanced":
+            raise AttributorError(f"no part is named '{name}'; there is: balanced")
+        return _BALANCED
+
+
+_EFFECTS = _Effects()
+
+
+class _Entry(NamedTuple):
+    push: Call
+    after_throw: bool = False
+
+
+class _Stack(NamedTuple):
+    """`taken` counts the caller's entries that are gone; it is None if the height is not known."""
+
+    top: tuple[frozenset[_Entry], ...] = ()
+    buried: frozenset[_Entry] = frozenset()
+    taken: int | None = 0
+
+    def merged(self, other: _Stack) -> _Stack:
+        if self == other:
+            return self
+        short, tall = sorted((self.top, other.top), key=len)
+        excess = len(tall) - len(short)
+        return _Stack(
+            tuple(a | b for a, b in zip(short, tall[excess:], strict=True)),
+            self.buried.union(other.buried, *tall[:excess]),
+            self.taken if self.taken == other.taken and not excess else None,
+        )
+
+    def unwound(self) -> _Stack:
+        def marked(entries: frozenset[_Entry]) -> frozenset[_Entry]:
+            return frozenset(_Entry(entry.push, True) for entry in entries)
+
+        return _Stack(tuple(map(marked, self.top)), marked(self.buried), self.taken)
+
+    def pending(self) -> Iterator[_Entry]:
+        """All entries but those that an exception abandoned."""
+        for entries in self.top:
+            yield from entries
+        yield from (entry for entry in self.buried if not entry.after_throw)
+
+
+class Fate(NamedTuple):
+    """Something that can happen to a pushed entry. `kind` is a key of `_PROBLEMS`, or:
+
+    popped   `at` pops it
+    covered  `at` pushes another on top of it
+    """
+
+    kind: str
+    at: Instruction
+
+
+_PROBLEMS = {
+    "uneven": "the stack has different heights on the paths to a pop",
+    "unknown call": "a call on the way has an unknown effect on the configuration stack",
+    "pointer call": "it reaches a call through a pointer whose targets are not known to be stubs",
+    "returned": "the function can return before the configuration is popped",
+    "setjmp": "the function calls setjmp or the like",
+}
+
+
+@Input
+def _calls_by_block(q: Query, function: Function) -> Mapping[Block, Sequence[Call]]:
+    return {
+        block: [
+            call
+            for call in block.instructions
+            if isinstance(call, Call)
+            and not intrinsic(call)
+            and not isinstance(call.callee, InlineAsm)
+        ]
+        for block in body(q, function)
+    }
+
+
+def _returns_twice(call: Call) -> bool:
+    callee = call.callee
+    return call.has("returns_twice") or (
+        isinstance(callee, Function) and callee.has("returns_twice")
+    )
+
+
+class _Walk:
+    """The stack at each block of a function, and from that its effect and its entries' fates."""
+
+    def __init__(self, q: Query, function: Function) -> None:
+        self.q = q
+        self.calls = _calls_by_block(q, function)
+        self._restart()
+        stacks = self._fixpoint(function)
+        self._restart()  # what was noted on the way may not hold of the final stacks
+        for block in body(q, function):
+            if block in stacks:
+                self._through(block, stacks[block])
+        for call in (call for calls in self.calls.values() for call in calls):
+            if _returns_twice(call) and self.fates:
+                self._lose("setjmp", call, map(_Entry, list(self.fates)))
+
+    def _restart(self) -> None:
+        self.effect: Effect | None = _EFFECTS.best
+        self.fates: dict[Call, set[Fate]] = {}
+        self.first_loss: Fate | None = None
+
+    def _fixpoint(self, function: Function) -> dict[Block, _Stack]:
+        order = dominators(self.q, function).reverse_postorder
+        number = {block: index for index, block in enumerate(order)}
+        stacks = {function.entry: _Stack()}
+        waiting, queued = [0], {0}
+        while waiting:
+            queued.remove(index := heappop(waiting))
+            for successor, stack in self._through(order[index], stacks[order[index]]):
+                old = stacks.get(successor)
+                stacks[successor] = new = stack if old is None else old.merged(stack)
+                if new != old and number[successor] not in queued:
+                    queued.add(number[successor])
+                    heappush(waiting, number[successor])
+        return stacks
+
+    def _through(self, block: Block, stack: _Stack) -> list[tuple[Block, _Stack]]:
+        edges = []
+        for call in self.calls[block]:
+            stack, growth = self._pops_of(call, stack)
+            if isinstance(call, Invoke):
+                edges.append((call.unwind, stack.unwound()))
+            if growth is None:
+                return edges
+            for _ in range(growth):
+                self.fates.setdefault(call, set())
+                self._note("covered", call, (entry for level in stack.top for entry in level))
+                stack = stack._replace(top=(*stack.top, frozenset([_Entry(call)])))
+        terminator = block.terminator
+        if isinstance(terminator, Return):
+            self._return(terminator, stack)
+        elif isinstance(terminator, Invoke) and edges:
+            return [*edges, (terminator.normal, stack)]
+        return [(successor, stack) for successor in successors_taken(terminator)]
+
+    def _pops_of(self, call: Call, stack: _Stack) -> tuple[_Stack, int | None]:
+        """The stack after a call's pops, and how many entries it then pushes."""
+        self.q.at = call
+        effect = self._effect_of(call)
+        if effect is None:
+            is_direct = isinstance(call.callee, Function)
+            if not is_direct and not stack.top and self._may_be_opaque(call):
+                # A launch through a pointer has its push in the same function.
+                self._note("pointer call", call, stack.pending())
+                return stack, 0
+            self._lose("unknown call" if is_direct else "pointer call", call, stack.pending())
+            return _Stack((), stack.buried.union(*stack.top), None), 0
+        for _ in range(effect.takes):
+            stack = self._pop(call, stack)
+        return stack, None if effect.growth is None else effect.takes + effect.growth
+
+    def _effect_of(self, call: Call) -> Effect | None:
+        found = targets(self.q, call)
+        if found is None:  # a stub returns nothing, so any other call is opaque
+            return None if isinstance(call.type, VoidType) else _BALANCED
+        effect: Effect | None = _EFFECTS.best
+        for callee in found:
+            effect = _EFFECTS.meet(effect, self.q.get(configuration_effect, callee))
+        return effect
+
+    def _may_be_opaque(self, call: Call) -> bool:
+        found = targets(self.q, call)
+        return found is None or any(self.q.get(configuration_effect, f) == _BALANCED for f in found)
+
+    def _pop(self, call: Call, stack: _Stack) -> _Stack:
+        if stack.top:
+            self._note("popped", call, stack.top[-1])
+            return stack._replace(top=stack.top[:-1])
+        if stack.taken is None:
+            self._lose("uneven", call, stack.buried)
+            return stack
+        self.effect = _EFFECTS.meet(self.effect, Effect(stack.taken + 1, None))
+        return stack._replace(taken=stack.taken + 1)
+
+    def _return(self, at: Return, stack: _Stack) -> None:
+        self._note("returned", at, (entry for entry in stack.pending() if not entry.after_throw))
+        if stack.taken is not None:
+            leaving = Effect(stack.taken, len(stack.top) - stack.taken)
+            self.effect = _EFFECTS.meet(self.effect, leaving)
+        if stack.taken is None or self.effect is None:
+            self._lose("returned", at, ())
+
+    def _note(self, kind: str, at: Instruction, entries: Iterable[_Entry]) -> None:
+        for entry in entries:
+            self.fates.setdefault(entry.push, set()).add(Fate(kind, at))
+
+    def _lose(self, kind: str, at: Instruction, entries: Iterable[_Entry]) -> None:
+        self._note(kind, at, entries)
+        self.effect, self.first_loss = None, self.first_loss or Fate(kind, at)
+
+
+def _functions_of_launching_module(program: Program) -> list[Function]:
+    module = program.module
+    return program.definitions if module.symbol(PUSH) or module.symbol(POP) else []
+
+
+def _unknown_callee(q: Query, fate: Fate) -> tuple[Attribute[Any, Any], Function] | None:
+    if fate.kind != "unknown call" or not isinstance(callee := fate.at.operands[-1], Function):
+        return None
+    q.get(configuration_effect, callee)
+    return configuration_effect, callee
+
+
+@attribute(_EFFECTS, positions=_functions_of_launching_module)
+def configuration_effect(q: Query, function: Function) -> Effect | None:
+    """What a call of the function does to HIP's stack of launch configurations."""
+    if function.name in (PUSH, POP):
+        return q.blame(_PUSHES if function.name == PUSH else _POPS, "the runtime defines it so")
+    if function.name in OLD_API:
+        q.give_up("it belongs to the old launch API", at=function)
+    opaque = _POPS if is_named_as_stub(function) else _BALANCED
+    if function.is_declaration or function.has("naked"):
+        return q.blame(opaque, "that is assumed of code which cannot be seen", at=function)
+    walk = _Walk(q, function)
+    if loss := walk.first_loss:
+        uneven = "the stack has different heights on the paths to its returns"
+        reason = uneven if loss.kind == "returned" else _PROBLEMS[loss.kind]
+        q.give_up(reason, at=loss.at, because=_unknown_callee(q, loss))
+    q.blame(walk.effect, "that is the sum of its calls' effects", at=function)
+    if is_the_definition(q.program, function):
+        return walk.effect
+    return _EFFECTS.meet(walk.effect, opaque)
+
+
+@attribute(Map[Call, frozenset[Fate] | None](CappedSet[Fate]()), name="configuration_fates")
+def fates(q: Query, function: Function) -> Mapping[Call, frozenset[Fate] | None] | None:
+    """What can happen to the entry of each call that pushes one."""
+    return {push: frozenset(found) for push, found in _Walk(q, function).fates.items() if found}
+
+
+@Input
+def instruction_order(q: Query, function: Function) -> Mapping[Instruction, int]:
+    instructions = (each for block in body(q, function) for each in block.instructions)
+    return {instruction: index for index, instruction in enumerate(instructions)}
+
+
+class _Pops(CappedSet[Instruction]):
+    def describe(self, value: frozenset[Instruction] | None) -> str:
+        if value is None:
+            return "anything"
+        lines = sorted(pop.ir_line or 0 for pop in value)
+        return ", ".join(f"the call on IR line {line}" for line in lines) or "nothing"
+
+    def claim(self, value: frozenset[Instruction] | None) -> str:
+        return self.describe(value) if value else "known calls"
+
+
+@attribute(_Pops(), positions=lambda program: calls_of(program.module, [PUSH]))
+def popped_by(q: Query, push: Call) -> frozenset[Instruction] | None:
+    """The calls, all in its own function, that pop the launch configuration of a push."""
+    order = instruction_order(q, push.function)
+    found = (q.require(fates, push.function) or {}).get(push) or ()
+    in_order = sorted(found, key=lambda fate: (order[fate.at], fate.kind))
+    for fate in in_order:
+        if fate.kind in _PROBLEMS:
+            q.give_up(_PROBLEMS[fate.kind], at=fate.at, because=_unknown_callee(q, fate))
+    pops = [fate.at for fate in in_order if fate.kind == "popped"]
+    if not pops:
+        return frozenset()
+    return q.blame(frozenset(pops), "they are known, and this is the first", at=pops[0])

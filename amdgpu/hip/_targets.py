@@ -1,0 +1,50 @@
+"""The functions that a call can go to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from amdgpu.hip._runtime import callee_name
+from attributor.attributes import Program, address_taken, call_targets, use_list
+from attributor.engine import Input, Query
+from attributor.ir import Call, Function, GlobalAlias, GlobalValue, Instruction, Value
+
+_EXIT_HOOKS = ("atexit", "__cxa_atexit")
+_ODR = ("linkonce_odr", "weak_odr", "available_externally")
+
+
+def is_the_definition(program: Program, symbol: GlobalValue) -> bool:
+    """Whether the linker keeps this definition, or one made from the same source."""
+    return program.is_final(symbol) or symbol.linkage in _ODR
+
+
+def targets(q: Query, call: Call) -> Sequence[Function] | None:
+    """The targets, or None if they are not all known."""
+    callee = call.callee
+    while isinstance(callee, GlobalAlias) and is_the_definition(q.program, callee):
+        callee = callee.aliasee
+    if isinstance(callee, Function):
+        return [callee]
+    found = list(q.get(call_targets, call) or ())
+    if q.program.closed_world and address_taken(q, q.program.module) <= set(found):
+        # The core's last resort is every function whose address is taken.
+        found = [f for f in found if f.function_type is call.function_type and _has_pointer(q, f)]
+    return found or None
+
+
+@Input
+def _has_pointer(q: Query, function: Function) -> bool:
+    """Whether the program can hold its address: one for the loader or `atexit` never returns."""
+    pending: list[Value] = [function]
+    for value in pending:
+        for use in use_list(q, value):
+            user = use.user
+            if isinstance(user, Instruction):
+                is_called = isinstance(user, Call) and user.is_callee(use)
+                if not is_called and callee_name(user) not in _EXIT_HOOKS:
+                    return True
+            elif not isinstance(user, GlobalValue):
+                pending.append(user)
+            elif not user.name.startswith("llvm."):
+                return True
+    return False

@@ -1,0 +1,237 @@
+import re
+
+import pytest
+
+from amdgpu.hip import Effect, configuration_effect, popped_by
+from attributor.attributes import solve
+from attributor.ir import parse_module
+
+PASS = "hip-direct-launch"
+LEVELS = ["O0", "unoptimized", "O2"]
+WHOLLY_REWRITTEN = [
+    "loops",
+    "branches",
+    "throwing",
+    "caught_in_arguments",
+    "changing_grid",
+    "nesting",
+    "arguments",
+    "templates",
+    "pointers",
+]
+
+
+def reasons(report):
+    return [remark.message for remark in report.remarks if remark.kind == "missed"]
+
+
+def emptied(text):
+    stubs = [f for f in parse_module(text).functions if "__device_stub__" in f.name]
+    return {f.name: [each.opcode for each in f.instructions()] == ["ret"] for f in stubs}
+
+
+@pytest.fixture
+def pushes_after(host, transform):
+    """Run the pass, check that the launches are the same, and count the pushes that are left."""
+
+    def pushes_after(name, text, **options):
+        log, pushes = host.run(name, text)
+        assert pushes == log.count("launch ") > 0 or name == "throwing"
+        new, report = transform(text, PASS, **options)
+        new_log, left = host.run(name, new)
+        assert new_log == log
+        assert len(reasons(report)) == len(re.findall(r"(call|invoke) .*@__hipPush", new))
+        assert transform(new, PASS, **options)[0] == new
+        return left
+
+    return pushes_after
+
+
+@pytest.mark.parametrize("version", [19, 22])
+@pytest.mark.parametrize("level", LEVELS)
+def test_only_the_launch_by_pointer_needs_a_closed_world(host, pushes_after, level, version):
+    text = host.compile("host_launch", level, version)
+    assert pushes_after("host_launch", text) == 1
+    assert pushes_after("host_launch", text, closed_world=True) == 0
+
+
+@pytest.mark.parametrize(("level", "version"), [("O0", 19), ("unoptimized", 22), ("O2", 22)])
+@pytest.mark.parametrize("name", WHOLLY_REWRITTEN)
+def test_a_program_launches_the_same_without_pushes(host, pushes_after, name, level, version):
+    assert pushes_after(name, host.compile(name, level, version)) == 0
+
+
+@pytest.mark.parametrize("level", ["O0", "O2"])
+@pytest.mark.parametrize(
+    "flags", ["--target=aarch64-linux-gnu", "-fgpu-default-stream=per-thread", "-g"]
+)
+def test_other_targets_and_options(host, pushes_after, flags, level):
+    text = host.compile("host_launch", level, 22, flags)
+    assert pushes_after("host_launch", text, closed_world=True) == 0
+
+
+@pytest.mark.parametrize("version", [16, 19])
+def test_an_older_llvm_reads_the_result(host, transform, llvm, version):
+    new, _ = transform(host.compile("pointers", "O0", version, "-g"), PASS)
+    assert not re.search(r"(call|invoke) .*@__hipPush", llvm.verify(new, version))
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_two_files(host, transform, llvm, tmp_path, level):
+    texts = [host.compile(name, level) for name in ("two_files", "other_file")]
+    log, _ = host.run("two_files", *texts)
+    (first, report), (second, _) = (transform(text, PASS) for text in texts)
+    assert host.run("two_files", first, second) == (log, 2)
+    assert ["defined in another file" in reason for reason in reasons(report)] == [True, True]
+
+    (tmp_path / "other.ll").write_text(texts[1])
+    linked = llvm.run("llvm-link-22", "-S", "-", tmp_path / "other.ll", stdin=texts[0])
+    assert host.run("two_files", transform(linked, PASS, closed_world=True)[0]) == (log, 0)
+
+
+@pytest.mark.parametrize("level", ["O0", "O2"])
+def test_a_launch_through_an_unknown_pointer_is_not_taken_for_balanced(host, pushes_after, level):
+    assert pushes_after("unknown_pointer", host.compile("unknown_pointer", level)) == 3
+
+
+@pytest.mark.parametrize("level", ["O0", "O2"])
+def test_a_push_that_another_function_pops_stays(host, pushes_after, level):
+    assert pushes_after("by_hand", host.compile("by_hand", level)) == 4
+
+
+def test_a_stub_is_emptied_only_when_nothing_can_call_it(host, transform):
+    text = host.compile("templates")
+    is_empty = emptied(transform(text, PASS)[0])
+    assert {name for name in is_empty if not is_empty[name]} == {n for n in is_empty if "fill" in n}
+    assert set(emptied(transform(text, PASS, closed_world=True)[0]).values()) == {True}
+    by_hand = transform(host.compile("by_hand"), PASS, closed_world=True)[0]
+    assert set(emptied(by_hand).values()) == {False}
+
+
+def test_the_launch_takes_the_pushed_values_themselves(host, transform):
+    new, _ = transform(host.compile("host_launch", "O2"), PASS)
+    plain = parse_module(new).function("plain")
+    (launch,) = (each for each in plain.instructions() if "@hipLaunchKernel" in str(each))
+    x_and_y, z, _, _, _, shared, stream = launch.arguments[1:]
+    assert (x_and_y.value, z.value, shared.value) == (2 | 3 << 32, 4, 128)
+    assert stream is plain.arguments[0]
+
+
+def test_optnone_code_is_left_alone(host, transform):
+    text = host.compile("loops", "optnone")
+    new, report = transform(text, PASS)
+    assert new == text
+    assert reasons(report) == ["left the launch alone: its function is optnone"] * 2
+
+
+@pytest.mark.parametrize(
+    ("push", "reason"),
+    [("__cudaPushCallConfiguration", "CUDA"), ("hipConfigureCall", "old launch API")],
+)
+def test_other_launch_apis_are_left_alone(host, transform, push, reason):
+    text = host.compile("loops").replace("__hipPushCallConfiguration", push)
+    new, report = transform(text, PASS)
+    assert new == text
+    assert [reason in message for message in reasons(report)] == [True, True]
+
+
+RUNTIME = """
+declare i32 @__hipPushCallConfiguration(i64, i32, i64, i32, i64, ptr)
+declare i32 @__hipPopCallConfiguration(ptr, ptr, ptr, ptr)
+declare i32 @hipLaunchByPtr(ptr)
+declare i32 @setjmp(ptr) returns_twice
+declare void @__device_stub__k()
+declare void @opaque()
+"""
+PUSH = "call i32 @__hipPushCallConfiguration(i64 1, i32 1, i64 1, i32 1, i64 0, ptr null)"
+POP = "call i32 @__hipPopCallConfiguration(ptr %p, ptr %p, ptr %p, ptr %p)"
+
+
+def function(body, name="f", linkage=""):
+    return f"define {linkage} void @{name}(ptr %p, i1 %c) {{\n{body}\nret void\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "effect"),
+    [
+        ("call void @opaque()\ncall void %p()", Effect(0, 0)),
+        (f"{PUSH}\n{PUSH}\n{POP}", Effect(0, 1)),
+        (f"call void @__device_stub__k()\n{PUSH}", Effect(1, 0)),
+        (f"{POP}\nunreachable\nnever:", Effect(1, None)),
+        (f"br i1 %c, label %a, label %b\na:\n{PUSH}\nbr label %b\nb:", None),
+        (f"br label %a\na:\n{POP}\nbr i1 %c, label %a, label %b\nb:", None),
+        (f"{POP}\ncall void @f(ptr %p, i1 %c)", None),
+    ],
+)
+def test_the_effect_of_a_function(body, effect):
+    module = parse_module(RUNTIME + function(body))
+    solution = solve(module, [configuration_effect], verify=True)
+    assert solution.get(configuration_effect, module.function("f")) == effect
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        (f"{PUSH}\ncall i32 @setjmp(ptr %p)\n{POP}", "setjmp"),
+        (f"{PUSH}\ncall i32 @hipLaunchByPtr(ptr %p)\n{POP}", "unknown effect"),
+        (f"{PUSH}\ncall void %p()\n{POP}", "through a pointer"),
+        (f"{PUSH}\nbr i1 %c, label %a, label %b\na:\n{POP}\nbr label %b\nb:", "can return"),
+        (f"br i1 %c, label %a, label %b\na:\n{PUSH}\nbr label %b\nb:\n{POP}", "different heights"),
+        (f"{PUSH}\nunreachable\nnever:", "never popped"),
+    ],
+)
+def test_a_push_that_does_not_pair_gets_a_reason(transform, body, reason):
+    text = RUNTIME + function(body)
+    new, report = transform(text, PASS)
+    assert new == text
+    assert [reason in message for message in reasons(report)] == [True]
+
+
+def test_why_leads_to_the_callee_with_the_unknown_effect():
+    module = parse_module(
+        RUNTIME
+        + function(f"{PUSH}\ncall void @g(ptr %p, i1 %c)\n{POP}")
+        + function(POP, name="g", linkage="weak").replace(POP, "call i32 @hipLaunchByPtr(ptr %p)")
+    )
+    push = module.function("f").entry.instructions[0]
+    steps = solve(module, [popped_by], verify=True).why(popped_by, push).steps
+    assert [step.position.name for step in steps[1:]] == ["g", "hipLaunchByPtr"]
+
+
+def test_two_pushes_that_share_a_pop(host, transform, llvm):
+    text = (
+        RUNTIME
+        + f"""
+        define i64 @pick(i1 %c) {{
+          %p = alloca [2 x i64]
+          %bytes = alloca i64
+          br i1 %c, label %a, label %b
+        a:
+          %first = {PUSH.replace("i64 0", "i64 3")}
+          br label %both
+        b:
+          %second = {PUSH.replace("i64 0", "i64 40")}
+          br label %both
+        both:
+          %status = phi i32 [%first, %a], [%second, %b]
+          %failed = icmp ne i32 %status, 0
+          br i1 %failed, label %out, label %pop
+        pop:
+          call i32 @__hipPopCallConfiguration(ptr %p, ptr %p, ptr %bytes, ptr %p)
+          %popped = load i64, ptr %bytes
+          br label %out
+        out:
+          %result = phi i64 [0, %both], [%popped, %pop]
+          ret i64 %result
+        }}
+        @format = constant [9 x i8] c"%ld %ld\\0A\\00"
+        declare i32 @printf(ptr, ...)
+        define i32 @main() {{
+          %a = call i64 @pick(i1 true)
+          %b = call i64 @pick(i1 false)
+          call i32 (ptr, ...) @printf(ptr @format, i64 %a, i64 %b)
+          ret i32 0
+        }}"""
+    )
+    assert host.run("loops", text) == ("3 40\n", 2)
+    assert host.run("loops", transform(text, PASS)[0]) == ("3 40\n", 0)
