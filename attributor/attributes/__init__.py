@@ -66,9 +66,10 @@ from attributor.attributes._program import Program, body, doubt, intrinsic, stat
 from attributor.attributes._range_arithmetic import Range
 from attributor.attributes._ranges import integer_range
 from attributor.attributes._reachability import may_call, may_follow, may_reach
+from attributor.attributes._sets import Choices, Ordered
 from attributor.attributes._shape import dominators, loops, precedes
 from attributor.attributes._solve import manifest, solve
-from attributor.attributes._sources import returned, sources
+from attributor.attributes._sources import inherit, returned, sources
 from attributor.attributes._termination import mustprogress, willreturn
 from attributor.engine import Attribute
 
@@ -114,8 +115,10 @@ __all__ = [
     "CallEdge",
     "CallModel",
     "Callback",
+    "Choices",
     "Edits",
     "Held",
+    "Ordered",
     "PointerInfo",
     "Program",
     "Range",
@@ -144,6 +147,7 @@ __all__ = [
     "flag_attribute",
     "function_of",
     "functions",
+    "inherit",
     "integer_range",
     "intrinsic",
     "is_edge_live",

@@ -51,9 +51,10 @@ def allowed(claims: int) -> int:
 
 
 def _describe_claims(claims: int) -> str:
-    uncaptured = ADDRESS | PROVENANCE | NOT_RETURNED
+    uncaptured = ADDRESS | PROVENANCE
     if claims & uncaptured == uncaptured:
-        return ", ".join([*CLAIMS.names(claims & (READ | WRITE | FREE)), "no capture"])
+        capture = "no capture" if claims & NOT_RETURNED else "no capture but by the result"
+        return ", ".join([*CLAIMS.names(claims & (READ | WRITE | FREE)), capture])
     return CLAIMS.describe(claims & ~NOT_STORED or claims)
 
 
@@ -63,6 +64,9 @@ class Span(NamedTuple):
     instruction: Instruction
     offset: int
     size: int
+
+    def overlaps(self, offset: int, size: int) -> bool:
+        return self.offset < offset + size and offset < self.offset + self.size
 
     def __str__(self) -> str:
         end = "" if self.size == UNBOUNDED else self.offset + self.size
@@ -146,8 +150,7 @@ class PointerInfo:
         return [
             access
             for access in (*near, *wide)
-            if (span := access.span) is None
-            or (span.offset < offset + size and offset < span.offset + span.size)
+            if access.span is None or access.span.overlaps(offset, size)
         ]
 
     def _build_index(self, kind: int) -> tuple[SortedKeyList[Access, int], list[Access]]:

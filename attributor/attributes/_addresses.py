@@ -17,7 +17,11 @@ from attributor.ir import (
     GetElementPtr,
     GlobalVariable,
     IntType,
+    Load,
+    MemoryAccess,
     PointerType,
+    Store,
+    Type,
     Value,
 )
 
@@ -112,3 +116,10 @@ def object_size(layout: DataLayout, value: Value) -> int | None:
     if size is None or count is None:
         return size
     return size * count.value if isinstance(count, ConstantInt) else None
+
+
+def accessed_type(access: MemoryAccess) -> Type:
+    """The type of the memory that a load, a store or an atomic update touches."""
+    if isinstance(access, Load):
+        return access.type
+    return access.value.type if isinstance(access, Store) else access.operands[1].type

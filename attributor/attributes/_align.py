@@ -67,7 +67,7 @@ def align(q: Query, position: Position) -> int:
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
     demanded = _demands.alignment(_demands.at_definition(q, position))
-    return max(demanded, q.get(_align_by_origin, position))
+    return _sources.beside(q, demanded, _align_by_origin, position)
 
 
 @attribute(align.lattice, name="align_by_origin")

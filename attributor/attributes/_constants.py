@@ -99,7 +99,8 @@ def potential_constants(q: Query, position: Position) -> Constants:
             q.require(_noundef.noundef, position.value)
             return constants(q, position.value)
         case ExtractValue() if isinstance(position.aggregate, Constant):
-            return _of([member(position.aggregate, position.indices)])
+            part = member(position.aggregate, position.indices)
+            return None if part is None else constants(q, part)
         case ExtractElement() if isinstance(index := position.index, ConstantInt):
             vectors = _require(q, position.vector)
             return _of(member(vector, [index.value]) for vector in vectors)

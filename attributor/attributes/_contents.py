@@ -14,15 +14,16 @@ from attributor.attributes import (
     _last_store,
     _liveness,
     _noalias,
+    _noundef,
     _objects,
     _pointer_info,
     _reachability,
     _reaching,
 )
 from attributor.attributes._accesses import PROVENANCE, Access, PointerInfo, Span
-from attributor.attributes._addresses import Address, object_size, stripped
+from attributor.attributes._addresses import Address, object_size, stripped, wrapped
 from attributor.attributes._positions import brief, describe
-from attributor.attributes._program import intrinsic, null_is_valid, trust
+from attributor.attributes._program import intrinsic, is_no_object, trust
 from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.attributes._shape import may_repeat, returns_twice
 from attributor.engine import Query, attribute
@@ -40,6 +41,7 @@ from attributor.ir import (
     Instruction,
     Load,
     MemoryAccess,
+    Poison,
     Store,
     Type,
     Undef,
@@ -107,7 +109,7 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
     layout = q.program.data_layout
     address = stripped(layout, pointer)
     bases = _constants.constants(q, address.base)
-    if bases is not None and all(_is_table_or_invalid(layout, base, before) for base in bases):
+    if bases is not None and all(_is_table_or_invalid(q, base, before) for base in bases):
         for base in bases:
             yield from _from_table(q, stripped(layout, base), address, delta, type)
         return
@@ -116,7 +118,7 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
         origin = (_objects.underlying_objects, address.base)
         q.give_up("it is not known what the pointer points into", because=origin)
     for found in objects:
-        if isinstance(found, ConstantNull) and not null_is_valid(before.function, found.type):
+        if is_no_object(q, found, before):
             continue
         info = tracked(q, found, before)
         if info is None or info.pointers is None:
@@ -145,6 +147,8 @@ def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo |
         is_copy = isinstance(found, Argument) and found.has("byval")
         if not is_copy and not q.get(_noalias.noalias, found):
             return None
+        if isinstance(found, Argument) and not is_copy and found.function.has("presplitcoroutine"):
+            return None  # the promise ends when the coroutine first suspends
     elif not isinstance(found, Alloca):
         return None
     info = q.get(_pointer_info.pointer_info, found)
@@ -162,10 +166,10 @@ def _is_ordered(q: Query, found: Value) -> bool:
     return isinstance(found, Instruction) and not may_repeat(q, found)
 
 
-def _is_table_or_invalid(layout: DataLayout, pointer: Constant, reader: Instruction) -> bool:
+def _is_table_or_invalid(q: Query, pointer: Constant, reader: Instruction) -> bool:
     if isinstance(pointer, ConstantNull):
-        return not null_is_valid(reader.function, pointer.type)
-    base = stripped(layout, pointer).base
+        return is_no_object(q, pointer, reader)
+    base = stripped(q.program.data_layout, pointer).base
     return isinstance(base, Undef) or (isinstance(base, GlobalVariable) and base.is_constant)
 
 
@@ -184,7 +188,8 @@ def _from_table(
         scales = [scale for _, scale in address.indices]
         stride = gcd(*scales, 0 if address.inbounds else 1 << 16) or 1
         offsets = _strided(q, table, start % stride, stride, type)
-    yield from _initially(q, table, offsets, type)
+    layout = q.program.data_layout
+    yield from _initially(q, table, (wrapped(layout, table, each) for each in offsets), type)
 
 
 def _indexed(q: Query, start: int, address: Address) -> list[int] | None:
@@ -252,10 +257,7 @@ def _writes(q: Query, cell: _Cell) -> Iterable[Access | None]:
         q.give_up("its size is not known")
     if cell.before and cell.offset is not None and isinstance(cell.object, Argument | Instruction):
         place = _reaching.Bytes(cell.object, cell.offset, size)
-        reaching = (q.require(_reaching.reaching_writes, place) or {}).get(cell.before, EMPTY)
-        if reaching is None:
-            q.give_up("too many writes reach it")
-        return reaching
+        return _reaching.writes_seen_by(q, place, cell.before)
     info = q.require(_pointer_info.pointer_info, cell.object)
     writes = (
         info.accesses(WRITE) if cell.offset is None else info.overlapping(WRITE, cell.offset, size)
@@ -327,6 +329,8 @@ def _written(q: Query, write: Access, cell: _Cell) -> Iterator[Held]:
     if isinstance(writer, Store) and not writer.volatile:
         for stored in _stored_constants(q, writer.value):
             yield _known(q, _initializers.read(layout, stored, delta, cell.type))
+        if not q.get(_noundef.noundef, writer.value):  # its constants do not list poison
+            yield Held(Poison(cell.type))
     elif (
         (span.size > _MAX_COPY and not name.startswith("memset."))
         or not isinstance(writer, Call)

@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from attributor.attributes import _flags, _termination
-from attributor.attributes._addresses import arithmetic
+from attributor.attributes._addresses import accessed_type, arithmetic
 from attributor.attributes._positions import CallArgument, Result, describe
 from attributor.attributes._program import (
     attribute_list,
@@ -25,14 +25,12 @@ from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     Alloca,
     Argument,
-    AtomicRMW,
     AttributeSet,
     BinaryOp,
     Block,
     Branch,
     Call,
     Cast,
-    CmpXchg,
     ConstantInt,
     ConstantNull,
     Function,
@@ -179,6 +177,8 @@ def _demand_of(q: Query, value: Value, use: _Use) -> int:
     else:
         demand = DEFINED
     nullable = null_is_valid(user.function, value.type)
+    if not nullable and not demand & NONNULL and _may_use_null(user):
+        demand &= ~_bytes(_MAX_BYTES)  # here, bytes would imply that it is not null
     if byte_count(demand) and not nullable:
         demand |= NONNULL
     return (
@@ -186,6 +186,11 @@ def _demand_of(q: Query, value: Value, use: _Use) -> int:
         if isinstance(value.type, PointerType)
         else demand & DEFINED
     )
+
+
+def _may_use_null(user: Instruction) -> bool:
+    callee = user.callee if isinstance(user, Call) else None
+    return isinstance(callee, Function) and callee.has("null_pointer_is_valid")
 
 
 def _moved_back(demand: int, use: _Use, nullable: bool) -> int:
@@ -207,8 +212,7 @@ def _moved_back(demand: int, use: _Use, nullable: bool) -> int:
 
 def _of_access(q: Query, access: MemoryAccess) -> int:
     layout = q.program.data_layout
-    moved = access.operands[1] if isinstance(access, AtomicRMW | CmpXchg) else access
-    type = access.value.type if isinstance(access, Store) else moved.type
+    type = accessed_type(access)
     size = layout.store_size(type)
     if size == 0:
         return 0

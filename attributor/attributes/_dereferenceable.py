@@ -23,8 +23,14 @@ from attributor.attributes import (
 from attributor.attributes._addresses import arithmetic, object_size, stripped
 from attributor.attributes._declare import pointers_in_signatures
 from attributor.attributes._edits import Edits
-from attributor.attributes._positions import CallArgument, Position, Result
-from attributor.attributes._program import intrinsic, is_copied, may_be_missing, stated_of_value
+from attributor.attributes._positions import CallArgument, Position, Result, function_of
+from attributor.attributes._program import (
+    intrinsic,
+    is_copied,
+    may_be_missing,
+    null_is_valid,
+    stated_of_value,
+)
 from attributor.attributes._shape import index_in_block, returns_twice
 from attributor.engine import FLAG, Attribute, BoundedInteger, Input, Query, attribute
 from attributor.ir import (
@@ -93,7 +99,7 @@ def dereferenceable(q: Query, position: Position) -> int:
     maybe = q.get(dereferenceable_or_null, position)
     if maybe > count and q.get(_noundef.noundef, position) and q.get(_nonnull.nonnull, position):
         count = maybe
-    return max(count, q.get(_by_origin, position))
+    return _sources.beside(q, count, _by_origin, position)
 
 
 @attribute(_BYTES, name="dereferenceable_by_origin")
@@ -134,6 +140,9 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> 
     crosses = isinstance(position, Argument | Result | CallArgument)
 
     def handed_on(value: Position, place: Instruction | None) -> int:
+        if kind is dereferenceable and _leaves_valid_null(value, place, position):
+            if not _nonnull.nonnull_at(q, value, place if isinstance(value, Value) else None):
+                return 0
         count = q.get(kind, value)
         if place is None or not isinstance(value, Value):
             return count
@@ -150,6 +159,12 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> 
     count = _sources.inherit(q, kind, position, handed_on)
     # Poison that meets this attribute is undefined behaviour.
     return count if not count or q.require(_noundef.noundef, position) else 0
+
+
+def _leaves_valid_null(value: Position, place: Instruction | None, receiver: Position) -> bool:
+    """Whether bytes that may lie at null go to a function in which bytes imply `nonnull`."""
+    giver = value.function if isinstance(value, Result) else function_of(place)
+    return null_is_valid(giver, value.type) and not null_is_valid(function_of(receiver), value.type)
 
 
 def _is_direct(q: Query, position: Position) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from attributor.attributes import _calls, _liveness, _memory, _reachability
 from attributor.attributes._declare import flag_attribute, functions
 from attributor.attributes._edits import Edits
-from attributor.attributes._program import doubt, intrinsic, stated, use_list
+from attributor.attributes._program import doubt, intrinsic, model, stated, use_list
 from attributor.engine import FLAG, Query, attribute
 from attributor.ir import (
     WRITE,
@@ -190,6 +190,15 @@ def _call_that_may_come_back(q: Query, function: Function) -> tuple[Call, Functi
     return None
 
 
+def _is_stated_nonconvergent(q: Query, function: Function) -> bool:
+    """LLVM gives an intrinsic its attributes by name, so a bare declaration says nothing."""
+    attributes = stated(q, function)
+    if function.is_intrinsic and model(q, function) is None:
+        if "nocallback" not in attributes and "memory" not in attributes:
+            return False
+    return "convergent" not in attributes
+
+
 def _drop_convergent(edits: Edits, function: Function, holds: bool) -> None:
     if holds and function.has("convergent"):
         edits.remove(function, "convergent")
@@ -201,7 +210,7 @@ def _drop_convergent(edits: Edits, function: Function, holds: bool) -> None:
 
 @attribute(
     FLAG,
-    known=lambda q, function: "convergent" not in stated(q, function),
+    known=_is_stated_nonconvergent,
     positions=functions,
     manifest=_drop_convergent,
 )
@@ -213,7 +222,7 @@ def nonconvergent(q: Query, function: Function) -> bool:
         if not isinstance(call, Call):
             continue
         callee = call.callee
-        if _has_token(call):
+        if _has_token(call) or intrinsic(call).startswith("experimental.convergence."):
             q.give_up("it uses a convergence token")
         if isinstance(callee, Function):
             q.require(nonconvergent, callee)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attributor.attributes._folding import INVERSE, SWAPPED
 from attributor.attributes._program import intrinsic
-from attributor.attributes._shape import dominators, precedes
+from attributor.attributes._shape import dominators, only_predecessor, precedes
 from attributor.engine import Input, Query
 from attributor.ir import (
     Argument,
@@ -38,24 +38,26 @@ class Guard(NamedTuple):
 def _guards(q: Query, value: Value) -> list[Guard]:
     found: list[Guard] = []
     if value.type is _BOOLEAN:
-        found += _tests_of(value, "eq", ConstantInt(_BOOLEAN, 1))
+        found += _tests_of(q, value, "eq", ConstantInt(_BOOLEAN, 1))
     for use in value.uses:
         test = use.user
         if isinstance(test, ICmp):
             other = test.operands[1 - use.index]
             if isinstance(other, ConstantInt | ConstantNull):
                 found += _tests_of(
-                    test, SWAPPED[test.predicate] if use.index else test.predicate, other
+                    q, test, SWAPPED[test.predicate] if use.index else test.predicate, other
                 )
     return found[:_MAX_GUARDS]
 
 
-def _tests_of(test: Value, predicate: str, constant: ConstantInt | ConstantNull) -> Iterator[Guard]:
+def _tests_of(
+    q: Query, test: Value, predicate: str, constant: ConstantInt | ConstantNull
+) -> Iterator[Guard]:
     for use in test.uses:
         user = use.user
         if isinstance(user, Branch):
             for target, holds in zip(user.successors, (predicate, INVERSE[predicate]), strict=True):
-                if len(target.predecessors) == 1:
+                if only_predecessor(q, target):
                     yield Guard(holds, constant, target)
         elif isinstance(user, Instruction) and use.index == 0 and intrinsic(user) == "assume":
             yield Guard(predicate, constant, user)

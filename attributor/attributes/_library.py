@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from attributor.attributes._models import CallModel
+from attributor.ir import FunctionType, IntType, PointerType
 
 _LEAF = "nocallback nofree nosync nounwind willreturn"
 _PURE = f"{_LEAF} memory(none)"
@@ -103,6 +104,35 @@ _DECLARATIONS = {
         for suffix in ("", "f")
     },
 }
+
+
+# The leading parameters of the intrinsics whose operands the rules look at.
+_SHAPES = {
+    "memcpy": (PointerType, PointerType, IntType, IntType),
+    "memmove": (PointerType, PointerType, IntType, IntType),
+    "memset": (PointerType, IntType, IntType, IntType),
+    "assume": (IntType,),
+}
+# How many leading parameters have the type of the result.
+_LIKE_RESULT = {
+    **dict.fromkeys(("smin", "smax", "umin", "umax", "expect"), 2),
+    **dict.fromkeys(("ssa", "launder", "strip", "threadlocal", "ptrmask"), 1),
+}
+
+
+def has_known_shape(name: str, type: FunctionType) -> bool:
+    """False for an intrinsic that is declared or called with operands that it cannot have."""
+    if not name.startswith("llvm."):
+        return True
+    family, parameters = name.split(".", 2)[1], type.parameters
+    if family == "lifetime":
+        return bool(parameters) and isinstance(parameters[-1], PointerType)
+    if kinds := _SHAPES.get(family):
+        return len(parameters) >= len(kinds) and all(map(isinstance, parameters, kinds))
+    if count := _LIKE_RESULT.get(family):
+        is_whole = len(parameters) >= count + (family == "ptrmask")
+        return is_whole and all(each is type.result for each in parameters[:count])
+    return True
 
 
 def table_name(name: str) -> str | None:

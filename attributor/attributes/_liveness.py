@@ -19,7 +19,7 @@ from attributor.attributes._program import (
     trust,
     use_list,
 )
-from attributor.attributes._sets import Choices, Ordered
+from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.engine import FLAG, BoundedInteger, Input, Query, attribute
 from attributor.ir import (
     Block,
@@ -133,18 +133,21 @@ def taken(q: Query, terminator: Instruction) -> frozenset[Block] | None:
         case IndirectBr():
             values = _constants.defined_constants(q, terminator.address)
             if values is not None and all(isinstance(value, BlockAddress) for value in values):
-                return Ordered(value.block for value in values if isinstance(value, BlockAddress))
+                blocks = [value.block for value in values if isinstance(value, BlockAddress)]
+                return Ordered(block for block in blocks if block in terminator.successors)
     return None
 
 
 def _cases_taken(q: Query, switch: Switch) -> frozenset[Block] | None:
     values = _constants.defined_constants(q, switch.condition)
-    cases: dict[Value, Block] = dict(switch.cases)
-    if values is not None and all(isinstance(value, ConstantInt) for value in values):
-        return Ordered(cases.get(value, switch.default) for value in values)
     bounds = _ranges.range_at(q, switch.condition, switch)
-    possible = [to for case, to in switch.cases if bounds and bounds.contains(case)]
-    return None if len(possible) == len(cases) else Ordered([switch.default, *possible])
+    if bounds is None:
+        return EMPTY
+    cases = {case: to for case, to in switch.cases if bounds.contains(case)}
+    numbers = [value for value in values or () if isinstance(value, ConstantInt)]
+    if values is not None and len(numbers) == len(values):
+        return Ordered(cases.get(n, switch.default) for n in numbers if bounds.contains(n))
+    return None if len(cases) == len(switch.cases) else Ordered([switch.default, *cases.values()])
 
 
 def may_land(q: Query, invoke: Invoke) -> bool:

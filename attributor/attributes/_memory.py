@@ -9,7 +9,7 @@ from attributor.attributes._accesses import NO_READ, NO_READ_PROVENANCE, NO_WRIT
 from attributor.attributes._declare import functions
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, written
-from attributor.attributes._program import intrinsic, is_copied, null_is_valid, stated
+from attributor.attributes._program import intrinsic, is_copied, is_no_object, stated
 from attributor.engine import Query, attribute
 from attributor.errors import AttributorError
 from attributor.ir import (
@@ -170,14 +170,16 @@ def holds_pointer(type: Type) -> bool:
 
 def _of_callees(q: Query, call: Call) -> MemoryEffects:
     """The effects of a call, in which argument memory is that of the call's own operands."""
-    effects = q.blame(bundle_effects(call), "of an operand bundle", at=call)
+    effects = q.blame(bundle_effects(call), "an operand bundle may access memory", at=call)
     if _flags.is_volatile(call):
         effects |= q.blame(_VOLATILE, "a volatile access may touch any hidden state", at=call)
     for edge in _calls.call_edges(q, call):
         found = q.get(memory, edge.callee)
         if not edge.is_exact:  # its arguments may be other pointers than the call's
             found |= _OTHER[found.access("argmem")]
-        effects |= q.blame(found, "of a callee", because=(memory, edge.callee))
+            if not edge.is_callback:  # and the call's pointers may arrive as integers
+                found |= _ARGUMENTS[found.access("other")]
+        effects |= q.blame(found, "a callee has the effect", because=(memory, edge.callee))
     return effects
 
 
@@ -190,7 +192,7 @@ def of_call(q: Query, call: Call) -> tuple[MemoryEffects, Function | Call]:
 
 
 def _apart_from_arguments(q: Query, instruction: Instruction) -> MemoryEffects:
-    """What an instruction does to memory that is not reached through the function's arguments."""
+    """What an instruction does to memory, but for what the arguments' pointer info lists."""
     if _flags.is_ordered(instruction) or isinstance(instruction, CatchPad | CatchRet):
         return q.blame(_NOT_ARGUMENTS, "it orders the accesses of other code")
     effects = _NONE
@@ -199,12 +201,15 @@ def _apart_from_arguments(q: Query, instruction: Instruction) -> MemoryEffects:
     if isinstance(instruction, Call):
         called, source = of_call(q, instruction)
         effects |= q.blame(called & _NOT_ARGUMENTS, "it makes a call", because=(memory, source))
+        if instruction.tail == "musttail" and instruction.function_type.variadic:
+            forwarded = _ARGUMENTS[called.access("argmem")]
+            effects |= q.blame(forwarded, "it forwards its variable arguments")
         for pointer, access in _passed_pointers(q, instruction, called.access("argmem")):
-            effects |= _through(q, pointer, access)
+            effects |= _through(q, instruction, pointer, access)
     elif isinstance(instruction, MemoryAccess):
-        effects |= _through(q, instruction.pointer, access_of(instruction))
+        effects |= _through(q, instruction, instruction.pointer, access_of(instruction))
     elif isinstance(instruction, VAArg):
-        effects |= _through(q, instruction.pointer, _BOTH)
+        effects |= _through(q, instruction, instruction.pointer, _BOTH)
         effects |= q.blame(_OTHER[READ], "it reads variable arguments")
     return effects
 
@@ -224,7 +229,7 @@ def _passed_pointers(q: Query, call: Call, limit: int) -> Iterator[tuple[Value, 
             yield value, _summaries.access_during_call(q, CallArgument(call, index))
 
 
-def _through(q: Query, pointer: Value, access: int) -> MemoryEffects:
+def _through(q: Query, user: Instruction, pointer: Value, access: int) -> MemoryEffects:
     if not access or isinstance(pointer, Alloca):
         return _NONE
     objects = _objects.objects_of(q, pointer) if isinstance(pointer.type, PointerType) else None
@@ -233,18 +238,24 @@ def _through(q: Query, pointer: Value, access: int) -> MemoryEffects:
     effects = _NONE
     for found in objects:
         match found:
-            case Alloca() | Argument():
+            case Alloca():
                 pass
+            case Argument():
+                effects |= _through_escaped_copy(q, found, access)
             case Call():
                 effects |= q.blame(_INACCESSIBLE[access], "it uses memory that it allocated")
             case GlobalVariable() if found.is_constant and not found.externally_initialized:
                 effects |= q.blame(_OTHER[access & WRITE], "it may write to a constant")
-            case ConstantNull() if not null_is_valid(_function_at(q), found.type):
+            case ConstantNull() if is_no_object(q, found, user):
                 pass
             case _:
                 effects |= q.blame(_OTHER[access], "it uses a global")
     return effects
 
 
-def _function_at(q: Query) -> Function | None:
-    return q.at.function if isinstance(q.at, Instruction) else None
+def _through_escaped_copy(q: Query, argument: Argument, access: int) -> MemoryEffects:
+    """An access can be traced back to an argument whose pointer info has lost sight of it."""
+    if not q.get(_pointer_info.pointer_info, argument).is_escaped:
+        return _NONE
+    limit = allowed(_summaries.stated_claims(q, argument))
+    return q.blame(_ARGUMENTS[access & limit], "it may use an escaped copy of an argument")

@@ -24,7 +24,7 @@ class Callback(NamedTuple):
 class CallModel:
     """What the function of a name does, as an IR declaration with attributes.
 
-        CallModel('noalias ptr @grab(i64) nounwind allockind("alloc,uninitialized") allocsize(0)')
+        CallModel('noalias noundef ptr @grab(i64) allockind("alloc,uninitialized") allocsize(0)')
 
     It applies to a function of that name whose parameters are of the same kinds; widths and
     address spaces may differ. An intrinsic is named without its type suffixes. With `callbacks`,
@@ -51,7 +51,7 @@ class CallModel:
 
     def _fits(self, function: Function) -> bool:
         ours, theirs = self._declared.function_type, function.function_type
-        if function.is_intrinsic:  # overloaded, and LLVM has checked the signature
+        if function.is_intrinsic:  # overloaded
             return True
         return _kinds(ours.contained) == _kinds(theirs.contained)
 

@@ -14,9 +14,9 @@ from attributor.attributes import (
 from attributor.attributes._accesses import NO_READ, NO_WRITE, NOT_STORED, PROVENANCE
 from attributor.attributes._declare import pointers_in_signatures, value_flag_attribute
 from attributor.attributes._positions import CallArgument, Position, Result
-from attributor.attributes._program import is_copied, null_is_valid, trust
+from attributor.attributes._program import is_copied, is_no_object, null_is_valid, trust
 from attributor.engine import Query
-from attributor.ir import Argument, Call, ConstantNull, GlobalValue, PointerType, Value
+from attributor.ir import Argument, Call, ConstantNull, GlobalValue, PointerType
 
 _UNTOUCHED = NO_READ | NO_WRITE
 
@@ -61,13 +61,9 @@ def _is_untouched(claims: int) -> bool:
     return claims & (_UNTOUCHED | PROVENANCE) == _UNTOUCHED | PROVENANCE
 
 
-def _is_nothing(found: Value, within: Result | Call) -> bool:
-    return isinstance(found, ConstantNull) and not null_is_valid(within.function, found.type)
-
-
 def _is_fresh(q: Query, result: Result) -> bool:
     for found in q.require(_objects.underlying_objects, result) or ():
-        if _is_nothing(found, result):
+        if isinstance(found, ConstantNull) and not null_is_valid(result.function, found.type):
             continue
         if not isinstance(found, Call):
             q.give_up("it may return an object that it did not allocate", at=found)
@@ -86,7 +82,7 @@ def _is_passed_alone(q: Query, passed: CallArgument) -> bool:
     if objects is None:
         q.give_up("it is not known what the operand points into")
     for found in objects:
-        if _is_nothing(found, call):
+        if is_no_object(q, found, call):
             continue
         info = None if isinstance(found, GlobalValue) else _contents.tracked(q, found, call)
         if info is None or info.pointers is None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from attributor.attributes import (
     _align,
     _calls,
@@ -17,6 +19,7 @@ from attributor.attributes._declare import signatures, value_flag_attribute
 from attributor.attributes._library import TOTAL_INTRINSICS, table_name
 from attributor.attributes._positions import CallArgument, Position, Result, written
 from attributor.attributes._program import (
+    Program,
     intrinsic,
     is_copied,
     stated,
@@ -35,6 +38,7 @@ from attributor.ir import (
     Constant,
     ConstantExpr,
     ConstantInt,
+    DataLayout,
     ExtractElement,
     ExtractValue,
     Freeze,
@@ -69,7 +73,12 @@ def noundef_at(q: Query, position: Position, place: Instruction | None) -> bool:
     )
 
 
-@value_flag_attribute("noundef", positions=signatures)
+def _outside_the_abi(program: Program) -> Iterator[Argument | Result]:
+    """Under MemorySanitizer `noundef` is part of the calling convention."""
+    return (each for each in signatures(program) if not each.function.has("sanitize_memory"))
+
+
+@value_flag_attribute("noundef", positions=_outside_the_abi)
 def noundef(q: Query, position: Position) -> bool:
     """The value is neither undef nor poison, in any bit."""
     if _is_always_defined(q, position) or _demands.at_definition(q, position) & _demands.DEFINED:
@@ -130,7 +139,7 @@ def _require_at(
     """The value is defined, and keeps the promises that would else make its copy poison."""
     q.at = place or q.at
     if not noundef_at(q, value, place):
-        q.give_up("of a value that it comes from", because=(noundef, value))
+        q.give_up("it comes from a value that may be undefined", because=(noundef, value))
     for promised in promises:
         if len(promised) and not _keeps(q, value, place, promised):
             q.give_up("an attribute can make it poison", at=place)
@@ -199,11 +208,17 @@ def _needed_operands(value: Value) -> list[Value]:
 def _stays_inside(q: Query, pointer: Value) -> bool:
     moved = arithmetic(q.program.data_layout, pointer)
     indices = pointer.operands[1:]
-    if moved is None or moved.constant is None:
+    source_type = getattr(pointer, "source_type", None)
+    if moved is None or moved.constant is None or source_type is None:
         return False
-    if not all(isinstance(index, ConstantInt) and index.signed >= 0 for index in indices):
+    # The sum is known only after wrapping, so the terms must be too small for that.
+    layout: DataLayout = q.program.data_layout
+    stride = layout.alloc_size(source_type) or 0
+    limit = 1 << layout.index_bits(getattr(pointer.type, "address_space", 0)) - 1
+    numbers = [index.signed if isinstance(index, ConstantInt) else -1 for index in indices]
+    if min(numbers, default=0) < 0 or sum(numbers) * stride >= limit:
         return False
-    return moved.constant == 0 or moved.constant <= q.get(
+    return moved.constant == 0 or 0 < moved.constant <= q.get(
         _dereferenceable.dereferenceable, moved.base
     )
 

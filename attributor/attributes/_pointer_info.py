@@ -16,6 +16,7 @@ from attributor.attributes._accesses import (
     FREE,
     NO_ADDRESS,
     NO_NULLNESS,
+    NO_READ,
     NOT_RETURNED,
     NOT_STORED,
     OFFSETS,
@@ -29,26 +30,34 @@ from attributor.attributes._accesses import (
     Spans,
     Summary,
 )
-from attributor.attributes._addresses import Address, object_size, step, stripped, wrapped
+from attributor.attributes._addresses import (
+    Address,
+    accessed_type,
+    object_size,
+    step,
+    stripped,
+    wrapped,
+)
 from attributor.attributes._declare import pointer_arguments
 from attributor.attributes._positions import CallArgument
-from attributor.attributes._program import Program, intrinsic, use_list
+from attributor.attributes._program import Program, doubt, intrinsic, model, use_list
 from attributor.attributes._sets import EMPTY, Ordered
-from attributor.engine import Query, attribute
+from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     READ,
     WRITE,
     Alloca,
     Argument,
-    AtomicRMW,
     Call,
     CmpXchg,
     ConstantInt,
     ConstantNull,
     DataLayout,
     Freeze,
+    Function,
     GlobalValue,
     ICmp,
+    InlineAsm,
     Instruction,
     Load,
     MemoryAccess,
@@ -61,6 +70,8 @@ from attributor.ir import (
 )
 
 _ZERO = frozenset([0])
+_FEW_STORES = 8
+_MAX_PAIRS = 2048
 Site = Instruction | None  # the call during which a pointer is used, once it has left its function
 
 
@@ -145,9 +156,8 @@ class _Walk:
 
     def memory_access(self, user: MemoryAccess, index: int, site: Site, offsets: Offsets) -> None:
         if index == (1 if isinstance(user, Store) else 0):
-            moved = user.operands[1] if isinstance(user, AtomicRMW | CmpXchg) else user
-            type = user.value.type if isinstance(user, Store) else moved.type
-            self.access(user, site, _memory.access_of(user), offsets, self.layout.store_size(type))
+            size = self.layout.store_size(accessed_type(user))
+            self.access(user, site, _memory.access_of(user), offsets, size)
             if user.volatile:
                 self.lose(ADDRESS, user, "a volatile access shows its address")
         elif isinstance(user, CmpXchg) and index == 1:
@@ -156,26 +166,34 @@ class _Walk:
             self.escape(user, site, "it is stored")
 
     def follow_copies(self, store: Store, site: Site, offsets: Offsets) -> bool:
-        """Go on at the loads that may read a stored pointer back, if they are all known."""
-        slot = stripped(self.layout, store.pointer)
+        """Go on at the loads that may read a stored pointer back, and say if that is all reads.
+
+        A load that was followed must stay followed as more is learned, or the rule would not be
+        monotone. So where the loads can no longer be named, this gives up.
+        """
+        q, slot = self.q, stripped(self.layout, store.pointer)
         size = self.layout.store_size(store.value.type)
         if store.volatile or not isinstance(slot.base, Alloca) or size is None:
             return False
-        info = self.q.get(pointer_info, slot.base)
-        if info.is_escaped or not info.claims & NOT_RETURNED:
+        if _is_crowded(q, slot.base):
             return False
-        where = slot.constant
+        self.lose(NOT_STORED, store, "it is stored")
+        info, where = q.get(pointer_info, slot.base), slot.constant
         reads = info.accesses(READ) if where is None else info.overlapping(READ, where, size)
+        because = (pointer_info, slot.base, claiming(NO_READ))
         if reads is None:
-            return False
-        followed = True
+            q.give_up("it is stored where too much may read it", at=store, because=because)
+        followed = not info.is_escaped and bool(info.claims & NOT_RETURNED)
         for reader, _, span in reads:
             load = span.instruction if span else reader
             if isinstance(load, Load) and load.type is store.value.type and not load.volatile:
-                self.follow(load, site or (None if load is reader else reader), offsets)
+                # A global is the same object in every function, so its pointers are all listed.
+                is_outside = load is not reader and not self.is_global
+                self.follow(load, site or (reader if is_outside else None), offsets)
+            elif span is None and _may_name_its_loads(q, reader):
+                q.give_up("it is stored where a callee may read it", at=store, because=because)
             else:
                 followed = False
-        self.lose(NOT_STORED, store, "it is stored")
         return followed
 
     def call(self, call: Call, index: int, site: Site, offsets: Offsets) -> None:
@@ -266,6 +284,24 @@ class _Walk:
             for each in spans
             for by in offsets
         )
+
+
+@Input
+def _is_crowded(q: Query, slot: Alloca) -> bool:
+    """Whether so many stores and loads share a slot that pairing them all would cost too much."""
+    stores = sum(isinstance(use.user, Store) for use in use_list(q, slot))
+    return stores > _FEW_STORES and stores * len(use_list(q, slot)) > _MAX_PAIRS
+
+
+def _may_name_its_loads(q: Query, reader: Instruction) -> bool:
+    """Whether the pointer info of a slot could ever list loads that are made during `reader`."""
+    if not isinstance(reader, Call):
+        return False
+    callee = reader.callee
+    if not isinstance(callee, Function):
+        return not isinstance(callee, InlineAsm)
+    found = model(q, callee)
+    return not doubt(q, callee) or bool(found and found.callbacks)
 
 
 def _displacements(moved: Address) -> Offsets:

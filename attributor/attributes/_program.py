@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from attributor.attributes._library import library_model, table_name
+from attributor.attributes._library import has_known_shape, library_model, table_name
 from attributor.attributes._models import CallModel
 from attributor.attributes._positions import CallArgument, Position, Result, written
 from attributor.engine import Input, Query, VirtualUse
@@ -14,9 +14,12 @@ from attributor.ir import (
     Block,
     Call,
     ConstantInt,
+    ConstantNull,
+    FloatType,
     Function,
     GlobalValue,
     InlineAsm,
+    Instruction,
     Module,
     PointerType,
     Type,
@@ -52,6 +55,7 @@ class Program:
         self.data_layout = module.data_layout
         self.definitions = [f for f in module.functions if not f.is_declaration]
         self.virtually_used = [u.value for u in virtual_uses if isinstance(u.value, Function)]
+        self.has_valid_null = any(f.has("null_pointer_is_valid") for f in module.functions)
         self._models = {model.name: model for model in call_models}
         interposition = module.flag("SemanticInterposition")
         self._interposes = isinstance(interposition, ConstantInt) and not interposition.is_zero
@@ -96,16 +100,22 @@ def model(q: Query, function: Function) -> CallModel | None:
         name = name.rpartition(".")[0]
     found: CallModel | None = given.get(name)
     if found is None and function.is_declaration and (entry := table_name(function.name)):
-        if function.is_intrinsic or _is_builtin(q, function):
+        if has_known_shape(function.name, function.function_type) and _is_builtin(q, function):
             found = library_model(entry)
     return found if found and found._fits(function) else None
 
 
 def _is_builtin(q: Query, function: Function) -> bool:
+    if function.is_intrinsic:
+        return True
     opt_outs = ('"no-builtins"', f'"no-builtin-{function.name}"')
     return not function.has("nobuiltin") and not any(
         isinstance(call := use.user, Call)
-        and (call.has("nobuiltin") or any(map(call.function.has, opt_outs)))
+        and (
+            call.has("nobuiltin")
+            or (call.has("strictfp") and isinstance(call.type, FloatType))
+            or any(map(call.function.has, opt_outs))
+        )
         for use in use_list(q, function)
     )
 
@@ -158,6 +168,8 @@ def doubt(q: Query, function: Function) -> str | None:
         return "it is a coroutine that is yet to be split"
     if function.has("nobuiltin"):
         return "a call of it may be treated as the built-in function"
+    if {"free", "realloc"} & set(function.attributes.get("allockind", ())):
+        return "a call of it frees, whatever its body does"
     if not program.may_change(function):
         return "it is optnone"
     found = model(q, function)
@@ -177,6 +189,13 @@ def null_is_valid(function: Function | None, pointer: Type) -> bool:
     return function is not None and function.has("null_pointer_is_valid")
 
 
+def is_no_object(q: Query, pointer: Value, user: Instruction) -> bool:
+    """Whether a pointer is a null through which neither `user` nor a callee of it can access."""
+    if not isinstance(pointer, ConstantNull) or null_is_valid(user.function, pointer.type):
+        return False
+    return not (q.program.has_valid_null and isinstance(user, Call) and not intrinsic(user))
+
+
 def may_be_missing(symbol: GlobalValue) -> bool:
     """Whether a symbol's address may be one at which there is no object."""
     return symbol.linkage == "extern_weak" or "absolute_symbol" in symbol.metadata
@@ -189,7 +208,11 @@ def is_copied(position: Argument | CallArgument) -> bool:
 
 
 def intrinsic(value: Value) -> str:
-    """For a call of an intrinsic, its name after "llvm."; otherwise the empty string."""
+    """For a call of an intrinsic, its name after "llvm."; otherwise the empty string.
+
+    A call with the wrong operands for its name counts as a call of unknown code.
+    """
     if isinstance(value, Call) and (name := value.callee.name).startswith("llvm."):
-        return name[5:] if isinstance(value.callee, Function) else ""
+        if isinstance(value.callee, Function) and has_known_shape(name, value.function_type):
+            return name[5:]
     return ""

@@ -108,7 +108,7 @@ def integer_range(q: Query, position: Position) -> Range | None:
             return hull
         # Both count: were the constants alone used while they last, the range could later improve.
         return RANGES.join(hull, q.get(_by_origin, position))
-    return q.get(_by_origin, position)
+    return _by_origin.rule(q, position)
 
 
 @attribute(RANGES, name="range_by_origin")
@@ -137,7 +137,7 @@ def _by_origin(q: Query, position: Position) -> Range | None:
 
 
 def _extreme(q: Query, call: Call, name: str) -> Range | None:
-    a, b = (range_at(q, operand, call) for operand in call.arguments)
+    a, b = (range_at(q, operand, call) for operand in call.arguments[:2])
     if a is None or b is None:
         return None
     pick = min if name.endswith("min") else max

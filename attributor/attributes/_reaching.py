@@ -7,7 +7,7 @@ ones: were that deduced, learning of a write would remove others, which is not m
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from attributor.attributes import _pointer_info
@@ -30,7 +30,7 @@ from attributor.ir import (
     Store,
 )
 
-Write = Access | None  # None stands for what the object holds at first
+Write = Instruction | None  # None stands for what the object holds at first
 Writes = frozenset[Write] | None
 _WRITES = Choices[Write](16)
 _AT_FIRST: frozenset[Write] = Ordered([None])
@@ -94,10 +94,8 @@ def reaching_writes(q: Query, place: Bytes) -> Mapping[Instruction, Writes] | No
     writes = info.overlapping(WRITE, place.offset, place.size)
     if reads is None or writes is None:
         q.give_up("it has too many accesses at unknown offsets")
-    by_site: dict[Instruction, list[Access]] = {}
-    for write in writes:
-        by_site.setdefault(write.site, []).append(write)
-    states, seen = _link(q, place, by_site, {read.site for read in reads})
+    writers = Ordered(write.site for write in writes)
+    states, seen = _link(q, place, writers, {read.site for read in reads})
     changed = True
     while changed:
         changed = False
@@ -107,6 +105,24 @@ def reaching_writes(q: Query, place: Bytes) -> Mapping[Instruction, Writes] | No
                 state.writes = _WRITES.meet(state.writes, earlier.writes)
             changed |= state.writes != old
     return {reader: state.writes for reader, state in seen.items()}
+
+
+def writes_seen_by(q: Query, place: Bytes, reader: Instruction) -> Iterator[Access | None]:
+    """The writes whose bytes a reader may see; None for the first contents. Gives up if many."""
+    sites = (q.require(reaching_writes, place) or {}).get(reader, EMPTY)
+    if sites is None:
+        q.give_up("too many writes reach it")
+    info = q.require(_pointer_info.pointer_info, place.object)
+    for site in sites:
+        if site is None:
+            yield None
+        elif (
+            spans := None if info.sites is None else info.sites.get((site, WRITE), EMPTY)
+        ) is None:
+            yield Access(site, WRITE, None)
+        else:
+            near = (span for span in spans if span.overlaps(place.offset, place.size))
+            yield from (Access(site, WRITE, span) for span in near)
 
 
 def _merge_points(tree: _Tree, blocks: Iterable[Block]) -> dict[Block, _State]:
@@ -121,7 +137,7 @@ def _merge_points(tree: _Tree, blocks: Iterable[Block]) -> dict[Block, _State]:
 
 
 def _link(
-    q: Query, place: Bytes, writes: dict[Instruction, list[Access]], readers: set[Instruction]
+    q: Query, place: Bytes, writes: frozenset[Instruction], readers: set[Instruction]
 ) -> tuple[list[_State], dict[Instruction, _State]]:
     """The states in an order that suits their flow, and the one that each reader sees."""
     tree = _tree(q, place.object.function)
@@ -132,7 +148,7 @@ def _link(
         for source in merge.predecessors:
             sites.setdefault(source, [])
             feeds.setdefault(source, []).append(state)
-    for site in readers | writes.keys():
+    for site in readers | writes:
         sites.setdefault(site.block, []).append(site)
     states, seen = [], {}
     open_blocks = [(len(tree.start), _State(_AT_FIRST))]
@@ -146,7 +162,7 @@ def _link(
             if site in readers:
                 seen[site] = current
             if site in writes:
-                earlier, current = current, _State(_WRITES.of(writes[site]))
+                earlier, current = current, _State(Ordered([site]))
                 if not _covers(q, site, place):
                     current.before.append(earlier)
                     states.append(current)

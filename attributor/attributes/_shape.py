@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from attributor.attributes._program import body
 from attributor.engine import Input, Query
-from attributor.ir import Block, Call, DominatorTree, Function, Instruction, LoopInfo
+from attributor.ir import Block, Call, Cast, DominatorTree, Function, Instruction, LoopInfo, Value
 
 
 @Input
@@ -73,3 +73,17 @@ def precedes(q: Query, first: Instruction, second: Instruction) -> bool:
         index = index_in_block(q, first.block)
         return index[first] < index[second]
     return dominators(q, first.function).dominates(first.block, second.block)
+
+
+def is_tail_result(value: Value) -> bool:
+    """Whether a value is a `musttail` call or its cast, which must be returned as it is."""
+    call = value.value if isinstance(value, Cast) else value
+    return isinstance(call, Call) and call.tail == "musttail"
+
+
+@Input
+def only_predecessor(q: Query, block: Block) -> Block | None:
+    """The source of the one edge into a block."""
+    body(q, block.function)
+    sources = block.predecessors
+    return sources[0] if len(sources) == 1 else None

@@ -119,12 +119,22 @@ def inherit(
     for value, place in sources(q, position):
         q.at = place or position
         found = q.blame(
-            evaluate(value, place), "of a value that it may be", because=(attribute, value)
+            evaluate(value, place), "it may be a copy of another value", because=(attribute, value)
         )
         result = lattice.meet(result, found)
         if result == lattice.worst:
             break
     return result
+
+
+def beside(q: Query, floor: V, attribute: Attribute[Any, V], position: Position) -> V:
+    """The join of `floor` and an attribute whose rule may give up.
+
+    Where the floor says nothing there is none to lose, so the rule needs no node of its own.
+    """
+    if floor == attribute.lattice.worst:
+        return attribute.rule(q, position)
+    return attribute.lattice.join(floor, q.get(attribute, position))
 
 
 def inherit_in_context(
@@ -141,7 +151,9 @@ def inherit_in_context(
     result = lattice.best
     for value in passed:
         q.at = position
-        found = q.blame(evaluate(value, position), "of an operand", because=(attribute, value))
+        found = q.blame(
+            evaluate(value, position), "the call may return an operand", because=(attribute, value)
+        )
         result = lattice.meet(result, found)
     edges = _calls.known_edges(q, position)
     if edges is None or not all(edge.is_exact or edge.is_callback for edge in edges):
@@ -202,7 +214,11 @@ def origins(q: Query, position: Position) -> frozenset[Value] | None:
     if isinstance(position, Call):
         passed = passed_through(q, position)
         if passed is None:
-            q.give_up("its callee computes it", at=position)
+            callee = position.callee
+            if isinstance(callee, Function) and _calls.is_plain(q, position):
+                q.at = position
+                q.require(origins, Result(callee))
+            q.give_up("its callee is not known to return an operand", at=position)
         found: frozenset[Value] | None = EMPTY
         for value in passed:
             found = _ORIGINS.meet(found, _origins_of(q, value))

@@ -25,7 +25,7 @@ from attributor.attributes._accesses import (
     allowed,
 )
 from attributor.attributes._positions import CallArgument, written
-from attributor.attributes._program import doubt, is_copied, model, stated_of_value
+from attributor.attributes._program import doubt, intrinsic, is_copied, model, stated_of_value
 from attributor.attributes._sets import EMPTY, Ordered
 from attributor.engine import Query, attribute
 from attributor.ir import (
@@ -52,6 +52,7 @@ _STATED = {
     "writeonly": NO_READ,
     "nofree": NO_FREE,
 }
+_AMDGPU_CONSTANT_SPACES = (4, 6)
 _ANYTHING = Summary.claiming(NOT_STORED)
 
 
@@ -74,10 +75,13 @@ def _stated_summary(q: Query, position: Argument | CallArgument) -> Summary:
     return summary
 
 
-def _implied_claims(q: Query, position: Function | Call, wanted: int) -> int:
-    """The claims about any pointer argument that follow from what the whole function does."""
+def _implied_claims(q: Query, pointer: Argument | CallArgument, wanted: int) -> int:
+    """The claims about a pointer that follow from what the whole function or call does."""
+    position = pointer.function if isinstance(pointer, Argument) else pointer.call
     effects = q.get(_memory.memory, position)
     claims = (NO_READ | NO_WRITE) & ~effects.access("argmem")
+    if _hides_reads(q, position, pointer):
+        claims &= ~NO_READ
     if not effects.access() & WRITE or (wanted & NO_FREE and _frees_nothing(q, position)):
         claims |= NO_FREE
     result = position.return_type if isinstance(position, Function) else position.type
@@ -94,6 +98,18 @@ def _implied_claims(q: Query, position: Function | Call, wanted: int) -> int:
         if isinstance(result, VoidType) and q.get(_termination.willreturn, position):
             claims |= ADDRESS
     return claims
+
+
+def _hides_reads(q: Query, position: Function | Call, pointer: Argument | CallArgument) -> bool:
+    """On AMDGPU, LLVM leaves reads of constant memory out of `memory(...)`.
+
+    Any pointer can be cast to that memory, but no intrinsic does so.
+    """
+    if position.is_intrinsic if isinstance(position, Function) else intrinsic(position):
+        return False
+    triple: str = q.program.module.triple
+    is_constant = getattr(pointer.type, "address_space", 0) in _AMDGPU_CONSTANT_SPACES
+    return triple.startswith("amdgcn") or (is_constant and not triple)
 
 
 def _frees_nothing(q: Query, position: Function | Call) -> bool:
@@ -113,7 +129,7 @@ def argument_effects(q: Query, argument: Argument) -> Summary:
     wanted = ~summary.claims & (_USES | ADDRESS | PROVENANCE)
     if not wanted:
         return summary
-    return SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, argument.function, wanted)))
+    return SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, argument, wanted)))
 
 
 def _summarised(q: Query, argument: Argument, info: PointerInfo) -> Summary:
@@ -121,7 +137,7 @@ def _summarised(q: Query, argument: Argument, info: PointerInfo) -> Summary:
     lost = CLAIMS.best & ~claims
     for bit in (1 << n for n in range(lost.bit_length()) if lost >> n & 1):
         because = (_pointer_info.pointer_info, argument, _pointer_info.claiming(bit))
-        q.blame(Summary.claiming(CLAIMS.best & ~bit), "of how it is used", because=because)
+        q.blame(Summary.claiming(CLAIMS.best & ~bit), "its body uses the pointer", because=because)
     if info.is_escaped:  # a copy may be used for anything, and returned
         kept = NO_WRITE | NO_FREE if claims & NO_PROVENANCE else 0
         if isinstance(argument.function.return_type, VoidType):
@@ -162,7 +178,7 @@ def at_call(q: Query, passed: CallArgument) -> tuple[Summary, Argument | None]:
         summary = SUMMARIES.join(summary, _stated_summary(q, passed))
     wanted = ~summary.claims & (_USES | ADDRESS | PROVENANCE)
     if wanted and (formal is None or len(call.attributes)):
-        summary = SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, call, wanted)))
+        summary = SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, passed, wanted)))
     return summary, source
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from attributor.attributes import _constants
+from attributor.attributes._addresses import accessed_type
 from attributor.attributes._positions import Result
 from attributor.attributes._program import attribute_list, intrinsic, null_is_valid
+from attributor.attributes._shape import is_tail_result
 from attributor.engine import Query
 from attributor.ir import (
     Alloca,
@@ -43,6 +45,8 @@ def is_undefined(q: Query, instruction: Instruction) -> bool:
     function = instruction.block.function
     match instruction:
         case MemoryAccess():
+            if q.program.data_layout.store_size(accessed_type(instruction)) == 0:
+                return False
             pointer = instruction.pointer
             return _is_always_bad(q, pointer, zero=not null_is_valid(function, pointer.type))
         case BinaryOp():
@@ -50,8 +54,7 @@ def is_undefined(q: Query, instruction: Instruction) -> bool:
         case Call():
             return _is_undefined_call(q, instruction)
         case Return() if instruction.value is not None:
-            previous = instruction.previous
-            if isinstance(previous, Call) and previous.tail == "musttail":
+            if is_tail_result(instruction.value):
                 return False
             promised = attribute_list(q, Result(function))
             return _breaks(q, instruction.value, promised, AttributeSet.EMPTY, function)

@@ -70,6 +70,8 @@ def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:
         (attributes.call_targets.name, partial(make_calls_direct, max_targets=targets)),
         (attributes.unused.name, remove_unused_symbols),
     ]
+    if attributes.pointer_info.name in allowed:  # dead stores leave dead reads behind
+        allowed = allowed | {attributes.live_blocks.name}
     return [rewrite for name, rewrite in rewrites if name in allowed]
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from functools import partial
 
-from attributor.attributes import _allocations, _flags, _memory, _termination
-from attributor.attributes._program import intrinsic
+from attributor.attributes import _allocations, _flags, _memory, _termination, intrinsic
 from attributor.engine import Query
 from attributor.ir import (
     WRITE,
@@ -56,7 +56,7 @@ def _is_idle(q: Query, call: Call) -> bool:
     )
 
 
-def _has_effect(instruction: Instruction, idle_calls: set[Call]) -> bool:
+def has_effect(instruction: Instruction, idle_calls: Container[Call] = ()) -> bool:
     if isinstance(instruction, Call):
         if intrinsic(instruction) == "assume" and not instruction.bundles:
             condition = instruction.operands[0]
@@ -81,7 +81,7 @@ def _marked_slot(instruction: Instruction) -> Alloca | None:
 
 def _sweep(plan: Plan, function: Function, idle_calls: set[Call]) -> None:
     instructions = list(function.instructions())
-    pending = [each for each in instructions if _has_effect(each, idle_calls)]
+    pending = [each for each in instructions if has_effect(each, idle_calls)]
     needed = set(pending)
     for instruction in pending:
         for operand in instruction.operands:

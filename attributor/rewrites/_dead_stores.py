@@ -1,59 +1,85 @@
-"""Removing writes that nothing reads."""
+"""Removing writes that nothing reads.
+
+A read counts only if its result is needed, so a whole chain of copies goes in one round.
+"""
 
 from __future__ import annotations
 
 from functools import partial
+from typing import NamedTuple
 
-from attributor.attributes import _contents, _flags, _objects, is_live
+from attributor.attributes import _contents, _flags, intrinsic, is_live, objects_of, pointer_info
 from attributor.attributes._accesses import NOT_RETURNED, UNBOUNDED
-from attributor.attributes._program import intrinsic
+from attributor.engine import FLAG, Query, attribute
 from attributor.ir import READ, Argument, Call, ConstantNull, Instruction, Store, Value
+from attributor.rewrites._dead_instructions import has_effect
 from attributor.rewrites._plan import Plan
 
 
+class _Bytes(NamedTuple):
+    object: Value
+    offset: int
+    size: int
+
+
 def remove_dead_stores(plan: Plan) -> None:
-    reads = _Reads(plan)
+    """The reads that this leaves without a value go with the dead instructions."""
     for write in plan.live():
-        if isinstance(write, Store):
-            pointer, size = write.pointer, plan.program.data_layout.store_size(write.value.type)
-        elif isinstance(write, Call) and intrinsic(write).startswith(
-            ("memset.", "memcpy.", "memmove.")
-        ):
-            pointer, size = write.operands[0], None
-        else:
-            continue
-        if _flags.is_volatile(write) or _flags.is_ordered(write) or write.is_terminator:
-            continue
-        if not reads.may_see(pointer, size or UNBOUNDED):
+        if _is_plain_write(write) and plan.q.get(_unneeded, write):
             plan.edits.later(partial(_erase, plan, write))
 
 
-class _Reads:
-    def __init__(self, plan: Plan) -> None:
-        self._q = plan.q
-        self._answers: dict[tuple[Value, int, int], bool] = {}
+def _is_plain_write(write: Instruction) -> bool:
+    if not isinstance(write, Store):
+        if not intrinsic(write).startswith(("memset.", "memcpy.", "memmove.")):
+            return False
+    return not (_flags.is_volatile(write) or _flags.is_ordered(write) or write.is_terminator)
 
-    def may_see(self, pointer: Value, size: int) -> bool:
-        objects = _objects.objects_of(self._q, pointer)
-        return not objects or any(self._may_see_in(each, pointer, size) for each in objects)
 
-    def _may_see_in(self, found: Value, pointer: Value, size: int) -> bool:
-        q = self._q
-        if isinstance(found, Argument | ConstantNull):
-            return True
-        info = _contents.tracked(q, found, None)
+@attribute(FLAG, name="unneeded")
+def _unneeded(q: Query, instruction: Instruction) -> bool:
+    """Nothing that stays in the program sees what the instruction computes or writes."""
+    if not q.program.may_change(instruction.function):
+        return False
+    if _is_plain_write(instruction):
+        return all(q.require(_unread, each) for each in _written(q, instruction))
+    if isinstance(instruction, Call) or has_effect(instruction):
+        return False
+    users = (use.user for use in instruction.uses)
+    return all(isinstance(user, Instruction) and _is_gone(q, user) for user in users)
+
+
+def _is_gone(q: Query, instruction: Instruction) -> bool:
+    return not is_live(q, instruction) or q.require(_unneeded, instruction)
+
+
+def _written(q: Query, write: Instruction) -> list[_Bytes]:
+    """The bytes that a write may touch. Gives up unless all reads of them are known."""
+    pointer, size = write.operands[0], None
+    if isinstance(write, Store):
+        pointer, size = write.pointer, q.program.data_layout.store_size(write.value.type)
+    objects = objects_of(q, pointer)
+    if objects is None:
+        q.give_up("it is not known what the pointer points into")
+    written = []
+    for found in objects:
+        is_foreign = isinstance(found, Argument | ConstantNull)
+        info = None if is_foreign else _contents.tracked(q, found, None)
         if info is None or info.pointers is None or not info.claims & NOT_RETURNED:
-            return True
-        offsets = info.pointers.get(pointer)
-        ranges = (
-            [(-UNBOUNDED, 2 * UNBOUNDED)] if offsets is None else [(at, size) for at in offsets]
-        )
-        for start, length in ranges:
-            if (found, start, length) not in self._answers:
-                reads = info.overlapping(READ, start, length)
-                seen = reads is None or any(is_live(q, read.site) for read in reads)
-                self._answers[found, start, length] = seen
-        return any(self._answers[found, start, length] for start, length in ranges)
+            q.give_up("other code may read the object", at=found)
+        offsets = info.pointers.get(pointer, ())
+        if offsets is None:
+            written.append(_Bytes(found, -UNBOUNDED, 2 * UNBOUNDED))
+        else:
+            written += [_Bytes(found, offset, size or UNBOUNDED) for offset in offsets]
+    return written
+
+
+@attribute(FLAG, name="unread")
+def _unread(q: Query, place: _Bytes) -> bool:
+    """No instruction that stays in the program reads the bytes."""
+    reads = q.require(pointer_info, place.object).overlapping(READ, place.offset, place.size)
+    return reads is not None and all(_is_gone(q, read.site) for read in reads)
 
 
 def _erase(plan: Plan, write: Instruction) -> None:

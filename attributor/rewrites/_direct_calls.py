@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from attributor.attributes import call_targets
+from attributor.attributes import call_targets, use_list
+from attributor.engine import Input, Query
 from attributor.ir import (
     Block,
     Branch,
@@ -32,13 +33,13 @@ def make_calls_direct(plan: Plan, max_targets: int) -> None:
         targets = plan.q.get(call_targets, call)
         if not targets:
             continue
-        if obstacle := _obstacle(call, list(targets), max_targets):
+        if obstacle := _obstacle(plan.q, call, list(targets), max_targets):
             plan.remark("IndirectCallKept", call, f"the call stays indirect: {obstacle}", "missed")
         else:
             plan.edits.later(partial(_apply, plan, call, list(targets)))
 
 
-def _obstacle(call: Call, targets: list[Function], max_targets: int) -> str | None:
+def _obstacle(q: Query, call: Call, targets: list[Function], max_targets: int) -> str | None:
     if len(targets) > max_targets:
         return f"it has {len(targets)} targets"
     for target in targets:
@@ -46,7 +47,7 @@ def _obstacle(call: Call, targets: list[Function], max_targets: int) -> str | No
             return f"{target.reference} has another type"
         if target.calling_convention != call.calling_convention:
             return f"{target.reference} has another calling convention"
-        if any(isinstance(use.user, NoCFI | DSOLocalEquivalent) for use in target.uses):
+        if _has_other_address(q, target):
             return f"{target.reference} has more than one address"
     if isinstance(call, CallBr) or any(tag != "funclet" for tag, _ in call.bundles):
         return "it has an operand bundle"
@@ -55,6 +56,11 @@ def _obstacle(call: Call, targets: list[Function], max_targets: int) -> str | No
     return (
         "it must stay before its return" if len(targets) > 1 and call.tail == "musttail" else None
     )
+
+
+@Input
+def _has_other_address(q: Query, function: Function) -> bool:
+    return any(isinstance(use.user, NoCFI | DSOLocalEquivalent) for use in use_list(q, function))
 
 
 def _apply(plan: Plan, call: Call, targets: list[Function]) -> None:

@@ -5,10 +5,19 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from attributor.attributes import _allocations, _flags, _objects, is_live, noalias, pointer_info
-from attributor.attributes._accesses import FREE, NOT_RETURNED
-from attributor.attributes._shape import may_repeat
-from attributor.engine import Query
+from attributor.attributes import (
+    FREE,
+    _allocations,
+    _flags,
+    body,
+    is_live,
+    noalias,
+    objects_of,
+    pointer_info,
+)
+from attributor.attributes._accesses import NOT_RETURNED
+from attributor.attributes._shape import is_tail_result, may_repeat
+from attributor.engine import Input, Query
 from attributor.ir import (
     READ,
     WRITE,
@@ -18,7 +27,7 @@ from attributor.ir import (
     Cast,
     ConstantInt,
     ConstantNull,
-    Instruction,
+    Function,
     IntType,
     Invoke,
     PointerType,
@@ -42,13 +51,17 @@ class _Move(NamedTuple):
 
 
 def move_heap_to_stack(plan: Plan, max_size: int) -> None:
-    for call in plan.live():
-        if isinstance(call, Call) and "alloc" in _allocations.kind(plan.q, call) and call.uses:
-            move = _planned(plan.q, call, max_size)
-            if isinstance(move, str):
-                plan.remark("HeapToStackFailed", call, f"left on the heap: {move}", "missed")
-            else:
-                plan.edits.later(partial(_apply, plan, move))
+    for function in plan.functions:
+        moves = []
+        for call in plan.live_in(function):
+            if isinstance(call, Call) and "alloc" in _allocations.kind(plan.q, call) and call.uses:
+                move = _planned(plan.q, call, max_size)
+                if isinstance(move, str):
+                    plan.remark("HeapToStackFailed", call, f"left on the heap: {move}", "missed")
+                else:
+                    moves.append(move)
+        if moves:
+            plan.edits.later(partial(_apply_all, plan, function, moves))
 
 
 def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
@@ -64,7 +77,7 @@ def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
         return "its alignment or first contents are not known"
     if may_repeat(q, call):
         return "it is in a loop"
-    if call.function.has("presplitcoroutine") or _has_musttail(call):
+    if _gives_up_its_frame(q, call.function):
         return "the frame may be gone before the function's work is done"
     if call.type.address_space not in (0, q.program.data_layout.alloca_address_space):
         return "it is not in the address space of the stack"
@@ -82,9 +95,11 @@ def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
     return _Move(call, size, align, "zeroed" in kind, own)
 
 
-def _has_musttail(call: Call) -> bool:
-    ends = (block.terminator.previous for block in call.function.blocks)
-    return any(isinstance(each, Call) and each.tail == "musttail" for each in ends)
+@Input
+def _gives_up_its_frame(q: Query, function: Function) -> bool:
+    return function.has("presplitcoroutine") or any(
+        is_tail_result(each) for block in body(q, function) for each in block.instructions
+    )
 
 
 def _alignment(q: Query, call: Call) -> int | None:
@@ -103,16 +118,24 @@ def _frees_only(q: Query, free: Call, allocation: Call) -> bool:
         return False
     if _allocations.family(q, free) != _allocations.family(q, allocation):
         return False
-    objects = _objects.objects_of(q, pointer)
+    objects = objects_of(q, pointer)
     return objects is not None and all(
         each is allocation or isinstance(each, ConstantNull) for each in objects
     )
 
 
+def _apply_all(plan: Plan, function: Function, moves: list[_Move]) -> None:
+    for move in moves:
+        # An invoke may have become a call, which the next round will find.
+        if all(each.is_attached for each in (move.call, *move.frees)):
+            _apply(plan, move)
+    for call in function.instructions():
+        if isinstance(call, Call) and call.tail == "tail":  # it promises to leave the frame alone
+            call.tail = None
+
+
 def _apply(plan: Plan, move: _Move) -> None:
     call, function = move.call, move.call.function
-    if not all(each.is_attached for each in (call, *move.frees)):
-        return  # an invoke has become a call, which the next round will find
     plan.remark("HeapToStack", call, f"moved an allocation of {move.size} bytes to the stack")
     type = ArrayType(IntType(8), move.size)
     space = plan.program.data_layout.alloca_address_space
@@ -128,7 +151,3 @@ def _apply(plan: Plan, move: _Move) -> None:
     call.replace_uses(pointer)
     for gone in (call, *move.frees):
         (gone.to_call() if isinstance(gone, Invoke) else gone).erase()
-    each: Instruction
-    for each in function.instructions():
-        if isinstance(each, Call) and each.tail == "tail":  # it promises to leave the frame alone
-            each.tail = None

@@ -5,9 +5,22 @@ from __future__ import annotations
 from functools import partial
 from itertools import product
 
-from attributor.attributes import _constants, _contents, _folding, _memory, _ranges, _sources
+from attributor.attributes import (
+    CallArgument,
+    _constants,
+    _folding,
+    _memory,
+    _ranges,
+    _sources,
+    constants,
+    known_callers,
+    loaded_values,
+    memory,
+    precedes,
+    sources,
+)
 from attributor.attributes._program import is_copied
-from attributor.attributes._shape import precedes
+from attributor.attributes._shape import is_tail_result
 from attributor.engine import Query
 from attributor.ir import (
     Argument,
@@ -26,12 +39,14 @@ from attributor.ir import (
     Load,
     MemoryEffects,
     Phi,
+    PointerType,
     Poison,
     Return,
     Select,
     TargetType,
     TokenType,
     Undef,
+    Use,
     Value,
     VoidType,
     X86Type,
@@ -39,6 +54,7 @@ from attributor.ir import (
 from attributor.rewrites._plan import Plan
 
 _WITHOUT_CONSTANTS = VoidType | TokenType | TargetType | X86Type
+_IMPLIED_WRITES = ("initializes", "writable")
 
 
 def replace_values(plan: Plan) -> None:
@@ -54,27 +70,44 @@ def replace_values(plan: Plan) -> None:
             if new is None:
                 continue
             replacements[value] = new
-            if isinstance(value, Argument) and _memory.holds_pointer(value.type):
-                # What was reached through the argument will be reached through a global.
-                access = q.get(_memory.memory, function).access("argmem")
-                gained = MemoryEffects.of({"other": access, "errnomem": access})
-                if access and not isinstance(new, Undef | Poison):
-                    plan.edits.withdraw(function, memory=gained)
+            if isinstance(value, Argument) and not isinstance(new, Undef | Poison):
+                _withdraw_argument_claims(plan, value)
     plan.edits.later(partial(_replace, plan, replacements))
+
+
+def _withdraw_argument_claims(plan: Plan, argument: Argument) -> None:
+    """What was reached through an argument will be reached through a global."""
+    function = argument.function
+    access = plan.q.get(memory, function).access("argmem")
+    if not access or not _memory.holds_pointer(argument.type):
+        return
+    plan.edits.withdraw(function, memory=MemoryEffects.of({"other": access, "errnomem": access}))
+    plan.edits.remove(argument, *_IMPLIED_WRITES)
+    for edge in known_callers(plan.q, function) or ():
+        if edge.is_exact:
+            plan.edits.remove(CallArgument(edge.call, argument.index), *_IMPLIED_WRITES)
 
 
 def _is_replaceable(value: Argument | Instruction) -> bool:
     if isinstance(value.type, _WITHOUT_CONSTANTS) or not value.uses:
         return False
+    if isinstance(value.type, PointerType) and any(map(_is_authenticated_callee, value.uses)):
+        return False
     if isinstance(value, Argument):
         return not (is_copied(value) or value.has("swifterror"))
-    if isinstance(value, Call):
-        return value.tail != "musttail" and not value.bundles
-    return True
+    return not is_tail_result(value) and not (isinstance(value, Call) and value.bundles)
+
+
+def _is_authenticated_callee(use: Use) -> bool:
+    """A call with a `ptrauth` bundle must stay indirect."""
+    call = use.user
+    if not isinstance(call, Call) or not call.is_callee(use):
+        return False
+    return any(tag == "ptrauth" for tag, _ in call.bundles)
 
 
 def _constant(q: Query, value: Argument | Instruction) -> Constant | None:
-    values = _constants.constants(q, value)
+    values = constants(q, value)
     if values is None:
         return None
     defined = [each for each in values if not isinstance(each, Undef)]
@@ -112,14 +145,14 @@ def _original(q: Query, value: Argument | Instruction) -> Value | None:
     """The one value that an instruction copies, if that is at hand wherever the instruction is."""
     candidates: list[object]
     if isinstance(value, Load):
-        held = q.get(_contents.loaded_values, value) or ()
+        held = q.get(loaded_values, value) or ()
         candidates = [each.value if each.is_local else None for each in held]
     elif isinstance(value, Call):
         candidates = [*(_sources.passed_through(q, value) or ())]
     elif isinstance(value, Phi) or (
         isinstance(value, Select) and value.condition.type is IntType(1)
     ):
-        candidates = [source for source, _ in _sources.sources(q, value) if source is not value]
+        candidates = [source for source, _ in sources(q, value) if source is not value]
     else:
         return _sources.inserted(value) if isinstance(value, ExtractValue) else None
     original = candidates[0] if len(set(candidates)) == 1 else None
@@ -144,7 +177,7 @@ def _fold_returned(plan: Plan, end: Return) -> None:
     value = end.value
     if not isinstance(value, Argument | Instruction) or not isinstance(value.type, IntType):
         return
-    if isinstance(value, Call) and value.tail == "musttail":
+    if is_tail_result(value):
         return
     found = _ranges.guarded_value(plan.q, value, end)
     if found is not None:
