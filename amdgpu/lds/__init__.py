@@ -1,2 +1,13 @@
-PASSES = ()
-ATTRIBUTES = ()
+"""LDS reachability and lowering. See docs/lds.md."""
+
+from amdgpu.lds._frames import lds_frame
+from amdgpu.lds._layout import Frame
+from amdgpu.lds._pass import LOWER_MODULE_LDS
+from amdgpu.lds._reach import lds
+from amdgpu.lds._sets import VariableSet
+from amdgpu.lds._variables import Variable
+
+PASSES = (LOWER_MODULE_LDS,)
+ATTRIBUTES = (lds, lds_frame)
+
+__all__ = ["ATTRIBUTES", "PASSES", "Frame", "Variable", "VariableSet", "lds", "lds_frame"]

@@ -1,0 +1,114 @@
+"""Replacing LDS variables in one function, also inside the constants that functions share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+
+from attributor.ir import (
+    Alloca,
+    BinaryOp,
+    Cast,
+    Constant,
+    ConstantAggregate,
+    ConstantExpr,
+    ConstantInt,
+    ConstantSplat,
+    ExtractElement,
+    FCmp,
+    Function,
+    GetElementPtr,
+    GlobalValue,
+    ICmp,
+    InsertElement,
+    InsertValue,
+    Instruction,
+    IntType,
+    Poison,
+    Select,
+    ShuffleVector,
+    Value,
+    VectorType,
+)
+
+I32 = IntType(32)
+
+
+class Prologue:
+    """Adds instructions at the start of a function, where they dominate every use, phis too."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self._before = next(
+            each
+            for each in function.entry.instructions
+            if not isinstance(each, Alloca) or not isinstance(each.count, ConstantInt | None)
+        )
+
+    def add(self, instruction: Instruction) -> Instruction:
+        return self.function.entry.insert(instruction, self._before)
+
+
+def replace_symbols(
+    prologue: Prologue, symbols: Container[Value], replacement: Callable[[Value], Value]
+) -> None:
+    """Put `replacement(symbol)`, which is asked for once, in the place of each of the symbols."""
+    done: dict[Value, Value] = {}
+
+    def rewritten(value: Value) -> Value:
+        if value not in done:
+            done[value] = value
+            if value in symbols:
+                done[value] = replacement(value)
+            elif not isinstance(value, GlobalValue):
+                parts = [rewritten(part) for part in value.operands]
+                if any(new is not old for new, old in zip(parts, value.operands, strict=True)):
+                    done[value] = _rebuilt(prologue, value, parts)
+        return done[value]
+
+    for instruction in list(prologue.function.instructions()):
+        for index, operand in enumerate(instruction.operands):
+            if isinstance(operand, Constant) and (new := rewritten(operand)) is not operand:
+                instruction.set_operand(index, new)
+
+
+def _rebuilt(prologue: Prologue, constant: Value, parts: list[Value]) -> Value:
+    if not isinstance(constant, ConstantExpr | ConstantAggregate | ConstantSplat):
+        function = prologue.function
+        cause = f"{function.reference} has an LDS address in {constant.reference}"
+        raise function.module.error(f"{cause}, which cannot be lowered", at=function)
+    if all(isinstance(part, Constant) for part in parts):
+        return constant.with_operands(parts)
+    if isinstance(constant, ConstantExpr):
+        return prologue.add(_instruction_for(constant, parts))
+    if isinstance(constant, ConstantSplat):
+        parts *= constant.type.count
+    kept = [part if isinstance(part, Constant) else Poison(part.type) for part in parts]
+    whole: Value = ConstantAggregate(constant.type, kept)
+    for index, part in enumerate(parts):
+        if isinstance(part, Constant):
+            continue
+        if isinstance(constant.type, VectorType):
+            whole = prologue.add(InsertElement(whole, part, ConstantInt(I32, index)))
+        else:
+            whole = prologue.add(InsertValue(whole, part, [index]))
+    return whole
+
+
+def _instruction_for(expression: ConstantExpr, parts: list[Value]) -> Instruction:
+    opcode, flags = expression.opcode, expression.flags
+    if expression.source_type is not None:
+        return GetElementPtr(expression.source_type, parts[0], parts[1:], flags=flags)
+    if expression.predicate is not None:
+        return (ICmp if opcode == "icmp" else FCmp)(expression.predicate, *parts)
+    match opcode, parts:
+        case "select", [condition, if_true, if_false]:
+            return Select(condition, if_true, if_false)
+        case "extractelement", [vector, index]:
+            return ExtractElement(vector, index)
+        case "insertelement", [vector, value, index]:
+            return InsertElement(vector, value, index)
+        case "shufflevector", [left, right, mask]:
+            return ShuffleVector(left, right, mask)
+        case _, [left, right]:
+            return BinaryOp(opcode, left, right, flags=flags)
+    return Cast(opcode, parts[0], expression.type, flags=flags)

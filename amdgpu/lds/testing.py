@@ -1,0 +1,102 @@
+"""Checks of LDS reachability and lowering against runs of a work-group. See docs/lds.md."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from attrs import evolve
+
+from amdgpu.lds._generator import CALLBACK, DYNAMIC_SIZE, THREADS, Kernels, generate
+from amdgpu.lds._pass import LOWER_MODULE_LDS
+from amdgpu.lds._reach import lds
+from amdgpu.lds._work_group import WorkGroup, run_work_group
+from attributor import ir
+from attributor.attributes import solve
+from attributor.errors import AttributorError
+from attributor.interpreter import Buffer
+from attributor.passes import run_passes
+from attributor.testing import CheckFailed, Failure
+
+__all__ = ["Kernels", "WorkGroup", "check_lowering", "generate", "lower", "run_work_group"]
+
+_CHECK = LOWER_MODULE_LDS.name
+
+
+def lower(text: str, strategy: str = "hybrid") -> str:
+    """A module after this package's own pass."""
+    module = ir.parse_module(text)
+    run_passes(module, f"{_CHECK},verify", options={f"{_CHECK}-strategy": strategy})
+    return module.text()
+
+
+def check_lowering(
+    lowering: Callable[[str], str] = lower, *, count: int = 100, seed: int = 0
+) -> Counter[str]:
+    """Run generated kernels before and after `lowering`, which maps IR to IR.
+
+    Raises `CheckFailed`, with a reduced module, if a kernel touches LDS that `lds` does not list
+    or that is outside its frame, uses two variables that overlap, or computes something else; or
+    if lowering twice differs from lowering once. Returns counts of what was tried.
+    """
+    __tracebackhide__ = True
+    tally = Counter[str]()
+    for each in range(seed, seed + count):
+        if failure := next(_failures(generate(each), lowering, tally), None):
+            raise CheckFailed([evolve(_reduced(failure, each, lowering), origin=f"seed {each}")])
+    return tally
+
+
+def _reduced(failure: Failure, seed: int, lowering: Callable[[str], str]) -> Failure:
+    dropped: set[int] = set()
+    for number in range(generate(seed).statements):
+        found = _failures(generate(seed, dropped | {number}), lowering, Counter(), failure.input)
+        if smaller := next((each for each in found if each.kind == failure.kind), None):
+            dropped.add(number)
+            failure = smaller
+    return failure
+
+
+def _failures(
+    kernels: Kernels, lowering: Callable[[str], str], tally: Counter[str], only: str | None = None
+) -> Iterator[Failure]:
+    """With `only`, the one launch of that description is made."""
+    output = lowering(kernels.text)
+    tally.update({"modules": 1, "modules with a table": "call i32 @llvm.amdgcn.lds." in output})
+    failure = partial(Failure, _CHECK, module=kernels.text, output=output)
+    module = ir.parse_module(kernels.text)
+    solution = solve(module, [lds], explain=False)
+    for name in kernels.names:
+        listed = {each.symbol.name for each in solution.get(lds, module.function(name)).members}
+        for choice in (0, 1):
+            launch = f"@{name} with choice {choice}"
+            if only not in (None, launch):
+                continue
+            before = _launch(kernels.text, name, choice, lowered=False)
+            if before.run.outcome != "returned":
+                raise AttributorError(f"a generated kernel is wrong: {before.run}\n{kernels.text}")
+            after = _launch(output, name, choice, lowered=True)
+            tally.update({"launches": 1, "launches that use static LDS": bool(before.static)})
+            for fault in after.faults:
+                yield failure("frame", "a kernel stays in its frame", fault, input=launch)
+            if (after.run.outcome, after.run.buffers) != ("returned", before.run.buffers):
+                event = str(after.run) if after.run.fault else f"it writes {after.run.buffers}"
+                yield failure("result", f"it writes {before.run.buffers}", event, input=launch)
+            for missed in sorted(before.static - listed):
+                claim = f"it reaches only {sorted(listed)}"
+                yield failure("reachability", claim, f"it touches @{missed}", input=launch)
+    if lowering(output) != output:
+        yield failure("second run", "a second run changes nothing", "it does")
+
+
+def _launch(text: str, kernel: str, choice: int, *, lowered: bool) -> WorkGroup:
+    return run_work_group(
+        text,
+        kernel,
+        [Buffer(bytes(4 * THREADS)), choice],
+        threads=THREADS,
+        dynamic_size=DYNAMIC_SIZE,
+        externals={CALLBACK: lambda machine, callee, *rest: machine.call(callee, rest)},
+        lowered=lowered,
+    )
