@@ -9,7 +9,7 @@ from attributor.attributes._addresses import arithmetic
 from attributor.attributes._declare import has_own_layout, pointers_passed
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result, written
-from attributor.attributes._program import intrinsic, stated_of_value
+from attributor.attributes._program import intrinsic, metadata_integers, stated_of_value
 from attributor.engine import BoundedInteger, Query, attribute
 from attributor.ir import (
     Alloca,
@@ -37,8 +37,8 @@ def _stated_align(q: Query, position: Position) -> int:
             return gcd(address.value, _MOST)
         case Alloca() | GlobalVariable():
             return _allocations.alignment(q, position)
-        case Load() if node := position.metadata.get("align"):
-            return int(node.operands[0].value)
+        case Load() if numbers := metadata_integers(position.metadata.get("align")):
+            return gcd(numbers[0].value or 1, _MOST)
     return int(stated_of_value(q, position).get("align", 1))
 
 

@@ -31,7 +31,7 @@ def family(q: Query, call: Call) -> object:
 def size(q: Query, call: Call) -> int | None:
     """The bytes that a call allocates, where its operands are constants."""
     indices = _stated(q, call, "allocsize")
-    if indices is None:
+    if indices is None or any((index or 0) >= len(call.arguments) for index in indices):
         return None
     factors = [call.operands[index] for index in indices if index is not None]
     numbers = [factor.value for factor in factors if isinstance(factor, ConstantInt)]

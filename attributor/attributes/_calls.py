@@ -9,7 +9,7 @@ from attributor.attributes import _constants, _liveness
 from attributor.attributes._declare import functions, indirect_calls
 from attributor.attributes._models import Callback
 from attributor.attributes._positions import describe
-from attributor.attributes._program import model, use_list
+from attributor.attributes._program import metadata_integers, model, use_list
 from attributor.attributes._sets import Choices, Ordered
 from attributor.engine import Attribute, Input, Query, attribute
 from attributor.ir import (
@@ -156,8 +156,10 @@ def _callbacks(q: Query, broker: Function) -> Sequence[Callback]:
         return found.callbacks
     listed = broker.metadata.get("callback")
     made = []
-    for encoding in listed.operands if listed else ():
-        callee, *passed, variadic = (operand.signed for operand in encoding.operands)
+    for encoding in map(metadata_integers, listed.operands if listed else ()):
+        if len(encoding) < 2:
+            return ()
+        callee, *passed, variadic = (number.signed for number in encoding)
         made.append(Callback(callee, [None if n < 0 else n for n in passed], bool(variadic)))
     return made
 

@@ -163,7 +163,7 @@ def _is_ordered(q: Query, found: Value) -> bool:
     """Whether there is one such object in a call, and its function's blocks order its accesses."""
     if isinstance(found, Argument):
         return not returns_twice(q, found.function)
-    return isinstance(found, Instruction) and not may_repeat(q, found)
+    return isinstance(found, Instruction) and not may_repeat(q, found.block)
 
 
 def _is_table_or_invalid(q: Query, pointer: Constant, reader: Instruction) -> bool:

@@ -52,6 +52,7 @@ _ALIGN_BITS = (1 << _BYTES_SHIFT) - (1 << _ALIGN_SHIFT)
 _MAX_BYTES = 4096
 _EVERYTHING = (1 << _BYTES_SHIFT + _MAX_BYTES) - 1
 _MAX_USES = 128
+_MAX_DEPTH = 8
 _MAX_BLOCKS = 48
 _MAX_CALLS = 64
 
@@ -113,8 +114,10 @@ def _demanding_uses(q: Query, value: Value) -> dict[Block, list[_Use]]:
     """The uses that may demand something, by block and in order."""
     layout = q.program.data_layout
     found: list[_Use] = []
-    pending: list[tuple[Value, int | None, bool]] = [(value, 0, True)]
-    for current, offset, inbounds in pending:
+    pending: list[tuple[Value, int | None, bool, int]] = [(value, 0, True, 0)]
+    for current, offset, inbounds, depth in pending:
+        if depth > _MAX_DEPTH:
+            break
         for use in current.uses[:_MAX_USES]:
             user = use.user
             if len(pending) >= _MAX_USES or not isinstance(user, Instruction):
@@ -123,9 +126,9 @@ def _demanding_uses(q: Query, value: Value) -> dict[Block, list[_Use]]:
                 total = (
                     None if offset is None or moved.constant is None else offset + moved.constant
                 )
-                pending.append((user, total, inbounds and moved.inbounds))
+                pending.append((user, total, inbounds and moved.inbounds, depth + 1))
             elif _keeps_undefined_bits(user):
-                pending.append((user, None, False))
+                pending.append((user, None, False, depth + 1))
             elif isinstance(user, Call | Branch | Switch | Return) or (
                 isinstance(user, MemoryAccess) and use.index == isinstance(user, Store)
             ):

@@ -28,6 +28,7 @@ from attributor.attributes._program import (
     intrinsic,
     is_copied,
     may_be_missing,
+    metadata_integers,
     null_is_valid,
     stated_of_value,
 )
@@ -62,8 +63,8 @@ def _stated_bytes(q: Query, position: Position, name: str = "dereferenceable") -
     if isinstance(position, Alloca | GlobalVariable):
         return object_size(layout, position) or 0
     if isinstance(position, Load):
-        node = position.metadata.get(name)
-        return int(node.operands[0].value) if node else 0
+        numbers = metadata_integers(position.metadata.get(name))
+        return numbers[0].value if numbers else 0
     attributes = stated_of_value(q, position)
     types = [attributes[each] for each in _POINTEE if each in attributes]
     return max([attributes.get(name, 0), *(layout.store_size(each) or 0 for each in types)])
@@ -138,6 +139,7 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> 
     if isinstance(position, Load):
         q.give_up("the object may have been freed since the pointer was stored", at=position)
     crosses = isinstance(position, Argument | Result | CallArgument)
+    is_direct = _is_direct(q, position)
 
     def handed_on(value: Position, place: Instruction | None) -> int:
         if kind is dereferenceable and _leaves_valid_null(value, place, position):
@@ -150,11 +152,9 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> 
         count = max(count, before)
         if kind is dereferenceable and (maybe := q.get(dereferenceable_or_null, value)) > count:
             count = maybe if _nonnull.nonnull_at(q, value, place) else count
-        if crosses and count and not _survives(q, value, place, position):
+        if crosses and count and not _survives(q, value, place, position, is_direct):
             count = 0
-        return (
-            count if isinstance(position, Result) else max(count, ahead * _is_direct(q, position))
-        )
+        return max(count, ahead) if is_direct and not isinstance(position, Result) else count
 
     count = _sources.inherit(q, kind, position, handed_on)
     # Poison that meets this attribute is undefined behaviour.
@@ -174,14 +174,16 @@ def _is_direct(q: Query, position: Position) -> bool:
     return not any(edge.is_callback for edge in _calls.known_callers(q, position.function) or ())
 
 
-def _survives(q: Query, pointer: Value, place: Instruction, receiver: Position) -> bool:
+def _survives(
+    q: Query, pointer: Value, place: Instruction, receiver: Position, is_direct: bool
+) -> bool:
     """Whether the object behind a pointer is still there when a callee or caller gets it."""
     objects = _objects.objects_of(q, pointer)
     if objects is not None and all(
         isinstance(each, GlobalValue | ConstantNull) for each in objects
     ):
         return True
-    if not _is_direct(q, receiver):
+    if not is_direct:
         return False
     function = place.function
     if isinstance(receiver, Result):

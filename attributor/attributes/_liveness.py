@@ -20,6 +20,7 @@ from attributor.attributes._program import (
     use_list,
 )
 from attributor.attributes._sets import EMPTY, Choices, Ordered
+from attributor.attributes._shape import is_tail_result
 from attributor.engine import FLAG, BoundedInteger, Input, Query, attribute
 from attributor.ir import (
     Block,
@@ -82,7 +83,7 @@ def layout(q: Query, function: Function) -> _Layout:
 
 
 def _may_not_return(q: Query, call: Instruction) -> bool:
-    if not isinstance(call, Call) or call.tail == "musttail":  # its `ret` must stay
+    if not isinstance(call, Call) or is_tail_result(call):
         return False
     if intrinsic(call) and isinstance(callee := call.callee, Function):
         return call.has("noreturn") or "noreturn" in stated(q, callee)

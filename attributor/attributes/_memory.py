@@ -198,6 +198,9 @@ def _apart_from_arguments(q: Query, instruction: Instruction) -> MemoryEffects:
     effects = _NONE
     if _flags.is_volatile(instruction):
         effects = q.blame(_VOLATILE, "a volatile access may touch any hidden state")
+    if isinstance(instruction, Load) and instruction.ordering == "monotonic":
+        # LLVM hoists a call that only reads out of a loop, even one that waits for another thread.
+        effects |= q.blame(_INACCESSIBLE[WRITE], "it may poll what another thread writes")
     if isinstance(instruction, Call):
         called, source = of_call(q, instruction)
         effects |= q.blame(called & _NOT_ARGUMENTS, "it makes a call", because=(memory, source))

@@ -20,6 +20,7 @@ from attributor.ir import (
     GlobalValue,
     InlineAsm,
     Instruction,
+    MDNode,
     Module,
     PointerType,
     Type,
@@ -216,3 +217,10 @@ def intrinsic(value: Value) -> str:
         if isinstance(value.callee, Function) and has_known_shape(name, value.function_type):
             return name[5:]
     return ""
+
+
+def metadata_integers(node: object) -> list[ConstantInt]:
+    """The operands of a metadata node if all are integers. Any other node says nothing."""
+    operands = node.operands if isinstance(node, MDNode) else ()
+    numbers = [each for each in operands if isinstance(each, ConstantInt)]
+    return numbers if len(numbers) == len(operands) else []

@@ -13,7 +13,7 @@ from attributor.attributes import _constants, _range_arithmetic, _sources
 from attributor.attributes._declare import integers_in_signatures
 from attributor.attributes._guards import Guard, edge_guard, guards_at
 from attributor.attributes._positions import Position
-from attributor.attributes._program import intrinsic, stated_of_value
+from attributor.attributes._program import intrinsic, metadata_integers, stated_of_value
 from attributor.attributes._range_arithmetic import ANY, MAX_BITS, RANGES, Range
 from attributor.attributes._shape import block_order
 from attributor.engine import Query, attribute
@@ -50,8 +50,8 @@ def _stated_range(q: Query, position: Position) -> Range | None:
     known: Range | None = ANY
     if bounds := stated_of_value(q, position).get("range"):
         known = _range_arithmetic.of_wrapped(bits, bounds[1], bounds[2])
-    if isinstance(position, Instruction) and (node := position.metadata.get("range")):
-        ends = [each.value for each in node.operands]
+    node = position.metadata.get("range") if isinstance(position, Instruction) else None
+    if len(ends := [each.value for each in metadata_integers(node)]) >= 2:
         parts = map(_range_arithmetic.of_wrapped, [bits] * len(ends), ends[::2], ends[1::2])
         known = RANGES.join(known, reduce(RANGES.meet, parts))
     return known

@@ -15,7 +15,7 @@ from attributor.attributes._accesses import Access
 from attributor.attributes._addresses import stripped
 from attributor.attributes._program import intrinsic
 from attributor.attributes._sets import EMPTY, Choices, Ordered
-from attributor.attributes._shape import block_order, dominators, index_in_block
+from attributor.attributes._shape import block_order, dominators, index_in_block, may_repeat
 from attributor.engine import Input, Map, Query, attribute
 from attributor.ir import (
     READ,
@@ -125,13 +125,13 @@ def writes_seen_by(q: Query, place: Bytes, reader: Instruction) -> Iterator[Acce
             yield from (Access(site, WRITE, span) for span in near)
 
 
-def _merge_points(tree: _Tree, blocks: Iterable[Block]) -> dict[Block, _State]:
-    merges: dict[Block, _State] = {}
-    pending = list(blocks)
+def _merge_points(tree: _Tree, blocks: Iterable[Block]) -> Iterable[Block]:
+    merges: dict[Block, None] = {}
+    pending = list(dict.fromkeys(blocks))
     for block in pending:
         for merge in tree.frontier.get(block, ()):
             if merge not in merges:
-                merges[merge] = _State(EMPTY)
+                merges[merge] = None
                 pending.append(merge)
     return merges
 
@@ -141,7 +141,14 @@ def _link(
 ) -> tuple[list[_State], dict[Instruction, _State]]:
     """The states in an order that suits their flow, and the one that each reader sees."""
     tree = _tree(q, place.object.function)
-    merges = _merge_points(tree, dict.fromkeys(site.block for site in writes))
+    order = block_order(q, place.object.function)
+    last = max((order.get(reader.block, 0) for reader in readers), default=0)
+    # A merge that leads to no reader is often a shared exit, with an edge from every block.
+    merges = {
+        block: _State(EMPTY)
+        for block in _merge_points(tree, (site.block for site in writes))
+        if order[block] <= last or may_repeat(q, block)
+    }
     sites: dict[Block, list[Instruction]] = {block: [] for block in merges}
     feeds: dict[Block, list[_State]] = {}
     for merge, state in merges.items():

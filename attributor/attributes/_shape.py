@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from attributor.attributes._program import body
+from attributor.attributes._program import body, intrinsic
 from attributor.engine import Input, Query
 from attributor.ir import Block, Call, Cast, DominatorTree, Function, Instruction, LoopInfo, Value
 
@@ -56,15 +56,15 @@ def returns_twice(q: Query, function: Function) -> bool:
     )
 
 
-def may_repeat(q: Query, instruction: Instruction) -> bool:
-    """Whether an instruction may run twice in one call of its function."""
-    function = instruction.function
+def may_repeat(q: Query, block: Block) -> bool:
+    """Whether a block may run twice in one call of its function."""
+    function = block.function
     if returns_twice(q, function):
         return True
-    if instruction.block is function.entry or not back_edges(q, function):
+    if block is function.entry or not back_edges(q, function):
         return False
     found = loops(q, function)
-    return found.irreducible or found.loop_of(instruction.block) is not None
+    return found.irreducible or found.loop_of(block) is not None
 
 
 def precedes(q: Query, first: Instruction, second: Instruction) -> bool:
@@ -76,9 +76,11 @@ def precedes(q: Query, first: Instruction, second: Instruction) -> bool:
 
 
 def is_tail_result(value: Value) -> bool:
-    """Whether a value is a `musttail` call or its cast, which must be returned as it is."""
+    """Whether a value is a call, or its cast, that a `ret` must follow and return as it is."""
     call = value.value if isinstance(value, Cast) else value
-    return isinstance(call, Call) and call.tail == "musttail"
+    if not isinstance(call, Call):
+        return False
+    return call.tail == "musttail" or intrinsic(call).startswith("experimental.deoptimize")
 
 
 @Input

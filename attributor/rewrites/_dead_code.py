@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from attributor.attributes import _liveness
+from attributor.attributes import _liveness, intrinsic
 from attributor.ir import Block, Branch, Function, Instruction, Invoke, Switch, Unreachable
 from attributor.rewrites._plan import Plan
 
@@ -18,11 +18,21 @@ def remove_dead_code(plan: Plan) -> None:
         for block in function.blocks:
             end = block.terminator
             if end not in live:
-                cuts[block] = next(each for each in block.instructions if each not in live)
+                cuts[block] = _first_to_go(block, live)
             elif len(end.operands) > 1 and (taken := q.get(_liveness.taken, end)) is not None:
                 ways[end] = taken
         if cuts or ways:
             plan.edits.later(partial(_remove, plan, function, cuts, ways))
+
+
+def _first_to_go(block: Block, live: set[Instruction]) -> Instruction:
+    """`llvm.localescape` stays even if it is dead, since other functions name its operands."""
+    first = block.terminator
+    for each in reversed(block.instructions):
+        if each in live or intrinsic(each) == "localescape":
+            break
+        first = each
+    return first
 
 
 def _remove(

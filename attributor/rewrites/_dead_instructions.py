@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
 from functools import partial
 
 from attributor.attributes import _allocations, _flags, _memory, _termination, intrinsic
@@ -34,13 +33,19 @@ def remove_dead_instructions(plan: Plan) -> None:
         calls = {
             call
             for call in plan.live_in(function)
-            if isinstance(call, Call) and _is_idle(plan.q, call)
+            if isinstance(call, Call) and _is_idle_call(plan.q, call)
         }
         plan.edits.later(partial(_sweep, plan, function, calls))
 
 
-def _is_idle(q: Query, call: Call) -> bool:
-    """Whether a call can go if its result is not used."""
+def is_idle(q: Query, instruction: Instruction) -> bool:
+    """Whether an instruction can go if its result is not used."""
+    if isinstance(instruction, Call):
+        return _is_idle_call(q, instruction)
+    return not _has_effect(instruction, set())
+
+
+def _is_idle_call(q: Query, call: Call) -> bool:
     if call.is_terminator or call.tail == "musttail" or call.bundles:
         return False
     if isinstance(call.type, TokenType) or intrinsic(call).startswith(_KEPT_INTRINSICS):
@@ -56,7 +61,7 @@ def _is_idle(q: Query, call: Call) -> bool:
     )
 
 
-def has_effect(instruction: Instruction, idle_calls: Container[Call] = ()) -> bool:
+def _has_effect(instruction: Instruction, idle_calls: set[Call]) -> bool:
     if isinstance(instruction, Call):
         if intrinsic(instruction) == "assume" and not instruction.bundles:
             condition = instruction.operands[0]
@@ -81,7 +86,7 @@ def _marked_slot(instruction: Instruction) -> Alloca | None:
 
 def _sweep(plan: Plan, function: Function, idle_calls: set[Call]) -> None:
     instructions = list(function.instructions())
-    pending = [each for each in instructions if has_effect(each, idle_calls)]
+    pending = [each for each in instructions if _has_effect(each, idle_calls)]
     needed = set(pending)
     for instruction in pending:
         for operand in instruction.operands:

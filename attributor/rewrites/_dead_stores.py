@@ -11,8 +11,8 @@ from typing import NamedTuple
 from attributor.attributes import _contents, _flags, intrinsic, is_live, objects_of, pointer_info
 from attributor.attributes._accesses import NOT_RETURNED, UNBOUNDED
 from attributor.engine import FLAG, Query, attribute
-from attributor.ir import READ, Argument, Call, ConstantNull, Instruction, Store, Value
-from attributor.rewrites._dead_instructions import has_effect
+from attributor.ir import READ, Argument, ConstantNull, Instruction, Store, Value
+from attributor.rewrites._dead_instructions import is_idle
 from attributor.rewrites._plan import Plan
 
 
@@ -43,7 +43,7 @@ def _unneeded(q: Query, instruction: Instruction) -> bool:
         return False
     if _is_plain_write(instruction):
         return all(q.require(_unread, each) for each in _written(q, instruction))
-    if isinstance(instruction, Call) or has_effect(instruction):
+    if not is_idle(q, instruction):
         return False
     users = (use.user for use in instruction.uses)
     return all(isinstance(user, Instruction) and _is_gone(q, user) for user in users)
@@ -59,7 +59,7 @@ def _written(q: Query, write: Instruction) -> list[_Bytes]:
     if isinstance(write, Store):
         pointer, size = write.pointer, q.program.data_layout.store_size(write.value.type)
     objects = objects_of(q, pointer)
-    if objects is None:
+    if not objects:
         q.give_up("it is not known what the pointer points into")
     written = []
     for found in objects:
@@ -67,7 +67,7 @@ def _written(q: Query, write: Instruction) -> list[_Bytes]:
         info = None if is_foreign else _contents.tracked(q, found, None)
         if info is None or info.pointers is None or not info.claims & NOT_RETURNED:
             q.give_up("other code may read the object", at=found)
-        offsets = info.pointers.get(pointer, ())
+        offsets = info.pointers.get(pointer)
         if offsets is None:
             written.append(_Bytes(found, -UNBOUNDED, 2 * UNBOUNDED))
         else:

@@ -27,7 +27,8 @@ _INDIRECT_ONLY = ("callees", "prof", "callee_type")
 
 
 def make_calls_direct(plan: Plan, max_targets: int) -> None:
-    for call in plan.live():
+    # Last first, so that splitting a block moves only what lies up to the next such call.
+    for call in reversed([*plan.live()]):
         if not isinstance(call, Call) or isinstance(call.callee, Constant | InlineAsm):
             continue
         targets = plan.q.get(call_targets, call)
@@ -37,6 +38,15 @@ def make_calls_direct(plan: Plan, max_targets: int) -> None:
             plan.remark("IndirectCallKept", call, f"the call stays indirect: {obstacle}", "missed")
         else:
             plan.edits.later(partial(_apply, plan, call, list(targets)))
+
+
+def why_not_direct(call: Call) -> str | None:
+    """Why LLVM would reject the call if it named its target."""
+    if any(tag == "ptrauth" for tag, _ in call.bundles):
+        return "it authenticates its target"
+    if "dbg" in call.function.metadata and "dbg" not in call.metadata:
+        return "it lacks the source location that a direct call needs"
+    return None
 
 
 def _obstacle(q: Query, call: Call, targets: list[Function], max_targets: int) -> str | None:
@@ -53,9 +63,9 @@ def _obstacle(q: Query, call: Call, targets: list[Function], max_targets: int) -
         return "it has an operand bundle"
     if len(targets) > 1 and any(map(call.has, ("convergent", "noduplicate", "returns_twice"))):
         return "it must not be copied"
-    return (
-        "it must stay before its return" if len(targets) > 1 and call.tail == "musttail" else None
-    )
+    if len(targets) > 1 and call.tail == "musttail":
+        return "it must stay before its return"
+    return why_not_direct(call)
 
 
 @Input

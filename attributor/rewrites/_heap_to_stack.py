@@ -75,7 +75,7 @@ def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
         or not isinstance(call.type, PointerType)
     ):
         return "its alignment or first contents are not known"
-    if may_repeat(q, call):
+    if may_repeat(q, call.block):
         return "it is in a loop"
     if _gives_up_its_frame(q, call.function):
         return "the frame may be gone before the function's work is done"

@@ -51,6 +51,7 @@ from attributor.ir import (
     VoidType,
     X86Type,
 )
+from attributor.rewrites._direct_calls import why_not_direct
 from attributor.rewrites._plan import Plan
 
 _WITHOUT_CONSTANTS = VoidType | TokenType | TargetType | X86Type
@@ -91,19 +92,20 @@ def _withdraw_argument_claims(plan: Plan, argument: Argument) -> None:
 def _is_replaceable(value: Argument | Instruction) -> bool:
     if isinstance(value.type, _WITHOUT_CONSTANTS) or not value.uses:
         return False
-    if isinstance(value.type, PointerType) and any(map(_is_authenticated_callee, value.uses)):
+    if isinstance(value.type, PointerType) and any(map(_is_fixed_callee, value.uses)):
         return False
     if isinstance(value, Argument):
         return not (is_copied(value) or value.has("swifterror"))
-    return not is_tail_result(value) and not (isinstance(value, Call) and value.bundles)
-
-
-def _is_authenticated_callee(use: Use) -> bool:
-    """A call with a `ptrauth` bundle must stay indirect."""
-    call = use.user
-    if not isinstance(call, Call) or not call.is_callee(use):
+    if isinstance(value, Call) and value.bundles:
         return False
-    return any(tag == "ptrauth" for tag, _ in call.bundles)
+    if isinstance(value, Call) and "noalias" in value.result_attributes:
+        return False  # `memory(...)` counts a new object apart from the one it was carved from
+    return not is_tail_result(value)
+
+
+def _is_fixed_callee(use: Use) -> bool:
+    call = use.user
+    return isinstance(call, Call) and call.is_callee(use) and why_not_direct(call) is not None
 
 
 def _constant(q: Query, value: Argument | Instruction) -> Constant | None:

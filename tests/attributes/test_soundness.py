@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from attributor import attributes, read_module, run_passes, solve
+from attributor import attributes, parse_module, read_module, run_passes, solve
 from attributor.engine import FLAG
 from tests.attributes.expectations import claims_in, position_in
 
@@ -47,3 +47,42 @@ def test_the_output_is_valid_and_the_same_under_any_schedule(path, llvm):
     run_passes(module, "attributor")
     assert module.text() == once
     llvm.verify(once)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "code"),
+    [
+        ("void @llvm.memcpy.odd(ptr)", "call void @llvm.memcpy.odd(ptr %p)"),
+        ("void @llvm.lifetime.start.odd()", "call void @llvm.lifetime.start.odd()"),
+        ("i8 @llvm.smax.i8(i8)", "%v = call i8 @llvm.smax.i8(i8 1)"),
+        ("i8 @llvm.expect.i8(i64, i64)", "%v = call i8 @llvm.expect.i8(i64 1, i64 1)"),
+        ('ptr @new() allockind("alloc,zeroed") allocsize(3)', "%v = call ptr @new()"),
+        ("!callback !{!0} void @broker(ptr)", "call void @broker(ptr @local)"),
+        ("void @unused()", "%v = load ptr, ptr %p, !align !{}, !dereferenceable !0"),
+        ("void @unused()", "%v = load i8, ptr %p, !range !0"),
+    ],
+)
+def test_a_malformed_intrinsic_or_annotation_says_nothing(declaration, code):
+    module = parse_module(f"""
+        declare {declaration}
+        define internal void @local() {{ ret void }}
+        define void @f(ptr %p) {{ {code}  ret void }}
+        !0 = !{{!"text"}}
+    """)
+    solution = solve(module, attributes.CORE)
+    value = module.function("f").entry.instructions[0]
+    assert solution.get(attributes.potential_constants, value) is None
+    assert solution.text(attributes.integer_range, value) == "any"
+    assert solution.get(attributes.align, value) == 1
+    assert solution.get(attributes.dereferenceable_or_null, value) == 0
+
+
+def test_a_chain_of_dead_copies_goes_in_one_round():
+    links = "".join(
+        f"""
+        @g{n + 1} = internal global i32 0
+        define void @f{n}() {{ %v = load i32, ptr @g{n}  store i32 %v, ptr @g{n + 1}  ret void }}"""
+        for n in range(5)
+    )
+    remarks = run_passes(parse_module("@g0 = global i32 0" + links), "attributor").remarks
+    assert [remark.name for remark in remarks[:5]] == ["DeadStore"] * 5

@@ -66,3 +66,13 @@ define i32 @uses_a_null_result() null_pointer_is_valid {
   %v = load i32, ptr %p
   ret i32 %v
 }
+
+;; nonnull %p = yes | drops nonnull | drops dereferenceable
+define void @takes_a_copy(ptr byval(i64) %p) {
+  ret void
+}
+
+define void @copies_from_anywhere(ptr %p) null_pointer_is_valid {
+  call void @takes_a_copy(ptr byval(i64) %p)
+  ret void
+}

@@ -95,3 +95,16 @@ define void @waits_at_a_bare_intrinsic() convergent {
   call void @llvm.amdgcn.s.barrier()
   ret void
 }
+
+@pool = internal global [8 x i8] zeroinitializer
+
+define ptr @carves() {
+  ret ptr @pool
+}
+
+;; keeps store i8 1, ptr %new
+define ptr @fills_a_new_object() {
+  %new = call noalias ptr @carves()
+  store i8 1, ptr %new
+  ret ptr %new
+}
