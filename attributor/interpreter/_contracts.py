@@ -74,8 +74,11 @@ class Contract:
             for index, value in enumerate(given)
         ]
         results = [callee.result_attributes, call.result_attributes if call else _EMPTY]
-        self._result_checks = promises.of_attributes(
-            results, callee.return_type, lambda: f"the result of {callee.reference}"
+        self._result_checks, self._received_checks = (
+            promises.of_attributes(
+                [attributes], callee.return_type, lambda: f"the result of {callee.reference}"
+            )
+            for attributes in results
         )
         self._returned = [i for i, p in enumerate(self._parameters) if "returned" in p.attributes]
         self.has_noalias_result = any("noalias" in attributes for attributes in results)
@@ -197,6 +200,12 @@ class Contract:
         for check in self._result_checks:
             value = check(value)
         return self._let_out(value, activation)
+
+    def check_received(self, value: Value) -> Value:
+        """The call site's attributes come last: poison that they make is not the callee's."""
+        for check in self._received_checks:
+            value = check(value)
+        return value
 
     def _let_out(self, value: Value, activation: Activation) -> Value:
         """A pointer that leaves as the result falls under the `ret` part of `captures`."""

@@ -394,15 +394,17 @@ class Executor:
         if core.is_recording:
             activation.result = value
             record_escapes(core, activation, frame.first_store, value)
+        given = value
         if how == "returned" and contract.restricts_result:
             value = contract.check_result(activation, value)
             if contract.has_noalias_result and not is_trusted:
                 value = contract.claim_result(activation, value)
+            given, value = value, contract.check_received(value)
         contract.end(frame, how)
-        activation.result, activation.ended, activation.stop = value, how, len(core.events)
+        activation.result, activation.ended, activation.stop = given, how, len(core.events)
         if core.is_recording:
             activation.result_dereferenceable = self.memory.extent(
-                value, activation.function.return_type
+                given, activation.function.return_type
             )
         thread.frames.pop()
         thread.depths[activation.function] = frame.outer_depth

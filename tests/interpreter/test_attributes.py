@@ -216,3 +216,20 @@ def test_a_volatile_memcpy_is_not_held_to_the_declaration_of_the_intrinsic():
     define void @f() { call void @llvm.memcpy.p0.p0.i64(ptr @g, ptr @g, i64 4, i1 true) | ret void | }""")
     assert [event.kind for event in run.output] == ["volatile read", "volatile write"]
     assert run.outcome == "returned"
+
+
+@pytest.mark.parametrize(
+    ("callee", "site", "outcome"),
+    [("noundef", "nonnull", "returned"), ("nonnull", "noundef", "undefined")],
+)
+def test_the_callee_s_result_attributes_come_before_the_call_site_s(callee, site, outcome):
+    run = run_ir(
+        f"""define ptr @f() {{
+          %r = call {site} ptr @nothing()
+          ret ptr %r
+        }}
+        define {callee} ptr @nothing() {{
+          ret ptr null
+        }}"""
+    )
+    assert run.outcome == outcome
