@@ -34,13 +34,13 @@ def _functions_with_agprs(program: Program) -> list[Function]:
 @attribute(_Registers(best=0, worst=_UNKNOWN), positions=_functions_with_agprs)
 def agprs(q: Query, function: Function) -> int:
     """How many AGPRs must be set aside for the function and what it calls."""
-    most = 0
+    stated = stated_numbers(function, AGPR_ALLOC, 1, 2)
+    if (reason := doubt(q, function)) and not stated and not function.has(NO_AGPR):
+        q.give_up(reason, at=function)
+    # llc may use as many as the attribute grants, whatever the assembly asks for.
+    most = q.blame(min(stated[0], _UNKNOWN), "its attributes say so", at=function) if stated else 0
     for count, call in _needed_by_assembly(q, function):
         most = max(most, q.blame(count, "it asks for them", at=call))
-    if reason := doubt(q, function):
-        stated = stated_numbers(function, AGPR_ALLOC, 1, 2)
-        promised = stated[0] if stated else 0 if function.has(NO_AGPR) else _UNKNOWN
-        most = max(most, q.blame(min(promised, _UNKNOWN), reason, at=function))
     for call in scanned(q, function).calls:
         edges = edges_of(q, call)
         if edges is None:

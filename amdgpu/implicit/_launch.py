@@ -72,7 +72,7 @@ def _inherited(q: Query, fact: Attribute[Function, V], function: Function) -> V:
 @attribute(FLAG, positions=device_functions)
 def uniform_work_group_size(q: Query, function: Function) -> bool:
     """The grid is a whole number of work-groups in every launch that runs the function."""
-    if is_entry_point(function) and function.attributes.get(UNIFORM) in ("true", True):
+    if is_entry_point(function) and function.attributes.get(UNIFORM) == "true":
         return True
     return _inherited(q, uniform_work_group_size, function)
 

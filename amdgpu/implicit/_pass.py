@@ -85,7 +85,8 @@ class _Writer:
         for call in self.solution.input(scanned, function).calls:
             self.withdraw(call)
         if function.is_declaration:
-            self.edits.add(function, _launch.UNIFORM, "false")
+            if not is_kernel(function):
+                self.edits.add(function, _launch.UNIFORM, "false")
             return
         name = processor_name(function)
         if name and not find_target(name):
@@ -147,10 +148,8 @@ class _Writer:
         for shape in self.bound(_launch.cluster_dimensions, function) or ():
             self.write_numbers(function, _launch.CLUSTER, shape)
         if waves := self.bound(_launch.waves_per_eu, function):
-            most = target_of(function).max_waves_per_eu
-            waves = min(waves[0], most), min(waves[1], most)
-            is_lone_minimum = stated_numbers(function, _launch.WAVES, 1, 2) == waves[:1]
-            if waves != (1, most) and not (is_lone_minimum and waves[1] == most):
+            stated = stated_numbers(function, _launch.WAVES, 1, 2)
+            if not _launch.requested_waves(function) or (stated and stated[0] == 0):
                 self.write_numbers(function, _launch.WAVES, waves)
 
     def bound(self, fact: Attribute[Function, Any], function: Function) -> Any:

@@ -20,6 +20,7 @@ from attributor.attributes import (
     describe,
     integer_range,
     intrinsic,
+    is_live,
     pointer_info,
     stripped,
 )
@@ -134,6 +135,8 @@ def _touches(q: Query, root: _Root) -> Iterator[_Touch]:
         yield _Touch(None, f"{lost} escapes", where)
         return
     for access in (*reads, *writes):
+        if not is_live(q, access.site):  # device libraries branch on the code object version
+            continue
         extent = _extent(q, info, access)
         if extent is None or root.offsets is None:
             yield _Touch(None, f"{lost} is used at an offset that is not known", access.site)
@@ -143,18 +146,26 @@ def _touches(q: Query, root: _Root) -> Iterator[_Touch]:
         by = "" if inner is access.site else f", by {describe(inner)}"
         for offset in sorted(root.offsets):
             start, end = extent[0] + offset, extent[1] + offset
+            if start >= end:
+                continue
             if max(-start, end) >= _FAR:
                 yield _Touch(None, f"it {verb} the implicit arguments without bound", access.site)
-            elif start < end:
+            else:
                 reason = f"it {verb} bytes {start} to {end - 1} of the implicit arguments{by}"
                 yield _Touch((start, end), reason, access.site)
 
 
 def _extent(q: Query, info: PointerInfo, access: Access) -> tuple[int, int] | None:
-    """The bytes of an access, from the root. A variable index counts with its whole range."""
-    if access.span:
-        return access.span.offset, access.span.offset + access.span.size
-    site, layout = access.site, q.program.data_layout
+    """The bytes of an access, from the root: what its span and its indices' ranges both allow."""
+    ranged = _extent_by_ranges(q, info, access.site)
+    if access.span is None:
+        return ranged
+    start, end = access.span.offset, access.span.offset + access.span.size
+    return (max(start, ranged[0]), min(end, ranged[1])) if ranged else (start, end)
+
+
+def _extent_by_ranges(q: Query, info: PointerInfo, site: Instruction) -> tuple[int, int] | None:
+    layout = q.program.data_layout
     if not isinstance(site, MemoryAccess) or info.pointers is None:
         return None
     address = stripped(layout, site.pointer)
@@ -172,4 +183,4 @@ def _extent(q: Query, info: PointerInfo, access: Access) -> tuple[int, int] | No
             return None
         ends = [scale * end for end in bounds.signed]
         low, high = low + min(ends), high + max(ends)
-    return low, high + size
+    return (low, high + size) if max(-low, high) < _FAR else None

@@ -100,6 +100,7 @@ def test_agprs_of_inline_assembly(line, count):
 def test_agprs_are_not_written_for_unseen_code_or_other_targets():
     assert allocation("call void @g()", others="declare void @g()\n") is None
     assert allocation("call void @g()", others=f'declare void @g() {AGPRS}="4"\n') == "4"
+    assert allocation("call void @g()", others=function(name="g", attributes=f'{AGPRS}="8"')) == "8"
     assert allocation(cpu="gfx908") is None
 
 

@@ -123,3 +123,25 @@ def test_the_explicit_arguments_lead_on_to_the_implicit_ones():
     assert needed(8) == set()
     assert needed(16) == {"implicitarg-ptr"}
     assert needed(96) == {"implicitarg-ptr", "hostcall-ptr"}
+
+
+@pytest.mark.parametrize("by_branch", [False, True])
+def test_a_constant_that_names_the_version_is_folded(by_branch):
+    others = "@abi = internal addrspace(4) constant i32 400\n"
+    lines = [f"%abi = load i32, {P} @abi", "%is_old = icmp slt i32 %abi, 500"]
+    if by_branch:
+        lines += [
+            "br i1 %is_old, label %old, label %new",
+            "new:",
+            load(48),
+            "ret void",
+            "old:",
+            load(24),
+        ]
+    else:
+        lines += [
+            "%i = select i1 %is_old, i64 3, i64 6",
+            f"%at = getelementptr i64, {P} %args, i64 %i",
+        ]
+        lines += [f"load i64, {P} %at"]
+    assert slots(*lines, others=others, version=400) == HOSTCALL

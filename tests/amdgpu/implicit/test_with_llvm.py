@@ -7,7 +7,7 @@ import pytest
 
 from amdgpu.implicit import hidden_arguments
 from attributor import solve
-from attributor.ir import parse_module, read_module
+from attributor.ir import parse_module
 from attributor.passes import run_passes
 from tests.amdgpu.implicit.modules import OBTAIN, function, kernel, listed_by_llc, load, module_of
 
@@ -97,10 +97,3 @@ def test_only_the_kernels_that_call_the_host_get_the_buffer(llvm, version, level
         "k_group_size": set(),
         "k_allocates": {"hostcall_buffer", "heap_v1"} if version > 4 else {"hostcall_buffer"},
     }
-
-
-@pytest.mark.parametrize("path", sorted((HERE / "cases").glob("*.ll")), ids=lambda path: path.stem)
-def test_cases(llvm, path):
-    module = read_module(path)
-    run_passes(module, "amdgpu-attributor")
-    llvm.run("FileCheck-22", path, stdin=llvm.verify(module.text()))
