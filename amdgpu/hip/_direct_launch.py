@@ -18,7 +18,7 @@ from amdgpu.hip._runtime import (
     place_of,
 )
 from amdgpu.hip._stack import fates, instruction_order, popped_by
-from amdgpu.hip._stubs import Stub
+from amdgpu.hip._stubs import AddSlot, Stub
 from amdgpu.hip._targets import targets
 from attributor.attributes import Program, dominators, solve
 from attributor.engine import Solution
@@ -72,7 +72,9 @@ def _remark(
     context: Context, kind: Literal["passed", "missed"], name: str, at: Call | Function, text: str
 ) -> None:
     function = at if isinstance(at, Function) else at.function
-    context.remark(Remark(kind, NAME, name, function.name, text, at.location or function.location))
+    location = at.location or function.location
+    message = text if location else f"{function.reference}: {text}"
+    context.remark(Remark(kind, NAME, name, function.name, message, location))
 
 
 class _Planner:
@@ -93,7 +95,7 @@ class _Planner:
 
     def plan(self, pushes: Sequence[Call]) -> dict[Function, list[_Launch]]:
         launches: dict[Function, list[_Launch]] = {}
-        self.left = dict.fromkeys(pushes, "it is never popped")
+        self.left = dict.fromkeys(pushes, "it cannot be reached")
         for function in dict.fromkeys(push.function for push in pushes):
             if not self.program.may_change(function):
                 own = [push for push in pushes if push.function is function]
@@ -156,8 +158,6 @@ class _Planner:
             step = self.solution.why(popped_by, push).steps[0]
             place = f" ({place_of(step.at)})" if isinstance(step.at, Instruction) else ""
             raise _LeftAloneError(f"{step.reason}{place}")
-        if not pops:
-            raise _LeftAloneError("it is never popped")
         return pops
 
     def _stubs_of(self, pop: Call) -> list[Stub]:
@@ -197,32 +197,38 @@ def _fits(call: Call, callee: Function) -> bool:
 def _rewrite(function: Function, launches: Sequence[_Launch]) -> None:
     was_reachable = _configuration.reachable_blocks(function)
     old_blocks = set(function.blocks)
-    for pushes, calls, push_dominates in launches:
-        pops = [pop for call, stubs in calls.items() for pop in _expose_pops(call, stubs)]
-        if push_dominates:
-            for pop in pops:
-                _configuration.replace_pop(pop, pushes[0].arguments)
-        else:
-            slots = [_stubs.add_slot(function, Alloca(v.type)) for v in pushes[0].arguments]
-            load = _configuration.through_slots(pushes, slots)
-            for pop in pops:
-                _configuration.replace_pop(pop, load(pop))
-        for push in pushes:
-            _configuration.remove_call(push)
+    with _stubs.frame_of(function) as add_slot:
+        for launch in launches:
+            _rewrite_launch(launch, add_slot)
     reachable = _configuration.reachable_blocks(function)
     if not (was_reachable | set(function.blocks) - old_blocks) <= reachable:
         function.erase_blocks([block for block in function.blocks if block not in reachable])
 
 
-def _expose_pops(call: Call, stubs: Sequence[Stub]) -> list[Call]:
+def _rewrite_launch(launch: _Launch, add_slot: AddSlot) -> None:
+    pushes, calls, push_dominates = launch
+    pops = [pop for call, stubs in calls.items() for pop in _expose_pops(call, stubs, add_slot)]
+    if push_dominates:
+        for pop in pops:
+            _configuration.replace_pop(pop, pushes[0].arguments)
+    else:
+        slots = [add_slot(Alloca(value.type)) for value in pushes[0].arguments]
+        load = _configuration.through_slots(pushes, slots)
+        for pop in pops:
+            _configuration.replace_pop(pop, load(pop))
+    for push in pushes:
+        _configuration.remove_call(push)
+
+
+def _expose_pops(call: Call, stubs: Sequence[Stub], add_slot: AddSlot) -> list[Call]:
     """The runtime's pops that a call makes, once the code of its stubs is in its place."""
     if not stubs:
         return [call]
     *others, last = stubs
-    pops = [_stubs.inline_stub(_call_if(call, stub.function), stub) for stub in others]
+    pops = [_stubs.inline_stub(_call_if(call, stub.function), stub, add_slot) for stub in others]
     if others:
         last.function.unnamed_addr = None
-    return [*pops, _stubs.inline_stub(call, last)]
+    return [*pops, _stubs.inline_stub(call, last, add_slot)]
 
 
 def _call_if(call: Call, stub: Function) -> Call:

@@ -75,13 +75,18 @@ def _self_calls(solution: Solution) -> Iterator[str]:
 
 
 def _mixed_heaps(solution: Solution) -> Iterator[str]:
+    """One warning for each pair of functions: a missing replacement shows at many calls."""
+    found: dict[tuple[str | None, str | None], list[tuple[Instruction, Call]]] = {}
     for call in _heaps.releases(solution.program):
         if not solution.get(_heaps.same_heap, call):
             release, *_, allocation = solution.why(_heaps.same_heap, call).steps
-            yield (
-                f"memory may be freed on the wrong heap: {allocation.reason}"
-                f" ({place_of(allocation.at)}), but {release.reason} ({place_of(call)})"
-            )
+            found.setdefault((allocation.reason, release.reason), []).append((allocation.at, call))
+    for (allocator, releaser), ((source, call), *others) in found.items():
+        more = f" and {len(others)} more" if others else ""
+        yield (
+            f"memory may be freed on the wrong heap: {allocator} ({place_of(source)}),"
+            f" but {releaser} ({place_of(call)}{more})"
+        )
 
 
 def _users(symbol: GlobalValue) -> list[Instruction | GlobalValue]:

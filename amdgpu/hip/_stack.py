@@ -7,7 +7,7 @@ what one has in excess is *buried*: it may or may not be there, so its pop canno
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
@@ -60,9 +60,6 @@ class _Effects:
         parts = [f"pops {takes}"] * bool(takes) + [f"pushes {takes + growth}"] * (takes > -growth)
         return ", ".join(parts) or "balanced"
 
-    def claim(self, effect: Effect | None) -> str:
-        return "the same on every path" if effect == self.best else self.describe(effect)
-
     def part(self, name: str) -> Effect:
         if name != "balanced":
             raise AttributorError(f"no part is named '{name}'; there is: balanced")
@@ -78,39 +75,50 @@ class _Entry(NamedTuple):
 
 
 class _Stack(NamedTuple):
-    """`taken` counts the caller's entries that are gone; it is None if the height is not known."""
+    """A buried entry is `abandoned` once an exception has passed it.
+
+    `taken` counts the caller's entries that are gone; it is None if the height is not known.
+    """
 
     top: tuple[frozenset[_Entry], ...] = ()
-    buried: frozenset[_Entry] = frozenset()
+    buried: frozenset[Call] = frozenset()
+    abandoned: frozenset[Call] = frozenset()
     taken: int | None = 0
 
     def merged(self, other: _Stack) -> _Stack:
-        if self == other:
-            return self
-        short, tall = sorted((self.top, other.top), key=len)
-        excess = len(tall) - len(short)
+        short, tall = sorted((self, other), key=lambda stack: len(stack.top))
+        tall = tall.bury(len(tall.top) - len(short.top))
         return _Stack(
-            tuple(a | b for a, b in zip(short, tall[excess:], strict=True)),
-            self.buried.union(other.buried, *tall[:excess]),
-            self.taken if self.taken == other.taken and not excess else None,
+            tuple(a | b for a, b in zip(short.top, tall.top, strict=True)),
+            short.buried | tall.buried,
+            short.abandoned | tall.abandoned,
+            short.taken if short.taken == tall.taken else None,
+        )
+
+    def bury(self, count: int) -> _Stack:
+        if not count:
+            return self
+        entries = [entry for level in self.top[:count] for entry in level]
+        return _Stack(
+            self.top[count:],
+            self.buried.union(push for push, after_throw in entries if not after_throw),
+            self.abandoned.union(push for push, after_throw in entries if after_throw),
+            None,
         )
 
     def unwound(self) -> _Stack:
-        def marked(entries: frozenset[_Entry]) -> frozenset[_Entry]:
-            return frozenset(_Entry(entry.push, True) for entry in entries)
+        top = tuple(frozenset(_Entry(push, True) for push, _ in level) for level in self.top)
+        abandoned = self.abandoned | self.buried if self.buried else self.abandoned
+        return _Stack(top, frozenset(), abandoned, self.taken)
 
-        return _Stack(tuple(map(marked, self.top)), marked(self.buried), self.taken)
-
-    def pending(self) -> Iterator[_Entry]:
-        """All entries but those that an exception abandoned."""
-        for entries in self.top:
-            yield from entries
-        yield from (entry for entry in self.buried if not entry.after_throw)
+    def on_top(self) -> list[Call]:
+        return [push for level in self.top for push, _ in level]
 
 
 class Fate(NamedTuple):
     """Something that can happen to a pushed entry. `kind` is a key of `_PROBLEMS`, or:
 
+    pushed   `at` pushes it
     popped   `at` pops it
     covered  `at` pushes another on top of it
     """
@@ -119,12 +127,13 @@ class Fate(NamedTuple):
     at: Instruction
 
 
+# Causes come before the problems that follow from them.
 _PROBLEMS = {
-    "uneven": "the stack has different heights on the paths to a pop",
-    "unknown call": "a call on the way has an unknown effect on the configuration stack",
-    "pointer call": "it reaches a call through a pointer whose targets are not known to be stubs",
-    "returned": "the function can return before the configuration is popped",
     "setjmp": "the function calls setjmp or the like",
+    "pointer call": "it reaches a call through a pointer whose targets are not known to be stubs",
+    "unknown call": "a call on the way has an unknown effect on the configuration stack",
+    "uneven": "the stack has different heights on the paths to a pop",
+    "returned": "the function can return before the configuration is popped",
 }
 
 
@@ -163,7 +172,7 @@ class _Walk:
                 self._through(block, stacks[block])
         for call in (call for calls in self.calls.values() for call in calls):
             if _returns_twice(call) and self.fates:
-                self._lose("setjmp", call, map(_Entry, list(self.fates)))
+                self._lose("setjmp", call, list(self.fates))
 
     def _restart(self) -> None:
         self.effect: Effect | None = _EFFECTS.best
@@ -194,8 +203,8 @@ class _Walk:
             if growth is None:
                 return edges
             for _ in range(growth):
-                self.fates.setdefault(call, set())
-                self._note("covered", call, (entry for level in stack.top for entry in level))
+                self._note("pushed", call, [call])
+                self._note("covered", call, stack.on_top())
                 stack = stack._replace(top=(*stack.top, frozenset([_Entry(call)])))
         terminator = block.terminator
         if isinstance(terminator, Return):
@@ -212,10 +221,11 @@ class _Walk:
             is_direct = isinstance(call.callee, Function)
             if not is_direct and not stack.top and self._may_be_opaque(call):
                 # A launch through a pointer has its push in the same function.
-                self._note("pointer call", call, stack.pending())
+                self._note("pointer call", call, stack.buried)
                 return stack, 0
-            self._lose("unknown call" if is_direct else "pointer call", call, stack.pending())
-            return _Stack((), stack.buried.union(*stack.top), None), 0
+            kind = "unknown call" if is_direct else "pointer call"
+            self._lose(kind, call, [*stack.on_top(), *stack.buried])
+            return stack.bury(len(stack.top))._replace(taken=None), 0
         for _ in range(effect.takes):
             stack = self._pop(call, stack)
         return stack, None if effect.growth is None else effect.takes + effect.growth
@@ -235,28 +245,31 @@ class _Walk:
 
     def _pop(self, call: Call, stack: _Stack) -> _Stack:
         if stack.top:
-            self._note("popped", call, stack.top[-1])
+            self._note("popped", call, (push for push, _ in stack.top[-1]))
             return stack._replace(top=stack.top[:-1])
         if stack.taken is None:
-            self._lose("uneven", call, stack.buried)
+            self._lose("uneven", call, stack.buried | stack.abandoned)
             return stack
         self.effect = _EFFECTS.meet(self.effect, Effect(stack.taken + 1, None))
         return stack._replace(taken=stack.taken + 1)
 
     def _return(self, at: Return, stack: _Stack) -> None:
-        self._note("returned", at, (entry for entry in stack.pending() if not entry.after_throw))
-        if stack.taken is not None:
+        whole = stack.bury(len(stack.top))
+        self._note("returned", at, whole.buried)
+        # An abandoned entry is no part of a known effect, since rewriting its launch removes it.
+        is_known = stack.taken is not None and not whole.abandoned
+        if stack.taken is not None and is_known:
             leaving = Effect(stack.taken, len(stack.top) - stack.taken)
             self.effect = _EFFECTS.meet(self.effect, leaving)
-        if stack.taken is None or self.effect is None:
+        if not is_known or self.effect is None:
             self._lose("returned", at, ())
 
-    def _note(self, kind: str, at: Instruction, entries: Iterable[_Entry]) -> None:
-        for entry in entries:
-            self.fates.setdefault(entry.push, set()).add(Fate(kind, at))
+    def _note(self, kind: str, at: Instruction, pushes: Iterable[Call]) -> None:
+        for push in pushes:
+            self.fates.setdefault(push, set()).add(Fate(kind, at))
 
-    def _lose(self, kind: str, at: Instruction, entries: Iterable[_Entry]) -> None:
-        self._note(kind, at, entries)
+    def _lose(self, kind: str, at: Instruction, pushes: Iterable[Call]) -> None:
+        self._note(kind, at, pushes)
         self.effect, self.first_loss = None, self.first_loss or Fate(kind, at)
 
 
@@ -265,11 +278,11 @@ def _functions_of_launching_module(program: Program) -> list[Function]:
     return program.definitions if module.symbol(PUSH) or module.symbol(POP) else []
 
 
-def _unknown_callee(q: Query, fate: Fate) -> tuple[Attribute[Any, Any], Function] | None:
+def _unknown_callee(q: Query, fate: Fate) -> tuple[Attribute[Any, Any], Function, Effect] | None:
     if fate.kind != "unknown call" or not isinstance(callee := fate.at.operands[-1], Function):
         return None
     q.get(configuration_effect, callee)
-    return configuration_effect, callee
+    return configuration_effect, callee, _BALANCED
 
 
 @attribute(_EFFECTS, positions=_functions_of_launching_module)
@@ -284,10 +297,10 @@ def configuration_effect(q: Query, function: Function) -> Effect | None:
         return q.blame(opaque, "that is assumed of code which cannot be seen", at=function)
     walk = _Walk(q, function)
     if loss := walk.first_loss:
-        uneven = "the stack has different heights on the paths to its returns"
+        uneven = "the stack's height at its returns depends on the path"
         reason = uneven if loss.kind == "returned" else _PROBLEMS[loss.kind]
         q.give_up(reason, at=loss.at, because=_unknown_callee(q, loss))
-    q.blame(walk.effect, "that is the sum of its calls' effects", at=function)
+    q.blame(walk.effect, f"its calls add up to: {_EFFECTS.describe(walk.effect)}", at=function)
     if is_the_definition(q.program, function):
         return walk.effect
     return _EFFECTS.meet(walk.effect, opaque)
@@ -296,7 +309,7 @@ def configuration_effect(q: Query, function: Function) -> Effect | None:
 @attribute(Map[Call, frozenset[Fate] | None](CappedSet[Fate]()), name="configuration_fates")
 def fates(q: Query, function: Function) -> Mapping[Call, frozenset[Fate] | None] | None:
     """What can happen to the entry of each call that pushes one."""
-    return {push: frozenset(found) for push, found in _Walk(q, function).fates.items() if found}
+    return {push: frozenset(found) for push, found in _Walk(q, function).fates.items()}
 
 
 @Input
@@ -312,9 +325,6 @@ class _Pops(CappedSet[Instruction]):
         lines = sorted(pop.ir_line or 0 for pop in value)
         return ", ".join(f"the call on IR line {line}" for line in lines) or "nothing"
 
-    def claim(self, value: frozenset[Instruction] | None) -> str:
-        return self.describe(value) if value else "known calls"
-
 
 @attribute(_Pops(), positions=lambda program: calls_of(program.module, [PUSH]))
 def popped_by(q: Query, push: Call) -> frozenset[Instruction] | None:
@@ -322,10 +332,10 @@ def popped_by(q: Query, push: Call) -> frozenset[Instruction] | None:
     order = instruction_order(q, push.function)
     found = (q.require(fates, push.function) or {}).get(push) or ()
     in_order = sorted(found, key=lambda fate: (order[fate.at], fate.kind))
-    for fate in in_order:
-        if fate.kind in _PROBLEMS:
-            q.give_up(_PROBLEMS[fate.kind], at=fate.at, because=_unknown_callee(q, fate))
+    for kind, problem in _PROBLEMS.items():
+        for fate in (fate for fate in in_order if fate.kind == kind):
+            q.give_up(problem, at=fate.at, because=_unknown_callee(q, fate))
     pops = [fate.at for fate in in_order if fate.kind == "popped"]
     if not pops:
         return frozenset()
-    return q.blame(frozenset(pops), "they are known, and this is the first", at=pops[0])
+    return q.blame(frozenset(pops), "this call pops it", at=pops[0])

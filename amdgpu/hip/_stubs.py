@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from amdgpu.hip._runtime import LAUNCHES, POP, callee_name
@@ -28,7 +29,6 @@ from attributor.ir import (
     IntType,
     Invoke,
     Load,
-    MDNode,
     PointerType,
     Return,
     Store,
@@ -39,6 +39,8 @@ from attributor.ir import (
 _I1, _I64, _POINTER = IntType(1), IntType(64), PointerType(0)
 _IN_CALLER_FRAME = ("inalloca", "preallocated", "swifterror")
 _HANDLE_READERS = (*LAUNCHES, "__hipRegisterFunction")
+
+AddSlot = Callable[[Alloca], Alloca]
 
 
 class Stub(NamedTuple):
@@ -129,26 +131,28 @@ def _call_like(call: Call, arguments: Sequence[Value], *successors: Block) -> Ca
     return kind(call.callee, arguments, *successors, **options)
 
 
-def add_slot(function: Function, slot: Alloca) -> Alloca:
-    """Put a stack slot in the entry block, so that a loop does not allocate it again."""
-    return function.entry.insert(slot, function.entry.instructions[0])
+@contextmanager
+def frame_of(function: Function) -> Iterator[AddSlot]:
+    """Put stack slots in the entry block, so that a loop does not allocate them again."""
+    entry = function.entry
+    # Any of the block's own instructions may be erased meanwhile.
+    anchor = entry.insert(Alloca(_I1), entry.instructions[0])
+    yield lambda slot: entry.insert(slot, anchor)
+    anchor.erase()
 
 
-def insert_before(
-    at: Instruction, instruction: Instruction, location: MDNode | None = None
-) -> Instruction:
-    instruction.set_metadata("dbg", location or at.metadata.get("dbg"))
+def insert_before(at: Instruction, instruction: Instruction) -> Instruction:
+    instruction.set_metadata("dbg", at.metadata.get("dbg"))
     return at.block.insert(instruction, at)
 
 
-def inline_stub(call: Call, stub: Stub) -> Call:
+def inline_stub(call: Call, stub: Stub, add_slot: AddSlot) -> Call:
     """Replace a call by the code of a stub, and return the copy of the stub's pop."""
-    function = call.function
     slots: list[Alloca] = []
     copies: dict[Value, Value] = {}
 
     def new_slot(slot: Alloca) -> Alloca:
-        slots.append(add_slot(function, slot))
+        slots.append(add_slot(slot))
         _mark_lifetime("start", slot, call)
         return slot
 
@@ -186,7 +190,7 @@ def _own_block(invoke: Invoke) -> Block:
     return between
 
 
-def _own_copy(call: Call, argument: Argument, new_slot: Callable[[Alloca], Alloca]) -> Alloca:
+def _own_copy(call: Call, argument: Argument, new_slot: AddSlot) -> Alloca:
     """The launch may write to its arguments' memory, which for `byval` is not the caller's."""
     module = call.function.module
     type, layout = argument.attributes["byval"], module.data_layout

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from amdgpu.hip._runtime import callee_name
+from amdgpu.hip._runtime import LAUNCHES, callee_name
 from attributor.attributes import Program, address_taken, call_targets, use_list
 from attributor.engine import Input, Query
-from attributor.ir import Call, Function, GlobalAlias, GlobalValue, Instruction, Value
+from attributor.ir import (
+    Call,
+    Function,
+    GlobalAlias,
+    GlobalValue,
+    Instruction,
+    Module,
+    PointerType,
+    Value,
+)
 
 _EXIT_HOOKS = ("atexit", "__cxa_atexit")
 _ODR = ("linkonce_odr", "weak_odr", "available_externally")
@@ -28,8 +37,22 @@ def targets(q: Query, call: Call) -> Sequence[Function] | None:
     found = list(q.get(call_targets, call) or ())
     if q.program.closed_world and address_taken(q, q.program.module) <= set(found):
         # The core's last resort is every function whose address is taken.
+        if _points_to_foreign_kernel(q, q.program.module):
+            return None
         found = [f for f in found if f.function_type is call.function_type and _has_pointer(q, f)]
     return found or None
+
+
+@Input
+def _points_to_foreign_kernel(q: Query, module: Module) -> bool:
+    """A kernel of another file shows only as a declared handle, which type info also looks like."""
+    return any(
+        callee_name(use.user) not in LAUNCHES
+        for variable in module.variables
+        if variable.is_declaration and variable.is_constant and not variable.name.startswith("_ZT")
+        if isinstance(variable.value_type, PointerType)
+        for use in use_list(q, variable)
+    )
 
 
 @Input

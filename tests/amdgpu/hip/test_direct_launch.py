@@ -99,6 +99,22 @@ def test_a_push_that_another_function_pops_stays(host, pushes_after, level):
     assert pushes_after("by_hand", host.compile("by_hand", level)) == 4
 
 
+def test_a_closed_world_does_not_hide_a_kernel_of_another_file(host, transform):
+    text = host.compile("unknown_pointer")
+    assert reasons(transform(text, PASS, closed_world=True)[1]) == []
+    text += "@remote = external constant ptr\n@also = global ptr @remote\n"
+    assert len(reasons(transform(text, PASS, closed_world=True)[1])) == 3
+
+
+def test_an_abandoned_configuration_no_longer_reaches_the_outer_launch(host, transform):
+    text = host.compile("abandoned")
+    assert "<<<(3,1,1), (4,1,1)" in host.run("abandoned", text)[0]
+    assert host.run("abandoned", transform(text, PASS)[0]) == (
+        "launch _Z4worki <<<(1,1,1), (2,1,1), 0, (nil)>>> 05000000\n",
+        0,
+    )
+
+
 def test_a_stub_is_emptied_only_when_nothing_can_call_it(host, transform):
     text = host.compile("templates")
     is_empty = emptied(transform(text, PASS)[0])
@@ -121,7 +137,7 @@ def test_optnone_code_is_left_alone(host, transform):
     text = host.compile("loops", "optnone")
     new, report = transform(text, PASS)
     assert new == text
-    assert reasons(report) == ["left the launch alone: its function is optnone"] * 2
+    assert reasons(report) == ["@main: left the launch alone: its function is optnone"] * 2
 
 
 @pytest.mark.parametrize(
@@ -147,8 +163,8 @@ PUSH = "call i32 @__hipPushCallConfiguration(i64 1, i32 1, i64 1, i32 1, i64 0, 
 POP = "call i32 @__hipPopCallConfiguration(ptr %p, ptr %p, ptr %p, ptr %p)"
 
 
-def function(body, name="f", linkage=""):
-    return f"define {linkage} void @{name}(ptr %p, i1 %c) {{\n{body}\nret void\n}}\n"
+def function(body, name="f"):
+    return f"define void @{name}(ptr %p, i1 %c) {{\n{body}\nret void\n}}\n"
 
 
 @pytest.mark.parametrize(
@@ -177,7 +193,7 @@ def test_the_effect_of_a_function(body, effect):
         (f"{PUSH}\ncall void %p()\n{POP}", "through a pointer"),
         (f"{PUSH}\nbr i1 %c, label %a, label %b\na:\n{POP}\nbr label %b\nb:", "can return"),
         (f"br i1 %c, label %a, label %b\na:\n{PUSH}\nbr label %b\nb:\n{POP}", "different heights"),
-        (f"{PUSH}\nunreachable\nnever:", "never popped"),
+        (f"unreachable\nnever:\n{PUSH}\n{POP}", "cannot be reached"),
     ],
 )
 def test_a_push_that_does_not_pair_gets_a_reason(transform, body, reason):
@@ -191,14 +207,14 @@ def test_why_leads_to_the_callee_with_the_unknown_effect():
     module = parse_module(
         RUNTIME
         + function(f"{PUSH}\ncall void @g(ptr %p, i1 %c)\n{POP}")
-        + function(POP, name="g", linkage="weak").replace(POP, "call i32 @hipLaunchByPtr(ptr %p)")
+        + function("call i32 @hipLaunchByPtr(ptr %p)", name="g")
     )
     push = module.function("f").entry.instructions[0]
     steps = solve(module, [popped_by], verify=True).why(popped_by, push).steps
     assert [step.position.name for step in steps[1:]] == ["g", "hipLaunchByPtr"]
 
 
-def test_two_pushes_that_share_a_pop(host, transform, llvm):
+def test_two_pushes_that_share_a_pop(host, transform):
     text = (
         RUNTIME
         + f"""
