@@ -241,8 +241,8 @@ def _cell_contents(q: Query, cell: _Cell) -> Contents:
     for write in _writes(q, cell):
         if write is None:
             found = _CONTENTS.meet(found, Ordered(_at_first(q, cell)))
-        elif _liveness.is_live(q, write.site) and (
-            write.span is None or _liveness.is_live(q, write.span.instruction)
+        elif _liveness.can_touch(q, write.site, cell.object) and (
+            write.span is None or _liveness.can_touch(q, write.span.instruction, cell.object)
         ):
             q.at = write.span.instruction if write.span else write.site
             found = _CONTENTS.meet(found, Ordered(_written(q, write, cell)))

@@ -344,6 +344,7 @@ class _Paths:
         self.value = value
         self.uses = _demanding_uses(q, value)
         self.order = block_order(q, value.function)
+        self.last = max((self.order.get(block, -1) for block in self.uses), default=-1)
         self.result = _EVERYTHING
         self.seen = 0  # all that any path demands
         self.calls_left = _MAX_CALLS
@@ -388,6 +389,8 @@ class _Paths:
             self.seen |= state
             if obstacle is None:
                 break
+            if not uses and self.is_finished(block, state):
+                return None
             self.calls_left -= 1
             q.at = obstacle
             if self.calls_left < 0 or not _termination.passes_control_on(q, obstacle):
@@ -396,11 +399,19 @@ class _Paths:
                     return None
         if not block.successors and not isinstance(block.terminator, Unreachable):
             self.result &= state
-        return state
+        return None if self.is_finished(block, state) and not self.tests_null(block) else state
+
+    def is_finished(self, block: Block, state: int) -> bool:
+        """Whether no use lies in a later block, and a path has met all that any path demands."""
+        return self.order[block] >= self.last and not self.seen & ~state
+
+    def tests_null(self, block: Block) -> bool:
+        uses = self.uses.get(block)
+        return uses is not None and uses[-1].operand < 0 and uses[-1].user is block.terminator
 
     def on_edge(self, block: Block, target: Block) -> int:
         branch = block.terminator
-        if isinstance(branch, Branch) and branch.condition is not None:
+        if isinstance(branch, Branch) and branch.condition is not None and self.tests_null(block):
             test = _null_test(branch.condition, self.value)
             if test is not None and target is not branch.successors[test]:
                 self.seen |= NONNULL

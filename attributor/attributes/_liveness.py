@@ -186,6 +186,16 @@ def is_live(q: Query, instruction: Instruction) -> bool:
     return not (function.is_local and q.get(unused, function)) and is_reached(q, instruction)
 
 
+def can_touch(q: Query, instruction: Instruction, root: Value) -> bool:
+    """Whether an instruction counts for an object or a pointer that it uses.
+
+    One that belongs to a call of a function exists only once that function is called.
+    """
+    if isinstance(root, GlobalValue) or not q.program.may_change(instruction.block.function):
+        return is_live(q, instruction)
+    return is_reached(q, instruction)
+
+
 def live_instructions(q: Query, function: Function) -> Iterator[Instruction]:
     """What a call of the function can run. Gives up unless the body can be trusted."""
     trust(q, function)

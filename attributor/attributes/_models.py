@@ -29,9 +29,12 @@ class CallModel:
     It applies to a function of that name whose parameters are of the same kinds; widths and
     address spaces may differ. An intrinsic is named without its type suffixes. With `callbacks`,
     the attributes describe the function apart from those calls, which end before it returns.
+    With those, or with `opaque`, the model stands for the function's body, which is not read.
     """
 
-    def __init__(self, declaration: str, callbacks: Iterable[Callback] = ()) -> None:
+    def __init__(
+        self, declaration: str, callbacks: Iterable[Callback] = (), *, opaque: bool = False
+    ) -> None:
         # Renamed for the reader, which knows the real signatures of some intrinsics.
         text = "declare " + declaration.removeprefix("declare ").replace("@llvm.", "@_llvm.", 1)
         try:
@@ -40,6 +43,7 @@ class CallModel:
             raise AttributorError(f"a call model is one declaration: {error}") from None
         self.name = declared.name[1:] if "@llvm." in declaration else declared.name
         self.callbacks = tuple(callbacks)
+        self.is_opaque = opaque or bool(self.callbacks)
         self._declared = declared
         for callback in self.callbacks:
             for index in (callback.callee, *callback.arguments):

@@ -145,7 +145,7 @@ class _Walk:
             self.lose(NO_NULLNESS if exact else ADDRESS, user, "it is compared")
         elif isinstance(user, Return) and site is None and not self.is_global:
             self.lose(NOT_RETURNED, user, "it is returned")
-            if _liveness.is_live(self.q, user):
+            if _liveness.can_touch(self.q, user, self.root):
                 self.returned = OFFSETS.meet(self.returned, offsets)
         elif user.opcode == "ptrtoaddr":
             self.lose(ADDRESS, user, "its address is taken")
@@ -258,13 +258,13 @@ class _Walk:
         self.note_escape(user, site)
 
     def note_escape(self, user: Instruction, site: Site) -> None:
-        if self.escapes is not None and _liveness.is_live(self.q, user):
+        if self.escapes is not None and _liveness.can_touch(self.q, user, self.root):
             if self.is_global:
                 self.q.give_up("its address escapes", at=user)
             self.escapes = ESCAPES.meet(self.escapes, Ordered([site or user]))
 
     def lose(self, claims: int, user: Instruction, reason: str, because: object = None) -> None:
-        if self.claims & claims and _liveness.is_live(self.q, user):
+        if self.claims & claims and _liveness.can_touch(self.q, user, self.root):
             self.claims &= ~claims
             bound = PointerInfo(CLAIMS.best & ~claims, {}, {}, EMPTY, EMPTY)
             self.q.blame(bound, reason, at=user, because=because)  # type: ignore[arg-type]

@@ -174,7 +174,7 @@ def doubt(q: Query, function: Function) -> str | None:
     if not program.may_change(function):
         return "it is optnone"
     found = model(q, function)
-    return "its call model stands for its body" if found and found.callbacks else None
+    return "its call model stands for its body" if found and found.is_opaque else None
 
 
 def trust(q: Query, function: Function) -> None:

@@ -11,7 +11,7 @@ from attributor.attributes._flags import noreturn
 from attributor.attributes._liveness import unused
 from attributor.attributes._models import CallModel
 from attributor.attributes._positions import CallArgument, Result, describe, function_of
-from attributor.attributes._program import Program, doubt, is_copied, use_list
+from attributor.attributes._program import Program, doubt, is_copied
 from attributor.attributes._sources import returned
 from attributor.engine import FLAG, Attribute, Event, Solution, VirtualUse
 from attributor.ir import Argument, Instruction, Module
@@ -94,7 +94,7 @@ def _may_annotate(solution: Solution, position: object) -> bool:
         return True
     if not solution.program.may_change(function):
         return False
-    if function.is_local and solution.input(use_list, function) and solution.get(unused, function):
+    if function.is_local and solution.get(unused, function):
         return False  # all is true of it, and it would be false if a call were added
     if isinstance(position, Argument) and is_copied(position) and solution.program.has_valid_null:
         return False  # what is true of the copy would be demanded of the original too

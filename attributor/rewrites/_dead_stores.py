@@ -59,7 +59,7 @@ def _written(q: Query, write: Instruction) -> list[_Bytes]:
     if isinstance(write, Store):
         pointer, size = write.pointer, q.program.data_layout.store_size(write.value.type)
     objects = objects_of(q, pointer)
-    if not objects:
+    if objects is None:
         q.give_up("it is not known what the pointer points into")
     written = []
     for found in objects:
@@ -67,7 +67,7 @@ def _written(q: Query, write: Instruction) -> list[_Bytes]:
         info = None if is_foreign else _contents.tracked(q, found, None)
         if info is None or info.pointers is None or not info.claims & NOT_RETURNED:
             q.give_up("other code may read the object", at=found)
-        offsets = info.pointers.get(pointer)
+        offsets = info.pointers.get(pointer, ())
         if offsets is None:
             written.append(_Bytes(found, -UNBOUNDED, 2 * UNBOUNDED))
         else:

@@ -86,3 +86,12 @@ def test_a_chain_of_dead_copies_goes_in_one_round():
     )
     remarks = run_passes(parse_module("@g0 = global i32 0" + links), "attributor").remarks
     assert [remark.name for remark in remarks[:5]] == ["DeadStore"] * 5
+
+
+@pytest.mark.parametrize("opaque", [False, True])
+def test_an_opaque_model_stands_for_the_body(opaque):
+    module = parse_module("define void @step() { ret void }")
+    model = attributes.CallModel("void @step() nounwind", opaque=opaque)
+    solution = solve(module, [], call_models=[model])
+    assert solution.get(attributes.nounwind, module.function("step"))
+    assert solution.get(attributes.nosync, module.function("step")) != opaque

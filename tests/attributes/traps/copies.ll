@@ -62,3 +62,16 @@ define void @forwards_its_variable_arguments(i32 %n, ...) {
   musttail call void (i32, ...) @fill(i32 %n, ...)
   ret void
 }
+
+;; readnone %p = no | memory = argmem: write | potential_constants result = {1}
+define internal i32 @never_mentioned(ptr %p, i1 %c) {
+  %slot = alloca i32
+  store i32 1, ptr %slot
+  br i1 %c, label %write, label %done
+write:
+  store i32 0, ptr %p
+  br label %done
+done:
+  %v = load i32, ptr %slot
+  ret i32 %v
+}
