@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attributor.attributes import Program, all_uses
 from attributor.engine import FLAG, CappedSet, Query, attribute
 from attributor.ir import Call, Function, Instruction
-from openmp_opt._kernels import SPMD, is_device_module, kernel_by_init, kernels
+from openmp_opt._kernels import SPMD, is_called, is_device_module, kernel_by_init, kernels
 from openmp_opt._regions import assumes
 from openmp_opt._runtime import OUTLINED, WRAPPER, Role, is_runtime, role_of
 
@@ -47,9 +47,7 @@ def domain_of(q: Query, instruction: Instruction) -> Domain:
         else:
             has_no_workers = (kernel.mode or 0) & SPMD or not (kernel.init and kernel.init.uses)
             place = Place.TEAM if has_no_workers else Place.RUNTIME
-        if kernel.problem != "it is also called as a function":
-            return frozenset([Reach(kernel.function, place)])
-        return None
+        return None if is_called(q, kernel.function) else frozenset([Reach(kernel.function, place)])
     domain = q.get(reaching_kernels, function)
     return _moved(domain, Place.RUNTIME) if is_runtime(function) else domain
 
@@ -62,7 +60,7 @@ def _moved(domain: Domain, place: Place) -> Domain:
 def reaching_kernels(q: Query, function: Function) -> Domain:
     """The kernels that can call a function, each with the threads on which it does."""
     if function in kernels(q, function.module):
-        return None if any(isinstance(use.user, Call) for use in function.uses) else _own(function)
+        return None if is_called(q, function) else frozenset([Reach(function, Place.TEAM)])
     found: set[Reach] = set()
     for use in all_uses(q, function):
         call = use.user
@@ -83,10 +81,6 @@ def reaching_kernels(q: Query, function: Function) -> Domain:
             domain = _spread(domain)
         found |= domain or set()
     return frozenset(found)
-
-
-def _own(kernel: Function) -> Domain:
-    return frozenset([Reach(kernel, Place.TEAM)])
 
 
 def _spread(domain: Domain) -> Domain:

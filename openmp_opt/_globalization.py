@@ -24,6 +24,7 @@ from attributor.ir import (
     Cast,
     ConstantExpr,
     ConstantInt,
+    GlobalVariable,
     Instruction,
     IntType,
     MemoryEffects,
@@ -34,8 +35,8 @@ from openmp_opt._domains import is_initial_thread_only, never_reentered
 from openmp_opt._guards import SHARED_ADDRESS_SPACE
 from openmp_opt._kernels import is_device_module
 from openmp_opt._regions import assumes, is_leaf, parallel_regions
-from openmp_opt._round import Round
-from openmp_opt._runtime import Role, calls_of, role_of
+from openmp_opt._round import Round, hidden_input_claims
+from openmp_opt._runtime import Role, calls_of, is_runtime, role_of
 
 _RUNTIME_ALIGN = 16
 
@@ -44,7 +45,11 @@ def allocations(program: Program) -> list[Call]:
     if not is_device_module(program.module):
         return []
     found = calls_of(program.module, "__kmpc_alloc_shared")
-    return [call for call in found if program.may_change(call.function)]
+    return [
+        call
+        for call in found
+        if program.may_change(call.function) and not is_runtime(call.function)
+    ]
 
 
 def size_of(allocation: Call) -> int | None:
@@ -136,16 +141,18 @@ def deglobalize(round: Round) -> None:
     q = round.q
     found = allocations(q.program)
     private = [each for each in found if q.get(fits_the_stack, each)]
+    claims = hidden_input_claims(round.module)
     for call in private:
+        round.edits.withdraw(call.function, claims)
         round.remark("passed", 110, call, "moved the globalized variable to the stack")
         round.later(partial(_to_stack, call, _frees(q, call)))
     if not private:
-        _share(round, found)
+        _share(round, found, claims)
 
 
-def _share(round: Round, found: list[Call]) -> None:
+def _share(round: Round, found: list[Call], claims: list[str]) -> None:
     q, limit = round.q, round.settings.shared_limit
-    used = sum(_bytes_of(each) for each in round.module.variables) if limit is not None else 0
+    used = sum(map(_moved_bytes, round.module.variables))
     for call in found:
         size = size_of(call) or 0
         if q.get(fits_shared_memory, call) and (limit is None or used + size <= limit):
@@ -153,7 +160,9 @@ def _share(round: Round, found: list[Call]) -> None:
             round.remark("passed", 111, call, f"moved {size} globalized bytes to shared memory")
             round.later(partial(_to_shared, call, _frees(q, call)))
             # Fresh memory did not count among a function's effects, and a global does.
-            round.edits.withdraw(call.function, memory=MemoryEffects.of({"other": READ | WRITE}))
+            round.edits.withdraw(
+                call.function, claims, memory=MemoryEffects.of({"other": READ | WRITE})
+            )
             continue
         round.remark("missed", 112, call, "a variable stays on the runtime's heap, which is slow")
         for escape in q.get(pointer_info, call).escapes or ():
@@ -162,16 +171,11 @@ def _share(round: Round, found: list[Call]) -> None:
                 round.remark("missed", 113, escape, f"the call may keep the variable; {advice}")
 
 
-def is_moved_variable(variable: Value) -> bool:
-    return (
-        "_shared" in variable.name
-        and getattr(variable.type, "address_space", 0) == SHARED_ADDRESS_SPACE
-    )
-
-
-def _bytes_of(variable: Value) -> int:
-    type = getattr(variable, "value_type", None)
-    return type.count if isinstance(type, ArrayType) and is_moved_variable(variable) else 0
+def _moved_bytes(variable: GlobalVariable) -> int:
+    """What an earlier round or run moved counts against the limit too."""
+    is_moved = "_shared" in variable.name and variable.address_space == SHARED_ADDRESS_SPACE
+    type = variable.value_type
+    return type.count if is_moved and isinstance(type, ArrayType) else 0
 
 
 def _buffer(call: Call) -> tuple[ArrayType, int]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
-from attributor.attributes import Program, body, intrinsic, stripped, use_list
+from attributor.attributes import Program, body, dominators, intrinsic, stripped, use_list
 from attributor.engine import Input, Query
 from attributor.ir import (
     Block,
@@ -25,7 +26,8 @@ from attributor.ir import (
     Unreachable,
     Value,
 )
-from openmp_opt._runtime import PTR, Role, calls_of, role_of
+from openmp_opt._closure import closure
+from openmp_opt._runtime import PTR, Role, calls_of, role_of, with_inlined_runtime
 
 GENERIC, SPMD, GENERIC_TURNED_SPMD = 1, 2, 3
 _USES_LOOP, _MAY_NEST, _MODE = range(3)
@@ -88,7 +90,13 @@ def kernels(q: Query, module: Module) -> Mapping[Function, Kernel]:
     inits: dict[Function, list[Call]] = {}
     for call in calls_of(module, "__kmpc_target_init"):
         inits.setdefault(call.function, []).append(call)
-    return {each: _read(q, each, inits) for each in kernel_functions(q.program)}
+    mixed = with_inlined_runtime(module)
+    return {
+        each: Kernel(each, problem="parts of the runtime have been inlined into it")
+        if each in mixed
+        else _read(q, each, inits)
+        for each in kernel_functions(q.program)
+    }
 
 
 @Input
@@ -102,6 +110,8 @@ def _read(q: Query, function: Function, inits: Mapping[Function, list[Call]]) ->
     callees = [each.callee for each in calls if isinstance(each, Call)]
     inner = [each for each in callees if isinstance(each, Function) and each in inits]
     found = [init for holder in (function, *inner) for init in inits.get(holder, ())]
+    if not found and any(each.name == "__kmpc_target_init" for each in callees):
+        return Kernel(function, problem="it calls __kmpc_target_init with an unknown signature")
     if len(found) != 1:
         return Kernel(function, problem=f"it has {len(found)} calls of __kmpc_target_init, not one")
     init = found[0]
@@ -112,12 +122,16 @@ def _read(q: Query, function: Function, inits: Mapping[Function, list[Call]]) ->
         return kernel
     if not (q.program.may_change(function) and q.program.may_change(init.function)):
         return kernel._replace(problem="it is optnone; compile with -O1 or higher")
-    if any(isinstance(use.user, Call) for use in use_list(q, function)):
+    if is_called(q, function):
         return kernel._replace(problem="it is also called as a function")
-    split = _split(init)
+    split = _split(q, init)
     return (
         kernel._replace(problem=split) if isinstance(split, str) else kernel._replace(split=split)
     )
+
+
+def is_called(q: Query, kernel: Function) -> bool:
+    return any(isinstance(use.user, Call) for use in use_list(q, kernel))
 
 
 def _configured(q: Query, kernel: Kernel) -> Kernel:
@@ -163,7 +177,7 @@ def _fields(environment: Value) -> list[int] | None:
     return flags if len(flags) == 3 else None
 
 
-def _split(init: Call) -> Split | str:
+def _split(q: Query, init: Call) -> Split | str:
     unknown = "it does not simply branch on whether __kmpc_target_init returns -1"
     test = init.uses[0].user if len(init.uses) == 1 else None
     if not isinstance(test, ICmp) or test.predicate not in ("eq", "ne") or len(test.uses) != 1:
@@ -174,22 +188,16 @@ def _split(init: Call) -> Split | str:
     if not isinstance(branch, Branch) or branch.block is not init.block:
         return unknown
     user, exit = branch.successors[:: 1 if test.predicate == "eq" else -1]
-    sequential, idle = _reachable(user), _reachable(exit)
+    sequential, idle = (closure([each], attrgetter("successors")) for each in (user, exit))
     members = init.block.instructions
     between = [each for each in members[members.index(init) + 1 :] if each is not test]
     rest = [each for block in idle for each in block.instructions]
     if user is exit or init.block in sequential | idle or not all(map(_is_idle, between + rest)):
         return "its workers do more than return"
+    tree = dominators(q, init.function)
+    if not all(tree.dominates(init.block, block) for block in sequential - idle):
+        return "its code can be reached without a call of __kmpc_target_init"
     return Split(branch, user, exit, frozenset(sequential - idle))
-
-
-def _reachable(start: Block) -> set[Block]:
-    pending, seen = [start], {start}
-    for block in pending:
-        new = [each for each in block.successors if each not in seen]
-        pending += new
-        seen.update(new)
-    return seen
 
 
 def _is_idle(instruction: Instruction) -> bool:

@@ -58,15 +58,15 @@ class Round:
         )
 
 
+def hidden_input_claims(module: Module) -> list[str]:
+    """The `amdgpu-no-*` attributes in a module. A new call, cast or variable may need any input."""
+    names = {name for function in module.functions for name in function.attributes}
+    return sorted(name for name in names if name.startswith('"amdgpu-no-'))
+
+
 def withdraw_for_runtime_calls(module: Module, functions: Iterable[Function]) -> None:
     """Take back what new barriers and calls of the runtime make false."""
-    hidden_inputs = {
-        name
-        for each in module.functions
-        for name in each.attributes
-        if name.startswith('"amdgpu-no-')
-    }
-    names = (*_LOST_WITH_A_CALL, *sorted(hidden_inputs))
+    names = (*_LOST_WITH_A_CALL, *hidden_input_claims(module))
     edits = Edits(module)
     for function in functions:
         edits.withdraw(function, names, memory=MemoryEffects.ALL, convergent=True)

@@ -7,7 +7,9 @@ v void, i integer, p pointer, f float. `|` separates the forms that LLVM 16 to 2
 
 from __future__ import annotations
 
+from collections.abc import Set
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from attributor.attributes import CallModel
@@ -17,6 +19,7 @@ from attributor.ir import (
     FloatType,
     Function,
     FunctionType,
+    Instruction,
     IntType,
     Module,
     PointerType,
@@ -24,6 +27,7 @@ from attributor.ir import (
     Value,
     VoidType,
 )
+from openmp_opt._closure import closure
 
 
 class Role(Enum):
@@ -56,6 +60,8 @@ def _widths(stems: str) -> str:
 
 
 _K = "__kmpc_"
+_ENTRY_POINTS = (_K, "omp_", "ompx_", "llvm_omp_", "__llvm_omp_")
+_TEAM_STATE = "_ZN4ompx5state9TeamStateE"
 _TABLE = {
     **_rows(Role.INIT, "i:pp|i:pii", _K, "target_init"),
     **_rows(Role.DEINIT, "v:|v:pi", _K, "target_deinit"),
@@ -149,6 +155,21 @@ def is_runtime(function: Function) -> bool:
     return function.name in _TABLE or function.name.startswith(_K)
 
 
+def with_inlined_runtime(module: Module) -> Set[Value]:
+    """The functions that use the runtime's own state other than through its entry points.
+
+    Such code may open a region with no call that says so.
+    """
+
+    def holders(value: Value) -> list[Value]:
+        users = (use.user for use in value.uses)
+        found = (each.function if isinstance(each, Instruction) else each for each in users)
+        return [each for each in found if not each.name.startswith(_ENTRY_POINTS)]
+
+    state = module.symbol(_TEAM_STATE)
+    return closure([state] if state else [], holders)
+
+
 def calls_of(module: Module, name: str) -> list[Call]:
     """The calls of a runtime function that have one of its signatures."""
     function = module.symbol(name)
@@ -205,14 +226,33 @@ WRAPPER_TYPE = FunctionType(VOID, (IntType(16), I32))
 
 
 def call_models(module: Module) -> list[CallModel]:
-    """What the core attributes need to know of the runtime's functions that a module has."""
-    kept = "ptr captures(none) nofree"
-    declarations = {
-        Role.FREE: "void @{}(ptr captures(none), i64) nounwind",
-        Role.STATIC_SCHEDULE: f"void @{{}}(ptr, i32, i32, {', '.join([kept] * 4)}, i32, i32)",
-    }
-    return [
-        CallModel(declarations[entry.role].format(name))
-        for name, entry in _TABLE.items()
-        if entry.role in declarations and module.symbol(name)
-    ]
+    """What the core attributes need to know of the runtime's functions that a module has.
+
+    A model stands for a linked-in body, which is large and tells less than the table does.
+    """
+    models = []
+    for function in filter(is_runtime, module.functions):
+        entry, type = _TABLE.get(function.name), function.function_type
+        declaration = _DECLARATIONS.get(entry.role) if entry else None
+        if declaration is None and not function.is_declaration and _is_plain(function):
+            declaration = f"{type.result} @{{}}({', '.join(map(str, type.parameters))})"
+        if declaration:
+            models.append(_model(declaration.format(function.name)))
+    return models
+
+
+_KEPT = ", ".join(["ptr captures(none) nofree"] * 4)
+_DECLARATIONS = {
+    Role.FREE: "void @{}(ptr captures(none), i64) nounwind",
+    Role.STATIC_SCHEDULE: f"void @{{}}(ptr, i32, i32, {_KEPT}, i32, i32)",
+}
+
+
+def _is_plain(function: Function) -> bool:
+    types = function.function_type.contained
+    return function.name.isidentifier() and all(type(each) in _LETTERS for each in types)
+
+
+@cache
+def _model(declaration: str) -> CallModel:
+    return CallModel(declaration, opaque=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from attributor.attributes import body, call_sites, loops
 from attributor.engine import FLAG, BitSet, Query, attribute
-from attributor.ir import Block, Call, Function, Instruction
+from attributor.ir import Block, Call, Function, InlineAsm, Instruction
 from openmp_opt._kernels import SPMD, Kernel, kernel_by_init, kernel_functions, kernels
 from openmp_opt._regions import (
     Regions,
@@ -17,7 +17,7 @@ from openmp_opt._regions import (
     parallel_regions,
     reached,
 )
-from openmp_opt._runtime import OUTLINED, Role, role_of
+from openmp_opt._runtime import OUTLINED, Role, is_runtime, role_of
 from openmp_opt._spaces import Context, callee_contexts
 from openmp_opt._verdicts import Verdict, is_convergent, verdict
 
@@ -111,7 +111,10 @@ def spmd(q: Query, function: Function) -> bool:
 
 
 def _check_thread_states(q: Query, kernel: Kernel) -> None:
-    """After a nested region the runtime serialises all later ones: in SPMD mode, per thread."""
+    """After a nested region or a task the runtime serialises all later regions of the kernel.
+
+    In generic mode the main thread then runs each of them. In SPMD mode every thread would.
+    """
     regions = q.require(parallel_regions, kernel.function) or Regions()
     if len(regions.known) == 1 and not regions.unknown:
         (only,) = regions.known
@@ -120,10 +123,21 @@ def _check_thread_states(q: Query, kernel: Kernel) -> None:
     for call in in_file_order(regions.known):
         for outlined in functions_in(q, call.operands[OUTLINED]) or ():
             inner = None if outlined.is_declaration else q.get(parallel_regions, outlined)
-            for nested in in_file_order(inner.known if inner else ()):
+            known, unknown = inner or Regions()
+            for nested in in_file_order([*known, *filter(_may_leave_a_thread_state, unknown)]):
                 q.give_up(
-                    "a region that follows a nested one would run whole in every thread", at=nested
+                    "it may nest a region or start a task, and a later region would then run"
+                    " whole in every thread; give the later regions a kernel of their own",
+                    at=nested,
                 )
+
+
+def _may_leave_a_thread_state(unknown: Call) -> bool:
+    """A function of another module is taken not to, as clang takes it in its own SPMD kernels."""
+    callee = unknown.callee
+    if isinstance(callee, InlineAsm):
+        return False
+    return not isinstance(callee, Function) or not callee.is_declaration or is_runtime(callee)
 
 
 @attribute(FLAG, inductive=True)

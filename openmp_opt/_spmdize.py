@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from attributor.ir import (
     Select,
     Value,
 )
+from openmp_opt._closure import closure
 from openmp_opt._domains import Place, reaching_kernels
 from openmp_opt._guards import Slots, add_guards
 from openmp_opt._kernels import Kernel, turn_spmd
@@ -104,16 +106,13 @@ def _safe_in_place(q: Query, versions: dict[Context, Version], team: list[Kernel
     return safe
 
 
-def _all_contexts(q: Query, team: list[Kernel]) -> set[Context]:
-    pending = [start_of(kernel) for kernel in team]
-    seen = set(pending)
-    for context in pending:
+def _all_contexts(q: Query, team: list[Kernel]) -> Iterable[Context]:
+    def called(context: Context) -> Iterator[Context]:
         for call, verdict in verdicts(q, context):
             if verdict is Verdict.CALLS and isinstance(call, Call):
-                new = set(callee_contexts(q, call, context) or ()) - seen
-                seen |= new
-                pending += new
-    return seen
+                yield from callee_contexts(q, call, context) or ()
+
+    return closure(map(start_of, team), called)
 
 
 def _rewrite(

@@ -48,6 +48,7 @@ from openmp_opt._spaces import (
     SHARED,
     Context,
     callee_contexts,
+    has_pointers,
     may_hold_private,
     space_of,
     writes_private,
@@ -98,17 +99,22 @@ def _verdict(q: Query, instruction: Instruction, context: Context) -> Verdict:
         return _of_access(q, instruction, context)
     if isinstance(instruction, Fence):
         return Verdict.GUARDED
-    if instruction.opcode in ("ptrtoint", "ptrtoaddr") and not _is_difference(instruction):
-        if space_of(q, instruction.operands[0], context) & PRIVATE:
+    if _is_private_address(q, instruction, context):
+        if not all(_is_private_difference(q, use.user, context) for use in instruction.uses):
             q.give_up("the address of a local variable would differ between threads")
     return Verdict.READS if instruction.opcode == "va_arg" else Verdict.FREE
 
 
-def _is_difference(cast: Instruction) -> bool:
-    return all(
-        getattr(use.user, "opcode", "") == "sub"
-        and all(isinstance(each, Cast) and each.opcode == cast.opcode for each in use.user.operands)
-        for use in cast.uses
+def _is_private_address(q: Query, value: Value, context: Context) -> bool:
+    is_address = isinstance(value, Cast) and value.opcode in ("ptrtoint", "ptrtoaddr")
+    return is_address and bool(space_of(q, value.operands[0], context) & PRIVATE)
+
+
+def _is_private_difference(q: Query, value: Value, context: Context) -> bool:
+    """The distance between two private addresses is the same in every thread."""
+    return getattr(value, "opcode", "") == "sub" and all(
+        _is_private_address(q, each, context) and space_of(q, each.operands[0], context) == PRIVATE
+        for each in value.operands
     )
 
 
@@ -182,9 +188,12 @@ def _of_call(q: Query, call: Call, context: Context) -> Verdict:
 def _guarded_call(q: Query, call: Call, context: Context, *, only_reads: bool = False) -> Verdict:
     """Thread 0 may read its own copy of a local variable, but the other copies must stay alike."""
     for index, operand in enumerate(call.arguments):
+        passed = CallArgument(call, index)
+        if call.uses and has_pointers(call.type) and isinstance(operand.type, PointerType):
+            if q.get(captures, passed) not in (Captures.NONE, Captures.ALL):
+                q.give_up("telling its result to the other threads would capture its argument")
         if not space_of(q, operand, context) & PRIVATE:
             continue
-        passed = CallArgument(call, index)
         if only_reads or (
             isinstance(operand.type, PointerType)
             and q.get(readonly, passed)

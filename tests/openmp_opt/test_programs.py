@@ -1,0 +1,83 @@
+"""Each program computes the same after the pass, when run against the real device runtime."""
+
+import pytest
+
+from tests.openmp_opt.compilers import (
+    GENERIC,
+    PROGRAMS,
+    TURNED,
+    calls,
+    kernels_of,
+    modes,
+    optimised,
+)
+
+NAMES = sorted(path.stem for path in PROGRAMS.glob("*.c"))
+# The other programs have only kernels that become SPMD.
+MODES = {
+    "chosen_pointer": [GENERIC],
+    "false_if_clause": [GENERIC],
+    "region_after_nested": [GENERIC],
+    "region_after_task": [GENERIC],
+    "two_kernels": [TURNED, GENERIC],
+    "unknown_callee": [GENERIC],
+}
+
+
+@pytest.fixture(scope="module")
+def expected(compiled, host):
+    results = {}
+
+    def result_of(name):
+        if name not in results:
+            results[name] = host.run(compiled(name))
+            assert results[name]
+        return results[name]
+
+    return result_of
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_before_linking(name, compiled, host, expected):
+    module, _ = optimised(compiled(name))
+    assert host.run(module.text()) == expected(name)
+    assert modes(module) == MODES.get(name, [TURNED] * len(kernels_of(module)))
+    assert optimised(module.text())[0].text() == module.text()
+
+
+@pytest.mark.parametrize(
+    ("name", "stays_generic"),
+    [("two_kernels", False), ("reduction", False), ("function_pointer", True), ("nested", True)],
+)
+def test_after_linking(name, stays_generic, compiled, host, expected):
+    linked = host.link(compiled(name))
+    module, _ = optimised(linked, "openmp-opt-postlink", disable_spmdization=stays_generic)
+    assert host.run(module.text()) == expected(name)
+    for kernel, mode in zip(kernels_of(module), modes(module), strict=True):
+        assert (mode == GENERIC) == bool(calls(kernel, "__kmpc_kernel_parallel"))
+    again, _ = optimised(module.text(), "openmp-opt-postlink", disable_spmdization=stays_generic)
+    assert again.text() == module.text()
+
+
+@pytest.mark.parametrize("name", ["region_after_nested", "region_after_task"])
+def test_the_runtime_does_serialise_later_regions(name, compiled, host, expected, monkeypatch):
+    monkeypatch.setattr("openmp_opt._spmd._check_thread_states", lambda q, kernel: None)
+    module, _ = optimised(compiled(name))
+    assert modes(module) == [TURNED]
+    assert host.run(module.text()) != expected(name)
+
+
+def test_a_kernel_with_the_runtime_inlined_is_left_alone(llvm, compiled, host, expected):
+    linked = host.link(compiled("thread_queries"))
+    inlined = llvm.run("opt-19", "-S", "-passes=globaldce,always-inline", stdin=linked)
+    assert "call void @__kmpc_parallel_51" not in inlined
+    module, remarks = optimised(inlined, "openmp-opt-postlink")
+    assert host.run(module.text()) == expected("thread_queries")
+    assert any("runtime have been inlined" in remark.message for remark in remarks)
+
+
+def test_the_host_notices_a_missing_barrier(compiled, host):
+    lines = optimised(compiled("read_then_write"))[0].text().splitlines()
+    broken = [line for line in lines if "call void @__kmpc_barrier_simple_spmd" not in line]
+    with pytest.raises(AssertionError, match=r"race|deadlock|status -"):
+        host.run("\n".join(broken))
