@@ -10,6 +10,7 @@ from attributor.attributes import (
     _allocations,
     _calls,
     _constants,
+    _flags,
     _initializers,
     _last_store,
     _liveness,
@@ -147,8 +148,8 @@ def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo |
         is_copy = isinstance(found, Argument) and found.has("byval")
         if not is_copy and not q.get(_noalias.noalias, found):
             return None
-        if isinstance(found, Argument) and not is_copy and found.function.has("presplitcoroutine"):
-            return None  # the promise ends when the coroutine first suspends
+        if isinstance(found, Argument) and not is_copy and _is_shared_anyway(q, found, before):
+            return None
     elif not isinstance(found, Alloca):
         return None
     info = q.get(_pointer_info.pointer_info, found)
@@ -157,6 +158,21 @@ def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo |
     if before and any(_reachability.may_follow(q, escape, before) for escape in info.escapes):
         return None
     return info
+
+
+def _is_shared_anyway(q: Query, argument: Argument, reader: Instruction | None) -> bool:
+    """Whether real programs change the memory by other means, although it says `noalias`.
+
+    The promise ends when a coroutine suspends. The threads of a kernel all get the same `restrict`
+    pointer, and exchange data through it across barriers and with atomics.
+    """
+    function = argument.function
+    if function.has("presplitcoroutine"):
+        return True
+    if not q.program.is_for_gpu or not argument.has("noalias"):
+        return False
+    is_atomic = isinstance(reader, Load) and reader.ordering is not None
+    return is_atomic or not q.get(_flags.nosync, function)
 
 
 def _is_ordered(q: Query, found: Value) -> bool:

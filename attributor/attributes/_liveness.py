@@ -15,6 +15,7 @@ from attributor.attributes._program import (
     Program,
     body,
     intrinsic,
+    is_kernel,
     stated,
     trust,
     use_list,
@@ -244,6 +245,8 @@ def all_uses(q: Query, value: Value) -> Iterator[Use]:
     """
     if isinstance(value, GlobalValue) and not value.is_local:
         q.give_up("it is visible outside the module", at=value)
+    if isinstance(value, Function) and is_kernel(value):
+        q.give_up("the host may launch it", at=value)
     return live_uses(q, value)
 
 

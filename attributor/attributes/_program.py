@@ -29,6 +29,7 @@ from attributor.ir import (
 )
 
 _KERNEL_CONVENTIONS = ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
+_GPU_TARGETS = ("amdgcn", "nvptx", "spir")
 _NOUNWIND = AttributeSet(["nounwind"])
 _PASSED_IN_MEMORY = ("byval", "inalloca", "preallocated")
 
@@ -56,6 +57,7 @@ class Program:
         self.data_layout = module.data_layout
         self.definitions = [f for f in module.functions if not f.is_declaration]
         self.virtually_used = [u.value for u in virtual_uses if isinstance(u.value, Function)]
+        self.is_for_gpu = module.triple.startswith(_GPU_TARGETS)
         self.has_valid_null = any(f.has("null_pointer_is_valid") for f in module.functions)
         self._models = {model.name: model for model in call_models}
         interposition = module.flag("SemanticInterposition")
@@ -161,7 +163,7 @@ def doubt(q: Query, function: Function) -> str | None:
     program: Program = q.program
     if function.is_declaration:
         return "it is only declared"
-    if not program.is_final(function) and function.calling_convention not in _KERNEL_CONVENTIONS:
+    if not program.is_final(function) and not is_kernel(function):
         return f"the linker may pick another body for it ({function.linkage} linkage)"
     if function.has("naked") or function.prologue:
         return "its code is not all in its body"
@@ -181,6 +183,10 @@ def trust(q: Query, function: Function) -> None:
     """Give up unless the body of a function is what its calls run."""
     if reason := doubt(q, function):
         q.give_up(reason, at=function)
+
+
+def is_kernel(function: Function) -> bool:
+    return function.calling_convention in _KERNEL_CONVENTIONS
 
 
 def null_is_valid(function: Function | None, pointer: Type) -> bool:

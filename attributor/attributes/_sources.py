@@ -22,6 +22,7 @@ from attributor.ir import (
     InsertValue,
     Instruction,
     IntType,
+    Invoke,
     Load,
     Phi,
     Poison,
@@ -31,6 +32,15 @@ from attributor.ir import (
 
 V = TypeVar("V")
 Source = tuple[Value | Result, Instruction | None]
+_HOW_COPIED: dict[type, str] = {
+    Argument: "it comes from a caller",
+    Result: "it comes from a return",
+    Call: "it comes from the callee",
+    Invoke: "it comes from the callee",
+    Load: "it comes from memory",
+    Phi: "it comes from a predecessor",
+    Select: "it comes from an arm",
+}
 
 
 def sources(q: Query, position: Position) -> Iterator[Source]:
@@ -116,11 +126,10 @@ def inherit(
     """The meet of `evaluate(value, place)` over the sources of a position."""
     lattice = attribute.lattice
     result = lattice.best
+    reason = _HOW_COPIED.get(type(position), "it is a copy")
     for value, place in sources(q, position):
         q.at = place or position
-        found = q.blame(
-            evaluate(value, place), "it may be a copy of another value", because=(attribute, value)
-        )
+        found = q.blame(evaluate(value, place), reason, because=(attribute, value))
         result = lattice.meet(result, found)
         if result == lattice.worst:
             break

@@ -39,7 +39,6 @@ from attributor.rewrites._plan import Plan
 
 _MALLOC_ALIGN = 16
 _MAX_ALIGN = 4096
-_GPU_TARGETS = ("amdgcn", "nvptx", "spir")
 
 
 class _Move(NamedTuple):
@@ -88,7 +87,7 @@ def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
     own = [each for each in frees if isinstance(each, Call) and _frees_only(q, each, call)]
     if len(own) < len(frees):
         return "it may be freed by a callee, or by a call that may free something else"
-    if q.program.module.triple.startswith(_GPU_TARGETS):  # a thread's stack is its own
+    if q.program.is_for_gpu:  # a thread's stack is its own
         users = {each.site for kind in (READ, WRITE) for each in info.accesses(kind) or ()}
         if not all(_flags.never_synchronizes(q, each) for each in users.difference(own)):
             return "another thread may use it"

@@ -108,3 +108,13 @@ define ptr @fills_a_new_object() {
   store i8 1, ptr %new
   ret ptr %new
 }
+
+declare fastcc void @fast()
+declare fastcc void @faster()
+
+;; keeps call fastcc void @fast() | keeps call fastcc void @faster()
+define void @keeps_the_convention(i1 %c) {
+  %f = select i1 %c, ptr @fast, ptr @faster
+  call fastcc void %f()
+  ret void
+}
