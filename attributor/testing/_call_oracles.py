@@ -123,7 +123,8 @@ def captures(run: Run, position: Passed, allowed: ir.Captures) -> Events:
         for capture in call.captures(position.index):
             parts = capture.components
             if capture.how in ("compared", "converted"):
-                parts &= _can_get_out(call)
+                between = (each for each in stack(capture.activation) if each.serial >= call.serial)
+                parts = parts.intersection(*map(_can_get_out, between))
             if not parts <= (allowed.ret if capture.how == "returned" else allowed.other):
                 yield capture
 

@@ -15,6 +15,7 @@ from attributor.interpreter import (
     UNDEF,
     Access,
     Activation,
+    Computed,
     Free,
     Pointer,
     Run,
@@ -54,8 +55,16 @@ def nonnull(run: Run, position: Any, holds: bool) -> Events:
 
 def align(run: Run, position: Any, claimed: int) -> Events:
     for value, seen in _concrete(run, position):
-        if value.address % claimed:
+        if value.address % claimed and not (seen.value is UNDEF and _has_undef_index(run)):
             yield f"{seen}, which is only aligned to {value.address & -value.address}"
+
+
+def _has_undef_index(run: Run) -> bool:
+    """The interpreter makes such an address wholly undef, though its low bits may be known."""
+    return any(
+        event.value is UNDEF and isinstance(event.instruction, ir.GetElementPtr)
+        for event in run.events_of(Computed)
+    )
 
 
 def dereferenceable(run: Run, position: Any, count: int) -> Events:
@@ -199,21 +208,25 @@ def pointer_info(run: Run, root: ir.Value, info: PointerInfo) -> Events:
     """Unless the pointer escapes, each access through it is listed, with its bytes."""
     if info.is_escaped or info.sites is None:
         return
-    for access, start in _accesses_through(run, root):
-        if not _is_listed(info, access, access.offset - start) and _counts(access):
+    for access, offset in _accesses_through(run, root):
+        if not _is_listed(info, access, offset) and _counts(access):
             yield access
 
 
 def _accesses_through(run: Run, root: ir.Value) -> Iterator[tuple[Access, int]]:
+    """Each with its distance from the root."""
     if isinstance(root, ir.GlobalVariable):
-        yield from ((a, 0) for a in run.events_of(Access) if a.object and a.object.origin is root)
+        accesses = run.events_of(Access)
+        yield from ((a, a.offset) for a in accesses if a.object and a.object.origin is root)
     for seen in values_at(run, root):
-        if not isinstance(pointer := seen.value, Pointer):
+        if not isinstance(start := seen.value, Pointer):
             continue
         if isinstance(root, ir.Argument):
-            yield from ((each, pointer.offset) for each in seen.call.accesses(root.index))
+            for access in seen.call.accesses(root.index):
+                assert access.pointer is not None
+                yield access, signed((access.pointer.address - start.address) % (1 << 64), 64)
         elif isinstance(root, ir.Alloca):
-            yield from ((a, 0) for a in seen.call.accesses() if a.object is pointer.object)
+            yield from ((a, a.offset) for a in seen.call.accesses() if a.object is start.object)
 
 
 def _is_listed(info: PointerInfo, access: Access, offset: int) -> bool:

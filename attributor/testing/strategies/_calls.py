@@ -94,7 +94,7 @@ def _invoke(body: Body, text: str) -> None:
     with body.nested():
         if dice.chance(0.5):
             body.statements(1)
-        if catches:
+        if catches and dice.chance(0.7):
             body.finish()
         else:
             body.emit(f"resume {{ ptr, i32 }} {exception}")
@@ -147,6 +147,14 @@ def recurse(body: Body) -> None:
     ]
     if outline.recursive and earlier:
         call_to(body, body.dice.pick(earlier))
+
+
+def recurse_endlessly(body: Body) -> None:
+    """For some inputs, a call of the function itself with the same arguments."""
+    function = body.function
+    stuck = body.assign("c", f"icmp eq {body.integer(constant=0)}, {body.dice.pick((0, 1, 2))}")
+    with body.only_if(Value(stuck, "i1")):
+        body.emit(f"call {_spell(body, function.name, function.signature, body.parameters)}")
 
 
 def call_declaration(body: Body) -> None:

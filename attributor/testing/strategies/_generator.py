@@ -99,6 +99,10 @@ def _body(
         required.append(_calls.call_indirectly)
     plan = required + [_statement] * dice.random.randint(1, min(5, _PER_FUNCTION - len(required)))
     dice.random.shuffle(plan)
+    if not callees and dice.chance(0.7, "endless"):
+        # Alone, or an unknown call would be a plainer reason for the function not to return.
+        recurses = outline.recursive and dice.chance(0.5)
+        plan = [_calls.recurse_endlessly if recurses else _control.endless_loop]
     for number, statement in enumerate(plan, first):
         is_full = len(body.lines) >= _LINES // len(outline.functions)
         if number not in dropped and not (is_full and statement is _statement):

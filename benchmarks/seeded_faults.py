@@ -1,0 +1,248 @@
+"""Seed faults one at a time, and measure how soon `attributor check` catches each.
+
+A fault is a change to one module's source, made as a child process imports it. The tree is never
+edited. A failure counts only if the same module passes that check without the fault.
+
+    python benchmarks/seeded_faults.py [--seed N] [--write] [WORD ...]
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import takewhile
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs" / "testing.md"
+BEGIN, END = "<!-- seeded faults -->", "<!-- end of seeded faults -->"
+MAX_SECONDS = 60
+MAX_LINES = 25
+
+
+class Fault(NamedTuple):
+    part: str
+    name: str
+    module: str
+    old: str
+    new: str
+
+    @property
+    def path(self) -> Path:
+        return ROOT / "attributor" / f"{self.module.replace('.', '/')}.py"
+
+    def source(self) -> str:
+        """The module with the fault. Line breaks in `old` need not match."""
+        pattern = r"\s+".join(map(re.escape, self.old.split()))
+        text, count = re.subn(pattern, lambda _: self.new, self.path.read_text(encoding="utf-8"))
+        if count != 1:
+            raise LookupError(f"'{self.name}': {self.path} has {count} of `{self.old}`, not one")
+        return text
+
+
+# fmt: off
+FAULTS = [
+    Fault("engine", "An optional read records no dependence", "engine._solver",
+          "node.readers[reader] = reader.runs", "pass"),
+    Fault("engine", "A required read records no dependence", "engine._solver",
+          "node.readers[reader] = -reader.runs", "pass"),
+    Fault("engine", "An optional read is taken as required", "engine._solver",
+          "if lost and run < 0:", "if lost:"),
+    Fault("engine", "A node settles on unsettled reads", "engine._query",
+          "self._final = False", "pass"),
+    Fault("engine", "A spent budget keeps assumed values", "engine._solver",
+          "node.assumed = node.known self.falls += 1", "self.falls += 1"),
+    Fault("engine", "Only one phase is run", "engine._solver",
+          "self._watched and self._next_phase(start)", "False"),
+    Fault("engine", "Components are not merged", "engine._solver",
+          "while components[-1] > node.index:", "while False:"),
+    Fault("engine", "Virtual uses are ignored", "engine._query",
+          "if use.may_appear(self):", "if False:"),
+    Fault("lattice", "The meet of sets is their intersection", "attributes._sets",
+          "Ordered([*a, *b])", "Ordered(a & b)"),
+    Fault("lattice", "A set past its cap is cut short", "attributes._sets",
+          "return None if self.cap is not None and len(union) > self.cap else union",
+          "return Ordered([*union][: self.cap])"),
+    Fault("lattice", "The join of bit sets is exclusive", "engine._lattices",
+          "return a | b", "return a ^ b"),
+    Fault("lattice", "The meet of maps loses the keys of one side", "engine._lattices",
+          "for key in {**a, **b}", "for key in b"),
+    Fault("lattice", "The hull of ranges keeps one upper end", "attributes._range_arithmetic",
+          "return min(a[0], b[0]), max(a[1], b[1])", "return min(a[0], b[0]), a[1]"),
+    Fault("rule", "`willreturn` is optimistic", "attributes._termination",
+          '"willreturn", inductive=True', '"willreturn"'),
+    Fault("rule", "`willreturn` takes every loop to end", "attributes._termination",
+          'q.give_up("it has a loop that may not end", at=source.terminator)', "pass"),
+    Fault("rule", "`norecurse` is optimistic", "attributes._flags",
+          '"norecurse", inductive=True', '"norecurse"'),
+    Fault("rule", "A weak body is trusted", "attributes._program",
+          "if symbol.is_local or self.closed_world:", "if True:"),
+    Fault("rule", "The use list ignores virtual uses", "attributes._liveness",
+          "q.exclude_virtual_uses(value)", "pass"),
+    Fault("rule", "`nofree` is not monotone", "attributes._flags",
+          "q.require(nofree, callee)",
+          "q.require(nofree, callee); q.get(nounwind, callee) and q.give_up('')"),
+    Fault("rule", "`noreturn` remembers its last run", "attributes._flags",
+          'q.give_up("it can return", at=instruction)',
+          'vars(q.program).setdefault("seen", []).append(function)\n'
+          + " " * 8 + "return q.program.seen.count(function) > 1"),
+    Fault("rule", "`nounwind` overlooks `resume`", "attributes._flags",
+          'q.give_up("it unwinds to its caller")', "pass"),
+    Fault("rule", "`nosync` overlooks volatile accesses", "attributes._flags",
+          "return instruction.volatile", "return False"),
+    Fault("rule", "An unknown callee is taken for none", "attributes._calls",
+          "if targets is None: return None", "if targets is None:\n        return []"),
+    Fault("rule", "A function whose address is taken has known callers", "attributes._calls",
+          'q.give_up("its address is taken")', "pass"),
+    Fault("rule", "`memory` takes an atomic update for a write", "attributes._memory",
+          "return WRITE if isinstance(instruction, Store) else _BOTH", "return WRITE"),
+    Fault("rule", "Storing a pointer does not capture it", "attributes._pointer_info",
+          'self.escape(user, site, "it is stored")', "pass"),
+    Fault("rule", "Pointer info forgets the offset at a call", "attributes._pointer_info",
+          "if offsets == _ZERO: return spans", "if True:\n            return spans"),
+    Fault("rule", "`align` ignores a constant offset", "attributes._align",
+          "moved.offset, *(", "*("),
+    Fault("rule", "`dereferenceable` ignores a constant offset", "attributes._dereferenceable",
+          "q.get(dereferenceable, moved.base) - moved.constant",
+          "q.get(dereferenceable, moved.base)"),
+    Fault("rule", "`noalias` overlooks a second operand", "attributes._noalias",
+          'q.give_up("another operand points into the same object", at=call)', "pass"),
+    Fault("rule", "A branch takes the other way", "attributes._liveness",
+          "terminator.successors[value.is_zero]", "terminator.successors[not value.is_zero]"),
+    Fault("rule", "A load looks past a call for its store", "attributes._last_store",
+          "calls.append(earlier)", "pass"),
+    Fault("rewrite", "A volatile store is removed as dead", "rewrites._dead_stores",
+          "_flags.is_volatile(write) or", ""),
+    Fault("rewrite", "A call that may not return is removed", "rewrites._dead_instructions",
+          "and _termination.passes_control_on(q, call)", ""),
+    Fault("rewrite", "Zeroed heap memory moves to the stack as it is", "rewrites._heap_to_stack",
+          "if move.is_zeroed:", "if False:"),
+]
+# fmt: on
+
+
+class _Seeder:
+    """An import hook that compiles the faulty source, and keeps it out of the bytecode cache."""
+
+    def __init__(self, fault: Fault) -> None:
+        self._fault = fault
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != f"attributor.{self._fault.module}":
+            return None
+        code = compile(self._fault.source(), str(self._fault.path), "exec", dont_inherit=True)
+
+        class Loader(SourceFileLoader):
+            def get_code(self, fullname: str) -> CodeType:
+                return code
+
+        spec = PathFinder.find_spec(name, path)
+        assert spec is not None
+        spec.loader = Loader(name, str(self._fault.path))
+        return spec
+
+
+def _search(fault: Fault | None, seed: int, count: int, seconds: float) -> dict[str, Any]:
+    """In a child: the default checks of `attributor check`, up to the first failure."""
+    if fault:
+        sys.meta_path.insert(0, _Seeder(fault))
+    from attributor.testing._api import generated
+    from attributor.testing._pass_checks import pass_checks, transform_of
+    from attributor.testing._search import Search
+    from attributor.testing._soundness import ORACLES, attribute_checks
+    from attributor.testing.strategies import ALL_FEATURES
+
+    # Processor time, so that the figures do not depend on what else the machine does.
+    times = []
+    seeds = takewhile(lambda _: time.process_time() < seconds, range(seed, seed + count))
+    checks = attribute_checks(ORACLES) | pass_checks(transform_of("attributor"))
+    findings = Search(checks, generated(ALL_FEATURES)).run(
+        seeds, stop_at_first=True, on_progress=lambda _: times.append(time.process_time())
+    )
+    result: dict[str, Any] = {"modules": findings.tally["modules"], "titles": [*findings.sightings]}
+    for failure in findings.failures:
+        lines = sum(bool(line.strip()) for line in failure.module.splitlines())
+        result |= {"lines": lines, "caught": times[-2], "reduced": times[-1] - times[-2]}
+        result |= {"report": str(failure)}
+    return result
+
+
+def _in_child(fault: Fault | None, seed: int, count: int, seconds: float) -> dict[str, Any]:
+    task = json.dumps([fault, seed, count, seconds])
+    command = [sys.executable, __file__, "--child", task]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=True, cwd=ROOT)
+    result: dict[str, Any] = json.loads(done.stdout)
+    return result
+
+
+def measure(fault: Fault, seed: int) -> dict[str, Any]:
+    """`titles` is empty if the fault was missed."""
+    while True:
+        result = _in_child(fault, seed, 10**9, MAX_SECONDS)
+        last = seed + result["modules"] - 1
+        if not result["titles"] or not _in_child(None, last, 1, MAX_SECONDS)["titles"]:
+            return result
+        print(f"seed {last} fails with no fault seeded; starting again after it", file=sys.stderr)
+        seed = last + 1
+
+
+def _row(fault: Fault, result: dict[str, Any]) -> str:
+    cells = [fault.part, fault.name, "missed", result["modules"], "", "", ""]
+    if result["titles"]:
+        times = (f"{result[key]:.1f}" for key in ("caught", "reduced"))
+        cells[2:] = [result["titles"][0], result["modules"], *times, result["lines"]]
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("words", nargs="*", help="only the faults whose name has one of these")
+    parser.add_argument("--seed", type=int, help="of the first module; by default a random one")
+    parser.add_argument("--write", action="store_true", help="put the table into docs/testing.md")
+    parser.add_argument("--show", action="store_true", help="print each reduced failure")
+    parser.add_argument("--child", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.child:
+        fault, *limits = json.loads(arguments.child)
+        print(json.dumps(_search(fault and Fault(*fault), *limits)))
+        return 0
+    chosen = [f for f in FAULTS if any(word in f.name for word in arguments.words or [""])]
+    if not chosen or (arguments.write and arguments.words):
+        parser.error("--write takes all faults" if chosen else "no fault has such a name")
+    seed = int.from_bytes(os.urandom(4)) if arguments.seed is None else arguments.seed
+    lines = [
+        "| In | Fault | Caught by | Modules | Seconds to catch | Seconds to reduce | Lines |",
+        "|---|---|---|--:|--:|--:|--:|",
+    ]
+    print(*lines, sep="\n")
+    passed = 0
+    for fault in chosen:
+        result = measure(fault, seed)
+        lines.append(_row(fault, result))
+        print(lines[-1], *[result.get("report", "")] * arguments.show, sep="\n", flush=True)
+        passed += bool(result["titles"]) and result["lines"] <= MAX_LINES
+    summary = (
+        f"From seed {seed}, {passed} of {len(chosen)} faults were caught within {MAX_SECONDS} s"
+        f" and reduced to at most {MAX_LINES} lines."
+    )
+    print(summary)
+    if arguments.write:
+        head, _, rest = PAGE.read_text(encoding="utf-8").partition(BEGIN)
+        table = "\n".join([BEGIN, summary, "", *lines, END])
+        PAGE.write_text(head + table + rest.partition(END)[2], encoding="utf-8")
+    return 0 if passed == len(chosen) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,90 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+import time
+
+import pytest
+
+SUBTRACT = "--tool \"sed 's/= add i32/= sub i32/'\""
+SUM = """
+define i32 @sum(i32 %a, i32 %b) {
+  %twice = mul i32 %a, 2
+  %total = add i32 %twice, 7
+  %masked = xor i32 %total, %b
+  ret i32 %masked
+}
+"""
+
+
+def test_the_core_attributes_and_the_pass_survive_a_seeded_run(cli):
+    out = cli("check --seed 0 --count 50").out
+    assert out.endswith("no failure\n")
+    for what in ("claims reached", "compared runs", "runs with a virtual use"):
+        assert re.search(rf"[1-9][\d,]* {what}\n", out)
+
+
+def test_a_wrong_tool_is_caught_on_a_file_which_is_reduced_and_saved(cli, tmp_path):
+    (tmp_path / "sum.ll").write_text(SUM)
+    out = cli(f"check sum.ll {SUBTRACT} --seed 0 --count 3 --save found", status=1).out
+    assert "FAILED refinement: the result changes, in 3 modules" in out
+    assert "(sum.ll, seed 0)" in out
+    assert "xor" not in out
+    cli(f"check found/refinement-the-result-changes.ll {SUBTRACT} --seed 0 --count 3", status=1)
+
+
+def test_jobs_do_not_change_the_report(cli):
+    reports = [cli(f"check - {SUBTRACT} --seed 0 --count 4 -j {n}", SUM, 1).out for n in (1, 2)]
+    assert len({re.sub(r"in \d+ s", "", report) for report in reports}) == 1
+
+
+def test_a_tool_that_fails_on_some_input(cli):
+    out = cli("check - --tool \"sed '/xor/q3'\" --count 1", SUM, status=1).out
+    assert "the tool ends with status 3" in out
+    assert "mul" not in out
+
+
+def test_the_time_limit_holds_even_within_a_module(cli):
+    start = time.monotonic()
+    slow = "--tool \"sed '/xor/e sleep 30'\""
+    assert "time ran out" in cli(f"check - {slow} --time 0.5", SUM, status=1).err
+    assert time.monotonic() - start < 10
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("--tool no-such-program", 1, "the tool cannot be started"),
+        ("--tool true", 1, "writes nothing"),
+        ("--passes attributer", 1, "no pass named 'attributer'"),
+        ("missing.ll", 1, "missing.ll"),
+        ("--tool cat --passes verify", 2, "not both"),
+        ("--attribute nounwnd", 2, "nounwind"),
+        ("--only sondness", 2, "soundness"),
+        ("--without undefs", 2, "undef"),
+        ("--count 0", 2, "must be positive"),
+        ("--time nan", 2, "must be positive"),
+    ],
+)
+def test_a_mistake_is_named(cli, line, status, message):
+    assert message in cli(f"check {line}", status=status).err
+
+
+def test_a_terminal_gets_a_progress_bar():
+    ours, theirs = pty.openpty()
+    command = [
+        sys.executable,
+        "-m",
+        "attributor",
+        "check",
+        "--attribute=nofree",
+        "--count=2",
+        "--seed=0",
+    ]
+    environment = os.environ | {"TERM": "xterm"}
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=environment, check=True)
+    shown = os.read(ours, 65536)
+    os.close(ours)
+    os.close(theirs)
+    assert b"2 modules, 0 kinds of failure" in shown
