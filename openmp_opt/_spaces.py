@@ -206,13 +206,18 @@ def may_hold_private(q: Query, pointer: Value) -> bool:
     )
 
 
+def is_given_private(q: Query, argument: Argument) -> bool:
+    """Whether an object that a caller passes may have a private pointer in it."""
+    if argument.function in kernels(q, argument.function.module):
+        return False
+    return any(may_hold_private(q, value) for value, _ in _passed_to(q, argument))
+
+
 @attribute(FLAG, name="holds_no_private_pointer")
 def _holds_no_private(q: Query, found: Alloca | Argument) -> bool:
     if isinstance(found, Argument):
-        if found.function not in kernels(q, found.function.module):
-            for value, _ in _passed_to(q, found):
-                if may_hold_private(q, value):
-                    q.give_up("a caller's object may hold one", at=value)
+        if is_given_private(q, found):
+            q.give_up("a caller's object may hold one", at=found)
         if not found.has("byval"):
             return True
     info = q.require(pointer_info, found)

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from attributor.attributes import body, call_sites, loops
+from attributor.attributes import body
 from attributor.engine import FLAG, BitSet, Query, attribute
-from attributor.ir import Block, Call, Function, InlineAsm, Instruction
+from attributor.ir import Block, Call, Function, Instruction
 from openmp_opt._kernels import SPMD, Kernel, kernel_by_init, kernel_functions, kernels
 from openmp_opt._regions import (
-    Regions,
     bodies_run,
-    functions_in,
-    in_file_order,
     is_leaf,
-    parallel_regions,
     reached,
 )
-from openmp_opt._runtime import OUTLINED, Role, is_runtime, role_of
+from openmp_opt._runtime import Role, role_of
+from openmp_opt._runtime_limits import check_barriers, check_thread_states
 from openmp_opt._spaces import Context, callee_contexts
 from openmp_opt._verdicts import Verdict, is_convergent, verdict
 
@@ -106,50 +103,6 @@ def spmd(q: Query, function: Function) -> bool:
     if not q.get(on_all_threads, start):
         because = (on_all_threads, start, GUARDABLE)
         q.give_up("its sequential code cannot run on all threads", at=function, because=because)
-    _check_thread_states(q, kernel)
+    check_thread_states(q, kernel)
+    check_barriers(q, kernel)
     return True
-
-
-def _check_thread_states(q: Query, kernel: Kernel) -> None:
-    """After a nested region or a task the runtime serialises all later regions of the kernel.
-
-    In generic mode the main thread then runs each of them. In SPMD mode every thread would.
-    """
-    regions = q.require(parallel_regions, kernel.function) or Regions()
-    if len(regions.known) == 1 and not regions.unknown:
-        (only,) = regions.known
-        if q.get(runs_once, only):
-            return
-    for call in in_file_order(regions.known):
-        for outlined in functions_in(q, call.operands[OUTLINED]) or ():
-            inner = None if outlined.is_declaration else q.get(parallel_regions, outlined)
-            known, unknown = inner or Regions()
-            for nested in in_file_order([*known, *filter(_may_leave_a_thread_state, unknown)]):
-                q.give_up(
-                    "it may nest a region or start a task, and a later region would then run"
-                    " whole in every thread; give the later regions a kernel of their own",
-                    at=nested,
-                )
-
-
-def _may_leave_a_thread_state(unknown: Call) -> bool:
-    """A function of another module is taken not to, as clang takes it in its own SPMD kernels."""
-    callee = unknown.callee
-    if isinstance(callee, InlineAsm):
-        return False
-    return not isinstance(callee, Function) or not callee.is_declaration or is_runtime(callee)
-
-
-@attribute(FLAG, inductive=True)
-def runs_once(q: Query, call: Call) -> bool:
-    """A thread makes the call at most once in a kernel."""
-    function = call.function
-    found = loops(q, function)
-    if found.irreducible or found.loop_of(call.block):
-        q.give_up("it is in a loop", at=call)
-    if function in kernels(q, function.module):
-        return True
-    edges = list(call_sites(q, function))
-    if len(edges) > 1:
-        q.give_up("its function is called from several places", at=function)
-    return all(q.require(runs_once, edge.call) and not edge.is_callback for edge in edges)

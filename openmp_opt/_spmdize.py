@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from attributor.ir import (
     Value,
 )
 from openmp_opt._closure import closure
-from openmp_opt._domains import Place, reaching_kernels
+from openmp_opt._domains import reaching_kernels
 from openmp_opt._guards import Slots, add_guards
 from openmp_opt._kernels import Kernel, turn_spmd
 from openmp_opt._round import Round, withdraw_for_runtime_calls
@@ -88,31 +88,34 @@ def spmdize(round: Round) -> None:
             continue
         (alone if is_alone else together).append(kernel)
         round.remark("passed", 120, kernel.function, "turned the generic kernel into an SPMD one")
-    versions = versions_needed(q, [start_of(kernel) for kernel in together])
-    in_place = _safe_in_place(q, versions, together)
+    starts = [start_of(kernel) for kernel in together]
+    versions, in_place = versions_needed(q, starts), _safe_in_place(q, starts)
     round.later(partial(_rewrite, round, alone, together, versions, in_place))
 
 
-def _safe_in_place(q: Query, versions: dict[Context, Version], team: list[Kernel]) -> set[Context]:
+def _safe_in_place(q: Query, starts: list[Context]) -> set[Context]:
     """The contexts whose function nothing else runs. The others get a copy of it."""
-    functions = {kernel.function for kernel in team}
-    counts = Counter(context.function for context in _all_contexts(q, team))
-    safe = {start_of(kernel) for kernel in team}
-    for context in versions.keys() - safe:
-        domain = q.get(reaching_kernels, context.function)
-        if counts[context.function] == 1 and domain is not None:
-            if all(kernel in functions and place is Place.SEQUENTIAL for kernel, place in domain):
-                safe.add(context)
-    return safe
+    callees: dict[Function, list[Function]] = {}
+    made_by_all: set[Value] = set()
 
-
-def _all_contexts(q: Query, team: list[Kernel]) -> Iterable[Context]:
     def called(context: Context) -> Iterator[Context]:
         for call, verdict in verdicts(q, context):
             if verdict is Verdict.CALLS and isinstance(call, Call):
-                yield from callee_contexts(q, call, context) or ()
+                made_by_all.add(call)
+                for callee in callee_contexts(q, call, context) or ():
+                    callees.setdefault(context.function, []).append(callee.function)
+                    yield callee
 
-    return closure(map(start_of, team), called)
+    def has_other_callers(function: Function) -> bool:
+        if q.get(reaching_kernels, function) is None:
+            return True
+        return any(use.user not in made_by_all for use in function.uses)
+
+    contexts = closure(starts, called) - set(starts)
+    counts = Counter(context.function for context in contexts)
+    run_by_others = closure(filter(has_other_callers, counts), lambda f: callees.get(f, ()))
+    alone = (each for each in contexts if counts[each.function] == 1)
+    return {*starts, *(each for each in alone if each.function not in run_by_others)}
 
 
 def _rewrite(

@@ -22,6 +22,7 @@ from attributor.engine import Query
 from attributor.ir import (
     WRITE,
     Alloca,
+    Argument,
     Call,
     Captures,
     Cast,
@@ -49,6 +50,7 @@ from openmp_opt._spaces import (
     Context,
     callee_contexts,
     has_pointers,
+    is_given_private,
     may_hold_private,
     space_of,
     writes_private,
@@ -274,7 +276,9 @@ def _of_runtime_call(q: Query, call: Call, role: Role, context: Context) -> Verd
 def _stored_in(q: Query, array: Value) -> list[tuple[int | None, Value]]:
     """The private pointers that a function puts in an array of its own for the runtime."""
     slot = stripped(q.program.data_layout, array).base
-    writes = q.get(pointer_info, slot).accesses(WRITE) if isinstance(slot, Alloca) else None
+    is_copy = isinstance(slot, Argument) and slot.has("byval") and not is_given_private(q, slot)
+    is_own = is_copy or isinstance(slot, Alloca)
+    writes = q.get(pointer_info, slot).accesses(WRITE) if is_own else None
     if writes is None:
         q.give_up("it is not known which variables it is given")
     found: list[tuple[int | None, Value]] = []
@@ -310,7 +314,7 @@ def _of_region(q: Query, call: Call, context: Context) -> Verdict:
     return Verdict.MEETS
 
 
-def _only_reads(q: Query, argument: Value, passed: Value) -> bool:
-    if not isinstance(argument.type, PointerType) or not q.get(readonly, argument):  # type: ignore[misc]
+def _only_reads(q: Query, argument: Argument, passed: Value) -> bool:
+    if not isinstance(argument.type, PointerType) or not q.get(readonly, argument):
         return False
     return not _stored_in(q, passed)

@@ -12,10 +12,11 @@ from tests.openmp_opt.compilers import (
     optimised,
 )
 
-NAMES = sorted(path.stem for path in PROGRAMS.glob("*.c"))
+NAMES = sorted(path.stem for path in PROGRAMS.glob("*.c*"))
 # The other programs have only kernels that become SPMD.
 MODES = {
     "chosen_pointer": [GENERIC],
+    "few_threads_at_barrier": [GENERIC],
     "false_if_clause": [GENERIC],
     "region_after_nested": [GENERIC],
     "region_after_task": [GENERIC],
@@ -61,7 +62,7 @@ def test_after_linking(name, stays_generic, compiled, host, expected):
 
 @pytest.mark.parametrize("name", ["region_after_nested", "region_after_task"])
 def test_the_runtime_does_serialise_later_regions(name, compiled, host, expected, monkeypatch):
-    monkeypatch.setattr("openmp_opt._spmd._check_thread_states", lambda q, kernel: None)
+    monkeypatch.setattr("openmp_opt._spmd.check_thread_states", lambda q, kernel: None)
     module, _ = optimised(compiled(name))
     assert modes(module) == [TURNED]
     assert host.run(module.text()) != expected(name)

@@ -70,13 +70,19 @@ def test_guards_and_barriers(code, expected):
             "would capture its argument",
         ),
         (region(body="@calls_weak"), "may nest a region"),
+        (region(body="@waits").replace("i32 -1", "i32 2", 1), "only some of the threads"),
     ],
-    ids=["unknown", "if", "leak", "either", "distance", "capture", "weak-in-region"],
+    ids=["unknown", "if", "leak", "either", "distance", "capture", "weak-in-region", "few-threads"],
 )
 def test_what_keeps_a_kernel_generic(code, reason):
     others = """
     declare ptr @find(ptr captures(ret: address, provenance)) nosync nocallback
     define weak void @weak() { ret void }
+    declare void @__kmpc_barrier(ptr, i32)
+    define internal void @waits(ptr %thread, ptr %bound) {
+      call void @__kmpc_barrier(ptr null, i32 0)
+      ret void
+    }
     define internal void @calls_weak(ptr %thread, ptr %bound) {
       call void @weak()
       ret void
@@ -101,6 +107,22 @@ def test_a_callee_of_a_region_keeps_its_unguarded_body():
     module, _ = rewritten(kernel("call void @set()\n" + region(body="@sets")), callees)
     assert outline(module.function("kernel")) == "set.spmd region"
     assert outline(module.function("sets")) == "set"
+    assert outline(module.function("set")) == "store"
+
+
+def test_a_callee_of_a_guarded_call_keeps_its_unguarded_body():
+    callees = """
+    define internal void @set(ptr %word) {
+      store i32 1, ptr %word
+      ret void
+    }
+    define internal void @log(ptr %word, ...) "llvm.assume"="omp_no_openmp" {
+      call void @set(ptr %word)
+      ret void
+    }"""
+    code = "call void @set(ptr %out)\n call void (ptr, ...) @log(ptr %out)\n"
+    module, _ = rewritten(kernel(code + REGION), callees)
+    assert outline(module.function("kernel")) == "set.spmd barrier [log] region"
     assert outline(module.function("set")) == "store"
 
 
