@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from attrs import evolve, frozen
 
-from attributor.ir import ConstantInt, Function, Module
+from attributor.ir import ConstantInt, DataLayout, Function, Module
 
 __all__ = [
     "GENERIC",
     "PROCESSORS",
     "Target",
     "code_object_version",
+    "data_layout",
     "find_target",
     "is_amdgpu",
     "is_entry_point",
@@ -29,6 +30,10 @@ _GRAPHICS_CALLEES = (
     "amdgpu_gfx_whole_wave",
     "amdgpu_cs_chain",
     "amdgpu_cs_chain_preserve",
+)
+# As far as it decides the sizes of scalars and pointers.
+_LAYOUT_OF_LLC = (
+    "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-p9:192:256:256:32-i64:64"
 )
 
 
@@ -159,6 +164,11 @@ def code_object_version(module: Module) -> int:
         stated = f"is {flag.value}" if isinstance(flag, ConstantInt) else "is not a number"
         raise module.error(f"the code object version {stated}; it must be 400, 500 or 600")
     return flag.value // 100
+
+
+def data_layout(module: Module) -> DataLayout:
+    """The module's data layout, or the one that llc assumes if it states none."""
+    return module.data_layout if str(module.data_layout) else DataLayout(_LAYOUT_OF_LLC)
 
 
 def is_kernel(function: Function) -> bool:

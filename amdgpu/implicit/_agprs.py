@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 
 from amdgpu.implicit._bodies import scanned
-from amdgpu.implicit._edges import blame_unknown, edges_of, step_along
+from amdgpu.implicit._edges import blame_unknown, edges_of, pointer_targets, step_along
 from amdgpu.implicit._inputs import device_functions
 from amdgpu.implicit._numbers import stated_numbers
 from amdgpu.targets import target_of
 from attributor.attributes import Program, doubt
 from attributor.engine import BoundedInteger, Input, Query, attribute
-from attributor.ir import Call, Function, InlineAsm, MDNode, MDString, MetadataValue, Type
+from attributor.ir import Call, Function, InlineAsm, MDNode, MDString, MetadataValue, Module, Type
 
 AGPR_ALLOC = '"amdgpu-agpr-alloc"'
 NO_AGPR = '"amdgpu-no-agpr"'  # what LLVM 19 and 20 have instead
@@ -34,13 +34,9 @@ def _functions_with_agprs(program: Program) -> list[Function]:
 @attribute(_Registers(best=0, worst=_UNKNOWN), positions=_functions_with_agprs)
 def agprs(q: Query, function: Function) -> int:
     """How many AGPRs must be set aside for the function and what it calls."""
-    stated = stated_numbers(function, AGPR_ALLOC, 1, 2)
-    if (reason := doubt(q, function)) and not stated and not function.has(NO_AGPR):
+    if (reason := doubt(q, function)) and not (function.has(AGPR_ALLOC) or function.has(NO_AGPR)):
         q.give_up(reason, at=function)
-    # llc may use as many as the attribute grants, whatever the assembly asks for.
-    most = q.blame(min(stated[0], _UNKNOWN), "its attributes say so", at=function) if stated else 0
-    for count, call in _needed_by_assembly(q, function):
-        most = max(most, q.blame(count, "it asks for them", at=call))
+    most = _needed_by_body(q, function)
     for call in scanned(q, function).calls:
         edges = edges_of(q, call)
         if edges is None:
@@ -48,6 +44,35 @@ def agprs(q: Query, function: Function) -> int:
         for edge in edges:
             if (count := q.get(agprs, edge.callee)) > most:
                 most = q.blame(count, step_along(q, edge), because=(agprs, edge.callee))
+    return most
+
+
+@attribute(agprs.lattice)
+def agprs_in_sight(q: Query, position: Function | Module) -> int:
+    """Like `agprs`, but unseen code counts as needing none. A stated number below this is false.
+
+    For the module it is the most for any function that a pointer may point to.
+    """
+    if isinstance(position, Module):
+        functions = pointer_targets(q, position)
+        return max((q.get(agprs_in_sight, each) for each in functions), default=0)
+    most = _needed_by_body(q, position)
+    for call in scanned(q, position).calls:
+        edges = edges_of(q, call)
+        if edges is None:
+            most = max(most, q.get(agprs_in_sight, position.module))
+        for edge in edges or ():
+            most = max(most, q.get(agprs_in_sight, edge.callee))
+    return most
+
+
+def _needed_by_body(q: Query, function: Function) -> int:
+    most = 0
+    # llc may use as many as the attribute grants, whatever the assembly asks for.
+    if stated := stated_numbers(function, AGPR_ALLOC, 1, 2):
+        most = q.blame(min(stated[0], _REGISTER_FILE), "its attributes say so", at=function)
+    for count, call in _needed_by_assembly(q, function):
+        most = max(most, q.blame(count, "it asks for them", at=call))
     return most
 
 

@@ -195,6 +195,9 @@ class _Costs:
                     yield self.apertures, "llc tests whether a wide flat atomic is on the stack"
             case Call() if name := intrinsic(instruction):
                 yield from self._of_intrinsic(instruction, name)
+            case Call() if instruction.function_type.variadic:
+                reason = "llc passes variadic arguments by a flat pointer to the stack"
+                yield FLAT_SCRATCH | self.apertures, reason
 
     def _of_intrinsic(self, call: Call, name: str) -> Iterator[tuple[int, str]]:
         reason = f"it calls llvm.{name}"
@@ -209,6 +212,9 @@ class _Costs:
         elif name.startswith("amdgcn.addrspacecast.nonnull"):
             yield FLAT_SCRATCH, reason
             yield from self._of_cast(call.arguments[0])
+        elif name.startswith("memmove.") and space_of(call.arguments[1]) == FLAT:
+            for inputs, _ in self._of_cast(call.arguments[0]):
+                yield inputs, "llc makes the destination of a memmove flat, to compare it"
 
     def _of_constant(self, constant: Constant) -> Iterator[tuple[int, str]]:
         if isinstance(constant, ConstantExpr) and constant.opcode == "addrspacecast":

@@ -16,7 +16,7 @@ from amdgpu.implicit._inputs import (
     slot_offsets,
 )
 from amdgpu.implicit._numbers import stated_numbers
-from amdgpu.targets import code_object_version, target_of
+from amdgpu.targets import code_object_version, data_layout, target_of
 from attributor.ir import Function
 
 _OPTIONAL = {
@@ -42,7 +42,7 @@ class HiddenArgument(NamedTuple):
 
 def implicit_base(kernel: Function) -> int:
     """The offset of the first implicit argument."""
-    layout, end = kernel.module.data_layout, 0
+    layout, end = data_layout(kernel.module), 0
     for argument in kernel.arguments:
         if argument.has('"amdgpu-hidden-argument"'):  # a preloaded copy of an implicit one
             continue

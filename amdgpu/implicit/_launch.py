@@ -42,6 +42,11 @@ class _Maxima:
         return {self.best: "never called", self.worst: "any"}.get(value) or spelled(value)
 
 
+class _Sizes(Interval):
+    def describe(self, value: tuple[int, int] | None) -> str:
+        return "never called" if value is None else super().describe(value)
+
+
 class _OneShape(CappedSet[Numbers]):
     def describe(self, value: frozenset[Numbers] | None) -> str:
         return "any" if value is None else "".join(map(spelled, value)) or "never called"
@@ -49,7 +54,7 @@ class _OneShape(CappedSet[Numbers]):
 
 def _callers(q: Query, function: Function) -> Iterator[Function]:
     if is_entry_point(function):
-        q.give_up("its attributes do not say so", at=function)
+        q.give_up("it is launched, and its attributes promise nothing", at=function)
     if not function.is_local:
         q.give_up("it may be called from outside the module", at=function)
     q.exclude_virtual_uses(function)
@@ -64,7 +69,8 @@ def _callers(q: Query, function: Function) -> Iterator[Function]:
 def _inherited(q: Query, fact: Attribute[Function, V], function: Function) -> V:
     value = fact.lattice.best
     for caller in _callers(q, function):
-        found = q.blame(q.require(fact, caller), "of a caller", because=(fact, caller))
+        reason = f"{caller.reference} calls it"
+        found = q.blame(q.require(fact, caller), reason, because=(fact, caller))
         value = fact.lattice.meet(value, found)
     return value
 
@@ -77,7 +83,7 @@ def uniform_work_group_size(q: Query, function: Function) -> bool:
     return _inherited(q, uniform_work_group_size, function)
 
 
-@attribute(Interval(1, _LARGEST_GROUP), positions=device_functions)
+@attribute(_Sizes(1, _LARGEST_GROUP), positions=device_functions)
 def flat_work_group_size(q: Query, function: Function) -> tuple[int, int] | None:
     """The least and the most work-items in a work-group that runs the function."""
     low, high = stated_numbers(function, FLAT_SIZE, 2) or (1, _LARGEST_GROUP)

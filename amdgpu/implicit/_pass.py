@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from amdgpu.implicit import _launch
-from amdgpu.implicit._agprs import AGPR_ALLOC, NO_AGPR, agprs
+from amdgpu.implicit._agprs import AGPR_ALLOC, NO_AGPR, agprs, agprs_in_sight
 from amdgpu.implicit._bodies import scanned
 from amdgpu.implicit._hidden import has_printf_buffer
 from amdgpu.implicit._inputs import (
@@ -55,7 +55,18 @@ def _run(module: Module, context: Context) -> None:
     if not is_amdgpu(module):
         context.warn(f"{_NAME} does nothing: {module.name} is not for amdgcn")
         return
-    solution = solve(
+    if context.options[_MARK]:
+        # A marker is a source of need, so the rest must be solved with the new ones in place.
+        _mark_hostcalls(_solve(module, context))
+    writer = _Writer(_solve(module, context), context)
+    for function in module.functions:
+        if not function.is_intrinsic:
+            writer.write(function)
+    writer.edits.apply()
+
+
+def _solve(module: Module, context: Context) -> Solution:
+    return solve(
         module,
         (),
         closed_world=context.closed_world or "closed-world" in context.parameters,
@@ -63,11 +74,19 @@ def _run(module: Module, context: Context) -> None:
         virtual_uses=context.virtual_uses,
         explain=False,
     )
-    writer = _Writer(solution, context)
-    for function in module.functions:
-        if not function.is_intrinsic:
-            writer.write(function)
-    writer.edits.apply()
+
+
+def _mark_hostcalls(solution: Solution) -> None:
+    edits = Edits(solution.program.module)
+    for function in solution.program.definitions:
+        if not _is_unmentioned(function) and not solution.get(hostcall, function):
+            edits.add(function, HOSTCALL_MARKER)
+    edits.apply()
+
+
+def _is_unmentioned(function: Function) -> bool:
+    """All is true of such a function, and it would be false if a call were added."""
+    return function.is_local and not function.uses
 
 
 class _Writer:
@@ -91,8 +110,8 @@ class _Writer:
         name = processor_name(function)
         if name and not find_target(name):
             self.context.warn(f"the processor '{name}' is not known, so the oldest is assumed")
-        if function.is_local and not function.uses:
-            return  # all is true of it, and it would be false if a call were added
+        if _is_unmentioned(function):
+            return
         unneeded = self.solution.get(_to_write, function) & ~self.newer_inputs
         for bit, name in ATTRIBUTE_OF.items():
             if unneeded & bit:
@@ -120,7 +139,7 @@ class _Writer:
     def write_hostcall(self, function: Function) -> None:
         if self.solution.get(hostcall, function):
             return
-        if self.context.options[_MARK]:
+        if self.context.options[_MARK]:  # a withdrawn promise may have hidden the need so far
             self.edits.add(function, HOSTCALL_MARKER)
         if not is_kernel(function):
             return
@@ -160,10 +179,19 @@ class _Writer:
         self.edits.add(function, name, spelled(numbers))
 
     def write_agprs(self, function: Function) -> None:
-        count = self.solution.get(agprs, function)
-        if count == agprs.lattice.worst:
-            return
         stated = stated_numbers(function, AGPR_ALLOC, 1, 2)
+        if stated or function.has(NO_AGPR):
+            self.correct_agprs(function, stated)
+        count = self.solution.get(agprs, function)
+        if stated or count == agprs.lattice.worst:
+            return
+        if self.llvm >= 21:
+            self.write_numbers(function, AGPR_ALLOC, (count,))
+        elif self.llvm >= 19 and not count:
+            self.edits.add(function, NO_AGPR)
+
+    def correct_agprs(self, function: Function, stated: tuple[int, ...] | None) -> None:
+        count = self.solution.get(agprs_in_sight, function)
         if count and function.has(NO_AGPR):
             self.edits.remove(function, NO_AGPR)
             self.context.warn(f"{function.reference} needs AGPRs, so {NO_AGPR} is withdrawn")
@@ -172,10 +200,6 @@ class _Writer:
             self.context.warn(
                 f"{function.reference} needs {count} AGPRs, so {AGPR_ALLOC} is raised to that"
             )
-        elif not stated and self.llvm >= 21:
-            self.write_numbers(function, AGPR_ALLOC, (count,))
-        elif not stated and self.llvm >= 19 and not count:
-            self.edits.add(function, NO_AGPR)
 
 
 AMDGPU_ATTRIBUTOR = Pass(

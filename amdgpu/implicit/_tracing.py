@@ -128,6 +128,9 @@ def _touches(q: Query, root: _Root) -> Iterator[_Touch]:
     if not isinstance(root.call.type, PointerType):
         yield _Touch(None, f"{lost} comes back as another type", root.call)
         return
+    if not str(q.program.data_layout):  # llc will use its own, in which fields lie elsewhere
+        yield _Touch(None, "the module has no data layout to give offsets", root.call)
+        return
     info = q.get(pointer_info, root.call)
     reads, writes = info.accesses(READ), info.accesses(WRITE)
     if reads is None or writes is None or info.is_escaped:

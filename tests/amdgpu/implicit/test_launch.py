@@ -109,3 +109,17 @@ def test_too_few_stated_agprs_are_raised_with_a_warning():
     module = module_of(text, cpu="gfx942")
     assert len(run_passes(module, "amdgpu-attributor").warnings) == 1
     assert module.function("k").attributes[AGPRS] == "8,32"
+
+
+@pytest.mark.parametrize(
+    "line", ['call void asm "", "~{a7}"()', "call void @weak()", "call void %pointer()"]
+)
+def test_unseen_code_does_not_excuse_too_few_agprs(line):
+    text = "declare void @foreign()\n@hook = global ptr @weak\n"
+    text += function('call void asm "", "~{a7}"()', name="weak", head="weak")
+    text += kernel(
+        "call void @foreign()", line, parameters="ptr %pointer", attributes=f'{AGPRS}="0"'
+    )
+    module = module_of(text, cpu="gfx942")
+    assert len(run_passes(module, "amdgpu-attributor").warnings) == 1
+    assert module.function("k").attributes[AGPRS] == "8"

@@ -1,6 +1,6 @@
 import pytest
 
-from amdgpu.implicit import hostcall, unneeded_inputs
+from amdgpu.implicit import hidden_arguments, hostcall, unneeded_inputs
 from attributor import solve
 from attributor.engine import VirtualUse
 from attributor.ir import IRError, parse_module
@@ -52,6 +52,12 @@ QUEUE, BLOCK = {"queue-ptr"}, {"implicitarg-ptr"}
         ),
         ("atomicrmw add ptr %p, i64 1 monotonic", QUEUE, BLOCK, set()),
         ("cmpxchg ptr %p, ptr null, ptr %p monotonic monotonic", QUEUE, BLOCK, set()),
+        (
+            "call void @llvm.memmove.p3.p0.i32(ptr addrspace(3) @lds, ptr %p, i32 4096, i1 false)",
+            QUEUE,
+            BLOCK,
+            set(),
+        ),
         ("atomicrmw add ptr %p, i32 1 monotonic", set(), set(), set()),
         ("addrspacecast ptr %p to ptr addrspace(3)", set(), set(), set()),
         ('call void asm sideeffect "s_nop 0", ""()', set(), set(), set()),
@@ -76,6 +82,21 @@ def test_lds_outside_a_kernel_may_become_a_trap():
 def test_a_flat_pointer_to_the_stack_needs_flat_scratch():
     text = kernel("%a = alloca i32, addrspace(5)", "addrspacecast ptr addrspace(5) %a to ptr")
     assert needs(marked(text)) == {"flat-scratch-init"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "call void (...) @f(i32 1)",
+        "call void @llvm.memmove.p5.p0.i32(ptr addrspace(5) %to, ptr %p, i32 %n, i1 false)",
+    ],
+)
+def test_a_flat_pointer_that_llc_makes_counts(line):
+    text = function(parameters="...") + kernel(
+        line, parameters="ptr addrspace(5) %to, ptr %p, i32 %n"
+    )
+    assert needs(marked(text)) == {"flat-scratch-init"}
+    assert needs(marked(text, cpu="gfx803")) == {"flat-scratch-init"} | BLOCK
 
 
 def test_a_sanitizer_needs_the_host():
@@ -172,6 +193,29 @@ def test_the_flag_writes_the_marker_where_hostcall_is_needed():
     text += kernel("call void @f()", name="quiet")
     module = marked(text, options={"amdgpu-mark-hostcalls": True})
     assert [each.name for each in module.functions if each.has(MARKER)] == ["prints", "k"]
+
+
+def test_a_second_run_finds_nothing_new_in_the_markers_of_the_first():
+    text = "declare void @foreign()\n" + function("call void @foreign()")
+    module = module_of(text + kernel("call void @f()", attributes='"amdgpu-no-hostcall-ptr"'))
+    options = {"amdgpu-mark-hostcalls": True}
+    assert len(run_passes(module, "amdgpu-attributor", options=options).warnings) == 1
+    assert module.function("k").has(MARKER)
+    once = module.text()
+    assert run_passes(module, "amdgpu-attributor", options=options).warnings == []
+    assert module.text() == once
+
+
+def test_without_a_data_layout_no_offset_is_taken_from_the_default_one():
+    field = (
+        "%at = getelementptr {i32, i64, [7 x i64], i32, i64}, ptr addrspace(4) %args, i64 0, i32 4"
+    )
+    text = kernel(
+        OBTAIN, field, "load i32, ptr addrspace(4) %at", parameters="i32 %a, i64 %b, i32 %c"
+    )
+    module = parse_module('target triple = "amdgcn-amd-amdhsa"\n' + text)
+    listed = solve(module, []).get(hidden_arguments, module.function("k"))
+    assert (24 + 80, 8, "hostcall_buffer") in listed
 
 
 @pytest.mark.parametrize(("version", "warned"), [(400, ["@k"]), (500, [])])
