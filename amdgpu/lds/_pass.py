@@ -65,6 +65,7 @@ def _lower_module_lds(module: Module, context: Context) -> None:
         return
     _refusals.refuse_held_addresses(module, solution.input(inventory, module), lowered)
     _refusals.refuse_foreign_frames(solution, lowered)
+    _refusals.refuse_kernels_to_come(solution, lowered)
     _refusals.refuse_unmarkable(module, needs)
     _refusals.refuse_oversized(layout.frames, lambda: solved(explain=True), strategy)
     if module.dialect.version < _FIRST_LLC:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from amdgpu import targets
 from amdgpu.lds._layout import Frame, Need
@@ -11,9 +11,13 @@ from amdgpu.lds._reach import PointerTo, UnknownCode, lds
 from amdgpu.lds._sets import VariableSet
 from amdgpu.lds._variables import Inventory, Variable, inventory
 from attributor.engine import Solution
-from attributor.ir import Call, Function, GlobalAlias, Module
+from attributor.ir import Call, ConstantExpr, Function, GlobalAlias, GlobalVariable, Module
 
 _UNKNOWN_CALL = "(an unknown call)"
+_KERNEL_FOR_LIST = {
+    "llvm.global_ctors": "amdgcn.device.init",
+    "llvm.global_dtors": "amdgcn.device.fini",
+}
 _MOST_LISTED = 5
 _LONGEST_CHAIN = 9
 _ADDRESS_LIMIT = (1 << 32) - 2  # the end of an address range must fit in 32 bits too
@@ -48,6 +52,33 @@ def refuse_foreign_frames(solution: Solution, lowered: set[Variable]) -> None:
             if variable in lowered:
                 cause = f"{function.reference} {role} and reaches the LDS variable {variable}"
                 raise module.error(cause, at=function)
+
+
+def refuse_kernels_to_come(solution: Solution, lowered: set[Variable]) -> None:
+    """llc makes kernels that run the constructors and destructors, and would give them no frame."""
+    module: Module = solution.program.module
+    for name, kernel in _KERNEL_FOR_LIST.items():
+        for function in () if module.symbol(kernel) else _listed_in(module, name):
+            for variable in solution.get(lds, function).members:
+                if variable in lowered:
+                    raise module.error(
+                        f"{function.reference} is in @{name} and reaches the LDS variable"
+                        f" {variable}, but the kernel that runs it does not exist yet;"
+                        " run LLVM's amdgpu-lower-ctor-dtor first",
+                        at=function,
+                    )
+
+
+def _listed_in(module: Module, name: str) -> Iterator[Function]:
+    symbol = module.symbol(name)
+    if not isinstance(symbol, GlobalVariable) or symbol.initializer is None:
+        return
+    for entry in symbol.initializer.operands:
+        for value in entry.operands[1:2]:
+            while isinstance(value, GlobalAlias | ConstantExpr):
+                value = value.operands[0]
+            if isinstance(value, Function):
+                yield value
 
 
 def refuse_unmarkable(module: Module, needs: Mapping[Function, Need]) -> None:

@@ -30,10 +30,6 @@ LDS = 3
 _USED_LISTS = ("llvm.used", "llvm.compiler.used")
 # llc 19 raises the alignment even of a variable that has an address, and then relies on it.
 _FIRST_TO_KEEP_ALIGNMENT = 22
-# What llc assumes of a module that states no layout, as far as it decides sizes.
-_DEFAULT_LAYOUT = (
-    "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-p9:192:256:256:32-i64:64"
-)
 
 
 class Variable(NamedTuple):
@@ -102,7 +98,7 @@ def is_used_list(value: Value) -> bool:
 
 
 def variables_of(module: Module) -> list[Variable]:
-    layout = module.data_layout if str(module.data_layout) else DataLayout(_DEFAULT_LAYOUT)
+    layout = targets.data_layout(module)
     return [_measure(layout, each) for each in module.variables if is_allocated_per_launch(each)]
 
 

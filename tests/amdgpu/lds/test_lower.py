@@ -239,3 +239,21 @@ def test_a_remark_gives_each_frame():
         "the LDS frame of @only_b has 128 bytes: 0..128 @b; its callees look up @b in a table",
         "the LDS frame of @both has 192 bytes: 0..64 @a, 64..192 @b; its callees look up @b in a table",
     ]
+
+
+@pytest.mark.parametrize(("kind", "runner"), [("ctors", "init"), ("dtors", "fini")])
+@pytest.mark.parametrize("listed", ["use_a", "other_name"])
+def test_a_constructor_that_reaches_lds_needs_its_kernel(kind, runner, listed):
+    entry = "{i32, ptr, ptr}"
+    parts = (
+        owned("a", 4),
+        "@other_name = alias void (), ptr @use_a\n",
+        f"@llvm.global_{kind} = appending global [1 x {entry}]"
+        f" [{entry} {{i32 1, ptr @{listed}, ptr null}}]\n",
+        kernel("k"),
+    )
+    with pytest.raises(ir.IRError, match=f"@use_a is in @llvm.global_{kind} and reaches .* @a"):
+        lowered(*parts)
+    name = f"amdgcn.device.{runner}"
+    module = lowered(*parts, kernel(name, "call void %next()", parameters="ptr %next"))
+    assert sizes(module) == {"k": None, name: "4"}
