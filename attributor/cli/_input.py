@@ -7,10 +7,10 @@ import sys
 from argparse import Namespace
 
 from attributor.cli._flags import Parser
-from attributor.cli._layouts import infers_layout, layout_of
 from attributor.cli._streams import UsageError, complain
 from attributor.errors import AttributorError
 from attributor.ir import DataLayout, Module, read_module
+from attributor.ir._targets import infers_layout
 
 _CPU, _FEATURES = '"target-cpu"', '"target-features"'
 _SYSTEMS = r"linux|windows|darwin|macos|freebsd|netbsd|openbsd|wasi|amdhsa|amdpal|mesa3d|cuda"
@@ -66,12 +66,11 @@ def _normalized(triple: str) -> str:
 
 
 def _infer_layout(module: Module) -> None:
-    """LLVM will read the output with the target's sizes, so facts must be found with them."""
-    version = module.dialect.version
-    if str(module.data_layout) or not module.triple or not infers_layout(version):
+    """Write out the layout that the facts are found with, as opt does."""
+    if not module.triple or not infers_layout(module.dialect.version):
         return
-    if layout := layout_of(module.triple, version):
-        module.data_layout = layout
+    if str(module.data_layout):
+        module.data_layout = module.data_layout
     elif not module.triple.startswith("unknown"):
         complain(
             "warning",

@@ -22,6 +22,7 @@ from ._layout import DataLayout
 from ._metadata import MDNode, MDString
 from ._names import encode, spell
 from ._source import Entry
+from ._targets import implied_layout
 from ._types import FunctionType, StructType, Type
 from ._values import Value
 
@@ -41,6 +42,7 @@ class Module:
         "_entries",
         "_erased",
         "_groups",
+        "_implied_layouts",
         "_journal",
         "_line_starts",
         "_lock",
@@ -69,6 +71,7 @@ class Module:
         self._entries: list[Entry] = []
         self._triple = ""
         self._data_layout = DataLayout()
+        self._implied_layouts: dict[tuple[str, int], DataLayout] = {}
         self._symbols: dict[str, GlobalValue] = {}  # by reference: "@f", "@0"
         self._erased: dict[GlobalValue, bool] = {}
         self._replacements: dict[Value, Value] = {}
@@ -150,7 +153,13 @@ class Module:
 
     @property
     def data_layout(self) -> DataLayout:
-        return self._data_layout
+        """The one stated, else the one that LLVM will infer from the triple, else the default."""
+        if str(self._data_layout) or not self._triple:
+            return self._data_layout
+        key = (self._triple, self.dialect.version)
+        if key not in self._implied_layouts:
+            self._implied_layouts[key] = DataLayout(implied_layout(*key) or "")
+        return self._implied_layouts[key]
 
     @data_layout.setter
     def data_layout(self, layout: DataLayout | str) -> None:

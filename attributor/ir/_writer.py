@@ -236,7 +236,7 @@ class Writer(Printer):
             added["node"].append(f"{self._numbered_node(node)} = {self.node_body(node)}")
 
     def _setting(self, kind: str) -> str:
-        return self.module.triple if kind == "triple" else str(self.module.data_layout)
+        return self.module.triple if kind == "triple" else str(self.module._data_layout)
 
     def _type(self, key: str, type: Type) -> str:
         is_struct = isinstance(type, StructType) and str(type) == key

@@ -52,8 +52,10 @@ def infers_layout(llvm_version: int) -> bool:
     return llvm_version >= _FIRST_VERSION_TO_INFER
 
 
-def layout_of(triple: str, llvm_version: int) -> str | None:
-    """None for a target that is not in the table."""
+def implied_layout(triple: str, llvm_version: int) -> str | None:
+    """None for a target that is not in the table, and for an LLVM that infers none."""
+    if not infers_layout(llvm_version):
+        return None
     layout = next((text for key, text in _LAYOUTS.items() if re.match(key, triple + "-")), None)
     if layout is None:
         return None

@@ -1,0 +1,21 @@
+from attributor import parse_module, run_passes
+from attributor.ir import IntType, PointerType, StructType
+
+ARM = 'target triple = "armv7-unknown-linux-gnueabi"\n'
+
+
+def test_the_triple_implies_a_layout_that_is_not_written():
+    module = parse_module(ARM + "define void @f() {\n  ret void\n}\n")
+    assert module.data_layout.alloc_size(StructType([PointerType(0), IntType(8)])) == 8
+    run_passes(module, "attributor")
+    assert "nounwind" in module.text()
+    assert "datalayout" not in module.text()
+
+
+def test_a_stated_layout_comes_first():
+    module = parse_module(ARM + 'target datalayout = "e-p:16:16"\n')
+    assert module.data_layout.pointer_bits() == 16
+
+
+def test_llvm_16_infers_nothing():
+    assert parse_module(ARM, llvm_version=16).data_layout.pointer_bits() == 64
