@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from attributor.ir import Call, Function, GlobalValue, Instruction, Module, Value
+from attributor.ir import Call, Function, GlobalValue, MDNode, MDString, Module, Value
 
 PREFIX = "__hipstdpar_"
-# On a call or other user of a real allocator that stands for a hidden one. It is not interposed.
+# On a call of a real allocator that stands for a hidden one. It is not interposed.
 REAL_ATTRIBUTE = '"hipstdpar-real"'
-REAL_METADATA = "hipstdpar.real"
+# Named metadata, which outlives optimisation and linking, with the names of the pinned functions.
+_PINNED = "hipstdpar.real"
 
 _ALIGNED, _NOTHROW = "St11align_val_t", "RKSt9nothrow_t"
 
@@ -82,22 +83,37 @@ def has_replacements(module: Module) -> bool:
 
 
 def replacement_of(original: GlobalValue) -> Function | None:
-    """The replacement that the module has for an allocation function."""
-    name = REPLACEMENTS.get(original.name)
+    """The replacement that the uses of an allocation function move to."""
+    name = None if is_pinned(original) else REPLACEMENTS.get(original.name)
     found = original.module.symbol(name) if name else None
     return found if isinstance(found, Function) else None
 
 
-def wants_real_allocator(user: Value) -> bool:
-    """Whether an earlier run of the pass gave this user a real allocator for a hidden one."""
-    if isinstance(user, Call) and user.has(REAL_ATTRIBUTE):
-        return True
-    return isinstance(user, Instruction | GlobalValue) and REAL_METADATA in user.metadata
+def pin(real: GlobalValue) -> None:
+    """Keep later runs from moving any use of a real allocator.
+
+    Its address stands for a hidden function's. An optimiser can copy that to any instruction, so
+    no mark on the present users would last.
+    """
+    if not is_pinned(real):
+        module = real.module
+        nodes = module.named_metadata.get(_PINNED, ())
+        module.set_named_metadata(_PINNED, [*nodes, MDNode([MDString(real.name)])])
+
+
+def is_pinned(real: GlobalValue) -> bool:
+    nodes = real.module.named_metadata.get(_PINNED, ())
+    return any(MDString(real.name) in node.operands for node in nodes)
+
+
+def is_real_call(user: Value) -> bool:
+    """Whether this was a call of a hidden function before an earlier run of the pass."""
+    return isinstance(user, Call) and user.has(REAL_ATTRIBUTE)
 
 
 def redirected(call: Call, callee: Function) -> Function | None:
     """The replacement that a call of `callee` will go to."""
-    return None if wants_real_allocator(call) else replacement_of(callee)
+    return None if is_real_call(call) else replacement_of(callee)
 
 
 def is_interposed(call: Call, callee: Function) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from amdgpu.hip import _allocators, _heaps
-from amdgpu.hip._allocators import HIDDEN, REPLACEMENT_NAMES, REPLACEMENTS, wants_real_allocator
-from amdgpu.hip._runtime import place_of
+from amdgpu.hip._allocators import HIDDEN, REPLACEMENT_NAMES, REPLACEMENTS, is_real_call
+from amdgpu.hip._runtime import calls_of, place_of
 from attributor.attributes import Edits, solve
 from attributor.engine import Solution
 from attributor.ir import (
@@ -16,7 +16,6 @@ from attributor.ir import (
     GlobalValue,
     GlobalVariable,
     Instruction,
-    MDNode,
     MemoryEffects,
     Module,
     Value,
@@ -33,12 +32,8 @@ def interpose_allocations(module: Module, context: Context) -> None:
         for symbol in module.symbols
         if symbol.name in REPLACEMENTS and isinstance(symbol, Function | GlobalAlias)
     ]
-    for original in originals:
-        users = _users(original)
-        is_only_real = users and all(map(wants_real_allocator, users))
-        if _allocators.replacement_of(original) is None and not is_only_real:
-            missing = REPLACEMENTS[original.name]
-            context.warn(f"{original.name} cannot be interposed, missing: {missing}.")
+    for warning in filter(None, map(_why_kept, originals)):
+        context.warn(warning)
     if _allocators.has_replacements(module):
         solution = solve(
             module,
@@ -59,6 +54,18 @@ def interpose_allocations(module: Module, context: Context) -> None:
             if isinstance(hidden := module.symbol(name), Function):
                 _reveal(hidden)
         edits.apply()
+
+
+def _why_kept(original: GlobalValue) -> str | None:
+    name = original.name
+    if _allocators.is_pinned(original):
+        if all(map(is_real_call, calls_of(original.module, [name]))):
+            return None
+        return f"{name} cannot be interposed again: its address stands for a hidden function's."
+    users = _users(original)
+    if _allocators.replacement_of(original) or (users and all(map(is_real_call, users))):
+        return None
+    return f"{name} cannot be interposed, missing: {REPLACEMENTS[name]}."
 
 
 def _self_calls(solution: Solution) -> Iterator[str]:
@@ -106,31 +113,27 @@ def _users(symbol: GlobalValue) -> list[Instruction | GlobalValue]:
 
 def _redirect(original: GlobalValue, replacement: Function, edits: Edits) -> None:
     users = _users(original)
-    kept = {
-        user: list(user.operands)
+    real_calls = list(filter(is_real_call, calls_of(original.module, [original.name])))
+    # An alias must name a definition.
+    aliases = {
+        user: user.aliasee
         for user in users
-        # An alias must name a definition.
-        if wants_real_allocator(user)
-        or (isinstance(user, GlobalAlias) and replacement.is_declaration)
+        if isinstance(user, GlobalAlias) and replacement.is_declaration
     }
-    if len(kept) == len(users):
+    kept = {*real_calls, *aliases}
+    moved = [user for user in users if user not in kept]
+    if not moved:
         return
     original.replace_uses(replacement)
-    for user in users:
-        if user in kept:
-            _restore(user, kept[user])
-        elif isinstance(user, Instruction):
+    for call in real_calls:
+        call.set_operand(len(call.operands) - 1, original)
+    for alias, aliasee in aliases.items():
+        alias.aliasee = aliasee
+    for user in moved:
+        if isinstance(user, Instruction):
             if isinstance(user, Call) and user.callee is replacement:
                 edits.remove(user, "memory", *_OUTDATED)
             edits.withdraw(user.function, _OUTDATED, memory=MemoryEffects.ALL)
-
-
-def _restore(user: Instruction | GlobalValue, operands: list[Value]) -> None:
-    if isinstance(user, Instruction):
-        for index, operand in enumerate(operands):
-            user.set_operand(index, operand)
-    elif isinstance(user, GlobalVariable | GlobalAlias):
-        setattr(user, "aliasee" if isinstance(user, GlobalAlias) else "initializer", operands[0])
 
 
 def _reveal(hidden: Function) -> None:
@@ -143,10 +146,11 @@ def _reveal(hidden: Function) -> None:
         for user in users:
             if isinstance(user, GlobalAlias):
                 raise module.error(f"{hidden.name} cannot have an alias", at=user)
-            if isinstance(user, Call):  # optimisations keep an attribute, and may drop metadata
-                user.attributes = user.attributes.with_(_allocators.REAL_ATTRIBUTE)
-            else:
-                user.set_metadata(_allocators.REAL_METADATA, MDNode())
+        calls = calls_of(module, [hidden.name])
+        for call in calls:
+            call.attributes = call.attributes.with_(_allocators.REAL_ATTRIBUTE)
+        if len(calls) < len(hidden.uses):
+            _allocators.pin(real)
         hidden.replace_uses(real)
     module.erase([hidden])
 

@@ -46,7 +46,8 @@ def _mentions(q: Query, symbol: GlobalValue) -> Mapping[GlobalValue, Instruction
     found: dict[GlobalValue, Instruction | None] = dict.fromkeys(_symbols_in(symbol.operands))
     for block in body(q, symbol) if isinstance(symbol, Function) else ():
         for instruction in block.instructions:
-            for other in _symbols_in(instruction.operands):
+            listed = instruction.metadata.get("callees")
+            for other in _symbols_in([*instruction.operands, *(listed.operands if listed else ())]):
                 found.setdefault(other, instruction)
     return found
 
@@ -107,6 +108,10 @@ def select_accelerator_code(module: Module, context: Context) -> None:
     with module.transaction():
         for variable in lists:
             _drop_entries(variable, doomed)
+        for symbol in module.symbols:
+            associated = symbol.metadata.get("associated")  # LLVM rejects one that is null
+            if associated and any(each in doomed for each in _symbols_in(associated.operands)):
+                symbol.set_metadata("associated", None)
         module.erase(doomed)
 
 

@@ -8,18 +8,21 @@ what one has in excess is *buried*: it may or may not be there, so its pop canno
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
 from amdgpu.hip._push_result import successors_taken
-from amdgpu.hip._runtime import OLD_API, POP, PUSH, calls_of, is_named_as_stub
-from amdgpu.hip._targets import is_the_definition, targets
+from amdgpu.hip._runtime import OLD_API, POP, PUSH, callee_name, calls_of, is_named_as_stub
+from amdgpu.hip._targets import is_the_definition, shown_targets, targets
 from attributor.attributes import Program, body, dominators, intrinsic
 from attributor.engine import Attribute, CappedSet, Input, Map, Query, attribute
 from attributor.errors import AttributorError
 from attributor.ir import Block, Call, Function, InlineAsm, Instruction, Invoke, Return, VoidType
 
 _MAX_ENTRIES = 16
+_BEGIN_CATCH = "__cxa_begin_catch"
 
 
 class Effect(NamedTuple):
@@ -69,9 +72,17 @@ class _Effects:
 _EFFECTS = _Effects()
 
 
+class _Exception(Enum):
+    """The state of the last exception that was thrown while an entry was on the stack."""
+
+    NONE = auto()
+    IN_FLIGHT = auto()
+    CAUGHT = auto()
+
+
 class _Entry(NamedTuple):
     push: Call
-    after_throw: bool = False
+    exception: _Exception = _Exception.NONE
 
 
 class _Stack(NamedTuple):
@@ -101,15 +112,28 @@ class _Stack(NamedTuple):
         entries = [entry for level in self.top[:count] for entry in level]
         return _Stack(
             self.top[count:],
-            self.buried.union(push for push, after_throw in entries if not after_throw),
-            self.abandoned.union(push for push, after_throw in entries if after_throw),
+            self.buried.union(e.push for e in entries if e.exception is _Exception.NONE),
+            self.abandoned.union(e.push for e in entries if e.exception is not _Exception.NONE),
             None,
         )
 
     def unwound(self) -> _Stack:
-        top = tuple(frozenset(_Entry(push, True) for push, _ in level) for level in self.top)
+        top = tuple(
+            frozenset(_Entry(push, _Exception.IN_FLIGHT) for push, _ in level) for level in self.top
+        )
         abandoned = self.abandoned | self.buried if self.buried else self.abandoned
         return _Stack(top, frozenset(), abandoned, self.taken)
+
+    def caught(self) -> _Stack:
+        def after(entry: _Entry) -> _Entry:
+            is_over = entry.exception is _Exception.IN_FLIGHT
+            return _Entry(entry.push, _Exception.CAUGHT) if is_over else entry
+
+        return self._replace(top=tuple(frozenset(map(after, level)) for level in self.top))
+
+    def is_in_cleanup(self) -> bool:
+        """Whether an exception is leaving the top entry's launch, which then cannot happen."""
+        return bool(self.top) and all(e.exception is _Exception.IN_FLIGHT for e in self.top[-1])
 
     def on_top(self) -> list[Call]:
         return [push for level in self.top for push, _ in level]
@@ -163,6 +187,7 @@ class _Walk:
 
     def __init__(self, q: Query, function: Function) -> None:
         self.q = q
+        self.function = function
         self.calls = _calls_by_block(q, function)
         self._restart()
         stacks = self._fixpoint(function)
@@ -197,6 +222,8 @@ class _Walk:
     def _through(self, block: Block, stack: _Stack) -> list[tuple[Block, _Stack]]:
         edges = []
         for call in self.calls[block]:
+            if callee_name(call) == _BEGIN_CATCH:
+                stack = stack.caught()
             stack, growth = self._pops_of(call, stack)
             if isinstance(call, Invoke):
                 edges.append((call.unwind, stack.unwound()))
@@ -216,14 +243,13 @@ class _Walk:
     def _pops_of(self, call: Call, stack: _Stack) -> tuple[_Stack, int | None]:
         """The stack after a call's pops, and how many entries it then pushes."""
         self.q.at = call
+        if self._may_be_opaque(call) and self._cannot_be_launch(call, stack):
+            if isinstance(call.type, VoidType) and not stack.top:
+                self._note("pointer call", call, stack.buried)
+            return stack, 0
         effect = self._effect_of(call)
         if effect is None:
-            is_direct = isinstance(call.callee, Function)
-            if not is_direct and not stack.top and self._may_be_opaque(call):
-                # A launch through a pointer has its push in the same function.
-                self._note("pointer call", call, stack.buried)
-                return stack, 0
-            kind = "unknown call" if is_direct else "pointer call"
+            kind = "unknown call" if isinstance(call.callee, Function) else "pointer call"
             self._lose(kind, call, [*stack.on_top(), *stack.buried])
             return stack.bury(len(stack.top))._replace(taken=None), 0
         for _ in range(effect.takes):
@@ -232,16 +258,65 @@ class _Walk:
 
     def _effect_of(self, call: Call) -> Effect | None:
         found = targets(self.q, call)
-        if found is None:  # a stub returns nothing, so any other call is opaque
-            return None if isinstance(call.type, VoidType) else _BALANCED
+        if found is None:
+            return None
         effect: Effect | None = _EFFECTS.best
         for callee in found:
             effect = _EFFECTS.meet(effect, self.q.get(configuration_effect, callee))
         return effect
 
     def _may_be_opaque(self, call: Call) -> bool:
+        """Whether it is a call through a pointer that is either balanced or a launch."""
         found = targets(self.q, call)
-        return found is None or any(self.q.get(configuration_effect, f) == _BALANCED for f in found)
+        if found is None:
+            return True
+        others = [f for f in found if not is_named_as_stub(f)]
+        # A closed world's guess misses the functions of libraries.
+        is_in_doubt = 0 < len(others) < len(found) or shown_targets(self.q, call) is None
+        return is_in_doubt and all(
+            self.q.get(configuration_effect, f) in (_BALANCED, _EFFECTS.best) for f in others
+        )
+
+    def _cannot_be_launch(self, call: Call, stack: _Stack) -> bool:
+        """A launch through a pointer returns nothing, and has its push in the same function."""
+        if not isinstance(call.type, VoidType) or not stack.top or stack.is_in_cleanup():
+            return True
+        is_height_known = stack.taken is not None
+        return is_height_known and self._later_pops[call] >= len(stack.top)
+
+    @cached_property
+    def _later_pops(self) -> Mapping[Call, int]:
+        """For each call, how many of the entries it leaves are seen to be popped on some path."""
+        order = dominators(self.q, self.function).reverse_postorder
+        after: dict[Call, int] = {}
+        at_start = dict.fromkeys(order, 0)
+        waiting = dict.fromkeys(order)
+        while waiting:
+            block, _ = waiting.popitem()
+            end = block.terminator
+            onward = [end.normal] if isinstance(end, Invoke) else successors_taken(end)
+            count = max((at_start[successor] for successor in onward), default=0)
+            for call in reversed(self.calls[block]):
+                after[call] = count
+                count = self._pops_from(call, count)
+            if count > at_start[block]:
+                at_start[block] = count
+                waiting |= dict.fromkeys(each for each in block.predecessors if each in at_start)
+        return after
+
+    def _pops_from(self, call: Call, later: int) -> int:
+        """A lower bound of `_later_pops` just before a call. Pops count by name, not by their
+        assumed effect, so that the bound can only fall as the solver learns more."""
+        if callee_name(call) == PUSH:
+            return max(later - 1, 0)
+        callee = call.callee
+        if isinstance(callee, Function) and (callee.name == POP or is_named_as_stub(callee)):
+            return min(later + 1, _MAX_ENTRIES)
+        for target in shown_targets(self.q, call) or () if later else ():
+            effect = self.q.get(configuration_effect, target)
+            if effect is None or (effect.growth or 0) > 0:
+                return 0
+        return later
 
     def _pop(self, call: Call, stack: _Stack) -> _Stack:
         if stack.top:

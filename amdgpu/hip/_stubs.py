@@ -24,6 +24,7 @@ from attributor.ir import (
     FunctionType,
     GetElementPtr,
     GlobalVariable,
+    InsertElement,
     InsertValue,
     Instruction,
     IntType,
@@ -31,6 +32,7 @@ from attributor.ir import (
     Load,
     PointerType,
     Return,
+    ShuffleVector,
     Store,
     Value,
     VoidType,
@@ -112,6 +114,8 @@ def _copy(old: Instruction, new: Callable[[Value], Value]) -> Instruction | None
             return ExtractValue(operands[0], old.indices)
         case ExtractElement():
             return ExtractElement(operands[0], operands[1])
+        case InsertElement() | ShuffleVector():
+            return type(old)(operands[0], operands[1], operands[2])
         case InsertValue():
             return InsertValue(operands[0], operands[1], old.indices)
         case Call() if not old.bundles:

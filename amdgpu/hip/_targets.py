@@ -27,20 +27,38 @@ def is_the_definition(program: Program, symbol: GlobalValue) -> bool:
     return program.is_final(symbol) or symbol.linkage in _ODR
 
 
-def targets(q: Query, call: Call) -> Sequence[Function] | None:
-    """The targets, or None if they are not all known."""
+def shown_targets(q: Query, call: Call) -> Sequence[Function] | None:
+    """The targets that data flow gives, or None if it does not give them all."""
     callee = call.callee
     while isinstance(callee, GlobalAlias) and is_the_definition(q.program, callee):
         callee = callee.aliasee
     if isinstance(callee, Function):
         return [callee]
-    found = list(q.get(call_targets, call) or ())
-    if q.program.closed_world and address_taken(q, q.program.module) <= set(found):
-        # The core's last resort is every function whose address is taken.
-        if _points_to_foreign_kernel(q, q.program.module):
-            return None
-        found = [f for f in found if f.function_type is call.function_type and _has_pointer(q, f)]
-    return found or None
+    found = q.get(call_targets, call)
+    # The core's last resort in a closed world is every function whose address is taken.
+    if found is None or (q.program.closed_world and _taken_functions(q, call) <= found):
+        return None
+    return list(found)
+
+
+def targets(q: Query, call: Call) -> Sequence[Function] | None:
+    """Like `shown_targets`, but in a closed world any function of the right type may be one."""
+    shown = shown_targets(q, call)
+    if (
+        shown is not None
+        or not q.program.closed_world
+        or _points_to_foreign_kernel(q, q.program.module)
+    ):
+        return shown
+    found = q.get(call_targets, call) or ()
+    return [
+        f for f in found if f.function_type is call.function_type and _has_pointer(q, f)
+    ] or None
+
+
+def _taken_functions(q: Query, call: Call) -> set[Function]:
+    taken = address_taken(q, q.program.module)
+    return {f for f in taken if f.calling_convention == call.calling_convention}
 
 
 @Input

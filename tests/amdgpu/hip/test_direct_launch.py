@@ -18,6 +18,7 @@ WHOLLY_REWRITTEN = [
     "arguments",
     "templates",
     "pointers",
+    "callbacks",
 ]
 
 
@@ -97,6 +98,50 @@ def test_a_launch_through_an_unknown_pointer_is_not_taken_for_balanced(host, pus
 @pytest.mark.parametrize("level", ["O0", "O2"])
 def test_a_push_that_another_function_pops_stays(host, pushes_after, level):
     assert pushes_after("by_hand", host.compile("by_hand", level)) == 4
+
+
+def test_a_closed_world_does_not_take_a_library_function_for_a_stub(host, pushes_after):
+    text = host.compile("library_callback")
+    assert pushes_after("library_callback", text, closed_world=True) == 0
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "PUSH; PUSH; call void %p(); POP; unreachable; never:",
+        "PUSH; PUSH; call void %p(); PUSH; call void %p(); POP",
+        "PUSH; PUSH; call void %p(); call void @configure(ptr %p, i1 %c); POP; POP",
+        "PUSH; invoke void @opaque() to label %never unwind label %pad; never:; unreachable; pad:;"
+        " landingpad {ptr, i32} catch ptr null; call ptr @__cxa_begin_catch(ptr %p); call void %p()",
+    ],
+)
+def test_a_pointer_call_that_may_be_the_launch_is_not_opaque(transform, body):
+    lines = body.replace("; ", "\n").replace("PUSH", PUSH).replace("POP", POP)
+    text = RUNTIME + "declare ptr @__cxa_begin_catch(ptr)\n" + function(PUSH, name="configure")
+    text += function(lines).replace(") {", ") personality ptr @opaque {", 1)
+    assert transform(text, PASS)[0] == text
+
+
+def test_a_pointer_to_a_function_that_pushes_is_not_opaque(transform):
+    text = RUNTIME + function(PUSH, name="configure") + "@hook = global ptr @configure\n"
+    text += function(
+        f"{PUSH}\n%f = load volatile ptr, ptr @hook\ncall void %f(ptr %p, i1 %c)\n{POP}"
+    )
+    assert transform(text, PASS, closed_world=True)[0] == text
+
+
+@pytest.mark.parametrize("closed_world", [False, True])
+@pytest.mark.parametrize("name", ["pointers", "callbacks"])
+def test_the_pairing_does_not_depend_on_the_schedule(host, name, closed_world):
+    module = parse_module(host.compile(name, "O2", 22))
+    options = {"closed_world": closed_world, "verify": True}
+    first, *others = (solve(module, [popped_by], shuffle=n, **options) for n in (None, *range(8)))
+    assert all(first.values(popped_by).values())
+    assert [each.values(popped_by) for each in others] == [first.values(popped_by)] * 8
+
+
+def test_a_stub_may_widen_a_vector(host, pushes_after):
+    assert pushes_after("vectors", host.compile("vectors")) == 0
 
 
 def test_a_closed_world_does_not_hide_a_kernel_of_another_file(host, transform):
@@ -190,7 +235,8 @@ def test_the_effect_of_a_function(body, effect):
     [
         (f"{PUSH}\ncall i32 @setjmp(ptr %p)\n{POP}", "setjmp"),
         (f"{PUSH}\ncall i32 @hipLaunchByPtr(ptr %p)\n{POP}", "unknown effect"),
-        (f"{PUSH}\ncall void %p()\n{POP}", "through a pointer"),
+        (f"{PUSH}\ncall void %p()", "through a pointer"),
+        (f"{PUSH}\ncall void %p()\nunreachable\nnever:", "through a pointer"),
         (f"{PUSH}\nbr i1 %c, label %a, label %b\na:\n{POP}\nbr label %b\nb:", "can return"),
         (f"br i1 %c, label %a, label %b\na:\n{PUSH}\nbr label %b\nb:\n{POP}", "different heights"),
         (f"unreachable\nnever:\n{PUSH}\n{POP}", "cannot be reached"),

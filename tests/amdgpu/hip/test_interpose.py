@@ -86,9 +86,31 @@ def test_every_kind_of_use_moves_and_a_hidden_one_stays_real(transform, llvm):
         "ret ptr @__hipstdpar_malloc",
     ]:
         assert use in llvm.verify(once)
+    again, report = transform(once, PASS)
+    assert (again, report.warnings) == (once, [])
+
+
+def test_code_that_is_linked_in_later_is_interposed(transform):
+    once, _ = transform(HEAPS, PASS)
     later = "define void @g(ptr %p) {\n  call void @__libc_free(ptr %p)\n  ret void\n}\n"
     moved = later.replace("__libc_free", "__hipstdpar_free")
     assert transform(f"{once}\n{later}", PASS)[0] == f"{once}\n{moved}"
+
+
+def test_a_hidden_address_stays_real_when_the_optimiser_makes_it_a_call(transform, llvm):
+    text = """
+        @real = internal constant ptr @__hipstdpar_hidden_munmap
+        declare i32 @__hipstdpar_hidden_munmap(ptr, i64)
+        define i32 @__hipstdpar_munmap(ptr %p, i64 %n) {
+          %f = load ptr, ptr @real
+          %status = call i32 %f(ptr %p, i64 %n)
+          ret i32 %status
+        }"""
+    optimised = llvm.run("opt-22", "-S", "-O2", stdin=transform(text, PASS)[0])
+    assert "call i32 @munmap" in optimised
+    again, report = transform(optimised, PASS)
+    assert again == optimised
+    assert ["cannot be interposed again" in warning for warning in report.warnings] == [True]
 
 
 def test_callers_lose_what_was_only_true_of_the_c_library(transform):

@@ -83,6 +83,19 @@ def test_reaching_what_is_unsupported_is_an_error_with_the_chain(transform, line
     assert caught.value.line == CODE.splitlines().index("  ; two") + 1
 
 
+def test_no_metadata_is_left_pointing_to_an_erased_function(transform, llvm):
+    text = """
+        @counter = global i32 0, !associated !{ptr @host_only}
+        define void @host_only() { ret void }
+        define void @listed() { ret void }
+        define amdgpu_kernel void @kernel(ptr %f) {
+          call void %f(), !callees !{ptr @listed}
+          ret void
+        }"""
+    new = parse_module(llvm.verify(transform(text, PASS)[0]))
+    assert {symbol.name for symbol in new.symbols} == {"counter", "listed", "kernel"}
+
+
 def test_a_module_without_kernels_is_emptied(transform, llvm):
     text = 'target triple = "x86_64-unknown-linux-gnu"' + CODE.replace("amdgpu_kernel", "")
     new, report = transform(text, PASS)

@@ -13,6 +13,10 @@ static NOINLINE void run(Kernel kernel, int n) {
   Guard guard;
   kernel<<<n + 1, 2>>>(n);
 }
+static NOINLINE void repeat(Kernel kernel, int n) {
+  if (n) repeat(kernel, n - 1);
+  kernel<<<n + 1, 9>>>(n);
+}
 
 int main(int argc, char **) {
   for (int n = 0; n < argc + 2; ++n) {
@@ -20,4 +24,5 @@ int main(int argc, char **) {
     (n & 1 ? first : third)<<<5, 6>>>(n);
   }
   run(second, 7), run(third, 8);
+  first<<<1, 2>>>((repeat(argc ? second : third, argc), 3));
 }
