@@ -78,19 +78,23 @@ def check_thread_states(q: Query, kernel: Kernel) -> None:
         for outlined in functions_in(q, call.operands[OUTLINED]) or ():
             inner = None if outlined.is_declaration else q.get(parallel_regions, outlined)
             known, unknown = inner or Regions()
-            for nested in in_file_order([*known, *filter(_may_leave_a_thread_state, unknown)]):
+            suspects = [each for each in unknown if _may_leave_a_thread_state(kernel, each)]
+            for nested in in_file_order([*known, *suspects]):
                 q.give_up(
                     "it may nest a region or start a task, and a later region would then run"
-                    " whole in every thread; give the later regions a kernel of their own",
+                    " whole in every thread; give the later regions a kernel of their own, or"
+                    " declare an outside callee under `#pragma omp assumes no_parallelism`",
                     at=nested,
                 )
 
 
-def _may_leave_a_thread_state(unknown: Call) -> bool:
-    """A function of another module is taken not to, as clang takes it in its own SPMD kernels."""
+def _may_leave_a_thread_state(kernel: Kernel, unknown: Call) -> bool:
+    """A function of another module may, unless the kernel's environment rules out nesting."""
     callee = unknown.callee
     if isinstance(callee, InlineAsm):
         return False
+    if kernel.may_nest or not kernel.has_environment:
+        return True
     return not isinstance(callee, Function) or not callee.is_declaration or is_runtime(callee)
 
 

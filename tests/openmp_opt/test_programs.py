@@ -2,6 +2,7 @@
 
 import pytest
 
+from attributor.ir import AttributeSet, Call, FunctionType, VoidType, parse_module
 from tests.openmp_opt.compilers import (
     GENERIC,
     PROGRAMS,
@@ -82,3 +83,13 @@ def test_the_host_notices_a_missing_barrier(compiled, host):
     broken = [line for line in lines if "call void @__kmpc_barrier_simple_spmd" not in line]
     with pytest.raises(AssertionError, match=r"race|deadlock|status -"):
         host.run("\n".join(broken))
+
+
+@pytest.mark.parametrize(("assumption", "mode"), [("", GENERIC), ("omp_no_parallelism", TURNED)])
+def test_a_function_of_another_module_may_nest_a_region(compiled, assumption, mode):
+    module = parse_module(compiled("guarded_stores"))
+    promise = AttributeSet({'"llvm.assume"': assumption} if assumption else {})
+    outside = module.declare_function("outside", FunctionType(VoidType(), ()), promise)
+    first_region = module.function("__kmpc_for_static_fini").uses[0].user
+    first_region.block.insert(Call(outside), first_region)
+    assert modes(optimised(module.text())[0]) == [mode]
