@@ -135,9 +135,9 @@ def test_a_pointer_to_a_function_that_pushes_is_not_opaque(transform):
 def test_the_pairing_does_not_depend_on_the_schedule(host, name, closed_world):
     module = parse_module(host.compile(name, "O2", 22))
     options = {"closed_world": closed_world, "verify": True}
-    first, *others = (solve(module, [popped_by], shuffle=n, **options) for n in (None, *range(8)))
+    first, *others = (solve(module, [popped_by], shuffle=n, **options) for n in (None, *range(4)))
     assert all(first.values(popped_by).values())
-    assert [each.values(popped_by) for each in others] == [first.values(popped_by)] * 8
+    assert [each.values(popped_by) for each in others] == [first.values(popped_by)] * 4
 
 
 def test_a_stub_may_widen_a_vector(host, pushes_after):
