@@ -88,9 +88,14 @@ def loaded_values(q: Query, load: Load) -> Contents:
     q.at = load
     if load.volatile:
         q.give_up("it is volatile")
-    if (store := _last_store.last_store(q, load)) is not None:
-        return Ordered([_held(store.value, True)] if _liveness.is_reached(q, store) else [])
-    return _CONTENTS.of(_read(q, load.pointer, 0, load.type, load))
+    held: list[Held] = []
+    if found := _last_store.last_store(q, load):
+        store, is_intact = found
+        # It stays a member when others join it, or the rule would not be monotone.
+        held += [_held(store.value, True)] if _liveness.is_reached(q, store) else []
+        if is_intact:
+            return Ordered(held)
+    return _CONTENTS.of([*held, *_read(q, load.pointer, 0, load.type, load)])
 
 
 def _held(value: Value, is_local: bool) -> Held:

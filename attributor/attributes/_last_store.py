@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from attributor.attributes import _flags, _memory
 from attributor.attributes._addresses import Address, stripped
+from attributor.attributes._program import intrinsic
 from attributor.engine import Query
 from attributor.ir import (
     WRITE,
@@ -22,10 +23,12 @@ from attributor.ir import (
 
 _WINDOW = 24
 _HARMLESS_WRITES = ("inaccessiblemem", "target_mem0", "target_mem1")
+_OVERWRITING = ("memcpy.", "memmove.", "memset.", "lifetime.")
 _MAY_WRITE = ("fence", "va_arg", "catchpad", "catchret", "atomicrmw", "cmpxchg")
 
 
-def last_store(q: Query, load: Load) -> Store | None:
+def last_store(q: Query, load: Load) -> tuple[Store, bool] | None:
+    """The store, and whether the calls in between are sure to leave its value there."""
     layout = q.program.data_layout
     size = layout.store_size(load.type)
     if load.ordering is not None or size is None:
@@ -39,10 +42,12 @@ def last_store(q: Query, load: Load) -> Store | None:
                 target.base is address.base and None is not target.constant == address.constant
             )
             if is_same and earlier.value.type is load.type:
-                return earlier if all(_leaves_memory(q, call) for call in calls) else None
+                return earlier, all(_leaves_memory(q, call) for call in calls)
             if not _are_apart(layout, address, size, target, earlier):
                 return None
         elif isinstance(earlier, Call):
+            if intrinsic(earlier).startswith(_OVERWRITING):
+                return None
             calls.append(earlier)
         elif earlier.opcode in _MAY_WRITE or (
             isinstance(earlier, MemoryAccess) and (earlier.volatile or earlier.ordering)

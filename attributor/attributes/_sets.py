@@ -51,4 +51,6 @@ class Choices(Generic[T]):
         return b if a is None else a if b is None else Ordered(x for x in a if x in b)
 
     def describe(self, value: frozenset[T] | None) -> str:
-        return "anything" if value is None else "{" + ", ".join(sorted(map(brief, value))) + "}"
+        return (
+            "anything" if value is None else "{" + ", ".join(sorted(set(map(brief, value)))) + "}"
+        )

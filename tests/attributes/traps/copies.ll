@@ -75,3 +75,25 @@ done:
   %v = load i32, ptr %slot
   ret i32 %v
 }
+
+@shared = internal global i32 0
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+
+define void @writes_elsewhere(ptr %p) {
+  store i32 0, ptr %p
+  ret void
+}
+
+; Under any schedule: while a call is still taken to write nothing, the store seems to be the last.
+;; loaded_values %a = {%x, 0} | loaded_values %b = {0}
+define i32 @stores_before_calls(i32 %x, ptr %p) {
+  store i32 %x, ptr @shared
+  call void @writes_elsewhere(ptr %p)
+  %a = load i32, ptr @shared
+  %slot = alloca i32
+  store i32 %x, ptr %slot
+  call void @llvm.memset.p0.i64(ptr %slot, i8 0, i64 4, i1 false)
+  %b = load i32, ptr %slot
+  %sum = add i32 %a, %b
+  ret i32 %sum
+}
