@@ -99,7 +99,8 @@ def element_pointer(
             return POISON
         if any(map(is_undef, values)):
             core.note_choice("undef")
-        return results[0] if len(set(results)) == 1 else UNDEF
+        # Not UNDEF, which stands for any pointer: this one keeps its object and its alignment.
+        return results[0] if len(set(results)) == 1 else core.random.choice(results)
 
     def operation(pointer: Value, *values: Value) -> Value:
         """No flag can give poison while the pointer moves forwards inside its object."""
