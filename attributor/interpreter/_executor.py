@@ -22,6 +22,7 @@ from ._memory import Memory
 from ._operations import Operations
 from ._progress import Diverges, Watch, check_willreturn
 from ._promises import Promises
+from ._prototypes import check_prototype
 from ._record import Activation, Fault, Run
 from ._rules import AliasRule, ArgumentRule
 from ._scheduler import Scheduler
@@ -78,14 +79,18 @@ class _Exited(Stop):
         self.status = status
 
 
-def _lookup(table: Mapping[str, External], function: ir.Function) -> External | None:
+def _listed_name(table: Mapping[str, External], function: ir.Function) -> str:
     """An intrinsic is also found without the types at the end of its name."""
     name = function.name
-    while (body := table.get(name)) is None and function.is_intrinsic:
+    while name not in table and function.is_intrinsic:
         name, count = _TYPE_SUFFIX.subn("", name)
         if not count:
             break
-    return body
+    return name
+
+
+def _lookup(table: Mapping[str, External], function: ir.Function) -> External | None:
+    return table.get(_listed_name(table, function))
 
 
 class Executor:
@@ -251,7 +256,17 @@ class Executor:
             return Target(function, contract, body, False)
         if (found := body or _lookup(self._defaults, function)) is None:
             raise Unsupported(f"a call of {function.reference}, which has no body")
+        name = _listed_name(self._defaults, function)
+        if found is self._defaults.get(name):
+            check_prototype(name, function, call)
         return Target(function, contract, found, body is None)
+
+    def calling_frame(self) -> Frame:
+        """For an intrinsic that acts on the function that calls it."""
+        frames = self.core.thread.frames
+        if len(frames) < 2:
+            raise Unsupported(f"{self.core.activation.function.reference} outside a function")
+        return frames[-2]
 
     def function_at(self, callee: Value) -> ir.Function:
         target = callee.object if type(callee) is Pointer else None
@@ -377,6 +392,13 @@ class Executor:
         except Thrown:
             self._leave("unwound", None)
             raise
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:  # from inside the body
+                raise
+            raise AttributorError(
+                f"the external for {function.reference} cannot be called with the machine and "
+                f"{len(passed)} more: {error}"
+            ) from None
         if isinstance(function.return_type, ir.VoidType):
             return self._leave("returned", None)
         if not (target.is_builtin and function.is_intrinsic):

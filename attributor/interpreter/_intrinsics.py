@@ -150,13 +150,13 @@ def _end_invariant(machine: Machine, start: Value, size: int, pointer: Value) ->
 
 
 def _save_stack(machine: Machine) -> Pointer:
-    return Pointer(None, len(machine._core.thread.frames[-2].stack) + 1)
+    return Pointer(None, len(machine._executor.calling_frame().stack) + 1)
 
 
 def _restore_stack(machine: Machine, mark: Value) -> None:
     if type(mark) is not Pointer or mark.object or mark.is_null:
         machine.undefined("stackrestore", f"{mark} did not come from llvm.stacksave")
-    stack = machine._core.thread.frames[-2].stack
+    stack = machine._executor.calling_frame().stack
     while len(stack) >= mark.address:
         machine._memory.release(stack.pop())
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ._memory import LARGEST_OBJECT
 from ._values import Pointer, Value, signed
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ def _convert(machine: Machine, match: re.Match[str], remaining: Iterator[Value])
     width = number(width_text)
     flags, width = flags + "-" * (width < 0), abs(width)
     precision = -1 if precision_text is None else number(precision_text)
+    if max(width, 0 if letter == "s" else precision) > LARGEST_OBJECT:
+        machine.unsupported(f"the conversion '{match[0]}', which is too wide")
     if letter in "fFeEgG":
         value = take(float)
         flags = flags if value - value == 0 else flags.replace("0", "")

@@ -42,7 +42,7 @@ def _place(machine: Machine, offset: int, type: ir.Type) -> tuple[int, int]:
 
 def start(machine: Machine, va_list: Value) -> None:
     executor = machine._executor
-    frame = executor.core.thread.frames[-2]
+    frame = executor.calling_frame()
     activation, call = frame.activation, frame.activation.call
     pieces, end = [], 0
     for index in range(len(activation.function.arguments), len(activation.arguments)):
