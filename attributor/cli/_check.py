@@ -23,10 +23,13 @@ from attributor.cli._flags import Parser
 from attributor.cli._selection import chosen_attributes
 from attributor.cli._streams import UsageError, complain, write_bytes, write_text
 from attributor.errors import AttributorError
+from attributor.passes._pipeline import parse_pipeline
+from attributor.passes._plugins import load_plugins
 from attributor.passes._registry import Registry
 
 if TYPE_CHECKING:
     from attributor.testing._case import Check
+    from attributor.testing._kits import Kit
     from attributor.testing._search import Findings, Source
 
 _SECONDS = 100
@@ -45,6 +48,7 @@ def _parser() -> Parser:
     parser.flag("attribute", "A,B", "check these attributes", action="append")
     parser.flag("passes", "PIPELINE", "check this pipeline")
     parser.flag("tool", "COMMAND", "check a shell command from IR on stdin to IR on stdout")
+    parser.flag("kit", "NAME", "use this plug-in's modules and checks; a pass may bring its own")
     parser.flag("only", "A,B", "run only these checks, such as soundness,refinement")
     parser.flag("without", "A,B", "generate modules without these features, such as undef")
     parser.flag("seed", "N", "the seed of the first module; by default a random one", type=int)
@@ -65,7 +69,8 @@ def main(words: list[str]) -> int:
     from attributor.testing._profiles import random_seed
     from attributor.testing._search import Search
 
-    search = Search(_checks(arguments), _source(arguments), arguments.jobs)
+    kit = _kit(arguments)
+    search = Search(_checks(arguments, kit), _source(arguments, kit), arguments.jobs)
     seed = random_seed() if arguments.seed is None else arguments.seed
     count = arguments.count or _TRIES_FOR_A_FILE * len(arguments.files) or _MODULES
     seconds = arguments.time or (None if arguments.count else _SECONDS)
@@ -82,7 +87,26 @@ def main(words: list[str]) -> int:
     return 1 if findings.failures else 0
 
 
-def _checks(arguments: Namespace) -> dict[str, Check]:
+def _kit(arguments: Namespace) -> Kit | None:
+    from attributor.testing._kits import Kit
+
+    if arguments.attribute or (arguments.passes is None and arguments.tool is None):
+        if arguments.kit is not None:
+            raise UsageError("--kit goes with --passes or --tool, and without --attribute")
+        return None
+    offered = load_plugins("attributor.kits", Kit, partial(complain, "warning"))
+    kits = {kit.name: kit for kit, _ in offered}
+    if arguments.kit is None:
+        names = {stage.step.name for stage in parse_pipeline(arguments.passes or "", Registry())}
+        return next((kit for kit in kits.values() if names.intersection(kit.passes)), None)
+    if arguments.kit not in kits:
+        hint = did_you_mean(arguments.kit, kits, f"those installed are {', '.join(kits) or 'none'}")
+        raise UsageError(f"--kit: there is no kit named '{arguments.kit}'{hint}")
+    return kits[arguments.kit]
+
+
+def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
+    from attributor.testing._kits import kit_checks
     from attributor.testing._pass_checks import TRIVIAL_MODULE, pass_checks, run_tool, transform_of
     from attributor.testing._soundness import ORACLES, attribute_checks
 
@@ -101,7 +125,7 @@ def _checks(arguments: Namespace) -> dict[str, Check]:
         # A wrong command or pipeline is no counterexample.
         if not transform(TRIVIAL_MODULE).strip():
             raise AttributorError("the tool writes nothing to its standard output")
-        checks |= pass_checks(transform)
+        checks |= kit_checks(kit, transform) if kit else pass_checks(transform)
     wanted = arguments.only.split(",") if arguments.only else list(checks)
     for name in wanted:
         if name not in checks:
@@ -110,17 +134,20 @@ def _checks(arguments: Namespace) -> dict[str, Check]:
     return {name: check for name, check in checks.items() if name in wanted}
 
 
-def _source(arguments: Namespace) -> Source:
+def _source(arguments: Namespace, kit: Kit | None) -> Source:
     from attributor.testing._api import generated, given
+    from attributor.testing._kits import kit_files, kit_source
     from attributor.testing.strategies import ALL_FEATURES
 
+    features = kit.features if kit else ALL_FEATURES
     left_out = arguments.without.split(",") if arguments.without else []
     for name in left_out:
-        if name not in ALL_FEATURES:
-            hint = did_you_mean(name, ALL_FEATURES, f"they are {', '.join(sorted(ALL_FEATURES))}")
+        if name not in features:
+            hint = did_you_mean(name, features, f"they are {', '.join(sorted(features))}")
             raise UsageError(f"--without: there is no feature named '{name}'{hint}")
     if not arguments.files:
-        return generated(ALL_FEATURES.difference(left_out))
+        kept = features.difference(left_out)
+        return kit_source(kit, kept) if kit else generated(kept)
     if left_out:
         raise UsageError("--without is for generated modules, not for files")
     modules = []
@@ -128,7 +155,7 @@ def _source(arguments: Namespace) -> Source:
         module = ir.read_module(sys.stdin.buffer if path == "-" else path)
         ir.verify(module)
         modules.append((path, module.text()))
-    return given(modules)
+    return kit_files(modules) if kit else given(modules)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from attributor.testing._api import check_attribute, check_pass
     from attributor.testing._failure import CheckFailed, Failure
+    from attributor.testing._kits import Kit, Trial
     from attributor.testing._laws import check_lattice
     from attributor.testing._observations import Observation, calls_at, values_at
     from attributor.testing._soundness import ORACLES, Oracle
@@ -18,8 +19,10 @@ __all__ = [
     "ORACLES",
     "CheckFailed",
     "Failure",
+    "Kit",
     "Observation",
     "Oracle",
+    "Trial",
     "calls_at",
     "check_attribute",
     "check_lattice",
@@ -31,8 +34,10 @@ _HOMES = {
     "ORACLES": "_soundness",
     "CheckFailed": "_failure",
     "Failure": "_failure",
+    "Kit": "_kits",
     "Observation": "_observations",
     "Oracle": "_soundness",
+    "Trial": "_kits",
     "calls_at": "_observations",
     "check_attribute": "_api",
     "check_lattice": "_laws",

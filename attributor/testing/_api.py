@@ -13,6 +13,7 @@ from attributor.errors import AttributorError
 from attributor.passes import Pass
 from attributor.testing._case import Check
 from attributor.testing._failure import CheckFailed
+from attributor.testing._kits import Kit, kit_checks, kit_files, kit_source
 from attributor.testing._pass_checks import TRIVIAL_MODULE, Rewrite, pass_checks, transform_of
 from attributor.testing._profiles import current_profile
 from attributor.testing._search import Search, Source
@@ -61,6 +62,7 @@ def check_pass(
     rewrite: Rewrite,
     *,
     options: Mapping[str, object] | None = None,
+    kit: Kit | None = None,
     modules: Iterable[str | Example] | None = None,
     features: Iterable[str] = ALL_FEATURES,
     count: int | None = None,
@@ -69,7 +71,8 @@ def check_pass(
     """Raise `CheckFailed` unless each output is valid and does only what its input could.
 
     `rewrite` is a pipeline or a `Pass`, which take `options`; or a function that edits the module
-    it is given, or returns a new one or its text. See `check_attribute` for the rest.
+    it is given, or returns a new one or its text. A `kit` brings its own modules, features and
+    checks. See `check_attribute` for the rest.
     """
     __tracebackhide__ = True
     transform = transform_of(rewrite, options)
@@ -79,7 +82,8 @@ def check_pass(
         )  # a mistake in the pipeline is the caller's, and no counterexample
     elif options:
         raise AttributorError("options are for a pipeline or a Pass, not for a function")
-    tally = _check(pass_checks(transform), modules, features, count, seed)
+    checks = kit_checks(kit, transform) if kit else pass_checks(transform)
+    tally = _check(checks, modules, features, count, seed, kit)
     if not tally["changed modules"]:
         raise AttributorError(f"the pass changed none of {tally['modules']} modules")
     if not tally["compared runs"]:
@@ -93,14 +97,19 @@ def _check(
     features: Iterable[str],
     count: int | None,
     seed: int | None,
+    kit: Kit | None = None,
 ) -> Counter[str]:
     __tracebackhide__ = True
     count, seed = current_profile(count, seed)
-    if modules is None:
+    if modules is None and kit:
+        source = kit_source(kit, kit.features if features is ALL_FEATURES else features)
+    elif modules is None:
         source = generated(features)
     else:
         listed = [modules] if isinstance(modules, str | Example) else list(modules)
-        source = given([(f"module {n}", each) for n, each in enumerate(listed)])
+        source = (kit_files if kit else given)(
+            [(f"module {n}", each) for n, each in enumerate(listed)]
+        )
         count = max(count, len(listed))
     findings = Search(checks, source).run(range(seed, seed + count), stop_at_first=True)
     if findings.failures:

@@ -32,6 +32,8 @@ class Source(NamedTuple):
 
     example: Callable[[int], Example]
     origin: Callable[[int], str] = "seed {}".format
+    # In place of the IR reducer: offers ever smaller examples of a seed to `still_fails`.
+    reduce: Callable[[int, Callable[[Example], bool]], None] | None = None
 
 
 class Sighting(NamedTuple):
@@ -133,7 +135,10 @@ class Search:
 
         try:
             with deadline(None if end is None else now + (end - now) / rounds_left):
-                still_fails(reduce_example(self.source.example(seed), still_fails))
+                if self.source.reduce:
+                    self.source.reduce(seed, still_fails)
+                else:
+                    still_fails(reduce_example(self.source.example(seed), still_fails))
         except OutOfTime:
             return attrs.evolve(best, origin=f"{best.origin}; time ran out while reducing it")
         return best
