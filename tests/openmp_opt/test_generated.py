@@ -1,0 +1,145 @@
+"""The pass keeps the results of generated kernels, and the kit notices when it does not."""
+
+import re
+
+import pytest
+
+from attributor import ir, run_passes
+from attributor.cli import main
+from attributor.errors import AttributorError
+from attributor.testing import CheckFailed, check_pass
+from openmp_opt import _passes
+from openmp_opt.testing import FEATURES, KIT, generate
+
+
+def test_the_pass_keeps_what_generated_kernels_compute():
+    tally = check_pass("openmp-opt", kit=KIT, count=12, seed=0)
+    assert tally["conclusive runs"] == tally["runs"]
+    for fate in ("made SPMD", "with a custom loop", "that were SPMD"):
+        assert tally[f"kernels {fate}"]
+
+
+def test_a_seed_gives_one_module_and_each_feature_changes_some():
+    assert generate(7) == generate(7)
+    for feature in FEATURES:
+        assert any(generate(n) != generate(n, FEATURES - {feature}) for n in range(100)), feature
+    with pytest.raises(AttributorError, match="no feature named 'atomic'"):
+        generate(0, ["atomic"])
+
+
+@pytest.mark.parametrize(("version", "feature"), [(16, "llvm16"), (19, ""), (22, "llvm22")])
+def test_llvm_accepts_generated_modules(version, feature, llvm):
+    features = FEATURES - ({"llvm16", "llvm22"} - {feature})
+    texts = (generate(seed, features) for seed in range(200))
+    for text in [each for each in texts if f"clang version {version}" in each][:3]:
+        assert "@kernel0(" in llvm.verify(text, version)
+
+
+def small_modules(features, *words):
+    texts = (generate(seed, features) for seed in range(200))
+    return sorted((text for text in texts if all(word in text for word in words)), key=len)[:12]
+
+
+def failure_of(mutate, modules=None, passes="openmp-opt"):
+    """Without `modules` the kit makes its own, and reduces the one that fails."""
+
+    def rewrite(module):
+        before = ir.parse_module(module.text())
+        run_passes(module, passes)
+        for function in list(module.functions):
+            mutate(function, before)
+
+    with pytest.raises(CheckFailed) as failed:
+        check_pass(rewrite, kit=KIT, modules=modules, features=[], count=12, seed=0)
+    return failed.value.failures[0]
+
+
+def calls(function, name):
+    return [i for i in function.instructions() if isinstance(i, ir.Call) and i.callee.name == name]
+
+
+def test_a_removed_barrier_is_caught_and_reduced():
+    def remove_a_barrier(function, before):
+        for call in calls(function, "__kmpc_barrier_simple_spmd")[:1]:
+            call.erase()
+
+    failure = failure_of(remove_a_barrier)
+    assert failure.title == "team: race"
+    whole = generate(int(failure.origin.removeprefix("seed ")), [])
+    assert len(failure.module) < len(whole)
+    assert failure.module.count("\n  ") < 50
+
+
+def test_a_missing_guard_is_caught():
+    def let_all_threads_in(function, before):
+        for call in calls(function, "__kmpc_get_hardware_thread_id_in_block"):
+            for test in [use.user for use in call.uses if isinstance(use.user, ir.ICmp)]:
+                test.set_operand(0, ir.ConstantInt(call.type, 0))
+
+    assert failure_of(let_all_threads_in, small_modules([], "parallel")).title == "team: race"
+
+
+def test_an_ignored_virtual_write_of_the_mode_is_caught(monkeypatch):
+    monkeypatch.setattr(_passes, "virtual_uses", lambda module, **options: [])
+    modules = small_modules(["mode_reads"], "parallel", "load i8")
+    failure = failure_of(lambda function, before: None, modules)
+    assert failure.title == "team: race"
+    monkeypatch.undo()
+    check_pass("openmp-opt", kit=KIT, modules=[failure.module], count=1)
+
+
+def test_an_ignored_virtual_use_of_a_runtime_function_is_caught():
+    def lose_a_body(module):
+        run_passes(module, "openmp-opt")
+        definition = r"define internal (i32 @__kmpc_get_hardware_thread_id_in_block\(\))[^}]*}"
+        return re.sub(definition, r"declare \1", module.text())
+
+    with pytest.raises(CheckFailed, match="thread_id_in_block is called, and has no body"):
+        check_pass(lose_a_body, kit=KIT, modules=small_modules(["linked"], "device."), count=1)
+
+
+def test_a_stale_attribute_is_caught():
+    def keep_nosync(function, before):
+        old = before.symbol(function.name)
+        if old and old.has("nosync"):
+            function.attributes = function.attributes.with_("nosync")
+
+    modules = small_modules(["attributes"], "parallel", "%n) nounwind nosync")
+    assert failure_of(keep_nosync, modules).title == "team: nosync"
+
+
+def test_a_second_run_must_change_nothing():
+    def grow(function, before):
+        if function.name == "kernel0":
+            function.entry.insert(ir.Alloca(ir.IntType(8)), function.entry.instructions[0])
+
+    assert failure_of(grow, [generate(0)], "verify").title == "second-run: a change"
+
+
+def test_the_command_finds_the_kit(capfd):
+    assert main(["check", "-passes=openmp-opt", "--seed=0", "--count=2"]) == 0
+    assert " kernels " in capfd.readouterr().out
+
+
+def test_the_command_catches_the_unsound_flag_in_a_file(tmp_path, capfd):
+    texts = (generate(seed, ["runtime_queries"]) for seed in range(500))
+    files = [tmp_path / f"{number}.ll" for number in range(3)]
+    for file in files:
+        file.write_text(next(text for text in texts if "block_size" in text))
+    flag = "-openmp-opt-unsound-assume-full-launch"
+    assert main(["check", "-passes=openmp-opt", flag, "--seed=0", "--count=3", *map(str, files)])
+    assert "FAILED team: another result" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--kit=opnmp", "-passes=verify"], "did you mean 'openmp'"),
+        (["--kit=openmp"], "--passes or --tool"),
+        (["-passes=openmp-opt", "--without=undef"], "no feature named 'undef'"),
+        (["-passes=openmp-opt", "--only=refinement"], "no check named 'refinement'"),
+    ],
+)
+def test_bad_usage_of_a_kit(words, message, capfd):
+    assert main(["check", *words]) == 2
+    assert message in capfd.readouterr().err
