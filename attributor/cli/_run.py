@@ -14,6 +14,7 @@ from attributor.interpreter import POISON, UNDEF, Buffer, Machine, Run, show, si
 
 _DEFAULT_STEPS = 100_000_000
 _MOST_FRAMES = 10
+_MOST_THREADS = 1024  # each is a thread of the host
 _WORDS = {"poison": POISON, "undef": UNDEF}
 _SPELLINGS = {
     ir.IntType: "an integer",
@@ -42,6 +43,8 @@ def main(words: list[str]) -> int:
     options = parser.read(words)
     if options.threads < 1 or options.max_steps < 1:
         raise UsageError("--threads and --max-steps must be at least 1")
+    if options.threads > _MOST_THREADS:
+        raise UsageError(f"--threads must be at most {_MOST_THREADS}")
     if options.threads > 1 and not options.function:
         raise UsageError("--threads needs --function")
 

@@ -44,6 +44,8 @@ def _throw(machine: Machine, pointer: Value, type_info: Value, destructor: Value
 
 
 def _begin_catch(machine: Machine, pointer: Value) -> Value:
+    if type(pointer) is not Pointer:
+        machine.undefined("undefined-operand", f"__cxa_begin_catch gets {pointer}")
     exception = machine.state.setdefault(("exception", pointer), _Exception(pointer))
     exception.handlers += 1
     exception.is_rethrown = False
@@ -63,7 +65,7 @@ def _end_catch(machine: Machine) -> None:
         return
     if not exception.destructor.is_null:
         machine.call(exception.destructor, [exception.pointer])
-    target = exception.pointer.object if type(exception.pointer) is Pointer else None
+    target = exception.pointer.object
     if target is not None and target.family == "exception":
         machine.free(exception.pointer, family="exception")
 

@@ -172,11 +172,17 @@ def register_at_exit(machine: Machine, function: Value, *arguments: Value) -> in
     return 0
 
 
+def _is_listed_call(entry: Value) -> bool:
+    return type(entry) is tuple and len(entry) > 1 and isinstance(entry[0], int)
+
+
 def call_listed(machine: Machine, name: str, reverse: bool = False) -> None:
     """Call the functions of `llvm.global_ctors` or `llvm.global_dtors`, by priority."""
     variable = machine.module.symbol(name)
     if isinstance(variable, ir.GlobalVariable) and variable.initializer is not None:
         entries = machine._executor.symbols.value(variable.initializer)
+        if type(entries) is not tuple or not all(map(_is_listed_call, entries)):
+            machine.unsupported(f"@{name}, which is not a list of priorities and functions")
         for _, function, *_ in sorted(entries, key=lambda entry: entry[0])[:: -1 if reverse else 1]:
             machine.call(function)
 

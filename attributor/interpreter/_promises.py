@@ -19,7 +19,14 @@ Check: TypeAlias = Callable[[Value], Value]
 _Range: TypeAlias = tuple[int, int]
 
 _SIZED = ("dereferenceable", "dereferenceable_or_null", "sret", "byref")
-_ASSUMABLE = frozenset(["nonnull", "noundef", "dereferenceable", "dereferenceable_or_null"])
+_ASSUMED_OPERANDS: dict[str, tuple[tuple[type[ir.Type], ...], ...]] = {
+    "align": ((ir.PointerType, ir.IntType), (ir.PointerType, ir.IntType, ir.IntType)),
+    "dereferenceable": ((ir.PointerType, ir.IntType),),
+    "dereferenceable_or_null": ((ir.PointerType, ir.IntType),),
+    "nonnull": ((ir.PointerType,),),
+    "noundef": ((ir.Type,),),
+    "separate_storage": ((ir.PointerType, ir.PointerType),),
+}
 
 
 def _class_mask(words: Iterable[str]) -> int:
@@ -87,11 +94,16 @@ class Promises:
         """One operand bundle of `llvm.assume`."""
         if tag in ("ignore", "cold"):
             return
+        if not any(
+            len(kinds) == len(types) and all(map(isinstance, types, kinds))
+            for kinds in _ASSUMED_OPERANDS.get(tag, ())
+        ):
+            raise Unsupported(f"the assumption '{tag}' of ({', '.join(map(str, types))})")
         if tag == "separate_storage":
             holds = is_well_defined(tuple(values)) and (
                 values[0].object is None or values[0].object is not values[1].object
             )
-        elif tag == "align" or tag in _ASSUMABLE:
+        else:
             value = values[0]
             numbers = [
                 self._core.require_integer(n, "assume", f"'{tag}' needs a number")
@@ -109,8 +121,6 @@ class Promises:
                     holds = is_well_defined(value)
                 except Undefined:
                     holds = False
-        else:
-            raise Unsupported(f"the assumption '{tag}'")
         if not holds:
             raise Undefined("assume", f"'{tag}' does not hold of {show(values[0])}")
 

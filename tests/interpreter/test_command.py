@@ -38,6 +38,7 @@ l:
         ("-f swap null 256", 2, "", "argument 1 has type i8: give an integer, not '256'"),
         ("-f swap @none 1", 1, "", "has no global named @none"),
         ("--threads 0", 2, "", "at least 1"),
+        ("-f spin --threads 1025", 2, "", "at most 1024"),
     ],
 )
 def test_run(tmp_path, capsys, words, status, out, err):

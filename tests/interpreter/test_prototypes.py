@@ -4,7 +4,7 @@ import pytest
 
 from attributor import ir
 from attributor.errors import AttributorError
-from attributor.interpreter import DEFAULT_EXTERNALS, Unsupported, run
+from attributor.interpreter import DEFAULT_EXTERNALS, Machine, Unsupported, run
 from attributor.interpreter._prototypes import PROTOTYPES
 
 
@@ -96,3 +96,28 @@ def test_a_huge_printf_width():
     }""")
     with pytest.raises(Unsupported, match="too wide"):
         run(module, "f")
+
+
+@pytest.mark.parametrize("bundle", ['"align"(ptr null)', '"nonnull"()', '"nonnull"(i32 1)'])
+def test_an_assumption_with_wrong_operands(bundle):
+    module = ir.parse_module(f"""
+    declare void @llvm.assume(i1)
+    define void @f() {{
+      call void @llvm.assume(i1 true) [{bundle}]
+      ret void
+    }}""")
+    with pytest.raises(Unsupported, match="the assumption"):
+        run(module, "f")
+
+
+@pytest.mark.parametrize("entries", ["[2 x {i32, ptr, ptr}] undef", "[2 x i32] zeroinitializer"])
+def test_a_malformed_list_of_constructors(entries):
+    module = ir.parse_module(f"""
+    @llvm.global_ctors = appending global {entries}
+    define i32 @main() {{ ret i32 0 }}""")
+    with pytest.raises(Unsupported, match="not a list of priorities and functions"):
+        Machine(module).run_program()
+
+
+def test_catching_poison_is_undefined():
+    assert call("ptr", "__cxa_begin_catch", "ptr poison").fault.rule == "undefined-operand"
