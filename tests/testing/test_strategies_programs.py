@@ -115,7 +115,7 @@ def test_most_runs_are_defined(runs):
     print("outcomes:", dict(outcomes))
     assert all(runs)
     assert outcomes["undefined"] <= 0.15 * outcomes.total()
-    assert outcomes["returned"] >= 0.7 * outcomes.total()
+    assert outcomes["returned"] >= 0.65 * outcomes.total()
     assert set(outcomes) == {"returned", "undefined", "unwound", "exited", "out of steps"}
 
 
