@@ -92,8 +92,11 @@ class _Comparison:
                 new = self._reached[old]
                 if old.is_live and not new.is_live:
                     yield Difference("memory is freed", f"{old} is live", f"{new} is not")
-                elif old.is_live and len(old.cells) == len(new.cells):
-                    yield from self._contents(old.name, old.cells, new.cells)
+                elif old.is_live and new.size < old.size:
+                    sizes = (f"{each} has {each.size} bytes" for each in (old, new))
+                    yield Difference("an object shrinks", *sizes)
+                elif old.is_live:
+                    yield from self._contents(old.name, old.cells, new.cells[: len(old.cells)])
 
     def _contents(
         self, name: str, old: Sequence[Byte], new: Sequence[Byte]
@@ -115,8 +118,11 @@ class _Comparison:
         if old is UNDEF or isinstance(old, Chosen):
             return new is not POISON
         if isinstance(old, UndefBits):
+            if isinstance(new, UndefBits) and new.samples:
+                # With samples of its own, `old` may have values that its mask does not show.
+                return bool(old.samples) or all(self.refines(old, each) for each in new.samples)
             if isinstance(new, UndefBits):
-                return not (new.mask | new.value ^ old.value) & ~old.mask or bool(new.samples)
+                return not (new.mask | new.value ^ old.value) & ~old.mask
             return isinstance(new, int) and not (new ^ old.value) & ~old.mask
         if isinstance(old, Pointer):
             return isinstance(new, Pointer) and self._pointer_refines(old, new)
@@ -128,6 +134,9 @@ class _Comparison:
         if isinstance(old, Fragment) and isinstance(new, Fragment):
             if isinstance(old.value, Pointer) and isinstance(new.value, Pointer):
                 return old.position == new.position and self.refines(old.value, new.value)
+        elif isinstance(old, Fragment) and isinstance(old.value, Pointer):
+            if old.value.object and not old.value.object.is_freed:
+                return False  # no fixed or undef byte can stand for a part of a live pointer
         return self.refines(_as_number(old), _as_number(new))
 
     def _pointer_refines(self, old: Pointer, new: Pointer) -> bool:
@@ -140,6 +149,8 @@ class _Comparison:
             return False
         if _is_named(was) or _is_named(now):
             return was.name == now.name
+        if _is_another_function(was.origin, now.origin):
+            return False
         self._reached.setdefault(was, now)
         return self._partners.setdefault(was, now) is now
 
@@ -151,12 +162,25 @@ def _is_named(target: MemoryObject) -> bool:
     return target.serial == 0 and target.kind == "heap"
 
 
+def _is_another_function(was: object, now: object) -> bool:
+    """A pass may rename or clone a local function, and merge one whose address means nothing."""
+    if not (isinstance(was, ir.Function) and isinstance(now, ir.Function)):
+        return False
+    is_old = bool(now.name) and was.module.symbol(now.name) is not None
+    return is_old and was.name != now.name and not was.unnamed_addr
+
+
 def _as_number(byte: Byte) -> Value:
     if not isinstance(byte, Fragment):
         return byte
     value = byte.value
     if isinstance(value, Pointer) and value.object is None:
         return value.address >> 8 * byte.position & 0xFF
+    if isinstance(value, UndefBits):
+        known, mask, *samples = (
+            part >> 8 * byte.position & 0xFF for part in (value.value, value.mask, *value.samples)
+        )
+        return UndefBits(known, mask, tuple(samples)) if mask else known
     number = value.address if isinstance(value, Pointer) else value
     return Chosen(number >> 8 * byte.position & 0xFF, "an address")
 

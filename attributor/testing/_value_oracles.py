@@ -15,7 +15,6 @@ from attributor.interpreter import (
     UNDEF,
     Access,
     Activation,
-    Computed,
     Free,
     Pointer,
     Run,
@@ -55,16 +54,8 @@ def nonnull(run: Run, position: Any, holds: bool) -> Events:
 
 def align(run: Run, position: Any, claimed: int) -> Events:
     for value, seen in _concrete(run, position):
-        if value.address % claimed and not (seen.value is UNDEF and _has_undef_index(run)):
+        if value.address % claimed:
             yield f"{seen}, which is only aligned to {value.address & -value.address}"
-
-
-def _has_undef_index(run: Run) -> bool:
-    """The interpreter makes such an address wholly undef, though its low bits may be known."""
-    return any(
-        event.value is UNDEF and isinstance(event.instruction, ir.GetElementPtr)
-        for event in run.events_of(Computed)
-    )
 
 
 def dereferenceable(run: Run, position: Any, count: int) -> Events:
@@ -174,7 +165,10 @@ def returned(run: Run, argument: ir.Argument, holds: bool) -> Events:
     for call in calls_at(run, argument):
         given = call.arguments[argument.index]
         is_comparable = is_well_defined(given) and is_well_defined(call.result)
-        if call.ended == "returned" and is_comparable and not identical(given, call.result):
+        differs = is_comparable and not identical(given, call.result)
+        # Callers would use the poison argument in place of the result.
+        loses_poison = given is POISON and is_well_defined(call.result)
+        if call.ended == "returned" and (differs or loses_poison):
             yield call
 
 
