@@ -208,9 +208,9 @@ def _apart_from_arguments(q: Query, instruction: Instruction) -> MemoryEffects:
             forwarded = _ARGUMENTS[called.access("argmem")]
             effects |= q.blame(forwarded, "it forwards its variable arguments")
         for pointer, access in _passed_pointers(q, instruction, called.access("argmem")):
-            effects |= _through(q, instruction, pointer, access)
+            effects |= _through(q, instruction, pointer, access, called)
     elif isinstance(instruction, MemoryAccess):
-        effects |= _through(q, instruction, instruction.pointer, access_of(instruction))
+        effects |= _through(q, instruction, instruction.pointer, access_of(instruction), effects)
     elif isinstance(instruction, VAArg):
         effects |= _through(q, instruction, instruction.pointer, _BOTH)
         effects |= q.blame(_OTHER[READ], "it reads variable arguments")
@@ -232,13 +232,16 @@ def _passed_pointers(q: Query, call: Call, limit: int) -> Iterator[tuple[Value, 
             yield value, _summaries.access_during_call(q, CallArgument(call, index))
 
 
-def _through(q: Query, user: Instruction, pointer: Value, access: int) -> MemoryEffects:
+def _through(
+    q: Query, user: Instruction, pointer: Value, access: int, besides: MemoryEffects = _NONE
+) -> MemoryEffects:
+    """`besides` is what else the user does. If that hints at a volatile access, null is memory."""
     if not access or isinstance(pointer, Alloca):
         return _NONE
     objects = _objects.objects_of(q, pointer) if isinstance(pointer.type, PointerType) else None
     if objects is None:
         return q.blame(_OTHER[access], "it uses a pointer of unknown origin")
-    effects = _NONE
+    effects, may_be_volatile = _NONE, besides.access("inaccessiblemem") == _BOTH
     for found in objects:
         match found:
             case Alloca():
@@ -249,7 +252,7 @@ def _through(q: Query, user: Instruction, pointer: Value, access: int) -> Memory
                 effects |= q.blame(_INACCESSIBLE[access], "it uses memory that it allocated")
             case GlobalVariable() if found.is_constant and not found.externally_initialized:
                 effects |= q.blame(_OTHER[access & WRITE], "it may write to a constant")
-            case ConstantNull() if is_no_object(q, found, user):
+            case ConstantNull() if not may_be_volatile and is_no_object(q, found, user):
                 pass
             case _:
                 effects |= q.blame(_OTHER[access], "it uses a global")

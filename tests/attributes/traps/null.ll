@@ -76,3 +76,20 @@ define void @copies_from_anywhere(ptr %p) null_pointer_is_valid {
   call void @takes_a_copy(ptr byval(i64) %p)
   ret void
 }
+
+;; memory = write, argmem: none, inaccessiblemem: readwrite
+define void @volatile_store_to_null() {
+  store volatile i32 0, ptr null
+  ret void
+}
+
+define void @poke(ptr %register) {
+  store volatile i32 0, ptr %register
+  ret void
+}
+
+;; memory = write, argmem: none, inaccessiblemem: readwrite
+define void @volatile_store_to_null_in_callee() {
+  call void @poke(ptr null)
+  ret void
+}
