@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attributor.attributes import _calls, _flags, _liveness, _objects, _pointer_info, _summaries
+from attributor.attributes import (
+    _allocations,
+    _calls,
+    _flags,
+    _liveness,
+    _objects,
+    _pointer_info,
+    _summaries,
+)
 from attributor.attributes._accesses import NO_READ, NO_READ_PROVENANCE, NO_WRITE, allowed
 from attributor.attributes._declare import functions
 from attributor.attributes._edits import Edits
@@ -241,7 +249,11 @@ def _through(
     objects = _objects.objects_of(q, pointer) if isinstance(pointer.type, PointerType) else None
     if objects is None:
         return q.blame(_OTHER[access], "it uses a pointer of unknown origin")
-    effects, may_be_volatile = _NONE, besides.access("inaccessiblemem") == _BOTH
+    is_allocator = isinstance(user, Call) and bool(_allocations.kind(q, user))
+    effects, may_be_volatile = (
+        _NONE,
+        besides.access("inaccessiblemem") == _BOTH and not is_allocator,
+    )
     for found in objects:
         match found:
             case Alloca():
@@ -250,6 +262,8 @@ def _through(
                 effects |= _through_escaped_copy(q, found, access)
             case Call():
                 effects |= q.blame(_INACCESSIBLE[access], "it uses memory that it allocated")
+                if may_be_volatile:
+                    effects |= q.blame(_OTHER[access], "a failed allocation gives it null")
             case GlobalVariable() if found.is_constant and not found.externally_initialized:
                 effects |= q.blame(_OTHER[access & WRITE], "it may write to a constant")
             case ConstantNull() if not may_be_volatile and is_no_object(q, found, user):

@@ -93,3 +93,12 @@ define void @volatile_store_to_null_in_callee() {
   call void @poke(ptr null)
   ret void
 }
+
+declare noalias ptr @reserve() memory(none)
+
+;; memory = write, argmem: none, inaccessiblemem: readwrite
+define void @volatile_store_to_a_failed_allocation() {
+  %block = call ptr @reserve()
+  store volatile i32 0, ptr %block
+  ret void
+}
