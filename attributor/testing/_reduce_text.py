@@ -68,6 +68,7 @@ def rename_locals(module: ir.Module) -> None:
     for function in module.functions:
         if function.is_declaration:
             continue
+        values: list[ir.Argument | ir.Block | ir.Instruction]
         values = [*function.arguments, *function.blocks, *function.instructions()]
         stems = {value: _stem(value) for value in values if not isinstance(value.type, ir.VoidType)}
         totals, counts = Counter(stems.values()), Counter[str]()
