@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
 from attributor.attributes import Program, all_uses
 from attributor.engine import FLAG, CappedSet, Query, attribute
-from attributor.ir import Call, Function, Instruction
+from attributor.ir import Call, Function, Instruction, Phi, Select, Use, Value
 from openmp_opt._kernels import SPMD, is_called, is_device_module, kernel_by_init, kernels
 from openmp_opt._regions import assumes
 from openmp_opt._runtime import OUTLINED, WRAPPER, Role, is_runtime, role_of
@@ -62,10 +63,7 @@ def reaching_kernels(q: Query, function: Function) -> Domain:
     if function in kernels(q, function.module):
         return None if is_called(q, function) else frozenset([Reach(function, Place.TEAM)])
     found: set[Reach] = set()
-    for use in all_uses(q, function):
-        call = use.user
-        if not isinstance(call, Call) or use.value is not function:
-            q.give_up("its address is taken")
+    for call, use in _calls_given(q, function):
         role, domain = role_of(call), domain_of(q, call)
         if domain is None:
             q.give_up(
@@ -81,6 +79,20 @@ def reaching_kernels(q: Query, function: Function) -> Domain:
             domain = _spread(domain)
         found |= domain or set()
     return frozenset(found)
+
+
+def _calls_given(q: Query, function: Function) -> Iterator[tuple[Call, Use]]:
+    """The calls that have the function as an operand, itself or as chosen by selects and phis."""
+    pointers: list[Value] = [function]
+    for pointer in pointers:
+        for use in all_uses(q, pointer):
+            user = use.user
+            if use.value is not pointer or not isinstance(user, Call | Select | Phi):
+                q.give_up("its address is taken")
+            if isinstance(user, Call):
+                yield user, use
+            elif user not in pointers:
+                pointers.append(user)
 
 
 def _spread(domain: Domain) -> Domain:
@@ -101,11 +113,8 @@ def never_reentered(q: Query, function: Function) -> bool:
     """No thread is in two calls of the function at once."""
     if function in kernels(q, function.module):
         return q.require(reaching_kernels, function) is not None
-    for use in all_uses(q, function):
-        call = use.user
-        if not isinstance(call, Call) or not (
-            call.is_callee(use) or role_of(call) is Role.TEAM_LOOP
-        ):
+    for call, use in _calls_given(q, function):
+        if not call.is_callee(use) and role_of(call) is not Role.TEAM_LOOP:
             q.give_up("its address is taken")
         q.require(never_reentered, call.function)
     return True

@@ -34,7 +34,7 @@ from attributor.ir import (
 from openmp_opt._domains import is_initial_thread_only, never_reentered
 from openmp_opt._guards import SHARED_ADDRESS_SPACE
 from openmp_opt._kernels import is_device_module
-from openmp_opt._regions import assumes, is_leaf, parallel_regions
+from openmp_opt._regions import Regions, assumes, is_leaf, parallel_regions
 from openmp_opt._round import Round, hidden_input_claims
 from openmp_opt._runtime import Role, calls_of, is_runtime, role_of
 
@@ -114,13 +114,12 @@ def _stays_in_thread(q: Query, call: Call) -> bool:
     """A callee that does not keep a pointer may still lend it to a region of its own."""
     if role_of(call) is Role.STATIC_SCHEDULE or q.get(nosync, call) or is_leaf(q, call):
         return True
-    if assumes(q, call, "omp_no_parallelism", "ompx_spmd_amenable"):
+    if assumes(q, call, "omp_no_parallelism"):
         return True
     edges = known_edges(q, call)
     if edges is None or any(doubt(q, each.callee) for each in edges):
         return False
-    below = (q.get(parallel_regions, each.callee) for each in edges)
-    return all(regions is not None and not regions.unknown for regions in below)
+    return all(q.get(parallel_regions, each.callee) == Regions() for each in edges)
 
 
 @attribute(FLAG, positions=allocations)

@@ -200,3 +200,30 @@ def test_the_generated_workload():
     module, _ = optimised(generate("omp", 16))
     assert modes(module).count(TURNED) == 12
     assert not module.function("__kmpc_alloc_shared").uses
+
+
+LENDER = "declare void @lend(ptr captures(none)) "
+VARIABLE = """
+  %x = call ptr @__kmpc_alloc_shared(i64 4)
+  call void @lend(ptr %x)
+  call void @__kmpc_free_shared(ptr %x, i64 4)
+"""
+
+
+@pytest.mark.parametrize(
+    ("assumption", "number"), [("ompx_spmd_amenable", 111), ("omp_no_parallelism", 110)]
+)
+def test_a_callee_that_keeps_no_pointer_may_still_lend_it_to_a_region(assumption, number):
+    _, remarks = rewritten(kernel(VARIABLE), f'{LENDER} "llvm.assume"="{assumption}"\n')
+    assert {each.name for each in remarks} & {"OMP110", "OMP111"} == {f"OMP{number}"}
+
+
+def test_a_function_chosen_by_a_select_is_known_to_run_on_the_initial_thread():
+    choice = """
+      %none = icmp eq ptr %out, null
+      %callee = select i1 %none, ptr @holder, ptr @unknown
+      call void %callee()
+    """
+    holder = f"define internal void @holder() {{{VARIABLE}  ret void\n}}\n{LENDER}\n"
+    module, _ = rewritten(kernel(choice), holder)
+    assert module.symbol("x_shared").address_space == 3
