@@ -10,7 +10,7 @@ from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
     from attributor.attributes import CallModel
-    from attributor.engine import VirtualUse
+    from attributor.engine import Monitor, VirtualUse
     from attributor.ir import Module
     from attributor.rewrites import Remark
 
@@ -105,13 +105,24 @@ class Context:
         closed_world: bool,
         call_models: tuple[CallModel, ...],
         virtual_uses: tuple[VirtualUse, ...],
+        monitor: Monitor | None = None,
     ) -> None:
         self._report = report
+        self._monitor = monitor
         self.options = options
         self.parameters = parameters
         self.closed_world = closed_world
         self.call_models = call_models
         self.virtual_uses = virtual_uses
+
+    @property
+    def monitor(self) -> Monitor:
+        """For every solve of the pass. It is the caller's, or else one that never stops."""
+        if self._monitor is None:
+            from attributor.engine import Monitor
+
+            self._monitor = Monitor()
+        return self._monitor
 
     def remark(self, remark: Remark) -> None:
         self._report.remarks.append(remark)

@@ -15,7 +15,9 @@ from attributor.passes._verify import VERIFY
 
 if TYPE_CHECKING:
     from attributor.attributes import CallModel
-    from attributor.engine import VirtualUse
+    from attributor.engine import Monitor, VirtualUse
+
+_STOPPED = "a deadline or a cancel cut the passes short; the result is sound but may miss facts"
 
 
 def run_passes(
@@ -27,12 +29,15 @@ def run_passes(
     call_models: Iterable[CallModel] = (),
     virtual_uses: Iterable[VirtualUse] = (),
     extra_passes: Iterable[Pass] = (),
+    monitor: Monitor | None = None,
 ) -> Report:
     """Verify the module, then change it in place by a pipeline such as "internalize,attributor".
 
     options       values by the name of the flag, without its dash.
     closed_world  says that the module is the whole program.
     extra_passes  may be named in the pipeline, besides the built-in and the installed ones.
+    monitor       watches every solve. Once it stops, each pass does what is sound without more
+                  deduction, and a warning says so.
     """
     registry = Registry(extra_passes)
     report = Report([], registry.warnings)
@@ -43,7 +48,8 @@ def run_passes(
         for warning in registry.warnings:  # a broken plug-in may be why the name is unknown
             error.add_note(warning)
         raise
-    run_stages(module, stages, report, given, closed_world, tuple(call_models), tuple(virtual_uses))
+    models, uses = tuple(call_models), tuple(virtual_uses)
+    run_stages(module, stages, report, given, closed_world, models, uses, monitor)
     return report
 
 
@@ -55,6 +61,7 @@ def run_stages(
     closed_world: bool,
     call_models: tuple[CallModel, ...] = (),
     virtual_uses: tuple[VirtualUse, ...] = (),
+    monitor: Monitor | None = None,
 ) -> None:
     verify(module)
     for step, parameters in dropwhile(lambda stage: stage.step is VERIFY, stages):
@@ -67,8 +74,11 @@ def run_stages(
             closed_world=closed_world,
             call_models=call_models,
             virtual_uses=virtual_uses,
+            monitor=monitor,
         )
         step.run(module, context)
+        if monitor is not None and monitor.stopped:
+            context.warn(_STOPPED)
 
 
 def _checked(options: Mapping[str, object], registry: Registry) -> dict[str, Any]:
