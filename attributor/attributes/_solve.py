@@ -13,7 +13,7 @@ from attributor.attributes._models import CallModel
 from attributor.attributes._positions import CallArgument, Result, describe, function_of
 from attributor.attributes._program import Program, doubt, is_copied
 from attributor.attributes._sources import returned
-from attributor.engine import FLAG, Attribute, Event, Solution, VirtualUse
+from attributor.engine import FLAG, Attribute, Event, Monitor, Solution, VirtualUse
 from attributor.ir import Argument, Instruction, Module
 
 Seed = Attribute[Any, Any] | tuple[Attribute[Any, Any], Hashable]
@@ -28,6 +28,7 @@ def solve(
     call_models: Iterable[CallModel] = (),
     virtual_uses: Iterable[VirtualUse] = (),
     budget: int | None = None,
+    monitor: Monitor | None = None,
     shuffle: int | None = None,
     explain: bool = True,
     verify: bool = False,
@@ -52,6 +53,7 @@ def solve(
             seeds,
             virtual_uses=virtual_uses,
             budget=budget,
+            monitor=monitor,
             shuffle=shuffle,
             explain=explain,
             verify=verify,

@@ -14,6 +14,7 @@ from attributor.engine._lattices import (
     Product,
     at_least,
 )
+from attributor.engine._monitor import Monitor, Work
 from attributor.engine._node import Event
 from attributor.engine._query import Query
 from attributor.engine._solution import Solution, Statistics, solve
@@ -31,12 +32,14 @@ __all__ = [
     "Interval",
     "Lattice",
     "Map",
+    "Monitor",
     "Product",
     "Query",
     "Solution",
     "Statistics",
     "Step",
     "VirtualUse",
+    "Work",
     "at_least",
     "attribute",
     "solve",

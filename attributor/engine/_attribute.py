@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
 
+_ABSENT: Any = object()
+
 
 class Attribute(Generic[P, V]):
     """A kind of fact, with a value of `lattice` at each position.
@@ -42,6 +44,7 @@ class Attribute(Generic[P, V]):
             raise AttributorError(f"'{name}' is inductive: widening it would claim too much")
         self.name = name
         self.lattice = lattice
+        self._best, self._worst = lattice.best, lattice.worst
         self.rule = rule
         self.known = known
         self.inductive = inductive
@@ -94,7 +97,8 @@ class Input(Generic[P, V]):
         self.__doc__ = compute.__doc__
 
     def __call__(self, q: Query, key: P) -> V:
-        return q._input(self, key)
+        value: V = q._views[self].get(key, _ABSENT)
+        return q._input(self, key) if value is _ABSENT else value
 
     def __repr__(self) -> str:
         return f"<input {self.name}>"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from attributor.engine._lattices import at_least, describe
 from attributor.engine._node import Node
-from attributor.engine._query import Query
 from attributor.engine._solver import Solver
 from attributor.errors import AttributorError
 
@@ -20,6 +19,7 @@ def check(solver: Solver) -> None:
     for node in [node for nodes in solver.nodes.values() for node in nodes.values()]:
         _check_node(solver, node)
     solver.budget = None if budget is None else budget + solver.runs - runs
+    solver.pause = 0
 
 
 def _check_node(solver: Solver, node: Node) -> None:
@@ -28,7 +28,7 @@ def _check_node(solver: Solver, node: Node) -> None:
     if given == lattice.best:
         return
     first, second = (
-        lattice.join(given, solver.evaluate(node, Query(solver, node, None))) for _ in range(2)
+        lattice.join(given, solver.evaluate(node, solver.query(node))) for _ in range(2)
     )
     if first != second:
         raise FixpointError(

@@ -68,7 +68,16 @@ class History:
         self.reads: dict[Node, Read] = {}  # of the last run
         self.causes: list[Cause] = []  # of the last run
         self.inputs: dict[InputNode, None] = {}  # of all runs
-        self.sources: dict[Node, Read] = {}  # of all runs
+        self.sources = self.reads  # of all runs
+
+    def note_run(self, reads: dict[Node, Read], causes: list[Cause]) -> None:
+        if not self.sources:
+            self.sources = reads
+        elif self.sources is self.reads:
+            self.sources = self.reads | reads
+        else:
+            self.sources |= reads
+        self.reads, self.causes = reads, causes
 
 
 class Node:
@@ -87,11 +96,11 @@ class Node:
         "shown",
     )
 
-    def __init__(self, attribute: Attribute[Any, Any], position: Any, explain: bool) -> None:
+    def __init__(self, attribute: Attribute[Any, Any], position: Any) -> None:
         self.attribute = attribute
         self.position = position
-        self.known: Any = attribute.lattice.worst
-        self.assumed: Any = self.known
+        self.known: Any = attribute._worst
+        self.assumed: Any = attribute._worst
         self.settled = False
         self.queued = False
         self.runs = 0
@@ -101,4 +110,4 @@ class Node:
         # Readers of the other kind, and the value that the first of them saw.
         self.onlookers: list[Node] | None = None
         self.shown: Any = None
-        self.history = History() if explain else None
+        self.history: History | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
@@ -20,10 +20,9 @@ Fact = tuple[Attribute[Any, Any], Any] | tuple[Attribute[Any, Any], Any, Any]
 
 
 class GaveUp(BaseException):
-    """Ends a run. Not an Exception, so that a rule's own `except` lets it through."""
+    """Ends a run, with a reason and a place. No Exception, so that a rule does not catch it."""
 
-    def __init__(self, reason: str | None, at: object) -> None:
-        self.reason, self.at = reason, at
+    args: tuple[str | None, object]
 
 
 class Query:
@@ -33,55 +32,43 @@ class Query:
     looking at: set it, and explanations name that place for the reads that follow.
     """
 
-    __slots__ = (
-        "_causes",
-        "_final",
-        "_inputs",
-        "_last_low",
-        "_node",
-        "_reads",
-        "_solver",
-        "_virtual",
-        "at",
-        "program",
-    )
+    __slots__ = ("_final", "_node", "_solver", "_views", "at", "program")
 
-    def __init__(
-        self, solver: Solver, node: Node | None, inputs: dict[InputNode, None] | None
-    ) -> None:
+    def __init__(self, solver: Solver, node: Node | None) -> None:
         self.program: Any = solver.program
         self.at: object = None
         self._solver = solver
+        self._views = solver.views
         self._node = node
-        self._inputs = inputs
         self._final = True  # whether all that was read is settled
-        self._virtual: VirtualUse | None = None
-        self._last_low: Node | None = None  # what a virtual use read last that was not the best
-        self._reads: dict[Node, Read] | None = None
-        self._causes: list[Cause] | None = None
-        if inputs is not None:
-            self._reads, self._causes = {}, []
 
     def get(self, attribute: Attribute[P, V], position: P) -> V:
         """The assumed value. The rule runs again when it changes."""
-        solver = self._solver
-        node = solver.nodes[attribute].get(position)
-        if node is not None and node.settled and self._reads is None and self._node:
+        solver, reader = self._solver, self._node
+        if reader is None:
+            raise _not_a_rule(attribute)
+        node = solver.nodes[attribute].get(position) or solver.demand(attribute, position, reader)
+        if node.settled:
             return node.assumed  # type: ignore[no-any-return]
-        return self._read(node, attribute, position, "optional")  # type: ignore[no-any-return]
+        self._final = False
+        return solver.depend(reader, node, False)  # type: ignore[no-any-return]
 
     def require(self, attribute: Attribute[P, V], position: P) -> V:
         """The assumed value. Gives up if that is the worst, now or later, without another run."""
-        nodes = self._solver.nodes[attribute]
-        value: V = self._read(nodes.get(position), attribute, position, "required")
-        if value == attribute.lattice.worst:
-            self._stop(self._virtual and self._virtual.reason, self.at, nodes[position])
+        solver, reader = self._solver, self._node
+        if reader is None:
+            raise _not_a_rule(attribute)
+        node = solver.nodes[attribute].get(position) or solver.demand(attribute, position, reader)
+        value: V = node.assumed
+        if not node.settled:
+            self._final = False
+            value = solver.depend(reader, node, True)
+        if value == attribute._worst:
+            raise GaveUp(None, self.at)
         return value
 
     def give_up(self, reason: str, *, at: object = None, because: Fact | None = None) -> NoReturn:
         """End the run with no more than is known. `because` is a fact that was read and failed."""
-        if self._causes is not None and self._node:
-            self.blame(self._node.attribute.lattice.worst, reason, at=at, because=because)
         raise GaveUp(reason, self.at if at is None else at)
 
     def blame(self, bound: V, reason: str, *, at: object = None, because: Fact | None = None) -> V:
@@ -89,12 +76,6 @@ class Query:
 
         `because` is (attribute, position) or (attribute, position, part), read in this run.
         """
-        if self._causes is not None:
-            source = self._solver.nodes[because[0]].get(because[1]) if because else None
-            part = None
-            if because and len(because) == 3:
-                part = resolve_part(because[0].lattice, because[2])
-            self._causes.append(Cause(bound, reason, self.at if at is None else at, source, part))
         return bound
 
     def exclude_virtual_uses(self, value: Hashable) -> None:
@@ -109,62 +90,111 @@ class Query:
                 self._exclude(use)
 
     def _exclude(self, use: VirtualUse) -> None:
+        at = self.at
+        if use.may_appear(self):
+            self._stop(use.reason)
+        self.at = at
+
+    def _stop(self, reason: str | None, at: object = None) -> NoReturn:
+        raise GaveUp(reason, self.at if at is None else at)
+
+    def _input(self, source: Input[P, V], key: P) -> V:
+        """An input that is not among the views yet, or that failed."""
+        solver = self._solver
+        failed = solver.inputs[source]
+        node = failed.get(key) or solver.compute(source, key)
+        if node.failure is not None:
+            failed[key] = node
+            self._fail(node.failure)
+        self._views[source][key] = node.value
+        return node.value  # type: ignore[no-any-return]
+
+    def _fail(self, failure: BaseException) -> NoReturn:
+        if isinstance(failure, GaveUp):
+            self._stop(*failure.args)
+        raise failure
+
+
+class RecordingQuery(Query):
+    """A query that also keeps what was read, and why the result is no better."""
+
+    __slots__ = ("_inputs", "_last_low", "_virtual", "causes", "reads")
+
+    def __init__(self, solver: Solver, node: Node | None, inputs: dict[InputNode, None]) -> None:
+        Query.__init__(self, solver, node)
+        self._inputs = inputs
+        self._virtual: VirtualUse | None = None
+        self._last_low: Node | None = None  # what a virtual use read last that was not the best
+        self.reads: dict[Node, Read] = {}
+        self.causes: list[Cause] = []
+
+    def get(self, attribute: Attribute[P, V], position: P) -> V:
+        return self._read(attribute, position, "optional")  # type: ignore[no-any-return]
+
+    def require(self, attribute: Attribute[P, V], position: P) -> V:
+        value: V = self._read(attribute, position, "required")
+        if value == attribute._worst:
+            source = self._solver.nodes[attribute][position]
+            self._stop(self._virtual and self._virtual.reason, None, source)
+        return value
+
+    def give_up(self, reason: str, *, at: object = None, because: Fact | None = None) -> NoReturn:
+        if self._node:
+            self.blame(self._node.attribute._worst, reason, at=at, because=because)
+        raise GaveUp(reason, self.at if at is None else at)
+
+    def blame(self, bound: V, reason: str, *, at: object = None, because: Fact | None = None) -> V:
+        source = self._solver.nodes[because[0]].get(because[1]) if because else None
+        part = None
+        if because and len(because) == 3:
+            part = resolve_part(because[0].lattice, because[2])
+        self.causes.append(Cause(bound, reason, self.at if at is None else at, source, part))
+        return bound
+
+    def _exclude(self, use: VirtualUse) -> None:
         outer, at = self._virtual, self.at
         self._virtual, self._last_low = use, None
         if use.may_appear(self):
-            self._stop(use.reason, self.at, self._last_low)
+            self._stop(use.reason, None, self._last_low)
         self._virtual, self.at = outer, at
 
-    def _stop(self, reason: str | None, at: object, source: Node | None) -> NoReturn:
-        if self._causes is not None and self._node:
-            self._causes.append(Cause(self._node.attribute.lattice.worst, reason, at, source))
+    def _stop(self, reason: str | None, at: object = None, source: Node | None = None) -> NoReturn:
+        at = self.at if at is None else at
+        if self._node:
+            self.causes.append(Cause(self._node.attribute._worst, reason, at, source))
         raise GaveUp(reason, at)
 
-    def _read(
-        self, node: Node | None, attribute: Attribute[Any, Any], position: Any, kind: ReadKind
-    ) -> Any:
-        reader = self._node
+    def _read(self, attribute: Attribute[Any, Any], position: Any, kind: ReadKind) -> Any:
+        solver, reader = self._solver, self._node
         if reader is None:
-            raise AttributorError(f"only a rule may read an attribute, here {attribute!r}")
+            raise _not_a_rule(attribute)
+        node = solver.nodes[attribute].get(position)
         if node is None:
-            node = self._solver.demand(attribute, position, reader)
+            node = solver.demand(attribute, position, reader)
         if node.settled:
             value = node.assumed
         else:
             self._final = False
-            value = self._solver.depend(reader, node, kind == "required")
-        if self._virtual and value != attribute.lattice.best:
+            value = solver.depend(reader, node, kind == "required")
+        if self._virtual and value != attribute._best:
             self._last_low = node
-        if self._reads is not None and (kind == "required" or node not in self._reads):
-            at = self._reads[node].at if node in self._reads else self.at
-            self._reads[node] = Read("virtual" if self._virtual else kind, at, value)
+        earlier = self.reads.get(node)
+        if earlier is None or kind == "required":
+            at = earlier.at if earlier else self.at
+            self.reads[node] = Read("virtual" if self._virtual else kind, at, value)
         return value
 
     def _input(self, source: Input[P, V], key: P) -> V:
-        nodes = self._solver.inputs[source]
+        solver = self._solver
+        nodes = solver.inputs[source]
         node = nodes.get(key)
         if node is None:
-            node = nodes[key] = self._compute(source, key)
-        if self._inputs is not None:
-            self._inputs[node] = None
-        if node.failure is None:
-            return node.value  # type: ignore[no-any-return]
-        if isinstance(node.failure, GaveUp):
-            at = node.failure.at
-            self._stop(node.failure.reason, self.at if at is None else at, None)
-        raise node.failure
+            node = nodes[key] = solver.compute(source, key)
+        self._inputs[node] = None
+        if node.failure is not None:
+            self._fail(node.failure)
+        return node.value  # type: ignore[no-any-return]
 
-    def _compute(self, source: Input[P, Any], key: P) -> InputNode:
-        node = InputNode(source, key)
-        inner = Query(self._solver, None, None if self._inputs is None else node.inputs)
-        try:
-            node.value = source.compute(inner, key)
-        except (GaveUp, Exception) as failure:
-            # A rule may go on from a failure, and then depends on the input as on any other.
-            node.failure = failure
-        if isinstance(node.value, Iterator):
-            raise AttributorError(
-                f"the input '{source.name}' gives an iterator, which only its first reader would"
-                " see: return a tuple"
-            )
-        return node
+
+def _not_a_rule(attribute: Attribute[Any, Any]) -> AttributorError:
+    return AttributorError(f"only a rule may read an attribute, here {attribute!r}")

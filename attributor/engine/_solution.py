@@ -9,7 +9,9 @@ from attributor.engine._attribute import Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, explain
 from attributor.engine._lattices import FLAG, describe, resolve_part
+from attributor.engine._monitor import Monitor
 from attributor.engine._node import Event, Node
+from attributor.engine._profile import ProfilingSolver
 from attributor.engine._query import GaveUp, Query
 from attributor.engine._solver import Solver
 from attributor.errors import AttributorError
@@ -45,7 +47,7 @@ class Solution:
 
     @property
     def complete(self) -> bool:
-        """False if the budget ran out. The values are then sound, but may not be the best."""
+        """False if the budget ran out or the monitor stopped. The values are sound all the same."""
         return not self._solver.exhausted
 
     @property
@@ -64,22 +66,23 @@ class Solution:
     def input(self, source: Input[P, V], key: P) -> V:
         """A view of the program, as the rules saw it."""
         try:
-            return source(Query(self._solver, None, {} if self._solver.explain else None), key)
+            return source(self._solver.query(None), key)
         except GaveUp as gave_up:
             place = self._solver.describe(key)
             raise AttributorError(
-                f"the input '{source.name}' gives up at {place}: {gave_up.reason}"
+                f"the input '{source.name}' gives up at {place}: {gave_up.args[0]}"
             ) from None
 
     def ask(self, question: Callable[[Query], V]) -> V:
         """Run code that is written for a query, such as a helper of rules, on the final values."""
-        asker = Node(Attribute("question", FLAG, lambda q, _: True), None, explain=False)
+        asker = Node(Attribute("question", FLAG, lambda q, _: True), None)
         asker.settled = True
         try:
-            return question(Query(self._solver, asker, {} if self._solver.explain else None))
+            return question(self._solver.query(asker))
         except GaveUp as gave_up:
-            place = "" if gave_up.at is None else f" at {self._solver.describe(gave_up.at)}"
-            reason = gave_up.reason or "a fact that it requires does not hold"
+            reason, at = gave_up.args
+            place = "" if at is None else f" at {self._solver.describe(at)}"
+            reason = reason or "a fact that it requires does not hold"
             raise AttributorError(f"the question gives up{place}: {reason}") from None
 
     def verify(self) -> None:
@@ -136,6 +139,7 @@ def solve(
     *,
     virtual_uses: Iterable[VirtualUse] = (),
     budget: int | None = None,
+    monitor: Monitor | None = None,
     shuffle: int | None = None,
     explain: bool = True,
     verify: bool = False,
@@ -146,6 +150,7 @@ def solve(
 
     seeds     (attribute, position) pairs, or attributes that list their own `positions`.
     budget    the most rule runs to make. Past it, what is unsettled keeps only what is known.
+    monitor   can stop the solve in the same way, by a deadline or from another thread.
     shuffle   a seed for a random schedule, to test that the result does not depend on it.
     explain   keep reads and reasons, for `why` and `graph`. Without them a solve is faster.
     verify    run every rule again on the result; raises `FixpointError` if one disagrees.
@@ -154,10 +159,11 @@ def solve(
     """
     if budget is not None and budget < 0:
         raise AttributorError(f"the budget must not be negative, but is {budget}")
-    solver = Solver(
+    solver = (ProfilingSolver if monitor and monitor._profile else Solver)(
         program,
         virtual_uses=virtual_uses,
         budget=budget,
+        monitor=monitor,
         shuffle=shuffle,
         explain=explain,
         on_event=on_event,
@@ -166,6 +172,7 @@ def solve(
     pairs = [pair for seed in seeds for pair in _pairs(program, seed)]
     for attribute, position in solver.worklist.ordered(pairs):
         solver.solve(attribute, position)
+    solver.report()
     if verify:
         check(solver)
     return Solution(solver)

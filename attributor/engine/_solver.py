@@ -23,11 +23,14 @@ from heapq import heappop, heappush
 from typing import Any
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
-from attributor.engine._node import Cause, Event, EventKind, Fall, InputNode, Node
-from attributor.engine._query import GaveUp, Query
+from attributor.engine._monitor import Monitor
+from attributor.engine._node import Cause, Event, EventKind, Fall, History, InputNode, Node
+from attributor.engine._query import GaveUp, Query, RecordingQuery
 from attributor.engine._worklist import DeepestFirst, Shuffled, Worklist
+from attributor.errors import AttributorError
 
 _MAX_DEPTH = 32
+_RUNS_BETWEEN_REPORTS = 256
 
 
 class _TooDeep(BaseException):
@@ -52,6 +55,7 @@ class Solver:
         *,
         virtual_uses: Iterable[VirtualUse],
         budget: int | None,
+        monitor: Monitor | None,
         shuffle: int | None,
         explain: bool,
         on_event: Callable[[Event], object] | None,
@@ -62,6 +66,8 @@ class Solver:
         self.describe = describe
         self.nodes: defaultdict[Attribute[Any, Any], dict[Hashable, Node]] = defaultdict(dict)
         self.inputs: defaultdict[Input[Any, Any], dict[Hashable, InputNode]] = defaultdict(dict)
+        # Where no dependence is kept, an input that did not fail is just its value.
+        self.views: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
         self.virtual_uses: dict[Hashable, list[VirtualUse]] = {}
         for use in virtual_uses:
             self.virtual_uses.setdefault(use.value, []).append(use)
@@ -69,7 +75,12 @@ class Solver:
         self.runs = self.falls = self.phases = 0
         self.exhausted = False
         self.budget = budget
+        self.monitor = monitor
+        self.pause = 0  # the number of runs at which to look at the budget and the monitor
+        self._reported = 0
         self._on_event = on_event
+        self._is_shuffled = shuffle is not None
+        self._is_observed = explain or on_event is not None
         self._stack: list[Node] = []
         self._components: list[int] = []  # where each starts on the stack
         self._watched: list[int] = []  # heap of nodes that the other kind may have seen outdated
@@ -87,7 +98,10 @@ class Solver:
             node = self._create(attribute, position)
             if not node.settled:
                 self._components.append(node.index)
-                self._enqueue(node)
+                try:  # noqa: SIM105, as `suppress` is slow
+                    self._run(node)
+                except _TooDeep:
+                    pass
                 self._drive(0, None)
         except _OutOfBudget:
             self._cut_off()
@@ -99,34 +113,43 @@ class Solver:
             raise self._failure
         return self.nodes[attribute][position]
 
+    def report(self) -> None:
+        """Tell the monitor of the runs that it has not heard of."""
+        if self.monitor:
+            runs, self._reported = self.runs - self._reported, self.runs
+            self.monitor._report(runs)
+
     def demand(self, attribute: Attribute[Any, Any], position: Hashable, reader: Node) -> Node:
         """Make a node for a running rule, and solve it as far as is possible now."""
         if reader.settled:  # a check is running the rule again
             return self.solve(attribute, position)
         try:
             node = self._create(attribute, position)
-            if not node.settled:
-                self._start(node, reader)
+            if node.settled:
+                return node
+            if self._is_shuffled and self.worklist.defers():
+                self._enqueue(node)
+                return node
+            components = self._components
+            base = len(components)
+            components.append(node.index)
+            if self._depth >= _MAX_DEPTH:
+                self._enqueue(node)
+                raise _TooDeep
+            if reader.runs > 2 and self._depth < _MAX_DEPTH // 2:
+                # Not abandoned yet again: with many deep dependences that would be quadratic.
+                self._enqueue(node)
+                self._drive(base, reader)
+                return node
+            self._run(node)
+            if node.settled and self._stack[-1] is node:  # on no cycle, as most are
+                self._stack.pop()
+                components.pop()
+            else:
+                self._drain(base)
         except Exception as error:  # from a lattice, a widening or a subscriber
             raise _RuleFailed(error) from None
         return node
-
-    def _start(self, node: Node, reader: Node) -> None:
-        if self.worklist.defers():
-            self._enqueue(node)
-            return
-        base = len(self._components)
-        self._components.append(node.index)
-        if self._depth >= _MAX_DEPTH:
-            self._enqueue(node)
-            raise _TooDeep
-        if reader.runs > 2 and self._depth < _MAX_DEPTH // 2:
-            # Not abandoned yet again: with many deep dependences that would be quadratic.
-            self._enqueue(node)
-            self._drive(base, reader)
-        else:
-            self._run(node)
-            self._drain(base)
 
     def depend(self, reader: Node, node: Node, required: bool) -> Any:
         """Record a read of an unsettled node, and give the value that the reader may see."""
@@ -147,13 +170,22 @@ class Solver:
             node.readers[reader] = reader.runs
         return node.assumed
 
+    def query(self, node: Node | None, inputs: dict[InputNode, None] | None = None) -> Query:
+        """A query for anything but the solver's own runs. It notes its inputs in `inputs`."""
+        if self.explain:
+            return RecordingQuery(self, node, {} if inputs is None else inputs)
+        return Query(self, node)
+
     def evaluate(self, node: Node, q: Query) -> Any:
         """The rule's result, as a value of the lattice."""
         attribute = node.attribute
         try:
-            return attribute.lattice.meet(attribute.lattice.best, attribute.rule(q, node.position))
+            result = attribute.rule(q, node.position)
+            if result is attribute._best or result is attribute._worst:
+                return result
+            return attribute.lattice.meet(attribute._best, result)
         except GaveUp:
-            return attribute.lattice.worst
+            return attribute._worst
         except Exception as error:
             error.add_note(f"in the rule of {self.name(node)}")
             raise
@@ -162,25 +194,46 @@ class Solver:
         """What is known of a node without deduction."""
         attribute = node.attribute
         if attribute.known is None:
-            return attribute.lattice.worst
-        q = Query(self, None, node.history.inputs if node.history else None)
+            return attribute._worst
+        history = node.history
+        q = Query(self, None) if history is None else RecordingQuery(self, None, history.inputs)
         try:
-            return attribute.lattice.meet(attribute.lattice.best, attribute.known(q, node.position))
+            known = attribute.known(q, node.position)
+            if known is attribute._worst or known is attribute._best:
+                return known
+            return attribute.lattice.meet(attribute._best, known)
         except GaveUp:
-            return attribute.lattice.worst
+            return attribute._worst
         except Exception as error:
             error.add_note(f"in the known value of {self.name(node)}")
             raise
+
+    def compute(self, source: Input[Any, Any], key: Hashable) -> InputNode:
+        node = InputNode(source, key)
+        q = RecordingQuery(self, None, node.inputs) if self.explain else Query(self, None)
+        try:
+            node.value = source.compute(q, key)
+        except (GaveUp, Exception) as failure:
+            # A rule may go on from a failure, and then depends on the input as on any other.
+            node.failure = failure
+        if hasattr(node.value, "__next__"):
+            raise AttributorError(
+                f"the input '{source.name}' gives an iterator, which only its first reader would"
+                " see: return a tuple"
+            )
+        return node
 
     def name(self, node: Node) -> str:
         return f"'{node.attribute.name}' at {self.describe(node.position)}"
 
     def _create(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
-        node = Node(attribute, position, self.explain)
+        node = Node(attribute, position)
+        if self.explain:
+            node.history = History()
         if attribute.known is not None:
             node.known = node.assumed = self.given(node)
         self.nodes[attribute][position] = node
-        best = attribute.lattice.best
+        best = attribute._best
         is_open = node.known != best
         if node.history:
             node.history.given = node.known
@@ -225,12 +278,12 @@ class Solver:
                     node.readers = node.onlookers = None
 
     def _run(self, node: Node) -> None:
-        if self.budget is not None and self.runs >= self.budget:
-            raise _OutOfBudget
+        if self.runs >= self.pause:
+            self._consult_limits()
         self.runs += 1
         node.runs += 1
         history = node.history
-        q = Query(self, node, history.inputs if history else None)
+        q = Query(self, node) if history is None else RecordingQuery(self, node, history.inputs)
         self._depth += 1
         try:
             result = self.evaluate(node, q)
@@ -242,9 +295,33 @@ class Solver:
             raise _RuleFailed(error) from None
         finally:
             self._depth -= 1
-            if history:  # an abandoned run too: what it required can end the node without another
-                history.reads, history.causes = q._reads or {}, q._causes or []
-                history.sources |= history.reads
+            # An abandoned run too: what it required can end the node without another.
+            if history is not None and isinstance(q, RecordingQuery):
+                history.note_run(q.reads, q.causes)
+        is_unseen = node.runs == 1 and node.readers is node.onlookers is None
+        if not (q._final and is_unseen) or self._is_observed:
+            self._take(node, result, q._final)
+            return
+        # The common case, made short: the result is final, and there is no one to tell.
+        attribute = node.attribute
+        if node.known is not attribute._worst:
+            result = attribute.lattice.join(node.known, result)
+        if not attribute.inductive and result != attribute._best:
+            self.falls += 1
+        node.known = node.assumed = result
+        node.settled = True
+
+    def _consult_limits(self) -> None:
+        self.report()
+        budget = self.budget
+        if (budget is not None and self.runs >= budget) or (self.monitor and self.monitor.stopped):
+            raise _OutOfBudget
+        self.pause = self.runs + _RUNS_BETWEEN_REPORTS
+        if budget is not None:
+            self.pause = min(self.pause, budget)
+
+    def _take(self, node: Node, result: Any, is_final: bool) -> None:
+        """Move a node towards the result of its run."""
         if self._on_event:
             self._emit("ran", node)
         attribute, old = node.attribute, node.assumed
@@ -256,16 +333,16 @@ class Solver:
                     self._rise(node, new)
             else:
                 new = lattice.meet(old, result)
-                if attribute.widen and new != old and not q._final:
+                if attribute.widen and new != old and not is_final:
                     new = self._widened(node, attribute.widen, new)
                 if node.known != lattice.worst:
                     new, result = lattice.join(node.known, new), lattice.join(node.known, result)
                 if new != old:
                     self._fall(node, new, result)
         # A value under the result rests on an outdated phase, and the next one will improve it.
-        if q._final and node.assumed == result:
-            if history:
-                history.final = True
+        if is_final and node.assumed == result:
+            if node.history:
+                node.history.final = True
             self._settle(node)
 
     def _widened(self, node: Node, widen: Callable[[Any, Any, Any], Any], new: Any) -> Any:
@@ -282,7 +359,7 @@ class Solver:
         if self._on_event:
             self._emit("rose", node)
         for reader, run in (node.readers or {}).items():
-            if abs(run) == reader.runs and reader.assumed != reader.attribute.lattice.best:
+            if abs(run) == reader.runs and reader.assumed != reader.attribute._best:
                 self._enqueue(reader)
 
     def _fall(self, first: Node, value: Any, result: Any) -> None:
@@ -291,7 +368,7 @@ class Solver:
         for node in fallen:
             if not node.readers:
                 continue
-            lost = node.assumed == node.attribute.lattice.worst
+            lost = node.assumed == node.attribute._worst
             for reader, run in node.readers.items():
                 if abs(run) != reader.runs or reader.assumed == reader.known:
                     continue
@@ -308,7 +385,7 @@ class Solver:
             causes = history.causes
             if required:
                 read = history.reads.get(required)
-                causes = [Cause(node.attribute.lattice.worst, None, read and read.at, required)]
+                causes = [Cause(node.attribute._worst, None, read and read.at, required)]
             history.falls.append(Fall(self.falls, value, result, causes, history.reads))
         if self._on_event:
             self._emit("fell", node)
@@ -326,7 +403,7 @@ class Solver:
             if node.settled or node in reopened:
                 continue
             reopened.add(node)
-            best = node.attribute.lattice.best
+            best = node.attribute._best
             if not node.attribute.inductive:
                 node.known = node.assumed
             if node.assumed == best:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
@@ -30,6 +31,8 @@ class Evaluator:
         self.virtual_uses = tuple(virtual_uses)
         self._inputs: dict[tuple[Input[Any, Any], Any], tuple[Any, BaseException | None]] = {}
         self._known: dict[Fact, Any] = {}
+        # Where the engine's queries find an input at once. It stays empty here.
+        self.no_views: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
 
     def known(self, fact: Fact) -> Any:
         if fact not in self._known:
@@ -83,6 +86,7 @@ class _Reader(Query):
     def __init__(self, evaluator: Evaluator, value_of: Callable[[Fact], Any]) -> None:
         self.program, self.at = evaluator.program, None
         self._evaluator, self._value_of = evaluator, value_of
+        self._views = evaluator.no_views
         self.reads: dict[Fact, Any] = {}
 
     def get(self, attribute: Attribute[P, V], position: P) -> V:

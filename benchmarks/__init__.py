@@ -1,0 +1,1 @@
+"""Measurements. A regular package, as xDSL installs another of this name."""
