@@ -91,7 +91,7 @@ from ._types import (
     X86Type,
 )
 from ._values import Use, Value
-from ._verify import verify
+from ._verify import verify, verify_function
 
 __all__ = [
     "READ",
@@ -199,5 +199,6 @@ __all__ = [
     "parse_module",
     "read_module",
     "verify",
+    "verify_function",
     "write_module",
 ]

@@ -126,7 +126,7 @@ def clone_function(original: Function, name: str) -> Function:
         setattr(clone, slot, getattr(original, slot))
     clone.operands, clone._body_dirty = list(original.operands), True
     for old, new in zip(original.arguments, clone.arguments, strict=True):
-        new.name, new._number, new._attributes = old.name, old._number, old._attributes
+        new._name, new._number, new._attributes = old.name, old._number, old._attributes
     register(module, clone)
 
     copier = _Copier(original, clone)

@@ -128,7 +128,7 @@ def insert(block: Block, instruction: Instruction, before: Instruction | None) -
     function._touch_body()
     if instruction.name:
         name = "" if instruction.type is VOID else reserve_name(function, instruction.name)
-        _journal.assign(module, instruction, "name", name)
+        _journal.assign(module, instruction, "_name", name)
     for slot, content in (("block", block), ("_at", -1), ("_number", -1)):
         _journal.assign(module, instruction, slot, content)
     if before is None and block._trailing_records:

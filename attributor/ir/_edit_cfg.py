@@ -109,16 +109,20 @@ def _require_no_musttail_before(instruction: Instruction) -> None:
         raise EditError(f"'{previous}' must stay just before its ret")
 
 
+def become_definition(function: Function) -> None:
+    function._touch()
+    function.set_metadata("dbg", None)  # a definition needs a distinct subprogram
+    if function.linkage == "extern_weak":
+        function.linkage = "weak"
+
+
 def add_block(function: Function, name: str, after: Block | None) -> Block:
     module = function.module
     if after is not None and (after.function is not function or not after.is_attached):
         raise EditError(f"{after.reference} is not a block of {function.reference}")
     function._touch_body()
     if function.is_declaration:
-        function._touch()
-        function.set_metadata("dbg", None)  # a definition needs a distinct subprogram
-        if function.linkage == "extern_weak":
-            function.linkage = "weak"
+        become_definition(function)
     block = Block(function, name and reserve_name(function, name))
     _journal.attach(module, function, block, None if after is None else after._next)
     return block
@@ -149,7 +153,6 @@ def split(block: Block, before: Instruction, name: str) -> Block:
 
 
 def erase_blocks(function: Function, blocks: Iterable[Block]) -> None:
-    module = function.module
     doomed = {block: None for block in blocks if block.is_attached}
     if not doomed:
         return
@@ -162,7 +165,18 @@ def erase_blocks(function: Function, blocks: Iterable[Block]) -> None:
     is_whole_body = function.entry in doomed
     if is_whole_body and len(doomed) != len(function.blocks):
         raise EditError("the entry block can only be erased together with all the others")
+    remove_blocks(function, doomed)
+    if is_whole_body:
+        function._touch()
+        function.linkage, function.comdat = "external", None
+        _journal.set_operands(function, [])
+        _journal.update(function, "_roles", ())
+        _journal.update(function, "_attachments", ())
 
+
+def remove_blocks(function: Function, doomed: dict[Block, None]) -> None:
+    """Take blocks out of their function with no checks."""
+    module = function.module
     function._touch_body()
     edges: dict[Block, Counter[Block]] = {}
     for block in doomed:
@@ -183,12 +197,6 @@ def erase_blocks(function: Function, blocks: Iterable[Block]) -> None:
                 one = ConstantInt(IntType(32), 1)
                 address.replace_uses(ConstantExpr("inttoptr", address.type, [one]))
         _journal.detach(module, function, block)
-    if is_whole_body:
-        function._touch()
-        function.linkage, function.comdat = "external", None
-        _journal.set_operands(function, [])
-        _journal.update(function, "_roles", ())
-        _journal.update(function, "_attachments", ())
 
 
 def _call_count(profile: MDNode) -> MDNode | None:
@@ -222,6 +230,6 @@ def invoke_to_call(invoke: Invoke) -> Call:
     invoke.replace_uses(call)
     set_terminator(block, Branch(invoke.normal))
     # The call takes over the invoke's name and its place in the text.
-    call.name = invoke.name and reserve_name(block.function, invoke.name)
+    call._name = invoke.name and reserve_name(block.function, invoke.name)
     call._at, call._number, call._dirty = invoke._at, invoke._number, True
     return call

@@ -23,19 +23,23 @@ if TYPE_CHECKING:
 
 def _unique(name: str, is_taken: Callable[[str], bool]) -> str:
     if not name:
-        raise EditError("something that is added to a module needs a name")
+        raise EditError("a global or a named type needs a name")
     if not is_taken(name):
         return name
     return next(unique for n in count(1) if not is_taken(unique := f"{name}.{n}"))
 
 
+def unused_name(module: Module, name: str) -> str:
+    return _unique(name, lambda name: "@" + spell(name) in module._symbols)
+
+
 def register(module: Module, symbol: GlobalValue) -> None:
     """Add a new symbol, with a suffix to its name if that is taken."""
-    symbol.name = _unique(symbol.name, lambda name: "@" + spell(name) in module._symbols)
+    symbol._name = unused_name(module, symbol.name)
     _adopt_structs(module, symbol.value_type)
     symbol._rank = module._next_rank
     _journal.assign(module, module, "_next_rank", module._next_rank + 1)
-    _journal.put(module, module._symbols, "@" + spell(symbol.name), symbol)
+    _journal.put(module, module._symbols, symbol._key, symbol)
     _journal.start_using(module, symbol)
 
 
@@ -120,9 +124,7 @@ def _require_no_outside_user(symbol: GlobalValue, doomed: dict[GlobalValue, None
 
 def erase_symbols(module: Module, symbols: Iterable[GlobalValue]) -> None:
     doomed = {symbol: None for symbol in symbols if symbol.is_attached}
-    keys = {
-        symbol: f"@{spell(symbol.name) if symbol.name else symbol._number}" for symbol in doomed
-    }
+    keys = {symbol: symbol._key for symbol in doomed}
     for symbol, key in keys.items():
         if module._symbols.get(key) is not symbol:
             raise EditError(f"{key} is not one of this module's symbols")

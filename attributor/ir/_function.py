@@ -15,7 +15,7 @@ from ._instruction import Instruction
 from ._metadata import DebugRecord, SourceLocation, source_location
 from ._operations import Phi
 from ._types import LABEL, FunctionType, Type
-from ._values import Editable, Use, Value, editable
+from ._values import Editable, Use, Value, editable, renamable
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -25,15 +25,16 @@ I = TypeVar("I", bound=Instruction)  # noqa: E741
 
 
 class Argument(Value):
-    __slots__ = ("_attributes", "_number", "function", "index", "name")
+    __slots__ = ("_attributes", "_name", "_number", "function", "index")
 
+    name: str = renamable()
     attributes: Editable[AttributeSet] = editable("_attributes")
 
     def __init__(self, function: Function, index: int, type: Type) -> None:
         self.function = function
         self.index = index
         self.type = type
-        self.name = ""
+        self._name = ""
         self._uses = {}
         self._number = -1
         self._attributes = NO_ATTRIBUTES
@@ -61,18 +62,20 @@ class Block(Value):
         "_first",
         "_last",
         "_members",
+        "_name",
         "_next",
         "_number",
         "_previous",
         "_trailing_records",
         "function",
         "is_attached",
-        "name",
     )
+
+    name: str = renamable()
 
     def __init__(self, function: Function, name: str = "") -> None:
         self.function = function
-        self.name = name
+        self._name = name
         self.type = LABEL
         self.is_attached = False
         self._uses = {}
@@ -282,6 +285,15 @@ class Function(GlobalValue):
         from ._edit_cfg import erase_blocks
 
         erase_blocks(self, blocks)
+
+    def replace_body(self, text: str) -> None:
+        """Make `text`, with or without its braces, the body. It is verified; a fault undoes all.
+
+        It may name the arguments, and the module's globals, types, groups and metadata.
+        """
+        from ._replace_body import replace_body
+
+        replace_body(self, text)
 
     def clone(self, name: str) -> Function:
         """Add a copy to the module, outside any comdat. The name gets a suffix if it is taken."""

@@ -10,8 +10,9 @@ from ._attributes import NO_ATTRIBUTES, AttributeSet
 from ._constants import Constant
 from ._errors import EditError
 from ._metadata import MDNode
+from ._names import spell
 from ._types import PointerType, Type
-from ._values import Editable, Use, Value, editable, uses_in_file_order
+from ._values import Editable, Use, Value, editable, renamable, uses_in_file_order
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -55,6 +56,7 @@ class GlobalValue(Constant):
         "_dll_storage",
         "_dso_local",
         "_linkage",
+        "_name",
         "_number",
         "_offset",
         "_partition",
@@ -64,13 +66,13 @@ class GlobalValue(Constant):
         "_unnamed_addr",
         "_visibility",
         "module",
-        "name",
         "operands",
         "value_type",
     )
     type: PointerType
     operands: list[Value]
 
+    name: str = renamable()
     visibility: Editable[str] = editable("_visibility")
     dll_storage: Editable[str | None] = editable("_dll_storage")
     unnamed_addr: Editable[str | None] = editable("_unnamed_addr")  # or "local_unnamed_addr"
@@ -84,7 +86,7 @@ class GlobalValue(Constant):
 
     def __init__(self, module: Module, name: str, value_type: Type, address_space: int) -> None:
         self.module = module
-        self.name = name
+        self._name = name
         self.value_type = value_type
         self.type = PointerType(address_space)
         self.operands = []
@@ -167,6 +169,11 @@ class GlobalValue(Constant):
         with self.module._lock:
             self.module._read_users(self)
             return uses_in_file_order(self._uses or ())
+
+    @property
+    def _key(self) -> str:
+        """Its reference, by which the module knows it."""
+        return f"@{spell(self._name) if self._name else self._number}"
 
     def _module(self) -> Module:
         return self.module

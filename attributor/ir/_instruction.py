@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from . import _journal
 from ._errors import EditError
 from ._metadata import NO_METADATA, DebugRecord, MDNode, SourceLocation, source_location
-from ._values import Editable, Value, editable
+from ._values import Editable, Value, editable, renamable
 
 if TYPE_CHECKING:
     from ._function import Block, Function
@@ -30,13 +30,13 @@ class Instruction(Value):
         "_dirty",
         "_flags",
         "_metadata",
+        "_name",
         "_next",
         "_number",
         "_previous",
         "block",
         "debug_records",
         "is_attached",
-        "name",
         "operands",
     )
     opcode: str
@@ -44,6 +44,7 @@ class Instruction(Value):
     block: Block
     is_terminator = False
 
+    name: str = renamable()
     flags: Editable[frozenset[str]] = editable("_flags")
 
     def __init__(
@@ -51,7 +52,7 @@ class Instruction(Value):
     ) -> None:
         self.type = type
         self.operands = operands
-        self.name = name
+        self._name = name
         self.block = None  # type: ignore[assignment]
         self.is_attached = self._dirty = False
         self.debug_records: tuple[DebugRecord, ...] = ()  # those just before it

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ._constants import ConstantInt, uniform_integer
 from ._errors import IRError
+from ._targets import implied_layout
 from ._types import (
     ArrayType,
     FloatType,
@@ -15,6 +16,7 @@ from ._types import (
     Type,
     VectorType,
     X86Type,
+    parts_first,
 )
 from ._values import Value
 
@@ -65,6 +67,12 @@ class DataLayout:
                 self._apply(part)
             except (ValueError, IndexError):
                 raise IRError(f"'{part}' is not valid in a data layout", "<data layout>") from None
+
+    @classmethod
+    def for_triple(cls, triple: str, llvm_version: int = 22) -> DataLayout | None:
+        """The layout that this LLVM gives the target. None for a target that we do not know."""
+        text = implied_layout(triple, llvm_version)
+        return None if text is None else cls(text)
 
     def _apply(self, part: str) -> None:
         letter, (head, *rest) = part[0], part[1:].split(":")
@@ -186,15 +194,8 @@ class DataLayout:
     def _measure(self, type: Type) -> tuple[int | None, int]:
         measures = self._measures
         if type not in measures:
-            pending = [type]  # named structs nest without limit, so no recursion
-            while pending:
-                current = pending.pop()
-                if current in measures:
-                    continue
-                if missing := [t for t in current.contained if t not in measures]:
-                    pending += [current, *missing]
-                else:
-                    measures[current] = self._measure_from_members(current)
+            for current in parts_first(type, measures.__contains__):
+                measures[current] = self._measure_from_members(current)
         return measures[type]
 
     def _scalar_bits(self, type: Type) -> int:

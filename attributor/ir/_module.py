@@ -22,7 +22,7 @@ from ._layout import DataLayout
 from ._metadata import MDNode, MDString
 from ._names import encode, spell
 from ._source import Entry
-from ._targets import implied_layout
+from ._targets import infers_layout
 from ._types import FunctionType, StructType, Type
 from ._values import Value
 
@@ -49,6 +49,7 @@ class Module:
         "_named_metadata",
         "_next_rank",
         "_reader",
+        "_renamed",
         "_replacements",
         "_source",
         "_structs",
@@ -74,6 +75,7 @@ class Module:
         self._implied_layouts: dict[tuple[str, int], DataLayout] = {}
         self._symbols: dict[str, GlobalValue] = {}  # by reference: "@f", "@0"
         self._erased: dict[GlobalValue, bool] = {}
+        self._renamed: dict[Value, bool] = {}
         self._replacements: dict[Value, Value] = {}
         self._structs: dict[str, StructType] = {}  # by spelling: "%T"
         self._comdats: dict[str, Comdat] = {}
@@ -154,11 +156,11 @@ class Module:
     @property
     def data_layout(self) -> DataLayout:
         """The one stated, else the one that LLVM will infer from the triple, else the default."""
-        if str(self._data_layout) or not self._triple:
+        if str(self._data_layout) or not self._triple or not infers_layout(self.dialect.version):
             return self._data_layout
         key = (self._triple, self.dialect.version)
         if key not in self._implied_layouts:
-            self._implied_layouts[key] = DataLayout(implied_layout(*key) or "")
+            self._implied_layouts[key] = DataLayout.for_triple(*key) or self._data_layout
         return self._implied_layouts[key]
 
     @data_layout.setter

@@ -86,7 +86,7 @@ class TypeParser:
 
     def error(self, cause: str, at: int | None = None) -> IRError:
         offset = self.offset(self.at if at is None else at)
-        return error_at(cause, self.module.name, self.reader.source, offset)
+        return error_at(cause, self.reader.name, self.reader.source, offset)
 
     def expected(self, what: str) -> IRError:
         token = self.tokens[self.at]

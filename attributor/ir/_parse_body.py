@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from ._errors import EditError
 from ._function import Block, Function
@@ -36,7 +36,7 @@ class _Forward(Value):
 
     def __init__(self, type: Type) -> None:
         self.type = type
-        self._uses = {}
+        self._uses = None
 
 
 def _defined(item: object) -> object:
@@ -57,7 +57,7 @@ class BodyParser(InstructionParser):
         self.values = {}
         self.next_number = 0
         self.undefined: dict[str, int] = {}  # a name that was used, and the token of its first use
-        self.forwards: list[_Forward] = []
+        self.forwards = False
         self.wrappers: list[MetadataValue] = []
         self.item_starts: list[int] = []
         for argument in function.arguments:
@@ -80,7 +80,7 @@ class BodyParser(InstructionParser):
             if type is LABEL:
                 found = self._block(key)
             else:
-                self.forwards.append(found := _Forward(type))
+                found, self.forwards = _Forward(type), True
             self.values[key] = found
             self.undefined[key] = at
         elif found.type is not type:
@@ -135,6 +135,12 @@ class BodyParser(InstructionParser):
             earlier.definition = value
 
     def parse(self) -> None:
+        blocks = self.parse_detached()
+        # Nothing can fail from here on, so a faulty body leaves no uses behind.
+        self._link(blocks)
+
+    def parse_detached(self) -> list[Block]:
+        """The blocks, not yet in the function, and with their instructions on no use list."""
         self.at = 1
         blocks = [self._parse_block()]
         while self.peek() not in ("}", "uselistorder"):
@@ -146,10 +152,12 @@ class BodyParser(InstructionParser):
             use_orders.append((start, self.typed_value(), use_order_indexes(self)))
         self.item_starts.append(self.at)
         self.expect("}")
+        self.expect_end()
         self._check_names()
-        # Nothing can fail from here on, so a faulty body leaves no uses behind.
-        self._link(blocks)
+        if self.forwards:
+            self._replace_forwards(blocks)
         self.text.item_starts, self.text.use_orders = self.item_starts, use_orders
+        return blocks
 
     def _parse_block(self) -> Block:
         tokens, values, starts = self.tokens, self.values, self.item_starts
@@ -163,7 +171,7 @@ class BodyParser(InstructionParser):
         if key in values:
             self._resolve(key, block, at)
         values[key] = block
-        block.name, block._number, block._at, block.is_attached = name, number, at, True
+        block._name, block._number, block._at, block.is_attached = name, number, at, True
 
         members: list[Instruction] = []
         previous = None
@@ -188,7 +196,7 @@ class BodyParser(InstructionParser):
             if tokens[self.at] == ",":
                 instruction._metadata = self._attachments()
             if instruction.type is not VOID:
-                key, instruction.name, instruction._number = self._identify(result, at)
+                key, instruction._name, instruction._number = self._identify(result, at)
                 if key in values:
                     self._resolve(key, instruction, at)
                 values[key] = instruction
@@ -236,6 +244,19 @@ class BodyParser(InstructionParser):
             if promise is not None and not block.is_attached:
                 raise promise[0].error(f"{self.function.reference} has no label {key}", promise[1])
 
+    def _replace_forwards(self, blocks: list[Block]) -> None:
+        for block in blocks:
+            for instruction in block.instructions:
+                for index, value in enumerate(instruction.operands):
+                    if value.__class__ is _Forward:
+                        instruction.operands[index] = value.definition
+        for wrapper in self.wrappers:
+            wrapped = wrapper._metadata
+            if isinstance(wrapped, _Forward):
+                wrapper._metadata = wrapped.definition
+            elif isinstance(wrapped, MDNode) and wrapped._kind == "DIArgList":
+                wrapped._operands = tuple(map(_defined, wrapped._operands))
+
     def _link(self, blocks: list[Block]) -> None:
         previous = None
         for block in blocks:
@@ -249,16 +270,5 @@ class BodyParser(InstructionParser):
                         if value._is_composite and not uses:
                             link(value)
                         uses[instruction, index] = None
-        for forward in self.forwards:
-            definition = forward.definition
-            for user, index in forward._uses or ():
-                cast("Instruction", user).operands[index] = definition
-            definition._uses = (forward._uses or {}) | (definition._uses or {})
-        for wrapper in self.wrappers if self.forwards else ():
-            wrapped = wrapper._metadata
-            if isinstance(wrapped, _Forward):
-                wrapper._metadata = wrapped.definition
-            elif isinstance(wrapped, MDNode) and wrapped._kind == "DIArgList":
-                wrapped._operands = tuple(map(_defined, wrapped._operands))
         function = self.function
         function._first, function._last, function._members = blocks[0], blocks[-1], tuple(blocks)

@@ -210,20 +210,30 @@ class ConstantParser(TypeParser):
     def block_reference(self) -> tuple[Function, Block]:
         """`@function, %label`, where the function's body may not have been read yet."""
         function = self.symbol()
-        if not isinstance(function, Function) or function._text is None:
+        is_new = function is self.reader.new_body_of
+        if not isinstance(function, Function) or (function._text is None and not is_new):
             raise self.error("expected a function that has a body", self.at - 1)
         self.expect(",")
         if self.peek()[:1] != "%":
             raise self.expected("a label")
         label = canonical(self.peek())
+        if self.reader.new_body_of is not None and not is_new:
+            return function, self._current_block(function, label)
         block = function._labels.get(label)
         if block is None:
-            if not function._unread:
+            if not function._unread and not is_new:
                 raise self.error(f"{function.reference} has no label {label}")
             block = function._labels[label] = Block(function)
             self.reader.promised_labels[block] = (self, self.at)
         self.at += 1
         return function, block
+
+    def _current_block(self, function: Function, label: str) -> Block:
+        for block in function.blocks:
+            if block.reference == label:
+                self.at += 1
+                return block
+        raise self.error(f"{function.reference} has no label {label}")
 
     def _aggregate(self, type: Type) -> Constant:
         at, opening = self.at, self.peek()

@@ -64,7 +64,7 @@ class GlobalParser(AttributeParser):
         elif key in reader.symbols:
             raise self.error(f"{key} is already defined", at)
         else:
-            symbol.name = name_of(key)
+            symbol._name = name_of(key)
         for slot, content in slots.items():
             setattr(symbol, slot, content)
         symbol._offset, symbol._rank = self.start, len(reader.symbols)
@@ -147,7 +147,7 @@ class GlobalParser(AttributeParser):
                 raise self.error(f"{key} is already defined", at)
             else:
                 names.add(key)
-                argument.name = name_of(key)
+                argument._name = name_of(key)
         self._register(function, name_at, slots)
         return function
 

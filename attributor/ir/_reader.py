@@ -17,7 +17,7 @@ from ._globals import Comdat, GlobalValue
 from ._layout import DataLayout
 from ._metadata import MDNode
 from ._module import Module
-from ._names import canonical, decode, name_of, spell, unescape
+from ._names import canonical, decode, name_of, unescape
 from ._parse import KEYWORD_TYPES, MAX_NESTING, TypeParser, is_digits
 from ._parse_body import BodyParser, use_order_indexes
 from ._parse_globals import GlobalParser
@@ -70,7 +70,8 @@ class Reader:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.source = module._source
+        self.name, self.source = module.name, module._source
+        self.new_body_of: Function | None = None
         self.types = dict(KEYWORD_TYPES)
         self.symbols: dict[str, GlobalValue] = {}
         self.next_number = 0
@@ -81,7 +82,7 @@ class Reader:
         self._node_entries: dict[MDNode, Entry] = {}
         self._definitions: list[Function] = []
         self._intrinsics: dict[tuple[str, FunctionType], Function] = {}
-        self._mentions: dict[str, list[Function]] | None = None
+        self._mentions: dict[Value | None, list[Function]] | None = None
         # What tokens were found to mean before.
         self.constants: dict[tuple[Type, str], Constant] = {}
         self.alignments: dict[str, int] = {}
@@ -89,6 +90,16 @@ class Reader:
         self.attribute_sets: dict[tuple[str, ...], AttributeSet] = {}
         self.attribute_words: dict[str, bool] = {}
         self.flag_sets: dict[frozenset[str], frozenset[str]] = {}
+
+    def for_new_body(self, function: Function, text: str) -> Reader:
+        """A reader of other text, in which names mean what they do after the edits so far."""
+        from copy import copy
+
+        reader = copy(self)
+        reader.name, reader.source = f"<body of {function.reference}>", text
+        reader.symbols, reader.types = self.module._symbols, self.types | self.module._structs
+        reader.new_body_of, reader.promised_labels, reader.constants = function, {}, {}
+        return reader
 
     def _parser(self, entry: Entry, skip: int = 0) -> GlobalParser:
         parser = GlobalParser(self, entry.start, entry.end)
@@ -298,14 +309,16 @@ class Reader:
         if not isinstance(symbol, GlobalValue):
             return ()
         if self._mentions is None:
-            mentions: dict[str, list[Function]] = {}
+            mentions: dict[Value | None, list[Function]] = {}
+            symbols = self.symbols
             find_all = re.compile(_MENTION).findall
             for function in self._definitions:
                 if (text := function._text) is not None:
                     for name in set(find_all(self.source, text.start, text.end)):
-                        mentions.setdefault(canonical("@" + name), []).append(function)
+                        named = symbols.get("@" + name) or symbols.get(canonical("@" + name))
+                        mentions.setdefault(named, []).append(function)
             self._mentions = mentions
-        return self._mentions.get(f"@{spell(symbol.name) if symbol.name else symbol._number}", ())
+        return self._mentions.get(symbol, ())
 
 
 def _check_depth(type: Type, parser: TypeParser) -> None:

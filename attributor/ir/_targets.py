@@ -53,9 +53,7 @@ def infers_layout(llvm_version: int) -> bool:
 
 
 def implied_layout(triple: str, llvm_version: int) -> str | None:
-    """None for a target that is not in the table, and for an LLVM that infers none."""
-    if not infers_layout(llvm_version):
-        return None
+    """None for a target that is not in the table."""
     layout = next((text for key, text in _LAYOUTS.items() if re.match(key, triple + "-")), None)
     if layout is None:
         return None

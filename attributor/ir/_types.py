@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from ._intern import intern
 from ._names import quote, spell
@@ -19,7 +19,8 @@ FLOAT_BITS = {
 
 
 class Type:
-    __slots__ = ("__weakref__", "_text")
+    __slots__ = ("__weakref__", "_holds_pointer", "_text")
+    _holds_pointer: bool
     _text: str
 
     def __str__(self) -> str:
@@ -44,6 +45,30 @@ class Type:
     def contained(self) -> tuple[Type, ...]:
         """The types that this one is directly made of."""
         return ()
+
+    @property
+    def holds_pointer(self) -> bool:
+        """Whether it is a pointer, or has one among its parts at any depth."""
+        try:
+            return self._holds_pointer
+        except AttributeError:
+            for type in parts_first(self, lambda type: hasattr(type, "_holds_pointer")):
+                type._holds_pointer = isinstance(type, PointerType) or any(
+                    part._holds_pointer for part in type.contained
+                )
+            return self._holds_pointer
+
+
+def parts_first(root: Type, is_done: Callable[[Type], bool]) -> Iterator[Type]:
+    """Each type in `root` that is not done, after its parts. The caller must make it done."""
+    pending = [root]  # named structs nest without limit, so no recursion
+    while pending:
+        current = pending.pop()
+        if not is_done(current):
+            if missing := [part for part in current.contained if not is_done(part)]:
+                pending += [current, *missing]
+            else:
+                yield current
 
 
 class VoidType(Type):

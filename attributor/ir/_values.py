@@ -132,12 +132,22 @@ class Editable(Protocol[T]):
     def __set__(self, instance: object, content: T) -> None: ...
 
 
+def renamable() -> Any:
+    """The `name` of a value that can have one. A name that is taken gets a suffix."""
+
+    def set_name(self: Any, name: str) -> None:
+        from ._rename import rename
+
+        rename(self, name)
+
+    return property(attrgetter("_name"), set_name)
+
+
 def editable(slot: str) -> Any:
     """A property over `slot` whose setter is an edit of the module."""
+    from . import _journal  # which imports this module
 
     def set_slot(self: Value, content: object) -> None:
-        from ._journal import update
-
-        update(self, slot, content)
+        _journal.update(self, slot, content)
 
     return property(attrgetter(slot), set_slot)

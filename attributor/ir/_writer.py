@@ -64,7 +64,7 @@ class Writer(Printer):
         self.source = source = module._source
         self.newline = "\r\n" if source[: source.find("\n") + 1].endswith("\r\n") else "\n"
         self.keeps_use_orders = not module._journal.uses_changed
-        self.renumbered: set[Value] = set()
+        self.renumbered = set(module._renamed)  # what the text knows by another name or number
         self.stale: set[Value] = set()  # users of what is renumbered, and bodies to look through
         self._has_attribute_comments = not reprint and "; Function Attrs:" in source
         self._group_numbers = {group: n for n, group in reversed(module._groups.items())}
@@ -97,7 +97,11 @@ class Writer(Printer):
                         pending.append(user)
                     elif isinstance(user, Instruction):
                         self.stale.add(user.function)
-        for symbol in (*module._erased, *module._replacements):  # metadata may name them
+        for symbol in (
+            *module._erased,
+            *module._replacements,
+            *module._renamed,
+        ):  # metadata may name them
             self.stale.update(module._reader.mentioning(symbol))
 
     def is_stale_metadata(self, item: Any) -> bool:
@@ -283,7 +287,7 @@ class Writer(Printer):
                     return ""
                 return old or self.use_order(subject[0], subject[1], top_level=True)
             case "summary":  # it lists the symbols, and is not modelled
-                if module._erased:
+                if module._erased or any(isinstance(v, GlobalValue) for v in module._renamed):
                     return ""
                 return old or " ".join(tokenize(self.source, entry.start, entry.end))
             case "attributes":
@@ -333,7 +337,8 @@ class Writer(Printer):
 
     def _renumber_globals(self, text: str) -> str:
         """Close the gaps that erased `@N` globals leave, which only newer readers allow."""
-        if all(symbol.name for symbol in self.module._erased):
+        renamed = (value for value in self.module._renamed if isinstance(value, GlobalValue))
+        if all(symbol._number < 0 for symbol in (*self.module._erased, *renamed)):
             return text
         unnamed = [symbol._number for symbol in self.module.symbols if not symbol.name]
         numbers = {old: new for new, old in enumerate(unnamed)}

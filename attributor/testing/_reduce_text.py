@@ -72,6 +72,8 @@ def rename_locals(module: ir.Module) -> None:
         values = [*function.arguments, *function.blocks, *function.instructions()]
         stems = {value: _stem(value) for value in values if not isinstance(value.type, ir.VoidType)}
         totals, counts = Counter(stems.values()), Counter[str]()
+        for value in stems:
+            value.name = ""  # or it would be in the way of a new name
         for value, stem in stems.items():
             counts[stem] += 1
             value.name = f"{stem}{counts[stem]}" if totals[stem] > 1 else stem

@@ -1,5 +1,5 @@
 from attributor import parse_module, run_passes
-from attributor.ir import IntType, PointerType, StructType
+from attributor.ir import DataLayout, IntType, PointerType, StructType
 
 ARM = 'target triple = "armv7-unknown-linux-gnueabi"\n'
 
@@ -19,3 +19,8 @@ def test_a_stated_layout_comes_first():
 
 def test_llvm_16_infers_nothing():
     assert parse_module(ARM, llvm_version=16).data_layout.pointer_bits() == 64
+
+
+def test_the_layout_of_a_target_by_itself():
+    assert DataLayout.for_triple("amdgcn-amd-amdhsa", 16).pointer_bits(3) == 32
+    assert DataLayout.for_triple("made-up") is None

@@ -7,8 +7,8 @@ from attributor.ir import (
     IRError,
     parse_module,
     verify,
+    verify_function,
 )
-from attributor.ir._verify import verify_function
 
 
 def body(text, result="void"):

@@ -1,0 +1,76 @@
+"""Giving a global or a local value another name."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from . import _journal
+from ._edit import reserve_name
+from ._edit_module import unused_name
+from ._errors import EditError
+from ._function import Argument, Block, Function
+from ._globals import GlobalValue
+from ._instruction import Instruction
+from ._types import VOID
+
+if TYPE_CHECKING:
+    from ._module import Module
+    from ._values import Value
+
+
+def rename(value: GlobalValue | Argument | Block | Instruction, name: str) -> None:
+    if name == value._name:
+        return
+    if "\0" in name:
+        raise EditError("a name cannot contain a NUL character")
+    if isinstance(value, GlobalValue):
+        _rename_symbol(value, name)
+    elif isinstance(value, Argument) or value.is_attached:
+        _rename_local(value, name)
+    else:  # inserting it makes the name unique
+        _journal.assign(value._module(), value, "_name", name)
+
+
+def _rename_symbol(symbol: GlobalValue, name: str) -> None:
+    module, old_key = symbol.module, symbol._key
+    if module._symbols.get(old_key) is not symbol:
+        raise EditError(f"{old_key} is not one of this module's symbols")
+    if isinstance(symbol, Function) and (symbol.is_intrinsic or name.startswith("llvm.")):
+        raise EditError("a function cannot be renamed to or from an intrinsic")
+    name = unused_name(module, name)
+    _outdate_text(module, symbol)
+    _journal.put(module, module._symbols, old_key, None)
+    _journal.assign(module, symbol, "_name", name)
+    _journal.put(module, module._symbols, symbol._key, symbol)
+
+
+def _rename_local(value: Argument | Block | Instruction, name: str) -> None:
+    function = value.function
+    if value.type is VOID:
+        raise EditError(f"'{value}' has no value to name")
+    function._touch_body()
+    _outdate_text(function.module, value)
+    unique = name and reserve_name(function, name)
+    if function._names is not None:
+        _journal.put(function.module, function._names, value._name, None)
+    _journal.assign(function.module, value, "_name", unique)
+    _journal.assign(function.module, value, "_number", -1)
+    if isinstance(value, Argument):
+        for number, argument in enumerate(each for each in function.arguments if not each._name):
+            if argument._number != number:
+                _outdate_text(function.module, argument)
+                _journal.assign(function.module, argument, "_number", number)
+
+
+def _outdate_text(module: Module, value: Value) -> None:
+    """The users too: what a call means can depend on the name of its callee."""
+    pending = [value]
+    seen = {value}
+    for current in pending:
+        current._touch()
+        if current is value or current._is_composite:
+            users = dict.fromkeys(use.user for use in current.uses)
+            pending += [user for user in users if user not in seen]
+            seen.update(users)
+    _journal.note_changed_uses(module)
+    _journal.put(module, module._renamed, value, True)
