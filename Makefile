@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JOBS ?= 2
 DEMO := examples/demo/ledger.ll
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/attributor analyze $(DEMO) --attribute nounwind,norecurse,willreturn,memory,readonly,captures
@@ -22,6 +22,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
+# For example: make bench BENCH="table --rows web --repeat 3"
+bench: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks.speed $(BENCH)
+
 clean:
 	rm -rf $(VENV) build dist .hypothesis .*_cache
 
@@ -34,6 +38,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
+$(VENV)/.installed-bench: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	@touch $@ $(VENV)/.installed
+
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	@touch $@ $(VENV)/.installed
+	@touch $@ $(VENV)/.installed $(VENV)/.installed-bench

@@ -118,7 +118,7 @@ def reached_symbols(ir: str) -> dict[str, set[str]]:
 
 def openmp(ir: str) -> Facts:
     facts: Facts = {("module", "defined"): VISIBLE}
-    config = rf"^{NAME} = .*KernelEnvironmentTy \{{ \S+ (?:\{{ i8 (\d), i8 (\d), i8 (\d))"
+    config = rf"^{NAME} = .*Env\w* \{{ \S+ (?:\{{ i8 (\d), i8 (\d), i8 (\d))"
     for name, generic_loop, nested, mode in re.findall(config, ir, flags=re.M):
         facts[name, "defined"] = VISIBLE
         facts[name, "SPMD"] = int(mode) >> 1 & 1

@@ -125,6 +125,62 @@ def cfg(n: int, rng: Random) -> Lines:
     yield define("i32 @f(ptr %p, ptr %out, i32 %n)", *body, f"ret i32 {k}")
 
 
+def stores(n: int, rng: Random) -> Lines:
+    """One function with N stores to one array, any of which may be read: it returns 7."""
+    body, total = [f"%array = alloca [{n} x i32]", "store i32 7, ptr %array"], "%x"
+    for i in range(1, n):
+        value = total if i % 4 == 0 else rng.randrange(1000)
+        body += [f"%q{i} = getelementptr inbounds i32, ptr %array, i64 {i}"]
+        body += [f"store i32 {value}, ptr %q{i}"]
+        if i % 10 == 0:
+            body += [f"%l{i} = load i32, ptr %q{rng.randint(1, i)}"]
+            body += [f"%t{i} = xor i32 {total}, %l{i}"]
+            total = f"%t{i}"
+    body += ["%any = getelementptr inbounds i32, ptr %array, i64 %k", "%v = load i32, ptr %any"]
+    body += [f"%t = add i32 %v, {total}", "store i32 %t, ptr %out", "%r = load i32, ptr %array"]
+    yield define("i32 @f(ptr %out, i32 %x, i64 %k)", *body, "ret i32 %r")
+
+
+def switch(n: int, rng: Random) -> Lines:
+    """One switch of N live cases: it returns 7, only reads %p and only writes %out."""
+    cases = [f"  i32 {3 * i}, label %case{i}" for i in range(n)]
+    body = ["%slot = alloca i32", "store i32 0, ptr %slot", "switch i32 %x, label %join ["]
+    body += [*cases, "]"]
+    for i in range(n):
+        body += [
+            f"case{i}:",
+            f"%q{i} = getelementptr i32, ptr %p, i64 {i}",
+            f"%l{i} = load i32, ptr %q{i}",
+            f"%v{i} = add i32 %l{i}, {rng.randrange(1, 1000)}",
+            *([f"store i32 %l{i}, ptr %slot"] if i % 8 == 0 else []),
+            "br label %join",
+        ]
+    body += [
+        "join:",
+        "%v = phi i32 [ 0, %entry ]" + "".join(f", [ %v{i}, %case{i} ]" for i in range(n)),
+        "%k = phi i32 [ 7, %entry ]" + "".join(f", [ 7, %case{i} ]" for i in range(n)),
+    ]
+    body += ["%s = load i32, ptr %slot", "%t = add i32 %s, %v", "store i32 %t, ptr %out"]
+    yield define("i32 @f(ptr %p, ptr %out, i32 %x)", *body, "ret i32 %k")
+
+
+def callers(n: int, rng: Random) -> Lines:
+    """One function with N callers: %k is 7, so all return 7; none captures its pointer."""
+    body = ["%v = load i32, ptr %p", "%w = add i32 %v, %n", "store i32 %w, ptr %p", "ret i32 %k"]
+    yield define("internal i32 @callee(ptr %p, i32 %k, i32 %n)", *body)
+    for i in range(n):
+        yield define(
+            f"i32 @f{i}(ptr %p)",
+            "%slot = alloca i32",
+            "%v = load i32, ptr %p",
+            "store i32 %v, ptr %slot",
+            f"%r = call i32 @callee(ptr %slot, i32 7, i32 {rng.randrange(1000)})",
+            "%w = load i32, ptr %slot",
+            "store i32 %w, ptr %p",
+            "ret i32 %r",
+        )
+
+
 def lds(n: int, rng: Random) -> Lines:
     """N kernels and N helpers, some indirect: a kernel's frame holds all the LDS it can reach."""
     yield AMDGPU
@@ -249,7 +305,14 @@ attributes #1 = { convergent norecurse nounwind }
 
 
 PASSES = {lds: "amdgpu-lower-module-lds", hostcall: "amdgpu-attributor", omp: "openmp-opt"}
-FAMILIES = {family.__name__: family for family in (chain, ring, web, cfg, lds, hostcall, omp)}
+FAMILIES = {
+    family.__name__: family
+    for family in (chain, ring, web, cfg, lds, hostcall, omp, stores, switch, callers)
+}
+
+
+def pass_of(family: str) -> str:
+    return PASSES.get(FAMILIES.get(family), "attributor")
 
 
 def generate(family: str, size: int) -> str:
@@ -265,7 +328,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.list:
         for name, family in FAMILIES.items():
-            print(name, PASSES.get(family, "attributor"), family.__doc__, sep="\t")
+            print(name, pass_of(name), family.__doc__, sep="\t")
     elif args.family and args.n >= 1:
         print(generate(args.family, args.n), end="")
     else:

@@ -71,6 +71,36 @@ def test_cfg():
     assert only_writes(solution, out)
 
 
+def test_stores():
+    module, solution = solved("stores", 100)
+    assert solution.text(potential_constants, Result(module.function("f"))) == "{7}"
+    assert only_writes(solution, module.function("f").arguments[0])
+
+
+def test_switch():
+    module, solution = solved("switch", 50)
+    source, out, _ = module.function("f").arguments
+    assert solution.text(potential_constants, Result(module.function("f"))) == "{7}"
+    assert solution.get(readonly, source)
+    assert only_writes(solution, out)
+
+
+def test_callers():
+    module, solution = solved("callers", 30)
+    for function in module.functions:
+        assert solution.text(potential_constants, Result(function)) == "{7}"
+        assert solution.get(captures, function.arguments[0]) == Captures.NONE
+
+
+@pytest.mark.parametrize(
+    ("family", "work"), [("stores", "store i32"), ("switch", "load i32"), ("callers", "call i32")]
+)
+def test_a_single_shape_is_not_dead_code(family, work):
+    module = parse_module(generate(family, 30))
+    run_passes(module, "attributor")
+    assert module.text().count(work) >= 30
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_is_valid_before_and_after_the_pass(family, llvm):
     text = generate(family, 12)

@@ -1,0 +1,42 @@
+"""How many facts a pass added, counted in the same way on our output and on opt's."""
+
+from benchmarks import llvm_facts
+
+Counts = dict[str, tuple[int, int]]
+
+
+def count(passes: str, before: str, ours: str, theirs: str) -> Counts:
+    """Our count and opt's for each kind of result. All three modules are as opt prints them."""
+    if passes == "amdgpu-lower-module-lds":
+        frames = [llvm_facts.lds_frames(text).values() for text in (ours, theirs)]
+        return {
+            "kernels with a frame": tuple(sum(map(bool, sizes)) for sizes in frames),
+            "bytes in all frames": tuple(map(sum, frames)),
+        }
+    read = llvm_facts.amdgpu if passes == "amdgpu-attributor" else llvm_facts.attributor
+    counts = {"attributes": _gains(*map(read, (before, ours, theirs)))}
+    if passes == "openmp-opt":
+        old, *new = map(llvm_facts.openmp, (before, ours, theirs))
+        # The strength of a fact about the module rises by one for each call that goes.
+        calls = [key for key in old if key[0] == "module"]
+        removed = tuple(sum(facts[key] - old[key] for key in calls) for facts in new)
+        kernels = ({k: v for k, v in facts.items() if k not in calls} for facts in (old, *new))
+        counts = {"kernel facts": _gains(*kernels), "runtime calls removed": removed, **counts}
+    return counts
+
+
+def _gains(before: llvm_facts.Facts, *after: llvm_facts.Facts) -> tuple[int, ...]:
+    """The facts that are new or stronger, on the symbols that every output still defines."""
+    kept = set.intersection(*({_name(symbol) for symbol, _ in facts} for facts in after))
+    return tuple(
+        sum(
+            fact != "defined" and _name(symbol) in kept and strength > before.get((symbol, fact), 0)
+            for (symbol, fact), strength in facts.items()
+        )
+        for facts in after
+    )
+
+
+def _name(symbol: str) -> str:
+    # Without the number of parameters: opt drops those that it has made unused.
+    return symbol.rsplit("/", 1)[0]
