@@ -27,16 +27,21 @@ def count(passes: str, before: str, ours: str, theirs: str) -> Counts:
 
 def _gains(before: llvm_facts.Facts, *after: llvm_facts.Facts) -> tuple[int, ...]:
     """The facts that are new or stronger, on the symbols that every output still defines."""
+    # opt may drop or split a parameter. Then only the function and its result can be compared.
+    same = set.intersection(*({symbol for symbol, _ in facts} for facts in (before, *after)))
     kept = set.intersection(*({_name(symbol) for symbol, _ in facts} for facts in after))
+    old = {(_name(symbol), fact): strength for (symbol, fact), strength in before.items()}
     return tuple(
         sum(
-            fact != "defined" and _name(symbol) in kept and strength > before.get((symbol, fact), 0)
+            strength > old.get((_name(symbol), fact), 0)
             for (symbol, fact), strength in facts.items()
+            if fact != "defined"
+            and (symbol in same if fact.startswith("parameter") else _name(symbol) in kept)
         )
         for facts in after
     )
 
 
 def _name(symbol: str) -> str:
-    # Without the number of parameters: opt drops those that it has made unused.
+    """The symbol without its number of parameters."""
     return symbol.rsplit("/", 1)[0]
