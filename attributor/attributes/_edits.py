@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from attributor.attributes._positions import CallArgument, Position, Result, written
 from attributor.attributes._withdraw import withdraw
@@ -16,6 +16,16 @@ from attributor.ir import (
     MemoryEffects,
     Module,
 )
+
+
+class Written(NamedTuple):
+    """A change of one attribute. None stands for its absence."""
+
+    position: Position
+    result: bool
+    name: str
+    old: Any
+    new: Any
 
 
 class Edits:
@@ -67,6 +77,7 @@ class Edits:
 
     def apply(self) -> bool:
         """Make the edits, and say whether the module changed. On an error none is kept."""
+        self._drop_writable()
         attributes, self._attributes = self._attributes, {}
         steps, self._steps = self._steps, []
         withdrawals, self._withdrawals = self._withdrawals, {}
@@ -74,13 +85,51 @@ class Edits:
         with self.module.transaction():
             for (position, result), new in attributes.items():
                 _write(position, result, new)
-            for position, _ in attributes:
-                _drop_writable(position)
             for step in steps:
                 step()
             for what, functions in withdrawals.items():
                 withdraw(self.module, functions, *what)
         return self.module.revision != before
+
+    def _drop_writable(self) -> None:
+        """`writable` stands for a write on entry, so it cannot stay beside a claim of no writes."""
+        for (position, result), new in list(self._attributes.items()):
+            parts: Iterable[Position] = ()
+            if isinstance(position, Argument | CallArgument):
+                if "writable" in new and ("readonly" in new or "readnone" in new):
+                    parts = [position]
+            elif not result and not new.get("memory", MemoryEffects.ALL).access("argmem") & WRITE:
+                if isinstance(position, Function):
+                    parts = position.arguments
+                elif isinstance(position, Call):
+                    parts = [CallArgument(position, n) for n in range(len(position.arguments))]
+            for part in parts:
+                self.remove(part, "writable")
+
+    def _has_only_attributes(self) -> bool:
+        return not (self._steps or self._withdrawals)
+
+    def _queued_by(self, queue: Callable[[], None]) -> list[Written]:
+        before = dict(self._attributes)
+        queue()
+        self._drop_writable()
+        changes = []
+        for (position, result), new in self._attributes.items():
+            old = before.get((position, result), written(position, result=result))
+            for name in {*old, *new}:
+                if old.get(name) != new.get(name):
+                    changes.append(Written(position, result, name, old.get(name), new.get(name)))
+        return changes
+
+    def _take_back(self, changes: Iterable[Written]) -> None:
+        """Queue the reverse of each change that still stands."""
+        for position, result, name, old, new in reversed(list(changes)):
+            if self.attributes(position, result=result).get(name) != new:
+                continue
+            if old is None:
+                self.remove(position, name, result=result)
+            else:
+                self.add(position, name, old, result=result)
 
 
 def _write(position: Position, result: bool, new: AttributeSet) -> None:
@@ -96,18 +145,3 @@ def _write(position: Position, result: bool, new: AttributeSet) -> None:
         position.attributes = new
     else:
         raise TypeError(f"{position!r} cannot have attributes")
-
-
-def _drop_writable(position: Position) -> None:
-    """`writable` stands for a write on entry, so it cannot stay beside a claim of no writes."""
-    parts: list[Position] = []
-    if isinstance(position, Argument | CallArgument):
-        if "readonly" in written(position) or "readnone" in written(position):
-            parts = [position]
-    elif not written(position).get("memory", MemoryEffects.ALL).access("argmem") & WRITE:
-        if isinstance(position, Function):
-            parts = [*position.arguments]
-        elif isinstance(position, Call):
-            parts = [CallArgument(position, index) for index in range(len(position.arguments))]
-    for part in parts:
-        _write(part, False, written(part).without("writable"))

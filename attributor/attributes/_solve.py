@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 from attributor import engine
 from attributor.attributes._edits import Edits
@@ -15,6 +16,9 @@ from attributor.attributes._program import Program, doubt, is_copied
 from attributor.attributes._sources import returned
 from attributor.engine import FLAG, Attribute, Event, Monitor, Solution, VirtualUse
 from attributor.ir import Argument, Instruction, Module
+
+if TYPE_CHECKING:
+    from attributor.attributes._following import ModuleFollower
 
 Seed = Attribute[Any, Any] | tuple[Attribute[Any, Any], Hashable]
 
@@ -31,51 +35,74 @@ def solve(
     monitor: Monitor | None = None,
     shuffle: int | None = None,
     explain: bool = True,
+    updatable: bool = False,
     verify: bool = False,
     on_event: Callable[[Event], object] | None = None,
 ) -> Solution:
     """Deduce attributes on a module, which is not changed.
 
     See `Program` for `closed_world` and `respect_optnone`, and `engine.solve` for the rest.
-    The solution describes the module as it is now: solve again after an edit.
+    The solution describes the module as it is now. An `updatable` one hears of later edits, and
+    its `update` follows them.
     """
     virtual_uses = list(virtual_uses)
-    program = Program(
+    look = partial(
+        Program,
         module,
         closed_world=closed_world,
-        call_models=call_models,
+        call_models=list(call_models),
         respect_optnone=respect_optnone,
         virtual_uses=virtual_uses,
     )
     with module.frozen():
-        return engine.solve(
-            program,
+        solution = engine.solve(
+            look(),
             seeds,
             virtual_uses=virtual_uses,
             budget=budget,
             monitor=monitor,
             shuffle=shuffle,
-            explain=explain,
+            explain=explain or updatable,
             verify=verify,
             on_event=on_event,
             describe=describe,
         )
+        if updatable:
+            from attributor.attributes._following import ModuleFollower
+
+            solution._follow(ModuleFollower(module, look))
+    return solution
 
 
 def manifest(
     solution: Solution, attributes: Iterable[Attribute[Any, Any]], edits: Edits | None = None
 ) -> None:
-    """Write attributes into the module at their positions; with `edits`, only queue that."""
-    program: Program = solution.program
-    queue = edits or Edits(program.module)
+    """Write attributes into the module at their positions; with `edits`, only queue that.
+
+    An updatable solution remembers what it wrote, and each update keeps that true.
+    """
+    chosen = list(attributes)
+    queue = edits or Edits(solution.program.module)
+    follower = cast("ModuleFollower | None", solution._follower)
+    if follower is None:
+        _queue(solution, chosen, queue)
+        if edits is None:
+            queue.apply()
+        return
+    written = queue._queued_by(partial(_queue, solution, chosen, queue))
+    follower.manifested(written, partial(manifest, solution, chosen))
+    solution._distrust_later_nodes()
+    if edits is None:
+        follower.apply_own(queue)
+
+
+def _queue(solution: Solution, attributes: list[Attribute[Any, Any]], edits: Edits) -> None:
     for attribute in attributes:
         if attribute.manifest is None or attribute.positions is None:
             continue
-        for position in attribute.positions(program):
+        for position in attribute.positions(solution.program):
             if _may_annotate(solution, position):
-                attribute.manifest(queue, position, _worth_writing(solution, attribute, position))
-    if edits is None:
-        queue.apply()
+                attribute.manifest(edits, position, _worth_writing(solution, attribute, position))
 
 
 def _worth_writing(solution: Solution, attribute: Attribute[Any, Any], position: object) -> object:

@@ -3,6 +3,7 @@
 from attributor.engine._attribute import Attribute, Input, VirtualUse, attribute
 from attributor.engine._check import FixpointError
 from attributor.engine._explain import Explanation, Step
+from attributor.engine._follower import Change
 from attributor.engine._lattices import (
     FLAG,
     BitSet,
@@ -25,6 +26,7 @@ __all__ = [
     "BitSet",
     "BoundedInteger",
     "CappedSet",
+    "Change",
     "Event",
     "Explanation",
     "FixpointError",

@@ -10,7 +10,7 @@ from attributor.engine._lattices import describe
 from attributor.engine._solver import Solver
 
 
-def dependence_graph(solver: Solver, every_run: bool) -> networkx.DiGraph[tuple[Any, Any]]:
+def dependence_graph(solver: Solver) -> networkx.DiGraph[tuple[Any, Any]]:
     graph: networkx.DiGraph[tuple[Any, Any]] = networkx.DiGraph()
     for source, inputs in solver.inputs.items():
         for key, view in inputs.items():
@@ -28,7 +28,7 @@ def dependence_graph(solver: Solver, every_run: bool) -> networkx.DiGraph[tuple[
                 value=node.assumed,
                 text=describe(attribute.lattice, node.assumed),
             )
-            for read, how in (node.history.sources if every_run else node.history.reads).items():
+            for read, how in node.history.reads.items():
                 graph.add_edge(reader, (read.attribute, read.position), kind=how.kind)
             for view in node.history.inputs:
                 graph.add_edge(reader, (view.input, view.key), kind="input")

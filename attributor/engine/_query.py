@@ -169,7 +169,7 @@ class RecordingQuery(Query):
         if reader is None:
             raise _not_a_rule(attribute)
         node = solver.nodes[attribute].get(position)
-        if node is None:
+        if node is None or (solver.revision and not solver.revision.admits(node)):
             node = solver.demand(attribute, position, reader)
         if node.settled:
             value = node.assumed
@@ -188,8 +188,9 @@ class RecordingQuery(Query):
         solver = self._solver
         nodes = solver.inputs[source]
         node = nodes.get(key)
-        if node is None:
+        if node is None or (solver.revision and not solver.revision.admits(node)):
             node = nodes[key] = solver.compute(source, key)
+            solver.settled.append(node)
         self._inputs[node] = None
         if node.failure is not None:
             self._fail(node.failure)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, explain
+from attributor.engine._follower import Change, Follower
 from attributor.engine._lattices import FLAG, describe, resolve_part
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Event, Node
@@ -18,6 +20,8 @@ from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
     import networkx
+
+    from attributor.engine._ledger import Ledger
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -38,8 +42,13 @@ class Statistics(NamedTuple):
 class Solution:
     """The values at a fixpoint. A fact that no one asked about yet is solved when it is read."""
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: Solver, seeds: list[Seed]) -> None:
         self._solver = solver
+        self._seeds = seeds
+        self._is_seeded = False
+        self._budget = solver.budget
+        self._ledger: Ledger | None = None
+        self._follower: Follower | None = None
 
     @property
     def program(self) -> Any:
@@ -52,7 +61,7 @@ class Solution:
 
     @property
     def statistics(self) -> Statistics:
-        solver = self._solver
+        solver = self._seeded()
         work: dict[str, tuple[int, int]] = {}
         for attribute, nodes in solver.nodes.items():
             count, runs = work.get(attribute.name, (0, 0))
@@ -61,12 +70,12 @@ class Solution:
         return Statistics(total, solver.runs, solver.falls, solver.phases + 1, work)
 
     def get(self, attribute: Attribute[P, V], position: P) -> V:
-        return self._solver.solve(attribute, position).assumed  # type: ignore[no-any-return]
+        return self._node(attribute, position).assumed  # type: ignore[no-any-return]
 
     def input(self, source: Input[P, V], key: P) -> V:
         """A view of the program, as the rules saw it."""
         try:
-            return source(self._solver.query(None), key)
+            return source(self._current().query(None), key)
         except GaveUp as gave_up:
             place = self._solver.describe(key)
             raise AttributorError(
@@ -78,7 +87,7 @@ class Solution:
         asker = Node(Attribute("question", FLAG, lambda q, _: True), None)
         asker.settled = True
         try:
-            return question(self._solver.query(asker))
+            return question(self._current().query(asker))
         except GaveUp as gave_up:
             reason, at = gave_up.args
             place = "" if at is None else f" at {self._solver.describe(at)}"
@@ -87,11 +96,11 @@ class Solution:
 
     def verify(self) -> None:
         """Run every rule again on the values so far. Raises `FixpointError` if one disagrees."""
-        check(self._solver)
+        check(self._seeded())
 
     def values(self, attribute: Attribute[P, V]) -> dict[P, V]:
         """The value at each position that has been solved."""
-        nodes = self._solver.nodes.get(attribute, {})
+        nodes = self._seeded().nodes.get(attribute, {})
         return {node.position: node.assumed for node in nodes.values() if node.settled}
 
     def text(self, attribute: Attribute[P, V], position: P) -> str:
@@ -104,8 +113,7 @@ class Solution:
         """Why the value does or does not claim `part`: a value, a part's name, or else the best."""
         self._need_history("why")
         wanted = attribute.lattice.best if part is None else resolve_part(attribute.lattice, part)
-        node = self._solver.solve(attribute, position)
-        return explain(node, wanted, self._solver.describe)
+        return explain(self._node(attribute, position), wanted, self._solver.describe)
 
     def graph(self) -> networkx.DiGraph[tuple[Any, Any]]:
         """Edges from each (attribute, position) to what its last run read, inputs included.
@@ -115,18 +123,125 @@ class Solution:
         from attributor.engine._graph import dependence_graph
 
         self._need_history("graph")
-        return dependence_graph(self._solver, every_run=False)
+        return dependence_graph(self._seeded())
 
     def outdated_by(self, source: Input[P, Any], key: P) -> set[tuple[Attribute[Any, Any], Any]]:
         """The facts whose value may change if this input does."""
-        import networkx
+        ledger = self._accounts("outdated_by")
+        view = self._solver.inputs[source].get(key)
+        readers = ledger.downstream(view) if view else ()
+        return {(each.attribute, each.position) for each in readers if isinstance(each, Node)}
 
-        from attributor.engine._graph import dependence_graph
+    def update(
+        self, edited: Iterable[Hashable] = (), removed: Iterable[Hashable] = ()
+    ) -> list[Change]:
+        """Solve again what edits can reach, and list the changes to facts that were asked for.
 
-        self._need_history("outdated_by")
-        graph = dependence_graph(self._solver, every_run=True)
-        readers = networkx.ancestors(graph, (source, key)) if (source, key) in graph else ()
-        return {reader for reader in readers if isinstance(reader[0], Attribute)}
+        edited   positions and keys of inputs at which the program is different now.
+        removed  those that it no longer has.
+
+        A solution for a module finds out the edits by itself. Each update has the budget anew.
+        """
+        follower = self._follower
+        if follower is None:
+            raise AttributorError("update() needs a solution made with updatable=True")
+        gone = set(removed)
+        with follower.updating(self) as (altered, suspect):
+            for position in (*edited, *gone):
+                altered.update(follower.places(position))
+            ledger = self._accounts("update")
+            places = ledger.by_place if suspect is None else (*altered, *suspect)
+            groups = [each.group for place in places for each in ledger.by_place.get(place, ())]
+            if suspect is None:
+                altered.update(ledger.by_place)
+                groups += [each.group for each in ledger.entries.values()]
+            ledger.all_is_provisional = self._is_seeded = False
+            return self._revise([*groups, *ledger.provisional], altered, gone)
+
+    @contextmanager
+    def assuming(
+        self, attribute: Attribute[P, V], position: P, part: V | str | None = None
+    ) -> Iterator[list[Change]]:
+        """Within the block, answer as if `part` were given. Gives the other facts that change."""
+        solver, lattice = self._seeded(), attribute.lattice
+        self._need_history("assuming")
+        wanted = lattice.best if part is None else resolve_part(lattice, part)
+        fact, before = (attribute, position), solver.assumptions
+        node = self._node(*fact)
+
+        def revised(assumptions: dict[Any, Any]) -> list[Change]:
+            entry = self._accounts("assuming").entries.get(node)
+            solver.assumptions = assumptions
+            return self._revise([entry and entry.group], set(), ())
+
+        given = lattice.join(solver.given(node), lattice.meet(lattice.best, wanted))
+        changes = revised(before | {fact: given})
+        try:
+            yield [change for change in changes if change[:2] != fact]
+        finally:
+            revised(before)
+
+    def what_if(
+        self, attribute: Attribute[P, V], position: P, part: V | str | None = None
+    ) -> list[Change]:
+        """What else would change, of the facts that were asked for, if `part` were given."""
+        with self.assuming(attribute, position, part) as changes:
+            return changes
+
+    def _node(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
+        solver = self._solver if self._follower is None else self._current()
+        node = solver.solve(attribute, position)
+        if solver.explain:
+            solver.asked.add(node)
+        return node
+
+    def _current(self) -> Solver:
+        if self._follower and self._follower.is_behind():
+            raise AttributorError("the program was edited since the solve: call update() first")
+        return self._solver
+
+    def _seeded(self) -> Solver:
+        """An update leaves the seeds at new positions until something lists all facts."""
+        solver = self._current()
+        if not self._is_seeded:
+            pairs = [pair for seed in self._seeds for pair in _pairs(solver.program, seed)]
+            for attribute, position in solver.worklist.ordered(pairs):
+                self._node(attribute, position)
+            solver.report()
+            self._is_seeded = True
+        return solver
+
+    def _follow(self, follower: Follower) -> None:
+        self._follower = follower
+        self._accounts("update")
+
+    def _distrust_later_nodes(self) -> None:
+        """What is solved from now on may rest on what a manifest wrote."""
+        self._accounts("update").all_is_provisional = True
+
+    def _accounts(self, method: str) -> Ledger:
+        from attributor.engine._ledger import Ledger
+
+        self._need_history(method)
+        if self._solver.failure:
+            raise self._solver.failure
+        if self._ledger is None:
+            self._ledger = Ledger(self._follower or Follower())
+        self._ledger.enter(self._solver.take_settled())
+        return self._ledger
+
+    def _revise(self, groups: list[Any], edited: set[Hashable], gone: Any) -> list[Change]:
+        from attributor.engine._revision import Revision
+
+        solver = self._solver
+        assert self._ledger
+        if self._budget is not None:
+            solver.budget = solver.runs + self._budget
+        solver.exhausted, solver.pause = False, 0
+        changes = Revision(solver, self._ledger, edited, gone).run(groups)
+        solver.exhausted |= self._ledger.has_cut_off()
+        solver.report()
+        return changes
 
     def _need_history(self, method: str) -> None:
         if not self._solver.explain:
@@ -142,6 +257,7 @@ def solve(
     monitor: Monitor | None = None,
     shuffle: int | None = None,
     explain: bool = True,
+    updatable: bool = False,
     verify: bool = False,
     on_event: Callable[[Event], object] | None = None,
     describe: Callable[[Any], str] = str,
@@ -153,6 +269,7 @@ def solve(
     monitor   can stop the solve in the same way, by a deadline or from another thread.
     shuffle   a seed for a random schedule, to test that the result does not depend on it.
     explain   keep reads and reasons, for `why` and `graph`. Without them a solve is faster.
+    updatable also keep who read what, for `update`.
     verify    run every rule again on the result; raises `FixpointError` if one disagrees.
     on_event  is called with each `Event`.
     describe  names a position or a place in messages.
@@ -165,17 +282,17 @@ def solve(
         budget=budget,
         monitor=monitor,
         shuffle=shuffle,
-        explain=explain,
+        explain=explain or updatable,
         on_event=on_event,
         describe=describe,
     )
-    pairs = [pair for seed in seeds for pair in _pairs(program, seed)]
-    for attribute, position in solver.worklist.ordered(pairs):
-        solver.solve(attribute, position)
-    solver.report()
+    solution = Solution(solver, list(seeds))
+    solution._seeded()
     if verify:
-        check(solver)
-    return Solution(solver)
+        solution.verify()
+    if updatable:
+        solution._follow(Follower())
+    return solution
 
 
 def _pairs(program: object, seed: Seed) -> list[tuple[Attribute[Any, Any], Hashable]]:

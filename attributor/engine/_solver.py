@@ -20,7 +20,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from heapq import heappop, heappush
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
 from attributor.engine._monitor import Monitor
@@ -28,6 +28,9 @@ from attributor.engine._node import Cause, Event, EventKind, Fall, History, Inpu
 from attributor.engine._query import GaveUp, Query, RecordingQuery
 from attributor.engine._worklist import DeepestFirst, Shuffled, Worklist
 from attributor.errors import AttributorError
+
+if TYPE_CHECKING:
+    from attributor.engine._revision import Revision
 
 _MAX_DEPTH = 32
 _RUNS_BETWEEN_REPORTS = 256
@@ -71,7 +74,6 @@ class Solver:
         self.virtual_uses: dict[Hashable, list[VirtualUse]] = {}
         for use in virtual_uses:
             self.virtual_uses.setdefault(use.value, []).append(use)
-        self.worklist: Worklist = DeepestFirst() if shuffle is None else Shuffled(shuffle)
         self.runs = self.falls = self.phases = 0
         self.exhausted = False
         self.budget = budget
@@ -79,18 +81,37 @@ class Solver:
         self.pause = 0  # the number of runs at which to look at the budget and the monitor
         self._reported = 0
         self._on_event = on_event
-        self._is_shuffled = shuffle is not None
+        self._shuffle = shuffle
         self._is_observed = explain or on_event is not None
+        # The rest is kept only with `explain`, for updates.
+        self.settled: list[Node | InputNode | list[Node]] = []  # a list was settled as one
+        self.asked: set[Node | InputNode] = set()
+        self.assumptions: dict[tuple[Attribute[Any, Any], Hashable], Any] = {}
+        self.revision: Revision | None = None
         self._stack: list[Node] = []
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Forget a failure, and all that is unsettled."""
+        for node in self._stack:
+            if not node.settled:
+                del self.nodes[node.attribute][node.position]
+        shuffle = self._shuffle
+        self.worklist: Worklist = DeepestFirst() if shuffle is None else Shuffled(shuffle)
+        self._stack = []
         self._components: list[int] = []  # where each starts on the stack
         self._watched: list[int] = []  # heap of nodes that the other kind may have seen outdated
         self._depth = 0
-        self._failure: BaseException | None = None
+        self.failure: BaseException | None = None
+
+    def take_settled(self) -> list[Node | InputNode | list[Node]]:
+        settled, self.settled = self.settled, []
+        return settled
 
     def solve(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
         """The settled node."""
-        if self._failure:
-            raise self._failure
+        if self.failure:
+            raise self.failure
         node = self.nodes[attribute].get(position)
         if node is not None:
             return node
@@ -106,11 +127,11 @@ class Solver:
         except _OutOfBudget:
             self._cut_off()
         except _RuleFailed as failed:
-            self._failure = failed.error
+            self.failure = failed.error
         except BaseException as interruption:
-            self._failure = interruption
-        if self._failure:
-            raise self._failure
+            self.failure = interruption
+        if self.failure:
+            raise self.failure
         return self.nodes[attribute][position]
 
     def report(self) -> None:
@@ -127,7 +148,7 @@ class Solver:
             node = self._create(attribute, position)
             if node.settled:
                 return node
-            if self._is_shuffled and self.worklist.defers():
+            if self._shuffle is not None and self.worklist.defers():
                 self._enqueue(node)
                 return node
             components = self._components
@@ -193,6 +214,8 @@ class Solver:
     def given(self, node: Node) -> Any:
         """What is known of a node without deduction."""
         attribute = node.attribute
+        if self.assumptions and (attribute, node.position) in self.assumptions:
+            return self.assumptions[attribute, node.position]
         if attribute.known is None:
             return attribute._worst
         history = node.history
@@ -210,6 +233,9 @@ class Solver:
 
     def compute(self, source: Input[Any, Any], key: Hashable) -> InputNode:
         node = InputNode(source, key)
+        if self.revision and (former := self.revision.former(source, key)):
+            node = former
+            InputNode.__init__(node, source, key)
         q = RecordingQuery(self, None, node.inputs) if self.explain else Query(self, None)
         try:
             node.value = source.compute(q, key)
@@ -229,14 +255,13 @@ class Solver:
     def _create(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
         node = Node(attribute, position)
         if self.explain:
-            node.history = History()
-        if attribute.known is not None:
+            node = self._with_history(node)
+        elif attribute.known is not None:
             node.known = node.assumed = self.given(node)
         self.nodes[attribute][position] = node
         best = attribute._best
         is_open = node.known != best
         if node.history:
-            node.history.given = node.known
             node.history.cut_off = is_open and self.exhausted
         if is_open and not self.exhausted:
             if not attribute.inductive:
@@ -247,6 +272,15 @@ class Solver:
             self._emit("created", node)
         if node.index < 0:
             self._settle(node)
+        return node
+
+    def _with_history(self, node: Node) -> Node:
+        attribute, position = node.attribute, node.position
+        if self.revision and (former := self.revision.former(attribute, position)):
+            node = former
+            Node.__init__(node, attribute, position)
+        node.history = History()
+        node.known = node.assumed = node.history.given = self.given(node)
         return node
 
     def _drive(self, base: int, waiting: Node | None) -> None:
@@ -271,11 +305,7 @@ class Solver:
                     self._run(node)
             elif not (self._watched and self._next_phase(start)):
                 components.pop()
-                while len(stack) > start:
-                    node = stack.pop()
-                    if not node.settled:
-                        self._settle(node)
-                    node.readers = node.onlookers = None
+                self._settle_from(start)
 
     def _run(self, node: Node) -> None:
         if self.runs >= self.pause:
@@ -438,17 +468,29 @@ class Solver:
                 self.falls += 1
                 if self._on_event:
                     self._emit("fell", node)
-            self._settle(node)
-        self._stack, self._components = [], []
+        self._settle_from(0)
+        self.start_afresh()
 
     def _enqueue(self, node: Node) -> None:
         if not node.queued:
             node.queued = True
             self.worklist.push(node.index, node.runs)
 
+    def _settle_from(self, start: int) -> None:
+        stack, first = self._stack, len(self.settled)
+        while len(stack) > start:
+            node = stack.pop()
+            if not node.settled:
+                self._settle(node)
+            node.readers = node.onlookers = None
+        if len(self.settled) > first + 1:
+            self.settled[first:] = [cast("list[Node]", self.settled[first:])]
+
     def _settle(self, node: Node) -> None:
         node.known = node.assumed
         node.settled = True
+        if node.history:
+            self.settled.append(node)
         if self._on_event:
             self._emit("settled", node)
 

@@ -10,35 +10,53 @@ from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager
 from threading import Lock
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from ._errors import EditError
 from ._values import Value, add_use, link, remove_use, unlink
 
 if TYPE_CHECKING:
+    from ._edit_log import EditLog
     from ._function import Block
     from ._globals import GlobalValue
     from ._instruction import Instruction
     from ._module import Module
     from ._operations import Phi
 
+# Slots that only help to write text, so that no log hears of them.
+_BOOKKEEPING = frozenset(["_dirty", "_body_dirty", "_names", "_next_rank"])
+
 
 class Journal:
-    __slots__ = ("_freezes", "_lock", "_undo", "revision", "uses_changed")
+    __slots__ = ("_freezes", "_lock", "_undo", "logs", "revision", "uses_changed")
 
     def __init__(self) -> None:
         self.revision = 0
         self.uses_changed = False
         self._freezes = 0
         self._lock = Lock()
-        self._undo: list[Callable[[], object]] | None = None
+        self._undo: list[tuple[Callable[[], object], object]] | None = None
+        self.logs: WeakSet[EditLog] | None = None
 
-    def record(self, undo: Callable[[], object]) -> None:
-        """Announce a change that is about to be made."""
+    def watch(self, log: EditLog) -> None:
+        with self._lock:
+            if self.logs is None:
+                self.logs = WeakSet()
+            self.logs.add(log)
+
+    def record(self, undo: Callable[[], object], subject: object) -> None:
+        """Announce a change that is about to be made to a value or the module."""
         if self._freezes:
             raise EditError("the module is frozen, so it cannot be edited now")
         self.revision += 1
         if self._undo is not None:
-            self._undo.append(undo)
+            self._undo.append((undo, subject))
+        if self.logs is not None:
+            self._tell(subject)
+
+    def _tell(self, subject: object) -> None:
+        for log in self.logs or ():
+            log.note(subject)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -59,7 +77,9 @@ class Journal:
             yield
         except BaseException:
             while len(log) > start:
-                log.pop()()
+                undo, subject = log.pop()
+                self._tell(subject)
+                undo()
                 self.revision += 1
             raise
         finally:
@@ -69,7 +89,8 @@ class Journal:
 def assign(module: Module | None, target: object, slot: str, content: object) -> None:
     if module is not None:
         old = getattr(target, slot)
-        module._journal.record(lambda: setattr(target, slot, old))
+        subject = None if slot in _BOOKKEEPING else target
+        module._journal.record(lambda: setattr(target, slot, old), subject)
     setattr(target, slot, content)
 
 
@@ -92,14 +113,21 @@ def put(module: Module, table: MutableMapping[Any, Any], key: object, content: o
             module._views.clear()
 
     old = table.get(key)
-    module._journal.record(lambda: store(old))
+    subject = key  # such as a value that is replaced
+    if table is module._symbols:
+        subject = content or old
+    elif table is module._named_metadata:
+        subject = module
+    elif old is None and content is None:
+        subject = None
+    module._journal.record(lambda: store(old), subject)
     store(content)
 
 
-def _change_uses(module: Module | None, undo: Callable[[], object]) -> None:
+def _change_uses(module: Module | None, subject: Value, undo: Callable[[], object]) -> None:
     if module is not None:
         note_changed_uses(module)
-        module._journal.record(undo)
+        module._journal.record(undo, subject)
 
 
 def note_changed_uses(module: Module) -> None:
@@ -117,7 +145,7 @@ def set_operand(user: Instruction | GlobalValue, index: int, value: Value) -> No
     old = user.operands[index]
     if old is not value:
         user._touch()
-        _change_uses(user._module(), lambda: store(old))
+        _change_uses(user._module(), user, lambda: store(old))
         store(value)
 
 
@@ -132,7 +160,7 @@ def set_operands(user: Instruction | GlobalValue, operands: list[Value]) -> None
     old = user.operands
     if old != operands:
         user._touch()
-        _change_uses(user._module(), lambda: store(old))
+        _change_uses(user._module(), user, lambda: store(old))
         store(operands)
 
 
@@ -152,7 +180,7 @@ def _pop_incoming(phi: Phi) -> None:
 
 def append_incoming(phi: Phi, value: Value, block: Block) -> None:
     phi._touch()
-    _change_uses(phi._module(), lambda: _pop_incoming(phi))
+    _change_uses(phi._module(), phi, lambda: _pop_incoming(phi))
     _push_incoming(phi, value, block)
 
 
@@ -166,18 +194,18 @@ def swap_out_incoming(phi: Phi, index: int) -> None:
 
     set_operand(phi, index, value)
     phi._touch()
-    _change_uses(phi._module(), undo)
+    _change_uses(phi._module(), phi, undo)
     phi.incoming_blocks[index] = block
     _pop_incoming(phi)
 
 
 def start_using(module: Module, user: Value) -> None:
-    _change_uses(module, lambda: unlink(user))
+    _change_uses(module, user, lambda: unlink(user))
     link(user)
 
 
 def stop_using(module: Module, user: Value) -> None:
-    _change_uses(module, lambda: link(user))
+    _change_uses(module, user, lambda: link(user))
     unlink(user)
 
 
@@ -217,11 +245,11 @@ def _splice_out(owner: Any, member: Any) -> None:
 
 
 def attach(module: Module, owner: Value, member: Value, before: Value | None) -> None:
-    _change_uses(module, lambda: _splice_out(owner, member))
+    _change_uses(module, member, lambda: _splice_out(owner, member))
     _splice_in(owner, member, before)
 
 
 def detach(module: Module, owner: Value, member: Instruction | Block) -> None:
     following = member._next
-    _change_uses(module, lambda: _splice_in(owner, member, following))
+    _change_uses(module, member, lambda: _splice_in(owner, member, following))
     _splice_out(owner, member)

@@ -1,0 +1,185 @@
+"""How a solution follows the edits of a module.
+
+Rules look at instructions directly, so an edit is traced by *places*, which are of three kinds:
+all of one function or global, what its users can see of a symbol, and the use list of a constant.
+A rule may look at the function of its own position, at the symbols that this names, and at what a
+value that it read names. All else it reads through inputs.
+"""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from types import FunctionType, ModuleType
+from typing import Any
+
+from attributor.attributes._edits import Edits, Written
+from attributor.attributes._program import Program
+from attributor.engine import Attribute, Solution
+from attributor.engine._follower import Edited, Follower
+from attributor.ir import (
+    Argument,
+    AttributeSet,
+    Block,
+    Call,
+    DataLayout,
+    Function,
+    GlobalValue,
+    Instruction,
+    MDNode,
+    Module,
+    Type,
+    Value,
+)
+from attributor.ir._edit_log import EditLog
+
+_HEADER, _USES = "header", "uses"
+_LOCAL = (Instruction, Argument, Block)
+_ATOMS = frozenset([bool, int, str, float, bytes, type(None), AttributeSet])
+_OPAQUE = (Type, MDNode, DataLayout, Program, Attribute, type, FunctionType, ModuleType)
+
+
+class ModuleFollower(Follower):
+    def __init__(self, module: Module, look_again: Callable[[], Program]) -> None:
+        self._module = module
+        self._look_again = look_again
+        self._log = EditLog(module)
+        self._written: list[Written] = []
+        self._manifests: list[Callable[[], None]] = []
+
+    def places(self, position: Any) -> Collection[Hashable]:
+        if isinstance(position, _LOCAL) and not isinstance(position, Call):
+            return (position.function,)
+        found: set[Hashable] = set()
+        for thing in _things_in(position):
+            if isinstance(thing, _LOCAL):
+                found.add(thing.function)
+                if isinstance(thing, Call) and (listed := thing.metadata.get("callees")):
+                    found.update(self.mentions(listed.operands))
+            elif isinstance(thing, Module):
+                found.add(thing)
+            else:
+                found.update([thing, (_USES, thing), *self.mentions(thing)])
+        return tuple(found) or (position,)
+
+    def mentions(self, value: Any) -> Collection[Hashable]:
+        if type(value) in _ATOMS:
+            return ()
+        found: set[Hashable] = set()
+        for thing in _things_in(value):
+            if isinstance(thing, _LOCAL):
+                found.add(thing.function)
+            elif isinstance(thing, Value):
+                parts = _with_parts([thing])
+                found.update((_HEADER, each) for each in parts if isinstance(each, GlobalValue))
+                found.update(each.function for each in parts if isinstance(each, Block))
+        return tuple(found)
+
+    def is_gone(self, position: Any) -> bool:
+        return any(map(_is_erased, _things_in(position)))
+
+    def is_behind(self) -> bool:
+        return bool(self._log)
+
+    def manifested(self, written: list[Written], again: Callable[[], None]) -> None:
+        """Remember what a manifest wrote, which the next update must not take as given."""
+        self._written += written
+        self._manifests.append(again)
+
+    def apply_own(self, edits: Edits) -> None:
+        """Make edits that change no fact of the solution, if they are only of attributes."""
+        self._log.is_paused = edits._has_only_attributes()
+        try:
+            edits.apply()
+        finally:
+            self._log.is_paused = False
+
+    @contextmanager
+    def updating(self, solution: Solution) -> Iterator[Edited]:
+        manifests, self._manifests = self._manifests, []
+        edits = Edits(self._module)
+        edits._take_back(each for each in self._written if not self.is_gone(each.position))
+        self._written = []
+        self.apply_own(edits)
+
+        old, new = solution.program, self._look_again()
+        solution._solver.program = new
+        edited = self._edited(set(old.definitions) ^ set(new.definitions))
+        if self._log.module or old.has_valid_null != new.has_valid_null:
+            edited = Edited(edited.altered, None)
+        self._log.clear()
+        with self._module.frozen():
+            yield edited
+        for manifest in manifests:
+            manifest()
+
+    def _edited(self, gained_or_lost_body: Iterable[Function]) -> Edited:
+        log = self._log
+        headers = _with_users([*log.headers, *gained_or_lost_body])
+        symbols = [each for each in headers if isinstance(each, GlobalValue)]
+        bodies = {each.function for each in headers if isinstance(each, _LOCAL)}
+        bodies.update(log.bodies, (each for each in symbols if isinstance(each, Function)))
+
+        used = [operand for operands in log.operands.values() for operand in operands]
+        for symbol in symbols:
+            used += symbol.operands
+        for function in bodies:
+            for instruction in function.instructions():
+                used += instruction.operands
+        parts = _with_parts(each for each in used if not isinstance(each, _LOCAL))
+        # A block's address may be taken in another function.
+        bodies.update(each.function for each in parts if isinstance(each, Block))
+        altered: set[Hashable] = {*bodies, *symbols, *((_HEADER, each) for each in symbols)}
+        # Numbers and the like have no use list.
+        suspect = [(_USES, each) for each in parts if each._uses is not None]
+        return Edited(altered, [self._module, *suspect])
+
+
+def _things_in(root: object) -> Iterator[Value | Module]:
+    """The values of the IR that a position or a fact holds, however it is built."""
+    pending, seen = [root], set()
+    while pending:
+        current = pending.pop()
+        if type(current) in _ATOMS or id(current) in seen:
+            continue
+        seen.add(id(current))
+        if isinstance(current, Value | Module):
+            yield current
+        elif not isinstance(current, _OPAQUE):
+            pending += gc.get_referents(current)
+
+
+def _with_parts(constants: Iterable[Value]) -> dict[Value, None]:
+    found = dict.fromkeys(constants)
+    pending = list(found)
+    for current in pending:
+        if not isinstance(current, (GlobalValue, *_LOCAL)):
+            fresh = [part for part in current.operands if part not in found]
+            found.update(dict.fromkeys(fresh))
+            pending += fresh
+    return found
+
+
+def _with_users(symbols: Iterable[GlobalValue]) -> dict[Value, None]:
+    """The symbols, the constants and globals from which they can be reached, and their users."""
+    found: dict[Value, None] = dict.fromkeys(symbols)
+    pending = list(found)
+    for current in pending:
+        for use in current.uses:
+            if use.user not in found:
+                found[use.user] = None
+                if not isinstance(use.user, Instruction):
+                    pending.append(use.user)
+    return found
+
+
+def _is_erased(thing: Value | Module) -> bool:
+    if isinstance(thing, Argument):
+        return thing not in thing.function.arguments or not thing.function.is_attached
+    if isinstance(thing, Instruction | Block):
+        return not (thing.is_attached and thing.function.is_attached)
+    if isinstance(thing, GlobalValue):
+        return not thing.is_attached
+    parts = _with_parts(thing.operands) if isinstance(thing, Value) else ()
+    return any(_is_erased(each) for each in parts if isinstance(each, GlobalValue | Block))
