@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from attributor._printable import printable
 from attributor.engine._attribute import Attribute
 from attributor.engine._lattices import FLAG, at_least, describe
 from attributor.engine._node import Cause, History, Node, Read
@@ -13,10 +14,15 @@ from attributor.engine._node import Cause, History, Node, Read
 _MAX_INDENT = 12
 _BUDGET = "the budget ran out"
 _UNEXPLAINED = "its rule gives less"
+_AS_FOUND = "that is what its rule finds"
 
 
 class Step(NamedTuple):
-    """One fact in an explanation. It is a cause of the nearest earlier step of less depth."""
+    """One fact in an explanation. It is a cause of the nearest earlier step of less depth.
+
+    It reads "`claim` `verdict` for `position`". The verdict is "holds", "does not hold", or, where
+    the lattice has no words for what was lost, "is" and the value.
+    """
 
     depth: int
     attribute: Attribute[Any, Any]
@@ -25,6 +31,7 @@ class Step(NamedTuple):
     holds: bool
     reason: str | None
     at: Any
+    verdict: str
 
 
 class Explanation:
@@ -42,18 +49,38 @@ class Explanation:
         lines = []
         for step in self.steps:
             indent = "  " * min(step.depth, _MAX_INDENT if self.holds else 0)
-            verdict = "holds" if step.holds else "does not hold"
-            line = f"{step.claim} {verdict} for {self._describe(step.position)}"
+            line = f"{step.claim} {step.verdict} for {self._describe(step.position)}"
             line += f": {step.reason}" if step.reason else ""
             lines.append(indent + ("because " if step.depth else "") + line)
             if step.at is not None:
                 lines.append(f"{indent}    at {self._describe(step.at)}")
-        return "\n".join(lines)
+        return "\n".join(map(printable, lines))
+
+    def _repr_html_(self) -> str:
+        from attributor.engine._notebook import explanation_html
+
+        return explanation_html(self.steps, self._describe)
 
 
 def explain(node: Node, part: Any, name_of: Callable[[Any], str]) -> Explanation:
     holds = at_least(node.attribute.lattice, node.assumed, part)
     return Explanation(_support(node, part) if holds else _losses(node, part), name_of)
+
+
+def default_part(node: Node) -> Any:
+    """What `why` asks about if no part is named: the best, or what a plain value lost last."""
+    lattice, history = node.attribute.lattice, _history(node)
+    if _is_plain(node) and len(history.falls) > 1:
+        if not at_least(lattice, node.assumed, before := history.falls[-2].value):
+            return before
+    return lattice.best
+
+
+def first_step(node: Node, part: Any) -> tuple[Step, list[tuple[Node, Any]]]:
+    """The start of an explanation, and the questions that it leads to. The explorer shares them."""
+    if at_least(node.attribute.lattice, node.assumed, part):
+        return _holding(node, part, 0, is_repeat=False)
+    return _lost(node, part, 0, is_repeat=False)
 
 
 def _history(node: Node) -> History:
@@ -69,51 +96,79 @@ def _claim(node: Node, value: Any) -> str:
     return f"{name} ({text})"
 
 
+def _is_plain(node: Node) -> bool:
+    """Whether it is a set, a number or the like: a value that reads better than a lost claim."""
+    lattice = node.attribute.lattice
+    return lattice is not FLAG and not hasattr(lattice, "claim") and not hasattr(lattice, "part")
+
+
 def _support(root: Node, part: Any) -> list[Step]:
     steps: list[Step] = []
     seen: set[Node] = set()
     pending = [(0, root, part)]
     while pending:
         depth, node, value = pending.pop()
-        history = _history(node)
-        grounds = [read for read in history.reads if read.assumed != read.attribute.lattice.worst]
-        reason: str | None
-        if at_least(node.attribute.lattice, history.given, value):
-            reason, grounds = "it is given", []
-        elif node in seen:
-            reason, grounds = "see above", []
-        elif history.cut_off:
-            reason, grounds = "it was proved before the budget ran out", []
-        else:
-            reason = None if grounds else "nothing contradicts it"
+        step, grounds = _holding(node, value, depth, is_repeat=node in seen)
         seen.add(node)
-        claim = _claim(node, value)
-        steps.append(Step(depth, node.attribute, node.position, claim, True, reason, None))
-        pending += [(depth + 1, ground, ground.assumed) for ground in reversed(grounds)]
+        steps.append(step)
+        pending += [(depth + 1, *ground) for ground in reversed(grounds)]
     return steps
+
+
+def _holding(
+    node: Node, part: Any, depth: int, *, is_repeat: bool
+) -> tuple[Step, list[tuple[Node, Any]]]:
+    history = _history(node)
+    grounds: list[Node] = []
+    reason: str | None
+    if at_least(node.attribute.lattice, history.given, part):
+        reason = "it is given"
+    elif is_repeat:
+        reason = "see above"
+    elif history.cut_off:
+        reason = "it was proved before the budget ran out"
+    else:
+        grounds = [read for read in history.reads if read.assumed != read.attribute.lattice.worst]
+        reason = None if grounds else "nothing contradicts it"
+    claim = _claim(node, part)
+    step = Step(depth, node.attribute, node.position, claim, True, reason, None, "holds")
+    return step, [(ground, ground.assumed) for ground in grounds]
 
 
 def _losses(node: Node, part: Any) -> list[Step]:
     steps: list[Step] = []
     asked: dict[Node, list[Any]] = {}  # a part need not be hashable
     while True:
-        cause, time = _cause(node, part)
-        if part in asked.setdefault(node, []):
-            cause = Cause(part, "it would rest on itself", None)
+        step, sources = _lost(node, part, len(steps), is_repeat=part in asked.setdefault(node, []))
         asked[node].append(part)
-        claim, source = _claim(node, part), cause.source
-        reason, at = cause.reason, cause.at
-        if source:
-            part = _lacking_part(node, part, source, cause.source_part, time)
-            if at_least(source.attribute.lattice, source.assumed, part):
-                source = None
-                if _history(node).cut_off:  # before the phase that would have used the source
-                    reason, at = _BUDGET, None
-                reason = reason or _UNEXPLAINED
-        steps.append(Step(len(steps), node.attribute, node.position, claim, False, reason, at))
-        if source is None:
+        steps.append(step)
+        if not sources:
             return steps
-        node = source
+        ((node, part),) = sources
+
+
+def _lost(
+    node: Node, part: Any, depth: int, *, is_repeat: bool
+) -> tuple[Step, list[tuple[Node, Any]]]:
+    cause, time = _cause(node, part)
+    if is_repeat:
+        cause = Cause(part, "it would rest on itself", None)
+    reason, at, sources = cause.reason, cause.at, []
+    if source := cause.source:
+        lacking = _lacking_part(node, part, source, cause.source_part, time)
+        if not at_least(source.attribute.lattice, source.assumed, lacking):
+            sources = [(source, lacking)]
+        elif _history(node).cut_off:  # before the phase that would have used the source
+            reason, at = _BUDGET, None
+        else:
+            reason = reason or _UNEXPLAINED
+    attribute = node.attribute
+    if _is_plain(node):
+        claim, verdict = attribute.name, f"is {describe(attribute.lattice, node.assumed)}"
+        reason = _AS_FOUND if reason == _UNEXPLAINED else reason
+    else:
+        claim, verdict = _claim(node, part), "does not hold"
+    return Step(depth, attribute, node.position, claim, False, reason, at, verdict), sources
 
 
 def _cause(node: Node, part: Any) -> tuple[Cause, int]:
@@ -132,6 +187,8 @@ def _cause(node: Node, part: Any) -> tuple[Cause, int]:
     else:
         if history.cut_off:
             return Cause(part, _BUDGET, None), time
+    if _is_plain(node):  # the step states the value, so the cause that decided it comes first
+        causes = sorted(causes, key=lambda cause: cause.bound != node.assumed)
     for cause in causes:
         if not at_least(lattice, cause.bound, part):
             return cause, time

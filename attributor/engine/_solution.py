@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
 from attributor.engine._check import check
-from attributor.engine._explain import Explanation, explain
+from attributor.engine._explain import Explanation, default_part, explain
 from attributor.engine._follower import Change, Follower
 from attributor.engine._lattices import FLAG, describe, resolve_part
 from attributor.engine._monitor import Monitor
@@ -112,8 +112,9 @@ class Solution:
     ) -> Explanation:
         """Why the value does or does not claim `part`: a value, a part's name, or else the best."""
         self._need_history("why")
-        wanted = attribute.lattice.best if part is None else resolve_part(attribute.lattice, part)
-        return explain(self._node(attribute, position), wanted, self._solver.describe)
+        node = self._node(attribute, position)
+        wanted = default_part(node) if part is None else resolve_part(attribute.lattice, part)
+        return explain(node, wanted, self._solver.describe)
 
     def graph(self) -> networkx.DiGraph[tuple[Any, Any]]:
         """Edges from each (attribute, position) to what its last run read, inputs included.
@@ -242,6 +243,11 @@ class Solution:
         solver.exhausted |= self._ledger.has_cut_off()
         solver.report()
         return changes
+
+    def _repr_html_(self) -> str:
+        from attributor.engine._notebook import solution_html
+
+        return solution_html(self, list(self._solver.nodes), self._solver.describe)
 
     def _need_history(self, method: str) -> None:
         if not self._solver.explain:

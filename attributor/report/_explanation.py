@@ -48,9 +48,8 @@ def _paragraphs(steps: tuple[Step, ...], sources: Sources) -> Iterator[str]:
 
 
 def _sentence(step: Step) -> str:
-    verdict = "holds" if step.holds else "does not hold"
-    claim = with_demangled_symbols(step.claim)
-    sentence = f"{claim} {verdict} for {full_name(step.position)}"
+    claim = with_demangled_symbols(f"{step.claim} {step.verdict}")
+    sentence = f"{claim} for {full_name(step.position)}"
     if step.reason:
         sentence += f": {with_demangled_symbols(step.reason)}"
     return f"because {sentence}" if step.depth else sentence

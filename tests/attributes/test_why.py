@@ -83,4 +83,8 @@ def test_a_loss_is_traced_to_where_it_starts(kind):
     why = explained(kind, place)
     assert not why.holds
     assert f"@{culprit}" in str(why)
-    assert why.steps[-1].reason not in (None, "its rule gives less"), str(why)
+    assert why.steps[-1].reason not in (
+        None,
+        "its rule gives less",
+        "that is what its rule finds",
+    ), str(why)
