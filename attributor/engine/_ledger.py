@@ -98,7 +98,9 @@ class Ledger:
 
     def has_cut_off(self) -> bool:
         items = (entry.item for group in self.provisional for entry in group.entries)
-        return any(isinstance(each, Node) and each.history and each.history.cut_off for each in items)
+        return any(
+            isinstance(each, Node) and each.history and each.history.cut_off for each in items
+        )
 
     def keep_below_readers(self, first: Group) -> None:
         pending = [first]

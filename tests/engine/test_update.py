@@ -1,0 +1,188 @@
+"""Updates and assumptions, on programs that are plain data."""
+
+import gc
+import os
+from random import Random
+from unittest import mock
+
+import attrs
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from attributor import AttributorError
+from attributor.engine import FLAG, Change, Input, Monitor, _solver, attribute, solve
+from attributor.testing import strategies
+from attributor.testing.strategies._systems import System, _expression
+
+SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
+systems = strategies.systems(max_nodes=10 + 2 * SCALE)
+
+
+def editable(system):
+    return attrs.evolve(system, rules=list(system.rules), known=list(system.known))
+
+
+def edit(system, random):
+    """Give one to three nodes another rule or known value."""
+    size = len(system.rules)
+    edited = [random.randrange(size) for _ in range(random.randint(1, 3))]
+    for node in edited:
+        if random.random() < 0.8:
+            system.rules[node] = _expression(random, size, random.randint(0, 2))
+        else:
+            system.known[node] = random.choice([0, random.randint(0, System.lattice.best)])
+    return edited
+
+
+@settings(max_examples=400 * SCALE)
+@given(systems, st.integers(0, 2**32), st.booleans(), st.sampled_from([2, 32]))
+def test_after_any_edits_an_update_equals_the_reference(system, seed, shuffled, depth):
+    system, random = editable(system), Random(seed)
+    facts, uses = system.for_engine()
+    seeds = random.sample(facts, random.randint(1, len(facts)))
+    with mock.patch.object(_solver, "_MAX_DEPTH", depth):
+        shuffle = seed if shuffled else None
+        solution = solve(None, seeds, virtual_uses=uses, updatable=True, shuffle=shuffle)
+        before = system.reference()
+        for _ in range(6):
+            changes = solution.update(edit(system, random))
+            after = system.reference()
+            expected = {
+                Change(a, n, before[n], after[n]) for a, n in seeds if before[n] != after[n]
+            }
+            assert sorted(changes, key=repr) == sorted(expected, key=repr)
+            for kind in {each for each, _ in facts}:
+                assert all(value == after[n] for n, value in solution.values(kind).items())
+            for part in "abc":
+                assert solution.why(*random.choice(seeds), part).steps[-1].reason
+            before = after
+        solution.verify()
+
+
+@settings(max_examples=150 * SCALE)
+@given(systems, st.integers(0, 2**32), st.integers(0, 12))
+def test_an_update_within_a_budget_is_sound(system, seed, budget):
+    system, random = editable(system), Random(seed)
+    facts, uses = system.for_engine()
+    solution = solve(None, facts, virtual_uses=uses, updatable=True, budget=budget)
+    for _ in range(4):
+        solution.update(edit(system, random))
+        values, expected = [solution.get(*fact) for fact in facts], system.reference()
+        assert all(value & ~best == 0 for value, best in zip(values, expected, strict=True))
+        assert values == expected or not solution.complete
+
+
+@settings(max_examples=200 * SCALE)
+@given(systems, st.integers(0, 2**32))
+def test_an_assumption_equals_a_known_value_and_leaves_no_trace(system, seed):
+    random = Random(seed)
+    facts, uses = system.for_engine()
+    solution, before = solve(None, facts, virtual_uses=uses), system.reference()
+    for _ in range(3):
+        node, part = random.randrange(len(facts)), random.choice("abc")
+        told = editable(system)
+        told.known[node] |= system.lattice.part(part)
+        after = told.reference()
+        with solution.assuming(*facts[node], part) as changes:
+            assert [solution.get(*fact) for fact in facts] == after
+        differing = {n for n in range(len(facts)) if before[n] != after[n]}
+        assert {change.position for change in changes} == differing - {node}
+        assert [solution.get(*fact) for fact in facts] == before
+
+
+@Input
+def callees(q, function):
+    return q.program[function]
+
+
+@attribute(FLAG, positions=list)
+def nothrow(q, function):
+    if function == "throw":
+        q.give_up("it throws")
+    return all(q.require(nothrow, callee) for callee in callees(q, function))
+
+
+def test_a_cycle_regains_a_fact_that_only_it_kept_lost():
+    program = {"f": ["g", "throw"], "g": ["f"]}
+    solution = solve(program, [nothrow], updatable=True)
+    program["f"].remove("throw")
+    assert {(c.position, c.old, c.new) for c in solution.update(["f"])} == {
+        ("f", False, True),
+        ("g", False, True),
+    }
+
+
+def test_an_edit_that_changes_no_fact_costs_one_run():
+    program = {n: [n + 1] for n in range(3000)} | {3000: [], "other": []}
+    solution = solve(program, [nothrow], updatable=True)
+    before = solution.statistics.runs
+    program[2000].append("other")
+    assert solution.update([2000]) == []
+    assert solution.statistics.runs == before + 1
+    program[3000].append("throw")
+    assert len(solution.update([3000])) == 3001
+
+
+def test_removed_positions_go_and_new_ones_are_seeded():
+    program = {"f": ["g"], "g": ["throw"]}
+    solution = solve(program, [nothrow], updatable=True)
+    del program["g"]
+    program |= {"f": [], "h": ["f"]}
+    solution.update(["f"], removed=["g"])
+    assert solution.values(nothrow) == {"f": True, "h": True, "throw": False}
+
+
+def test_an_error_after_an_edit_is_raised_when_the_fact_is_read():
+    program = {"f": [], "g": []}
+    solution = solve(program, [nothrow], updatable=True)
+    program["f"].append("missing")
+    solution.update(["f"])
+    assert solution.get(nothrow, "g")
+    with pytest.raises(KeyError, match="missing"):
+        solution.get(nothrow, "f")
+
+
+def test_update_must_be_asked_for():
+    with pytest.raises(AttributorError, match="updatable=True"):
+        solve({}, []).update()
+
+
+def test_a_cancel_from_a_report_of_progress_gives_a_sound_result():
+    program = {n: [(n + 1) % 2000] for n in range(2000)} | {"leaf": []}
+    monitor = Monitor(on_progress=Monitor.cancel)
+    solution = solve(program, [(nothrow, "leaf"), nothrow], monitor=monitor)
+    assert not solution.complete
+    assert 0 < monitor.runs < 2000
+    assert [f for f, holds in solution.values(nothrow).items() if holds] == ["leaf"]
+
+
+def test_a_deadline_that_has_passed_allows_no_run():
+    solution = solve({"f": []}, [nothrow], monitor=Monitor(timeout=0))
+    assert (solution.complete, solution.get(nothrow, "f")) == (False, False)
+    assert solve({"f": []}, [nothrow], monitor=Monitor(timeout=3600)).complete
+
+
+def test_a_profile_sums_the_work_of_every_solve():
+    monitor = Monitor(profile=True)
+    for _ in range(2):
+        solve({"f": ["g"], "g": []}, [nothrow], monitor=monitor)
+    assert {name: work[:2] for name, work in monitor.work.items()} == {
+        "nothrow": (4, 4),
+        "callees (input)": (4, 4),
+    }
+
+
+def test_updates_leave_no_garbage():
+    program = {"f": ["g"], "g": ["f"]}
+    solution = solve(program, [nothrow], updatable=True)
+
+    def objects_after(rounds):
+        for number in range(rounds):
+            program["f"], program[number] = ["g", number], []
+            program.pop(number - 1, None)
+            solution.update(["f"], removed=[number - 1])
+        gc.collect()
+        return len(gc.get_objects())
+
+    assert objects_after(10) + 50 > objects_after(1000)
