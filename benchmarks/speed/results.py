@@ -1,5 +1,6 @@
 """Rows of figures, their verdicts, and the two forms in which they are written."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -68,6 +69,7 @@ def as_markdown(table: Table) -> str:
 def _cells(table: Table, row: Row) -> list[str]:
     if row.failure:
         return [row.name, *[""] * len(table.columns), "failed: " + row.failure.replace("|", r"\|")]
-    cells = [form.format(name=row.name, **row.figures) for form in table.columns.values()]
+    figures = {key: math.nan if value is None else value for key, value in row.figures.items()}
+    cells = [form.format(name=row.name, **figures) for form in table.columns.values()]
     limits = (f"{'≥' if limit.at_least else '≤'} {limit.bound:g}" for limit in row.limits)
     return [*cells, ", ".join(limits), row.verdict or ""]

@@ -97,11 +97,13 @@ def growth(runner: Runner, family: str) -> list[Row]:
             cost = runner.cost(OPT, family, max(1, round(size * step)), OPT_MAX_SECONDS)
             if cost.seconds > OPT_QUICK_SECONDS:
                 break
+    work = small.seconds - start.seconds
     figures = {
         "sizes": [size, 10 * size],
         "seconds": [small.seconds, large.seconds],
         "megabytes": [small.megabytes, large.megabytes],
-        "startup_share": start.seconds / small.seconds,
+        "startup_seconds": start.seconds,
+        "net_time_ratio": (large.seconds - start.seconds) / work if work > 0 else None,
         "time_ratio": large.seconds / small.seconds,
         "memory_ratio": large.megabytes / small.megabytes,
         "curves": {tool: _curve(runner, tool, family) for tool in (OURS, OPT)},
@@ -197,8 +199,8 @@ SECTIONS = {
             "Family": "{name}",
             "Size": "{sizes[0]:,} → {sizes[1]:,}",
             "Seconds": "{seconds[0]:.2f} → {seconds[1]:.2f}",
-            "Start-up, of the first": "{startup_share:.0%}",
             "Peak MB": "{megabytes[0]:.0f} → {megabytes[1]:.0f}",
+            "Times the time, less start-up": "{net_time_ratio:.1f}",
             "Times the time": "{time_ratio:.1f}",
             "Times the memory": "{memory_ratio:.1f}",
         },
