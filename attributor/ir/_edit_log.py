@@ -41,9 +41,7 @@ class EditLog:
             self.headers[subject] = None
         elif isinstance(subject, Argument):
             self.headers[subject.function] = None
-        elif isinstance(subject, Block):
-            self.bodies[subject.function] = None
-        elif isinstance(subject, Instruction) and subject.block is not None:
+        elif isinstance(subject, Block) or (isinstance(subject, Instruction) and subject.block):
             self.bodies[subject.function] = None
         if isinstance(subject, Value) and subject not in self.operands:
             self.operands[subject] = tuple(subject.operands)

@@ -1,0 +1,169 @@
+"""A solution follows the edits of its module. ATTRIBUTOR_TEST_SCALE=N tries N times as many."""
+
+import gc
+import os
+from random import Random
+
+import pytest
+
+from attributor import AttributorError, ir, manifest, parse_module, run_passes, solve
+from attributor.attributes import CORE, Edits, describe, memory, nounwind, readonly
+from attributor.testing import strategies
+from benchmarks.workload import generate
+from tests.attributes.random_edits import edit
+
+SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
+
+
+def differences(solution, seeds, **options):
+    """Every node that the solution holds, not only its seeds, against a fresh solve."""
+    fresh = solve(solution.program.module, seeds, explain=False, **options)
+    return [
+        f"{attribute.name} of {describe(position)}: {solution.text(attribute, position)}"
+        f" after the update, {fresh.text(attribute, position)} afresh"
+        for attribute in list(solution._solver.nodes)
+        for position in solution.values(attribute) | fresh.values(attribute)
+        if solution.get(attribute, position) != fresh.get(attribute, position)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(30 * SCALE))
+def test_after_any_edits_an_update_equals_a_fresh_solve(seed):
+    random = Random(seed)
+    module, closed_world = strategies.generate(seed).module(), seed % 3 == 0
+    solution = solve(module, CORE, updatable=True, closed_world=closed_world)
+    for _ in range(5):
+        made = [edit(module, random) for _ in range(random.randint(1, 2))]
+        solution.update()
+        assert differences(solution, CORE, closed_world=closed_world) == [], made
+
+
+CHAIN = """
+define void @top(ptr writable dereferenceable(4) %p) {
+  call void @leaf(ptr %p)
+  ret void
+}
+define void @leaf(ptr %p) {
+  ret void
+}
+define void @apart() {
+  ret void
+}
+declare void @throw(ptr)
+"""
+
+
+def add_throw(module):
+    leaf = module.function("leaf")
+    return leaf.entry.insert(ir.Call(module.function("throw"), leaf.arguments))
+
+
+def test_facts_fall_and_rise_again():
+    module = parse_module(CHAIN)
+    solution = solve(module, [nounwind], updatable=True)
+    call = add_throw(module)
+    assert {(c.position.name, c.new) for c in solution.update()} == {("top", 0), ("leaf", 0)}
+    assert "@throw" in str(solution.why(nounwind, module.function("top")))
+    call.erase()
+    assert {(c.position.name, c.new) for c in solution.update()} == {("top", 1), ("leaf", 1)}
+
+
+@pytest.mark.parametrize("is_queued", [False, True])
+def test_what_a_manifest_wrote_goes_with_its_grounds(is_queued):
+    module = parse_module(CHAIN)
+    solution = solve(module, [nounwind], updatable=True)
+    edits = Edits(module) if is_queued else None
+    manifest(solution, [nounwind, readonly], edits)
+    if edits:
+        edits.apply()
+    top = module.function("top")
+    assert top.has("nounwind")
+    if not edits:  # solved now, from what was just written
+        assert not solution.get(memory, top).access()
+
+    call = add_throw(module)
+    solution.update()
+    assert not solution.get(nounwind, top)
+    assert solution.get(memory, top) == memory.lattice.worst
+    expected = parse_module(CHAIN)
+    add_throw(expected)
+    manifest(solve(expected, []), [nounwind, readonly])
+    for function in expected.functions:
+        ours = module.function(function.name)
+        assert ours.attributes == function.attributes
+        assert [a.attributes for a in ours.arguments] == [a.attributes for a in function.arguments]
+
+    call.erase()
+    solution.update()
+    assert top.has("nounwind")
+
+
+@pytest.mark.parametrize("seed", range(8 * SCALE))
+def test_a_manifested_module_is_after_an_update_what_a_fresh_manifest_makes_it(seed):
+    from tests.attributes import random_edits as edits
+
+    kinds = [edits.add_call, edits.remove_call, edits.add_store, edits.change_operand]
+    followed, plain = (strategies.generate(seed).module() for _ in range(2))
+    solution = solve(followed, CORE, updatable=True)
+    manifest(solution, CORE)
+    for number in range(3):
+        for module in (followed, plain):
+            edit(module, Random(seed * 3 + number), kinds)
+        solution.update()
+    manifest(solve(plain, CORE), CORE)
+    assert stated_in(followed) == stated_in(plain)
+
+
+def stated_in(module):
+    calls = [i for f in module.functions for i in f.instructions() if isinstance(i, ir.Call)]
+    return [
+        *((f.attributes, f.result_attributes) for f in module.functions),
+        *(argument.attributes for f in module.functions for argument in f.arguments),
+        *((call.attributes, call.result_attributes, *call.argument_attributes) for call in calls),
+    ]
+
+
+def test_an_outdated_solution_gives_no_answer():
+    module = parse_module(CHAIN)
+    solution = solve(module, [nounwind], updatable=True)
+    add_throw(module)
+    with pytest.raises(AttributorError, match=r"call update\(\) first"):
+        solution.get(nounwind, module.function("top"))
+
+
+def test_a_rollback_is_followed_too():
+    module = parse_module(CHAIN)
+    solution = solve(module, [nounwind], updatable=True)
+
+    def try_it():
+        with module.transaction():
+            add_throw(module)
+            assert solution.update()
+            raise LookupError
+
+    with pytest.raises(LookupError):
+        try_it()
+    assert all(change.new for change in solution.update())
+    assert solution.get(nounwind, module.function("top"))
+
+
+def test_the_edits_of_a_pass_are_followed():
+    module = parse_module(generate("web", 12))
+    solution = solve(module, CORE, updatable=True)
+    run_passes(module, "attributor")
+    solution.update()
+    assert differences(solution, CORE) == []
+
+
+def test_a_thousand_solves_leave_no_garbage():
+    module = parse_module(CHAIN)
+
+    def objects_after(calls):
+        for number in range(calls):
+            solve(module, [nounwind], updatable=number % 2 == 0)
+            if number % 20 == 0:
+                run_passes(parse_module(CHAIN.replace("apart", f"f{number}")), "attributor")
+        gc.collect()
+        return len(gc.get_objects())
+
+    assert objects_after(40) + 50 > objects_after(1000)
