@@ -1,5 +1,6 @@
 """OpenMP device code: kernel info, SPMDization and custom state machines."""
 
+from openmp_opt._assumed import spmd_amenable
 from openmp_opt._domains import reaching_kernels
 from openmp_opt._globalization import fits_shared_memory, fits_the_stack
 from openmp_opt._passes import PASSES
@@ -11,6 +12,7 @@ from openmp_opt._virtual import virtual_uses
 ATTRIBUTES = (
     kernel_mode,
     spmd,
+    spmd_amenable,
     parallel_regions,
     no_nested_parallelism,
     guarded_instructions,
@@ -32,5 +34,6 @@ __all__ = [
     "reaching_kernels",
     "shared_bytes",
     "spmd",
+    "spmd_amenable",
     "virtual_uses",
 ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+
 from attributor.attributes import (
     body,
     intrinsic,
@@ -20,9 +22,8 @@ from attributor.ir import (
     MemoryAccess,
     Value,
 )
-from openmp_opt._closure import closure
 from openmp_opt._domains import reaching_kernels
-from openmp_opt._kernels import kernels
+from openmp_opt._kernels import calls_in, kernel_of
 from openmp_opt._round import Round
 from openmp_opt._runtime import TEAM_BARRIER, is_runtime
 from openmp_opt._verdicts import is_convergent
@@ -43,7 +44,7 @@ def _is_aligned_barrier(call: Instruction) -> bool:
 
 def _claims_alignment(holder: Value) -> bool:
     listed = (
-        holder.attributes.get('"llvm.assume"', "") if isinstance(holder, Call | Function) else ""
+        holder.attributes.get('"llvm.assume"', "") if isinstance(holder, (Call, Function)) else ""
     )
     return "ompx_aligned_barrier" in str(listed).split(",")
 
@@ -95,17 +96,44 @@ def needed_barriers(q: Query, function: Function) -> frozenset[Call] | None:
     blocks = body(q, function)
     everything = [each for block in blocks for each in block.instructions]
     barriers = {each for each in everything if isinstance(each, Call) and _is_aligned_barrier(each)}
-    accesses = [each for each in everything if each not in barriers and not _is_quiet(q, each)]
-    has_callers = function not in kernels(q, function.module) or not q.get(
-        reaching_kernels, function
-    )
+    has_callers = not kernel_of(q, function) or not q.get(reaching_kernels, function)
     entry = [function.entry.instructions[0]] if has_callers else []
     exits = [block.terminator for block in blocks if has_callers and not block.successors]
-    unordered = closure(accesses + entry, lambda each: () if each in barriers else _next(each))
-    before_access = closure(accesses + exits, _previous)
+    unordered = _led_to(
+        q, barriers, entry, everything, lambda each: () if each in barriers else _next(each)
+    )
+    before_access = _led_to(q, barriers, exits, reversed(everything), _previous)
     return frozenset(
         each for each in barriers if each.uses or (each in unordered and each in before_access)
     )
+
+
+def _led_to(
+    q: Query,
+    barriers: set[Call],
+    starts: list[Instruction],
+    candidates: Iterable[Instruction],
+    step: Callable[[Instruction], Iterable[Instruction]],
+) -> set[Call]:
+    """The barriers that steps lead to, from the starts and from the accesses among the candidates.
+
+    Whether a call is an access takes deduction, so that is asked only where it adds something.
+    """
+    seen: set[Instruction] = set()
+    missed = set(barriers)
+
+    def spread(pending: list[Instruction]) -> None:
+        while pending:
+            if (current := pending.pop()) not in seen:
+                seen.add(current)
+                missed.difference_update((current,))
+                pending += step(current)
+
+    spread(starts)
+    for each in candidates:
+        if missed and each not in seen and each not in barriers and not _is_quiet(q, each):
+            spread([each])
+    return barriers - missed
 
 
 def remove_barriers(round: Round) -> None:
@@ -117,7 +145,7 @@ def remove_barriers(round: Round) -> None:
             or _claims_alignment(function)
         ):
             continue
-        barriers = [each for each in function.instructions() if _is_aligned_barrier(each)]
+        barriers = [call for call, _ in calls_in(q, function) if _is_aligned_barrier(call)]
         needed = q.get(needed_barriers, function) if barriers else None
         for call in barriers:
             if needed is not None and call not in needed:

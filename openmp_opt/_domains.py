@@ -9,8 +9,8 @@ from typing import NamedTuple
 from attributor.attributes import Program, all_uses
 from attributor.engine import FLAG, CappedSet, Query, attribute
 from attributor.ir import Call, Function, Instruction, Phi, Select, Use, Value
-from openmp_opt._kernels import SPMD, is_called, is_device_module, kernel_by_init, kernels
-from openmp_opt._regions import assumes
+from openmp_opt._assumed import is_amenable
+from openmp_opt._kernels import SPMD, is_called, is_device_module, kernel_of, kernel_started_by
 from openmp_opt._runtime import OUTLINED, WRAPPER, Role, is_runtime, role_of
 
 
@@ -41,7 +41,7 @@ def _device_functions(program: Program) -> list[Function]:
 def domain_of(q: Query, instruction: Instruction) -> Domain:
     """The kernels and threads that can run an instruction."""
     function = instruction.function
-    if kernel := kernel_by_init(q, function.module).get(function):
+    if kernel := kernel_started_by(q, function):
         if kernel.split:
             is_sequential = instruction.block in kernel.split.sequential
             place = Place.SEQUENTIAL if is_sequential else Place.TEAM
@@ -60,7 +60,7 @@ def _moved(domain: Domain, place: Place) -> Domain:
 @attribute(CappedSet[Reach](), positions=_device_functions)
 def reaching_kernels(q: Query, function: Function) -> Domain:
     """The kernels that can call a function, each with the threads on which it does."""
-    if function in kernels(q, function.module):
+    if kernel_of(q, function):
         return None if is_called(q, function) else frozenset([Reach(function, Place.TEAM)])
     found: set[Reach] = set()
     for call, use in _calls_given(q, function):
@@ -75,7 +75,7 @@ def reaching_kernels(q: Query, function: Function) -> Domain:
             if not (role is Role.THREAD_LOOP and use.index == 1):
                 q.give_up("its address is taken")
             domain = _spread(domain)
-        elif assumes(q, call, "ompx_spmd_amenable"):
+        elif is_amenable(q, call):
             domain = _spread(domain)
         found |= domain or set()
     return frozenset(found)
@@ -87,7 +87,7 @@ def _calls_given(q: Query, function: Function) -> Iterator[tuple[Call, Use]]:
     for pointer in pointers:
         for use in all_uses(q, pointer):
             user = use.user
-            if use.value is not pointer or not isinstance(user, Call | Select | Phi):
+            if use.value is not pointer or not isinstance(user, (Call, Select, Phi)):
                 q.give_up("its address is taken")
             if isinstance(user, Call):
                 yield user, use
@@ -111,7 +111,7 @@ def is_initial_thread_only(q: Query, instruction: Instruction) -> bool:
 @attribute(FLAG, inductive=True)
 def never_reentered(q: Query, function: Function) -> bool:
     """No thread is in two calls of the function at once."""
-    if function in kernels(q, function.module):
+    if kernel_of(q, function):
         return q.require(reaching_kernels, function) is not None
     for call, use in _calls_given(q, function):
         if not call.is_callee(use) and role_of(call) is not Role.TEAM_LOOP:

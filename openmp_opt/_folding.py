@@ -8,7 +8,7 @@ from attributor.attributes import dominators, precedes
 from attributor.engine import Query
 from attributor.ir import Call, Constant, ConstantInt, ConstantNull, Function, Instruction
 from openmp_opt._domains import Place, Reach, domain_of
-from openmp_opt._kernels import SPMD, Kernel, kernel_by_init, kernels, rule_out_nesting
+from openmp_opt._kernels import SPMD, Kernel, kernel_of, kernel_started_by, rule_out_nesting
 from openmp_opt._regions import no_nested_parallelism
 from openmp_opt._round import Round
 from openmp_opt._runtime import BLOCK_SIZE, WRAPPER, calls_of, is_runtime, parallel_calls
@@ -48,11 +48,17 @@ def fold_runtime_calls(round: Round) -> None:
                 if round.settings.is_verbose:
                     round.remark("passed", 180, call, f"replaced the call of {name} by {answer}")
                 round.later(partial(_replace, call, ConstantInt(call.type, answer)))
-    for call in parallel_calls(module):
-        domain = domain_of(q, call) if q.program.may_change(call.function) else None
+
+
+def drop_wrappers(round: Round) -> None:
+    """Only a worker loop calls a wrapper, and an SPMD kernel has none."""
+    q = round.q
+    for call in parallel_calls(round.module):
         wrapper = call.operands[WRAPPER]
-        if domain and isinstance(wrapper, Function) and all(_is_spmd(q, each) for each in domain):
-            round.later(partial(call.set_operand, WRAPPER, ConstantNull(wrapper.type)))
+        if isinstance(wrapper, Function) and q.program.may_change(call.function):
+            domain = domain_of(q, call)
+            if domain and all(_ends_up_spmd(round, each) for each in domain):
+                round.later(partial(call.set_operand, WRAPPER, ConstantNull(wrapper.type)))
 
 
 def _has_inline_regions(round: Round) -> bool:
@@ -60,11 +66,13 @@ def _has_inline_regions(round: Round) -> bool:
 
 
 def _kernel(q: Query, reach: Reach) -> Kernel:
-    return kernels(q, reach.kernel.module)[reach.kernel]
+    kernel = kernel_of(q, reach.kernel)
+    assert kernel is not None
+    return kernel
 
 
-def _is_spmd(q: Query, reach: Reach) -> bool:
-    return bool((_kernel(q, reach).mode or 0) & SPMD)
+def _ends_up_spmd(round: Round, reach: Reach) -> bool:
+    return reach.kernel in round.turning_spmd or bool((_kernel(round.q, reach).mode or 0) & SPMD)
 
 
 def _answer(round: Round, name: str, reach: Reach) -> int | None:
@@ -114,8 +122,9 @@ def _deduplicate(round: Round, function: Function, calls: list[Call]) -> None:
         home = tree.immediate(home)
     if home is None:
         return
-    before = next((each for each in home.instructions if each in calls), home.terminator)
-    kernel = kernel_by_init(q, round.module).get(function)
+    merged = set(calls)
+    before = next((each for each in home.instructions if each in merged), home.terminator)
+    kernel = kernel_started_by(q, function)
     if kernel and kernel.init:  # the runtime has no answers before it is started
         is_ours = kernel.split is None or home in kernel.split.sequential
         if not is_ours or not precedes(q, kernel.init, before):

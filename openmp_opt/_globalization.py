@@ -31,10 +31,11 @@ from attributor.ir import (
     Poison,
     Value,
 )
+from openmp_opt._assumed import assumes
 from openmp_opt._domains import is_initial_thread_only, never_reentered
 from openmp_opt._guards import SHARED_ADDRESS_SPACE
 from openmp_opt._kernels import is_device_module
-from openmp_opt._regions import Regions, assumes, is_leaf, parallel_regions
+from openmp_opt._regions import Regions, is_leaf, parallel_regions
 from openmp_opt._round import Round, hidden_input_claims
 from openmp_opt._runtime import Role, calls_of, is_runtime, role_of
 
@@ -140,12 +141,13 @@ def deglobalize(round: Round) -> None:
     q = round.q
     found = allocations(q.program)
     private = [each for each in found if q.get(fits_the_stack, each)]
-    claims = hidden_input_claims(round.module)
+    claims = hidden_input_claims(round.module) if found else []
     for call in private:
-        round.edits.withdraw(call.function, claims)
+        if claims:
+            round.edits.withdraw(call.function, claims)
         round.remark("passed", 110, call, "moved the globalized variable to the stack")
         round.later(partial(_to_stack, call, _frees(q, call)))
-    if not private:
+    if found and not private:
         _share(round, found, claims)
 
 

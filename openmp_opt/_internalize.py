@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from attributor.ir import Call, Function
+from openmp_opt._kernels import kernel_functions
 from openmp_opt._round import Round
 from openmp_opt._runtime import is_runtime
 
@@ -13,7 +14,7 @@ _REPLACEABLE = ("weak", "linkonce")
 
 def internalize_callees(round: Round) -> None:
     program = round.q.program
-    kernels = [kernel.function for kernel in round.kernels]
+    kernels = kernel_functions(program)
     reached, seen = list(kernels), set(kernels)
     copied: list[Function] = []
     for function in reached:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -27,11 +27,12 @@ from attributor.ir import (
     Value,
 )
 from openmp_opt._closure import closure
-from openmp_opt._runtime import PTR, Role, calls_of, role_of, with_inlined_runtime
+from openmp_opt._runtime import PTR, Role, role_of, with_inlined_runtime
 
 GENERIC, SPMD, GENERIC_TURNED_SPMD = 1, 2, 3
 _USES_LOOP, _MAY_NEST, _MODE = range(3)
 _CONVENTIONS = ("amdgpu_kernel", "ptx_kernel")
+_SUCCESSORS = attrgetter("successors")
 
 
 class Split(NamedTuple):
@@ -69,47 +70,90 @@ def is_device_module(module: Module) -> bool:
     return module.flag("openmp") is not None and module.flag("openmp-device") is not None
 
 
-def kernel_functions(program: Program) -> list[Function]:
-    """The OpenMP kernels of a module. Any other module has none."""
-    module = program.module
-    if not is_device_module(module):
-        return []
+def _annotated(module: Module) -> frozenset[object]:
     notes = (node.operands for node in module.named_metadata.get("nvvm.annotations", ()))
-    annotated = {each[0] for each in notes if len(each) > 1 and each[1] is MDString("kernel")}
-    return [
-        function
-        for function in program.definitions
-        if function.has('"kernel"')
+    return frozenset(each[0] for each in notes if len(each) > 1 and each[1] is MDString("kernel"))
+
+
+def _is_marked(function: Function, annotated: frozenset[object]) -> bool:
+    return (
+        function.has('"kernel"')
         or function in annotated
         or function.calling_convention in _CONVENTIONS
+    )
+
+
+def kernel_functions(program: Program) -> list[Function]:
+    """The OpenMP kernels of a module. Any other module has none."""
+    if not is_device_module(program.module):
+        return []
+    annotated = _annotated(program.module)
+    return [function for function in program.definitions if _is_marked(function, annotated)]
+
+
+class _Marks(NamedTuple):
+    """What a device module says of its kernels outside their own text."""
+
+    annotated: frozenset[object]
+    with_inlined_runtime: frozenset[Value]
+
+
+@Input
+def _marks(q: Query, module: Module) -> _Marks | None:
+    if not is_device_module(module):
+        return None
+    return _Marks(_annotated(module), with_inlined_runtime(module))
+
+
+@Input
+def calls_in(q: Query, function: Function) -> Sequence[tuple[Call, Role | None]]:
+    """The calls of a function, live or not, each with its role."""
+    blocks = body(q, function)
+    return [
+        (each, role_of(each))
+        for block in blocks
+        for each in block.instructions
+        if isinstance(each, Call)
     ]
 
 
 @Input
-def kernels(q: Query, module: Module) -> Mapping[Function, Kernel]:
-    inits: dict[Function, list[Call]] = {}
-    for call in calls_of(module, "__kmpc_target_init"):
-        inits.setdefault(call.function, []).append(call)
-    mixed = with_inlined_runtime(module)
-    return {
-        each: Kernel(each, problem="parts of the runtime have been inlined into it")
-        if each in mixed
-        else _read(q, each, inits)
-        for each in kernel_functions(q.program)
-    }
+def kernel_of(q: Query, function: Function) -> Kernel | None:
+    """None for a function that is no OpenMP kernel."""
+    marks = _marks(q, function.module)
+    if marks is None or function.is_declaration or not _is_marked(function, marks.annotated):
+        return None
+    if function in marks.with_inlined_runtime:
+        return Kernel(function, problem="parts of the runtime have been inlined into it")
+    return _read(q, function)
 
 
 @Input
-def kernel_by_init(q: Query, module: Module) -> Mapping[Function, Kernel]:
-    """The kernels by the function that starts them: with `-g`, that is a callee of the kernel."""
-    return {each.init.function: each for each in kernels(q, module).values() if each.init}
+def kernels(q: Query, module: Module) -> Mapping[Function, Kernel]:
+    """Every kernel. A rule asks for `kernel_of` one, so that an edit of another leaves it alone."""
+    return {each: kernel for each in kernel_functions(q.program) if (kernel := kernel_of(q, each))}
 
 
-def _read(q: Query, function: Function, inits: Mapping[Function, list[Call]]) -> Kernel:
-    calls = [each for block in body(q, function) for each in block.instructions]
-    callees = [each.callee for each in calls if isinstance(each, Call)]
-    inner = [each for each in callees if isinstance(each, Function) and each in inits]
-    found = [init for holder in (function, *inner) for init in inits.get(holder, ())]
+@Input
+def kernel_started_by(q: Query, function: Function) -> Kernel | None:
+    """The kernel whose runtime a function starts: with `-g`, that is a callee of the kernel."""
+    kernel = kernel_of(q, function)
+    if kernel is None and function.is_local and _inits(q, function):
+        users = [use.user for use in use_list(q, function)]
+        if len(users) == 1 and isinstance(users[0], Call):
+            kernel = kernel_of(q, users[0].function)
+    return kernel if kernel and kernel.init and kernel.init.function is function else None
+
+
+@Input
+def _inits(q: Query, function: Function) -> Sequence[Call]:
+    return [call for call, role in calls_in(q, function) if role is Role.INIT]
+
+
+def _read(q: Query, function: Function) -> Kernel:
+    callees = [call.callee for call, role in calls_in(q, function) if role is None]
+    inner = [init for each in callees if isinstance(each, Function) for init in _inits(q, each)]
+    found = [*_inits(q, function), *inner]
     if not found and any(each.name == "__kmpc_target_init" for each in callees):
         return Kernel(function, problem="it calls __kmpc_target_init with an unknown signature")
     if len(found) != 1:
@@ -138,7 +182,7 @@ def _configured(q: Query, kernel: Kernel) -> Kernel:
     assert kernel.init is not None
     first, *rest = kernel.init.arguments
     if not kernel.has_environment:
-        variable = _mode_variable(kernel.function)
+        variable = _mode_variables(q, kernel.function.module).get(kernel.function)
         mode, uses_loop = rest
         if variable and isinstance(mode, ConstantInt) and isinstance(uses_loop, ConstantInt):
             return kernel._replace(
@@ -146,21 +190,22 @@ def _configured(q: Query, kernel: Kernel) -> Kernel:
             )
         return kernel._replace(problem="its mode is not a constant, or has no variable")
     environment = stripped(q.program.data_layout, first)
-    fields = _fields(environment.base)
-    if (
-        fields is None
-        or environment.constant != 0
-        or not isinstance(environment.base, GlobalVariable)
-    ):
+    variable = environment.base if isinstance(environment.base, GlobalVariable) else None
+    fields = _fields(q, variable) if variable and environment.constant == 0 else None
+    if fields is None:
         return kernel._replace(problem="its environment is not a constant of a known layout")
-    kernel = kernel._replace(
-        mode=fields[_MODE],
-        uses_generic_loop=bool(fields[_USES_LOOP]),
-        may_nest=bool(fields[_MAY_NEST]),
-    )
-    if sum(role_of(use.user) is Role.INIT for use in use_list(q, first)) > 1:
-        return kernel._replace(problem="it shares its environment with another kernel")
-    return kernel._replace(variable=environment.base)
+    problem, uses = None, use_list(q, first)
+    if len(uses) > 1 and sum(role_of(use.user) is Role.INIT for use in uses) > 1:
+        problem, variable = "it shares its environment with another kernel", None
+    mode, uses_loop, may_nest = fields[_MODE], bool(fields[_USES_LOOP]), bool(fields[_MAY_NEST])
+    return Kernel(kernel.function, kernel.init, mode, uses_loop, may_nest, variable, None, problem)
+
+
+@Input
+def _mode_variables(q: Query, module: Module) -> Mapping[Function, GlobalVariable]:
+    """No code names these, so they are found by the names of the kernels."""
+    found = ((each, _mode_variable(each)) for each in kernel_functions(q.program))
+    return {function: variable for function, variable in found if variable}
 
 
 def _mode_variable(function: Function) -> GlobalVariable | None:
@@ -169,40 +214,50 @@ def _mode_variable(function: Function) -> GlobalVariable | None:
     return found if isinstance(found, GlobalVariable) and holds_mode else None
 
 
-def _fields(environment: Value) -> list[int] | None:
-    whole = environment.initializer if isinstance(environment, GlobalVariable) else None
+@Input
+def _fields(q: Query, environment: GlobalVariable) -> list[int] | None:
+    whole = environment.initializer
     config = whole.elements[0] if isinstance(whole, ConstantAggregate) and whole.elements else None
     first = config.elements[:3] if isinstance(config, ConstantAggregate) else ()
     flags = [each.value for each in first if isinstance(each, ConstantInt) and each.type.bits == 8]
     return flags if len(flags) == 3 else None
 
 
+@Input
 def _split(q: Query, init: Call) -> Split | str:
     unknown = "it does not simply branch on whether __kmpc_target_init returns -1"
-    test = init.uses[0].user if len(init.uses) == 1 else None
-    if not isinstance(test, ICmp) or test.predicate not in ("eq", "ne") or len(test.uses) != 1:
+    test = _only_user(init)
+    if not isinstance(test, ICmp) or test.predicate not in ("eq", "ne"):
         return unknown
-    branch = test.uses[0].user
+    branch = _only_user(test)
     if not isinstance(test.right, ConstantInt) or test.right.signed != -1:
         return unknown
     if not isinstance(branch, Branch) or branch.block is not init.block:
         return unknown
     user, exit = branch.successors[:: 1 if test.predicate == "eq" else -1]
-    sequential, idle = (closure([each], attrgetter("successors")) for each in (user, exit))
+    after_user = frozenset(closure([user], _SUCCESSORS))
+    idle = frozenset(closure([exit], _SUCCESSORS))
     members = init.block.instructions
     between = [each for each in members[members.index(init) + 1 :] if each is not test]
     rest = [each for block in idle for each in block.instructions]
-    if user is exit or init.block in sequential | idle or not all(map(_is_idle, between + rest)):
+    if user is exit or init.block in after_user | idle or not all(map(_is_idle, between + rest)):
         return "its workers do more than return"
-    tree = dominators(q, init.function)
-    if not all(tree.dominates(init.block, block) for block in sequential - idle):
-        return "its code can be reached without a call of __kmpc_target_init"
-    return Split(branch, user, exit, frozenset(sequential - idle))
+    sequential = after_user - idle
+    if init.block is not init.function.entry:
+        tree = dominators(q, init.function)
+        if not all(tree.dominates(init.block, block) for block in sequential):
+            return "its code can be reached without a call of __kmpc_target_init"
+    return Split(branch, user, exit, sequential)
+
+
+def _only_user(value: Value) -> Value | None:
+    uses = value.uses
+    return uses[0].user if len(uses) == 1 else None
 
 
 def _is_idle(instruction: Instruction) -> bool:
     return (
-        isinstance(instruction, Branch | Return | Unreachable)
+        isinstance(instruction, (Branch, Return, Unreachable))
         or role_of(instruction) is Role.DEINIT
         or intrinsic(instruction).startswith(("lifetime.", "dbg."))
     )

@@ -12,11 +12,18 @@ from itertools import chain
 
 from attributor.attributes import solve
 from attributor.engine import Query, Solution
+from attributor.errors import AttributorError
 from attributor.ir import Instruction, Module
 from attributor.passes import Context, Option, Pass, PipelineError
 from attributor.rewrites import Remark, remove_unused
+from openmp_opt._assumed import spmd_amenable
 from openmp_opt._barriers import remove_barriers
-from openmp_opt._folding import clear_nesting_flags, deduplicate_runtime_calls, fold_runtime_calls
+from openmp_opt._folding import (
+    clear_nesting_flags,
+    deduplicate_runtime_calls,
+    drop_wrappers,
+    fold_runtime_calls,
+)
 from openmp_opt._globalization import deglobalize
 from openmp_opt._internalize import internalize_callees
 from openmp_opt._kernels import GENERIC, is_device_module
@@ -29,26 +36,28 @@ from openmp_opt._virtual import may_get_a_loop, may_turn_spmd, virtual_uses
 
 Rewrite = Callable[[Round], None]
 
-# In order, each with the switch that turns it off. A worker loop fixes its kernel's mode, so the
-# late rewrites wait until the early ones have nothing more to do.
-_EARLY: list[tuple[str, Rewrite]] = [
-    ("internalization", internalize_callees),
-    ("deglobalization", deglobalize),
-    ("spmdization", spmdize),
-    ("folding", fold_runtime_calls),
-    ("folding", clear_nesting_flags),
+# Rewrites that are planned on one solution, each with the switch that turns it off.
+Stage = tuple[tuple[str, Rewrite], ...]
+
+# In order. A worker loop fixes its kernel's mode, so the late stages wait until the early ones have
+# nothing more to do. Guards add no region, so what follows from the regions needs no solve between.
+_EARLY: list[Stage] = [
+    (("internalization", internalize_callees),),
+    (("deglobalization", deglobalize),),
+    (("spmdization", spmdize), ("folding", drop_wrappers), ("folding", clear_nesting_flags)),
+    (("folding", fold_runtime_calls),),
 ]
-_LATE: list[tuple[str, Rewrite]] = [
-    ("state-machine-rewrite", build_state_machines),
-    ("deduplication", deduplicate_runtime_calls),
-    ("barrier-elimination", remove_barriers),
+_LATE: list[Stage] = [
+    (("state-machine-rewrite", build_state_machines),),
+    (("deduplication", deduplicate_runtime_calls),),
+    (("barrier-elimination", remove_barriers),),
 ]
 _WITHIN_FUNCTIONS = ("deduplication", "barrier-elimination", "deglobalization")
 _OPTIONS = (
     Option("openmp-opt-disable", bool, False, "do nothing"),
     *(
         Option(f"openmp-opt-disable-{name}", bool, False, f"leave out {name.replace('-', ' ')}")
-        for name in dict(_EARLY + _LATE)
+        for name in dict(chain(*_EARLY, *_LATE))
     ),
     Option("openmp-opt-verbose-remarks", bool, False, "also report each folded runtime call"),
     Option("openmp-opt-max-iterations", int, None, "stop a solve after this many sweeps' work"),
@@ -78,10 +87,11 @@ class _Driver:
             is_verbose=options["openmp-opt-verbose-remarks"],
         )
         self.done: list[Remark] = []
-        self.findings: dict[Rewrite, list[Remark]] = {}  # what each said when it last ran
+        self.findings: dict[Stage, list[Remark]] = {}  # what each said when it last ran
         self.is_cut_short = False
+        self._swept_at: int | None = None
         self._solved: tuple[int, Solution] | None = None
-        self._idle_at: dict[Rewrite, int] = {}  # the revision at which each found nothing to do
+        self._idle_at: dict[Stage, int] = {}  # the revision at which each found nothing to do
 
     def is_enabled(self, name: str) -> bool:
         return not self.context.options[f"openmp-opt-disable-{name}"]
@@ -99,6 +109,7 @@ class _Driver:
                 *context.virtual_uses,
             ],
             budget=self._budget(),
+            monitor=context.monitor,
             explain=explain,
         )
 
@@ -111,46 +122,59 @@ class _Driver:
 
     def solution(self) -> Solution:
         if self._solved is None or self._solved[0] != self.module.revision:
+            self._solved = None  # so that two solutions never take memory at once
             self._solved = self.module.revision, self.solve()
         return self._solved[1]
 
-    def plan(self, solution: Solution, rewrite: Rewrite) -> Round:
+    def plan(self, solution: Solution, *rewrites: Rewrite) -> Round | None:
+        """None if the solve was cut short: what it lost is not the program's fault."""
+
         def planned(q: Query) -> Round:
             round = Round(q, self.settings)
-            rewrite(round)
+            for rewrite in rewrites:
+                rewrite(round)
             return round
 
-        with self.module.frozen():
-            return solution.ask(planned)
+        try:
+            with self.module.frozen():
+                round = solution.ask(planned)
+        except AttributorError:
+            if solution.complete:  # else a fact may have outlived its grounds
+                raise
+        self.is_cut_short |= not solution.complete
+        return round if solution.complete else None
 
-    def apply(self, rewrite: Rewrite) -> bool:
-        """Plan and make one rewrite, and say whether the module changed."""
-        if self._idle_at.get(rewrite) == self.module.revision:
+    def apply(self, stage: Stage) -> bool:
+        """Plan and make the rewrites of a stage, and say whether the module changed."""
+        rewrites = [rewrite for name, rewrite in stage if self.is_enabled(name)]
+        is_idle = not rewrites or self._idle_at.get(stage) == self.module.revision
+        if is_idle or self.context.monitor.stopped:
             return False
-        solution = self.solution()
-        round = self.plan(solution, rewrite)
-        if not solution.complete:
-            self.is_cut_short = True
+        round = self.plan(self.solution(), *rewrites)
+        if round is None:
             return False
         if not round.edits.apply():
-            self._idle_at[rewrite] = self.module.revision
-            self.findings[rewrite] = round.remarks
+            self._idle_at[stage] = self.module.revision
+            self.findings[stage] = round.remarks
             return False
         # A kernel gets its worker loop once, so what is said about that is final too.
-        is_final = rewrite is build_state_machines
+        is_final = build_state_machines in rewrites
         self.done += [each for each in round.remarks if is_final or each.kind == "passed"]
+        self.findings.pop(stage, None)
         return True
 
-    def settle(self, rewrites: list[tuple[str, Rewrite]], *, sweep: bool = True) -> None:
+    def settle(self, stages: list[Stage], *, sweep: bool = True) -> None:
         """Make the rewrites that are switched on until none has more to do."""
         before = None
         while before != self.module.revision:
             before = self.module.revision
-            if sweep:
-                self.remove_dead_functions(spared=SPMD_HELPERS + MACHINE_HELPERS)
-            for name, rewrite in rewrites:
-                while self.is_enabled(name) and self.apply(rewrite):
-                    pass
+            for stage in stages:
+                has_changed = True
+                while has_changed:
+                    if sweep and self._swept_at != self.module.revision:
+                        self.remove_dead_functions(spared=SPMD_HELPERS + MACHINE_HELPERS)
+                        self._swept_at = self.module.revision
+                    has_changed = self.apply(stage)
 
     def remove_dead_functions(self, *, spared: Iterable[Helper]) -> None:
         kept = {self.module.symbol(helper.name) for helper in spared}
@@ -170,15 +194,18 @@ class _Driver:
                 yield from MACHINE_HELPERS
 
     def explain_kernels(self) -> None:
-        solution = self.solve(explain=True)
-        self.done += self.plan(solution, _report_unknown_shapes).remarks
-        if self.is_enabled("spmdization"):
-            self.done += self.plan(solution, partial(_report_generic_kernels, solution)).remarks
+        if self.context.monitor.stopped:
+            return
+        rounds = [self.plan(self.solution(), _report_unknown_shapes)]
+        if self.is_enabled("spmdization") and self.solution().ask(may_turn_spmd):
+            solution = self.solve(explain=True)
+            rounds.append(self.plan(solution, partial(_report_generic_kernels, solution)))
+        self.done += [remark for round in rounds if round for remark in round.remarks]
 
     def report(self) -> None:
         for remark in dict.fromkeys(chain(self.done, *self.findings.values())):
             self.context.remark(remark)
-        if self.is_cut_short:
+        if self.is_cut_short and not self.context.monitor.stopped:
             self.context.warn("-openmp-opt-max-iterations cut a solve short, so less was done")
 
 
@@ -194,7 +221,8 @@ def _report_unknown_shapes(round: Round) -> None:
 def _report_generic_kernels(solution: Solution, round: Round) -> None:
     for kernel in round.kernels:
         if kernel.is_open and not round.q.get(spmd, kernel.function):
-            cause = solution.why(spmd, kernel.function).steps[-1]
+            steps = solution.why(spmd, kernel.function).steps
+            cause = next(each for each in reversed(steps) if each.attribute is not spmd_amenable)
             at = cause.at if isinstance(cause.at, Instruction) else kernel.function
             round.remark(
                 "analysis", 121, at, f"{kernel.function.name} stays generic: {cause.reason}"
@@ -208,13 +236,15 @@ def _run(module: Module, context: Context, *, is_postlink: bool, is_local: bool 
     with module.transaction():
         if is_local:
             driver.settle(
-                [each for each in _EARLY + _LATE if each[0] in _WITHIN_FUNCTIONS], sweep=False
+                [each for each in _EARLY + _LATE if each[0][0] in _WITHIN_FUNCTIONS], sweep=False
             )
         else:
             driver.settle(_EARLY)
             driver.explain_kernels()  # now, while they still have their first shape
             driver.settle(_LATE + _EARLY)
-            driver.remove_dead_functions(spared=driver.helpers_for_a_later_run())
+            spared = tuple(driver.helpers_for_a_later_run())
+            if not context.monitor.stopped:  # else a later run may need any of them
+                driver.remove_dead_functions(spared=spared)
     driver.report()
 
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from attributor.attributes import (
-    assumptions,
-    body,
     constants,
     doubt,
     intrinsic,
@@ -17,25 +15,24 @@ from attributor.attributes import (
     stated,
 )
 from attributor.engine import FLAG, Query, attribute
-from attributor.ir import WRITE, Block, Call, Function, InlineAsm, Instruction, Value
-from openmp_opt._kernels import kernel_functions
+from attributor.ir import WRITE, Call, Function, InlineAsm, Value
+from openmp_opt._assumed import assumes
+from openmp_opt._kernels import calls_in, kernel_functions
 from openmp_opt._runtime import OUTLINED, Role, is_runtime, role_of
 
 _MATH_LIBRARIES = ("__nv_", "__ocml_")
+_LOOPS = (Role.TEAM_LOOP, Role.THREAD_LOOP)
+_RUN_NO_USER_CODE = tuple(role for role in Role if role not in (Role.PARALLEL, *_LOOPS))
 
 
-def reached(q: Query, blocks: Iterable[Block]) -> Iterator[Instruction]:
-    """The instructions of some blocks that can run."""
-    for block in blocks:
-        for instruction in block.instructions:
-            if is_reached(q, instruction):
-                q.at = instruction
-                yield instruction
-
-
-def assumes(q: Query, call: Call, *names: str) -> bool:
-    held = q.get(assumptions, call)
-    return held is not None and not held.isdisjoint(names)
+def reached_calls(
+    q: Query, function: Function, *, but: Container[Role | None] = ()
+) -> Iterator[tuple[Call, Role | None]]:
+    """The calls of a function that can run, but for those of some roles."""
+    for call, role in calls_in(q, function):
+        if role not in but and is_reached(q, call):
+            q.at = call
+            yield call, role
 
 
 def is_leaf(q: Query, call: Call) -> bool:
@@ -63,15 +60,16 @@ def functions_in(q: Query, pointer: Value) -> list[Function] | None:
 def bodies_run(q: Query, call: Call) -> list[Function] | None:
     """The user's functions that a call runs in the same thread, or None unless all are at hand."""
     role = role_of(call)
-    if role in (Role.TEAM_LOOP, Role.THREAD_LOOP):
+    if role in _LOOPS:
         found = functions_in(q, call.operands[1])
     elif role is not None:
         return []
     else:
         edges = known_edges(q, call)
         found = None if edges is None else [edge.callee for edge in edges]
-    if found is None or any(is_runtime(each) or doubt(q, each) for each in found):
-        return None
+    for each in found or ():
+        if is_runtime(each) or doubt(q, each):
+            return None
     return found
 
 
@@ -87,7 +85,9 @@ class _RegionSets:
     worst = None
 
     def meet(self, a: Regions | None, b: Regions | None) -> Regions | None:
-        return None if a is None or b is None else Regions(a[0] | b[0], a[1] | b[1])
+        if a is None or b is None:
+            return None
+        return b if a is self.best else Regions(a[0] | b[0], a[1] | b[1])
 
     def join(self, a: Regions | None, b: Regions | None) -> Regions | None:
         return b if a is None else a if b is None else Regions(a[0] & b[0], a[1] & b[1])
@@ -105,10 +105,8 @@ def parallel_regions(q: Query, function: Function) -> Regions | None:
     """The regions that a function opens, itself or through calls, but not from inside a region."""
     known: set[Call] = set()
     unknown: set[Call] = set()
-    for call in reached(q, body(q, function)):
-        if not isinstance(call, Call):
-            continue
-        if role_of(call) is Role.PARALLEL:
+    for call, role in reached_calls(q, function, but=_RUN_NO_USER_CODE):
+        if role is Role.PARALLEL:
             known.add(call)
             q.blame(Regions(frozenset([call])), "it opens a region")
         elif (callees := bodies_run(q, call)) is not None:
@@ -123,11 +121,17 @@ def parallel_regions(q: Query, function: Function) -> Regions | None:
 
 
 def in_file_order(calls: Iterable[Call]) -> list[Call]:
-    def place(call: Call) -> tuple[int, str, int]:
-        block = call.block
-        return block.function.ir_line or 0, block.function.name, call.ir_line or 0
-
-    return sorted(calls, key=place)
+    by_function: dict[Function, list[Call]] = {}
+    for call in calls:
+        by_function.setdefault(call.function, []).append(call)
+    functions = list(by_function)
+    if len(functions) > 1:  # finding a line is slow
+        functions.sort(key=lambda function: (function.ir_line or 0, function.name))
+    ordered: list[Call] = []
+    for function in functions:
+        own = by_function[function]
+        ordered += sorted(own, key=lambda call: call.ir_line or 0) if len(own) > 1 else own
+    return ordered
 
 
 @attribute(FLAG, positions=kernel_functions)

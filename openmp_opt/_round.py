@@ -30,9 +30,13 @@ class Round:
         self.q = q
         self.settings = settings
         self.module: Module = q.program.module
-        self.kernels: list[Kernel] = list(kernels(q, self.module).values())
+        self.turning_spmd: set[Function] = set()
         self.edits = Edits(self.module)
         self.remarks: list[Remark] = []
+
+    @property
+    def kernels(self) -> Iterable[Kernel]:
+        return kernels(self.q, self.module).values()
 
     def later(self, step: Callable[[], object]) -> None:
         self.edits.later(step)
@@ -60,7 +64,7 @@ class Round:
 
 def hidden_input_claims(module: Module) -> list[str]:
     """The `amdgpu-no-*` attributes in a module. A new call, cast or variable may need any input."""
-    names = {name for function in module.functions for name in function.attributes}
+    names = {name for each in {f.attributes for f in module.functions} for name in each}
     return sorted(name for name in names if name.startswith('"amdgpu-no-'))
 
 

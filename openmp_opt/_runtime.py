@@ -7,7 +7,6 @@ v void, i integer, p pointer, f float. `|` separates the forms that LLVM 16 to 2
 
 from __future__ import annotations
 
-from collections.abc import Set
 from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
@@ -48,11 +47,16 @@ class Role(Enum):
 
 class _Entry(NamedTuple):
     role: Role
-    signatures: str | None  # None: any
+    signatures: tuple[list[type], ...]  # the kinds of the result and the operands; empty for any
+
+
+_KINDS: dict[str, type] = {"v": VoidType, "i": IntType, "p": PointerType, "f": FloatType}
 
 
 def _rows(role: Role, signatures: str | None, prefix: str, names: str) -> dict[str, _Entry]:
-    return {prefix + name: _Entry(role, signatures) for name in names.split()}
+    forms = signatures.replace(":", "").split("|") if signatures else ()
+    entry = _Entry(role, tuple([_KINDS[letter] for letter in form] for form in forms))
+    return {prefix + name: entry for name in names.split()}
 
 
 def _widths(stems: str) -> str:
@@ -137,25 +141,25 @@ _TABLE = {
 }
 # The operands of a parallel call.
 IF, NUM_THREADS, OUTLINED, WRAPPER, ARGUMENTS = 2, 3, 5, 6, 7
-_LETTERS: dict[type, str] = {VoidType: "v", IntType: "i", PointerType: "p", FloatType: "f"}
 
 
 def role_of(call: Value) -> Role | None:
     """What a call does, if it is of a known function with a known signature."""
-    if not isinstance(call, Call) or not isinstance(call.callee, Function):
+    if not isinstance(call, Call):
         return None
-    entry = _TABLE.get(call.callee.name)
-    if entry is None or entry.signatures is None:
-        return entry and entry.role
-    result, *operands = (_LETTERS.get(type(each.type), "?") for each in (call, *call.arguments))
-    return entry.role if f"{result}:{''.join(operands)}" in entry.signatures.split("|") else None
+    callee = call.operands[-1]
+    entry = _TABLE.get(callee.name)
+    if entry is None or not isinstance(callee, Function):
+        return None
+    kinds = [type(each.type) for each in (call, *call.arguments)]
+    return entry.role if kinds in entry.signatures or not entry.signatures else None
 
 
 def is_runtime(function: Function) -> bool:
     return function.name in _TABLE or function.name.startswith(_K)
 
 
-def with_inlined_runtime(module: Module) -> Set[Value]:
+def with_inlined_runtime(module: Module) -> frozenset[Value]:
     """The functions that use the runtime's own state other than through its entry points.
 
     Such code may open a region with no call that says so.
@@ -167,7 +171,7 @@ def with_inlined_runtime(module: Module) -> Set[Value]:
         return [each for each in found if not each.name.startswith(_ENTRY_POINTS)]
 
     state = module.symbol(_TEAM_STATE)
-    return closure([state] if state else [], holders)
+    return frozenset(closure([state] if state else [], holders))
 
 
 def calls_of(module: Module, name: str) -> list[Call]:
@@ -250,7 +254,7 @@ _DECLARATIONS = {
 
 def _is_plain(function: Function) -> bool:
     types = function.function_type.contained
-    return function.name.isidentifier() and all(type(each) in _LETTERS for each in types)
+    return function.name.isidentifier() and all(type(each) in _KINDS.values() for each in types)
 
 
 @cache

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from attributor.attributes import body, call_sites, constants, loops, trust
+from attributor.attributes import call_sites, constants, loops, trust
 from attributor.engine import FLAG, Query, attribute
 from attributor.ir import Call, ConstantInt, Function, InlineAsm
-from openmp_opt._kernels import Kernel, kernels
+from openmp_opt._kernels import Kernel, kernel_of
 from openmp_opt._regions import (
     Regions,
     bodies_run,
@@ -13,9 +13,9 @@ from openmp_opt._regions import (
     in_file_order,
     is_leaf,
     parallel_regions,
-    reached,
+    reached_calls,
 )
-from openmp_opt._runtime import NUM_THREADS, OUTLINED, Role, is_runtime, role_of
+from openmp_opt._runtime import NUM_THREADS, OUTLINED, Role, is_runtime
 
 _WAIT_FOR_THE_TEAM = ("__kmpc_cancel_barrier", "__kmpc_nvptx_parallel_reduce_nowait_v2")
 
@@ -49,10 +49,7 @@ def _takes_every_thread(q: Query, call: Call) -> bool:
 def has_no_barrier(q: Query, function: Function) -> bool:
     """Neither the function nor a region in it waits for the other threads of its team."""
     trust(q, function)
-    for call in reached(q, body(q, function)):
-        if not isinstance(call, Call):
-            continue
-        role = role_of(call)
+    for call, role in reached_calls(q, function):
         if role is Role.BARRIER or call.callee.name in _WAIT_FOR_THE_TEAM:
             q.give_up("it waits for the team")
         is_region = role is Role.PARALLEL
@@ -105,7 +102,7 @@ def runs_once(q: Query, call: Call) -> bool:
     found = loops(q, function)
     if found.irreducible or found.loop_of(call.block):
         q.give_up("it is in a loop", at=call)
-    if function in kernels(q, function.module):
+    if kernel_of(q, function):
         return True
     edges = list(call_sites(q, function))
     if len(edges) > 1:

@@ -42,7 +42,7 @@ from attributor.ir import (
     Undef,
     Value,
 )
-from openmp_opt._kernels import kernels
+from openmp_opt._kernels import kernel_of
 from openmp_opt._regions import bodies_run
 from openmp_opt._runtime import Role, role_of
 
@@ -99,7 +99,7 @@ def space_of(q: Query, value: Value, context: Context) -> int:
     if isinstance(value, Alloca) or getattr(value.type, "address_space", 0) == _PRIVATE_SPACE:
         return PRIVATE
     if isinstance(value, Constant):
-        if isinstance(value, ConstantNull | Undef | Poison):
+        if isinstance(value, (ConstantNull, Undef, Poison)):
             return 0
         return PRIVATE if isinstance(value, GlobalValue) and value.thread_local else SHARED
     if isinstance(value, Argument):
@@ -152,7 +152,7 @@ def _memory_space(q: Query, position: _In) -> int:
 
 def _of_argument(q: Query, argument: Argument) -> int:
     function = argument.function
-    if function in kernels(q, function.module):
+    if kernel_of(q, function):
         return SHARED
     found = 0
     for value, caller in _passed_to(q, argument):
@@ -208,7 +208,7 @@ def may_hold_private(q: Query, pointer: Value) -> bool:
 
 def is_given_private(q: Query, argument: Argument) -> bool:
     """Whether an object that a caller passes may have a private pointer in it."""
-    if argument.function in kernels(q, argument.function.module):
+    if kernel_of(q, argument.function):
         return False
     return any(may_hold_private(q, value) for value, _ in _passed_to(q, argument))
 

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
-from attributor.attributes import body
-from attributor.engine import FLAG, BitSet, Query, attribute
-from attributor.ir import Block, Call, Function, Instruction
-from openmp_opt._kernels import SPMD, Kernel, kernel_by_init, kernel_functions, kernels
+from attributor.attributes import body, is_reached
+from attributor.engine import FLAG, BitSet, Input, Query, attribute
+from attributor.ir import Call, Function, Instruction
+from openmp_opt._kernels import SPMD, Kernel, kernel_functions, kernel_of, kernel_started_by
 from openmp_opt._regions import (
     bodies_run,
     is_leaf,
-    reached,
 )
 from openmp_opt._runtime import Role, role_of
 from openmp_opt._runtime_limits import check_barriers, check_thread_states
 from openmp_opt._spaces import Context, callee_contexts
-from openmp_opt._verdicts import Verdict, is_convergent, verdict
+from openmp_opt._verdicts import Verdict, is_always_free, is_convergent, verdict
 
 _NEEDS_NO_TEAM = (
     Role.UNIFORM, Role.ONCE, Role.ALLOCATE, Role.FREE, Role.DEINIT, Role.STATIC_SCHEDULE,
@@ -24,21 +23,22 @@ _NEEDS_NO_TEAM = (
 )  # fmt: skip
 
 
-def sequential_blocks(q: Query, function: Function) -> Iterable[Block]:
-    """The blocks of a function that sequential code runs: of a kernel, those past its start."""
-    kernel = kernel_by_init(q, function.module).get(function)
-    blocks = body(q, function)
-    if kernel is None or kernel.split is None:
-        return blocks
-    return [block for block in blocks if block in kernel.split.sequential]
+@Input
+def _sequential_code(q: Query, function: Function) -> Sequence[Instruction]:
+    """What may matter to a team, of what sequential code runs: in a kernel, past its start."""
+    kernel, blocks = kernel_started_by(q, function), body(q, function)
+    if kernel and kernel.split:
+        blocks = [block for block in blocks if block in kernel.split.sequential]
+    return [each for block in blocks for each in block.instructions if not is_always_free(each)]
 
 
 @attribute(FLAG)
 def runs_alone(q: Query, function: Function) -> bool:
     """The function needs no other thread, so all but one can leave the kernel at its start."""
-    for call in reached(q, sequential_blocks(q, function)):
-        if not isinstance(call, Call):
+    for call in _sequential_code(q, function):
+        if not isinstance(call, Call) or not is_reached(q, call):
             continue
+        q.at = call
         role, callees = role_of(call), bodies_run(q, call)
         if role is not None and role not in _NEEDS_NO_TEAM:
             q.give_up("it needs the team")
@@ -50,8 +50,9 @@ def runs_alone(q: Query, function: Function) -> bool:
 
 
 def verdicts(q: Query, context: Context) -> Iterator[tuple[Instruction, Verdict]]:
-    for instruction in reached(q, sequential_blocks(q, context.function)):
-        yield instruction, verdict(q, instruction, context)
+    for instruction in _sequential_code(q, context.function):
+        if is_reached(q, instruction):
+            yield instruction, verdict(q, instruction, context)
 
 
 NEEDS = BitSet("guardable", "no guard", "no shared access")
@@ -87,14 +88,14 @@ def start_of(kernel: Kernel) -> Context:
 
 
 def _is_spmd_already(q: Query, function: Function) -> bool:
-    kernel = kernels(q, function.module).get(function)
+    kernel = kernel_of(q, function)
     return kernel is not None and bool((kernel.mode or 0) & SPMD)
 
 
 @attribute(FLAG, known=_is_spmd_already, positions=kernel_functions)
 def spmd(q: Query, function: Function) -> bool:
     """The kernel runs in SPMD mode, or can be made to."""
-    kernel = kernels(q, function.module).get(function)
+    kernel = kernel_of(q, function)
     if kernel is None or not kernel.is_open:
         q.give_up((kernel and kernel.problem) or "it is not a generic OpenMP kernel", at=function)
     start = start_of(kernel)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -42,13 +41,14 @@ class Version(NamedTuple):
     """What one function needs in one context."""
 
     verdicts: dict[Instruction, Verdict]
-    calls: dict[Call, list[Context]]  # to contexts that need guards themselves
-    shared_arguments: list[int]
+    calls: dict[Call, list[Context]]
+    shared_arguments: list[int]  # that are used, and `noalias`
 
 
-def versions_needed(q: Query, starts: list[Context]) -> dict[Context, Version]:
+def _versions(q: Query, starts: list[Context]) -> dict[Context, Version]:
+    """One for each context that the sequential code runs."""
     versions: dict[Context, Version] = {}
-    pending = [start for start in starts if not q.get(on_all_threads, start) & NO_GUARD]
+    pending = list(starts)
     for context in pending:
         if context not in versions:
             versions[context] = _version(q, context)
@@ -56,16 +56,22 @@ def versions_needed(q: Query, starts: list[Context]) -> dict[Context, Version]:
     return versions
 
 
+def _needing_guards(q: Query, versions: dict[Context, Version]) -> dict[Context, Version]:
+    return {c: each for c, each in versions.items() if not q.get(on_all_threads, c) & NO_GUARD}
+
+
+def versions_needed(q: Query, starts: list[Context]) -> dict[Context, Version]:
+    return _needing_guards(q, _versions(q, starts))
+
+
 def _version(q: Query, context: Context) -> Version:
-    arguments = context.function.arguments
-    shared = [each.index for each in arguments if space_of(q, each, context) & SHARED]
+    promised = [each for each in context.function.arguments if each.has("noalias") and each.uses]
+    shared = [each.index for each in promised if space_of(q, each, context) & SHARED]
     version = Version({}, {}, shared)
     for instruction, verdict in verdicts(q, context):
         if verdict is Verdict.CALLS and isinstance(instruction, Call):
-            callees = callee_contexts(q, instruction, context) or []
-            claims = {each: q.get(on_all_threads, each) for each in callees}
-            version.calls[instruction] = [each for each in callees if not claims[each] & NO_GUARD]
-            is_quiet = all(each & NO_SHARED_ACCESS for each in claims.values())
+            callees = version.calls[instruction] = callee_contexts(q, instruction, context) or []
+            is_quiet = all(q.get(on_all_threads, each) & NO_SHARED_ACCESS for each in callees)
             is_quiet = is_quiet and not copies_shared_memory(instruction)
             verdict = Verdict.FREE if is_quiet else Verdict.READS
         version.verdicts[instruction] = verdict
@@ -87,31 +93,33 @@ def spmdize(round: Round) -> None:
             round.remark("analysis", 121, kernel.function, message)
             continue
         (alone if is_alone else together).append(kernel)
+        round.turning_spmd.add(kernel.function)
         round.remark("passed", 120, kernel.function, "turned the generic kernel into an SPMD one")
     starts = [start_of(kernel) for kernel in together]
-    versions, in_place = versions_needed(q, starts), _safe_in_place(q, starts)
-    round.later(partial(_rewrite, round, alone, together, versions, in_place))
+    versions = _versions(q, starts)
+    needed = _needing_guards(q, versions)
+    in_place = _safe_in_place(q, starts, versions) if needed.keys() - starts else set(starts)
+    if alone or together:
+        round.later(partial(_rewrite, round, alone, together, needed, in_place))
 
 
-def _safe_in_place(q: Query, starts: list[Context]) -> set[Context]:
+def _safe_in_place(
+    q: Query, starts: list[Context], versions: dict[Context, Version]
+) -> set[Context]:
     """The contexts whose function nothing else runs. The others get a copy of it."""
     callees: dict[Function, list[Function]] = {}
     made_by_all: set[Value] = set()
-
-    def called(context: Context) -> Iterator[Context]:
-        for call, verdict in verdicts(q, context):
-            if verdict is Verdict.CALLS and isinstance(call, Call):
-                made_by_all.add(call)
-                for callee in callee_contexts(q, call, context) or ():
-                    callees.setdefault(context.function, []).append(callee.function)
-                    yield callee
+    for context, version in versions.items():
+        for call, called in version.calls.items():
+            made_by_all.add(call)
+            callees.setdefault(context.function, []).extend(each.function for each in called)
 
     def has_other_callers(function: Function) -> bool:
         if q.get(reaching_kernels, function) is None:
             return True
         return any(use.user not in made_by_all for use in function.uses)
 
-    contexts = closure(starts, called) - set(starts)
+    contexts = versions.keys() - starts
     counts = Counter(context.function for context in contexts)
     run_by_others = closure(filter(has_other_callers, counts), lambda f: callees.get(f, ()))
     alone = (each for each in contexts if counts[each.function] == 1)
@@ -135,13 +143,13 @@ def _rewrite(
     for context, version in versions.items():
         home, twin = homes[context], twins[context]
         for call, callees in version.calls.items():
-            _redirect(twin[call], {each.function: homes[each] for each in callees})
+            if guarded := {each.function: homes[each] for each in callees if each in homes}:
+                _redirect(twin[call], guarded)
         mapped = {twin[old]: verdict for old, verdict in version.verdicts.items()}
         add_guards(home, mapped, slots, inits.get(context))
         for index in version.shared_arguments:  # thread 0 writes what the others read
             argument = home.arguments[index]
-            if argument.has("noalias") and argument.uses:
-                argument.attributes = argument.attributes.without("noalias")
+            argument.attributes = argument.attributes.without("noalias")
     for kernel in alone:
         _dismiss_other_threads(kernel)
     for kernel in (*alone, *together):

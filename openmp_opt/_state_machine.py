@@ -55,8 +55,12 @@ def build_state_machines(round: Round) -> None:
             regions = round.q.get(parallel_regions, kernel.function)
             if regions is not None and (machine := _planned(round, kernel, regions)):
                 machines[kernel] = machine
-    wrappers = dict.fromkeys(each for listed, _ in machines.values() for each in listed)
-    named = [each for each in wrappers if _can_have_id(round, each, machines)]
+    listing: dict[Function, set[Function]] = {}
+    for kernel, (wrappers, _) in machines.items():
+        for wrapper in wrappers:
+            listing.setdefault(wrapper, set()).add(kernel.function)
+    without_loop = {kernel.function for kernel in round.kernels if (kernel.mode or 0) & SPMD}
+    named = [each for each in listing if _can_have_id(round, each, listing[each], without_loop)]
     round.later(partial(_rewrite, round.module, machines, named))
 
 
@@ -93,10 +97,10 @@ def _planned(round: Round, kernel: Kernel, regions: Regions) -> tuple[list[Funct
     return wrappers, True
 
 
-def _can_have_id(round: Round, wrapper: Function, machines: _Machines) -> bool:
+def _can_have_id(
+    round: Round, wrapper: Function, listing: set[Function], without_loop: set[Function]
+) -> bool:
     """An ID is not code, so it must reach only loops that compare with it, or none at all."""
-    listing = {kernel.function for kernel, (listed, _) in machines.items() if wrapper in listed}
-    modes = {kernel.function: kernel.mode or 0 for kernel in round.kernels}
     for use in wrapper.uses:
         call = use.user
         is_handed_over = role_of(call) is Role.PARALLEL and use.index == WRAPPER
@@ -107,7 +111,7 @@ def _can_have_id(round: Round, wrapper: Function, machines: _Machines) -> bool:
             return False
         domain = domain_of(round.q, call)
         if domain is None or not all(
-            kernel in listing or place is Place.REGION or modes[kernel] & SPMD
+            kernel in listing or place is Place.REGION or kernel in without_loop
             for kernel, place in domain
         ):
             message = "the region keeps its address, since another worker loop may have to call it"

@@ -41,7 +41,8 @@ from attributor.ir import (
     Value,
     VectorType,
 )
-from openmp_opt._regions import assumes, functions_in, is_leaf
+from openmp_opt._assumed import is_amenable, spmd_amenable
+from openmp_opt._regions import functions_in, is_leaf
 from openmp_opt._runtime import ARGUMENTS, IF, OUTLINED, Role, role_of
 from openmp_opt._spaces import (
     EITHER,
@@ -66,6 +67,8 @@ class Verdict(Enum):
     CALLS = auto()  # it runs functions that have verdicts of their own
 
 
+_MAY_MATTER = (Call, MemoryAccess, Fence)
+_OPCODES_THAT_MATTER = ("ptrtoint", "ptrtoaddr", "va_arg")
 _STATIC_SCHEDULES = (33, 34, 91, 92)
 _BOOKKEEPING = (
     "lifetime.", "dbg.", "assume", "invariant.", "stacksave", "stackrestore",
@@ -81,6 +84,11 @@ UNKNOWN_CALL = (
     "it calls code that may use OpenMP in ways that cannot be seen; define the callee here, or"
     " declare it under `#pragma omp assumes no_openmp` or `ext_spmd_amenable`"
 )
+
+
+def is_always_free(instruction: Instruction) -> bool:
+    """Whether the kind of an instruction alone settles its verdict."""
+    return not (isinstance(instruction, _MAY_MATTER) or instruction.opcode in _OPCODES_THAT_MATTER)
 
 
 def verdict(q: Query, instruction: Instruction, context: Context) -> Verdict:
@@ -178,12 +186,13 @@ def _of_call(q: Query, call: Call, context: Context) -> Verdict:
         return _of_runtime_call(q, call, role, context)
     if intrinsic(call):
         return _of_intrinsic(q, call, context)
-    if role is None and assumes(q, call, "ompx_spmd_amenable"):
+    if role is None and is_amenable(q, call):
         return Verdict.READS
     if callee_contexts(q, call, context) is not None:
         return Verdict.CALLS
     if not is_leaf(q, call) or is_convergent(q, call):
-        q.give_up(UNKNOWN_CALL)
+        is_named = isinstance(call.callee, Function) and role is None
+        q.give_up(UNKNOWN_CALL, because=(spmd_amenable, call.callee) if is_named else None)
     return _guarded_call(q, call, context)
 
 

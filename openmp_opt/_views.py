@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from attributor.attributes import body, stripped
+from attributor.attributes import body, is_reached, stripped
 from attributor.engine import BoundedInteger, CappedSet, Query, attribute
 from attributor.ir import Call, Function, GlobalVariable
 from openmp_opt._globalization import fits_shared_memory, fits_the_stack, size_of
 from openmp_opt._guards import SHARED_ADDRESS_SPACE
-from openmp_opt._kernels import kernel_functions, kernels
-from openmp_opt._regions import bodies_run, reached
+from openmp_opt._kernels import kernel_functions, kernel_of
+from openmp_opt._regions import bodies_run
 from openmp_opt._runtime import Role, role_of
 from openmp_opt._spmd import runs_alone, spmd, start_of
 from openmp_opt._spmdize import versions_needed
@@ -26,7 +26,7 @@ class _Mode(CappedSet[str]):
 @attribute(_Mode(), positions=kernel_functions)
 def kernel_mode(q: Query, function: Function) -> frozenset[str] | None:
     """The mode that the kernel has now."""
-    kernel = kernels(q, function.module).get(function)
+    kernel = kernel_of(q, function)
     if kernel is None or kernel.mode not in _MODES:
         q.give_up((kernel and kernel.problem) or "its mode is not known", at=function)
     return frozenset([_MODES[kernel.mode]])
@@ -36,8 +36,8 @@ def kernel_mode(q: Query, function: Function) -> frozenset[str] | None:
 def guarded_instructions(q: Query, function: Function) -> int:
     """How many instructions only one thread may run once the kernel is made SPMD."""
     q.require(spmd, function)
-    kernel = kernels(q, function.module)[function]
-    if not kernel.is_open or q.get(runs_alone, start_of(kernel).function):
+    kernel = kernel_of(q, function)
+    if kernel is None or not kernel.is_open or q.get(runs_alone, start_of(kernel).function):
         return 0
     versions = versions_needed(q, [start_of(kernel)]).values()
     verdicts = (each for version in versions for each in version.verdicts.items())
@@ -51,7 +51,9 @@ def shared_bytes(q: Query, kernel: Function) -> int:
     sizes: dict[object, int] = {}
     pending, seen = [kernel], {kernel}
     for function in pending:
-        for instruction in reached(q, body(q, function)):
+        for instruction in (each for block in body(q, function) for each in block.instructions):
+            if not is_reached(q, instruction):
+                continue
             for operand in instruction.operands:
                 base = stripped(layout, operand).base
                 if isinstance(base, GlobalVariable) and base.address_space == SHARED_ADDRESS_SPACE:
