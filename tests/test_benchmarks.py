@@ -99,6 +99,14 @@ def test_only_new_facts_on_functions_that_both_keep_count():
     assert facts.count("attributor", before, ours, theirs) == {"attributes": (2, 1)}
 
 
+@pytest.mark.parametrize(("parameter", "expected"), [("i32 %n", 0), ("ptr align 1 %p", 2)])
+def test_an_empty_claim_does_not_count(parameter, expected):
+    after = f"define void @f({parameter}) #0 {{\n  ret void\n}}\n"
+    before = after.replace(" align 1", "")
+    after += "attributes #0 = { memory(readwrite, argmem: none) }\n"
+    assert facts.count("attributor", before, after, before) == {"attributes": (expected, 0)}
+
+
 @pytest.mark.parametrize(
     ("family", "passes", "kind", "expected"),
     [

@@ -1,5 +1,7 @@
 """How many facts a pass added, counted in the same way on our output and on opt's."""
 
+import re
+
 from benchmarks import llvm_facts
 
 Counts = dict[str, tuple[int, int]]
@@ -13,7 +15,7 @@ def count(passes: str, before: str, ours: str, theirs: str) -> Counts:
             "kernels with a frame": tuple(sum(map(bool, sizes)) for sizes in frames),
             "bytes in all frames": tuple(map(sum, frames)),
         }
-    read = llvm_facts.amdgpu if passes == "amdgpu-attributor" else llvm_facts.attributor
+    read = llvm_facts.amdgpu if passes == "amdgpu-attributor" else _attributes
     counts = {"attributes": _gains(*map(read, (before, ours, theirs)))}
     if passes == "openmp-opt":
         old, *new = map(llvm_facts.openmp, (before, ours, theirs))
@@ -23,6 +25,21 @@ def count(passes: str, before: str, ours: str, theirs: str) -> Counts:
         kernels = ({k: v for k, v in facts.items() if k not in calls} for facts in (old, *new))
         counts = {"kernel facts": _gains(*kernels), "runtime calls removed": removed, **counts}
     return counts
+
+
+def _attributes(ir: str) -> llvm_facts.Facts:
+    """Without those that say nothing: `align 1`, and argument memory where there is none."""
+    with_pointers = {
+        name
+        for name, _, parameters, _, _ in llvm_facts.definitions(ir)
+        if re.search(r"\bptr\b|\.\.\.", ",".join(parameters))
+    }
+    return {
+        (symbol, fact): strength
+        for (symbol, fact), strength in llvm_facts.attributor(ir).items()
+        if not (fact.endswith(": align") and strength == 1)
+        and not (fact.endswith("argmem") and _name(symbol) not in with_pointers)
+    }
 
 
 def _gains(before: llvm_facts.Facts, *after: llvm_facts.Facts) -> tuple[int, ...]:
