@@ -6,10 +6,12 @@ import contextlib
 import errno
 import os
 import stat
+from io import BufferedWriter
 
 from attributor.errors import AttributorError
 
 _BINARY = getattr(os, "O_BINARY", 0)
+_NAMELESS: int | None = getattr(os, "O_TMPFILE", None)
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
@@ -63,12 +65,12 @@ def _is_open_descriptor(name: str, target: str) -> bool:
 def _replace(target: str, data: bytes, mode: int | None) -> None:
     # Not tempfile: it ignores the umask, which cannot be read without changing it for all threads.
     temporary = os.path.join(os.path.dirname(target), f".attributor-{os.urandom(8).hex()}.tmp")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+    at_first = 0o666 if mode is None else 0o600
     try:
-        with open(os.open(temporary, flags, 0o666 if mode is None else 0o600), "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())  # some file systems report a full disk only now
+        if not _created_whole(temporary, data, at_first):
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+            with open(os.open(temporary, flags, at_first), "wb") as stream:
+                _fill(stream, data)
         if mode is not None:
             os.chmod(temporary, mode)
         os.replace(temporary, target)
@@ -76,3 +78,27 @@ def _replace(target: str, data: bytes, mode: int | None) -> None:
         with contextlib.suppress(OSError):
             os.unlink(temporary)
         raise
+
+
+def _created_whole(path: str, data: bytes, mode: int) -> bool:
+    """On Linux a file can be named after it is written, so that even SIGKILL leaves no part."""
+    if _NAMELESS is None:
+        return False
+    try:
+        descriptor = os.open(os.path.dirname(path), _NAMELESS | os.O_WRONLY, mode)
+    except OSError:  # not on this file system; any other cause will show again
+        return False
+    with open(descriptor, "wb") as stream:
+        _fill(stream, data)
+        try:
+            # Given a descriptor, which it has no use for here, `link` follows the symbolic link.
+            os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
+        except OSError:
+            return False
+    return True
+
+
+def _fill(stream: BufferedWriter, data: bytes) -> None:
+    stream.write(data)
+    stream.flush()
+    os.fsync(stream.fileno())  # some file systems report a full disk only now

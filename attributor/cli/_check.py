@@ -6,13 +6,13 @@ import re
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -20,12 +20,13 @@ from attributor import ir
 from attributor._nearest import did_you_mean
 from attributor._output import describe
 from attributor.cli._flags import Parser
+from attributor.cli._invocation import invocation
 from attributor.cli._selection import chosen_attributes
-from attributor.cli._streams import UsageError, complain, write_bytes, write_text
+from attributor.cli._streams import UsageError, complain, warn_of_plugins, write_bytes, write_text
+from attributor.engine import Attribute
 from attributor.errors import AttributorError
+from attributor.passes import Pass
 from attributor.passes._pipeline import parse_pipeline
-from attributor.passes._plugins import load_plugins
-from attributor.passes._registry import Registry
 
 if TYPE_CHECKING:
     from attributor.testing._case import Check
@@ -42,7 +43,7 @@ def _parser() -> Parser:
         "check",
         "Look for a module on which a deduced fact is false or a pass is wrong, and reduce it."
         " By default this checks the core attributes and the attributor pass.",
-        Registry(),
+        invocation().registry,
     )
     parser.add_argument("files", nargs="*", metavar="FILE", help="in place of generated modules")
     parser.flag("attribute", "A,B", "check these attributes", action="append")
@@ -55,7 +56,7 @@ def _parser() -> Parser:
     parser.flag("count", "N", "try this many modules, however long it takes", type=int)
     parser.flag("time", "SECONDS", f"end within this time (default {_SECONDS})", type=float)
     parser.flag("save", "FOLDER", "write each reduced module there, with its report in comments")
-    parser.flag("j,jobs", "N", "work in this many processes", type=int, default=1)
+    parser.jobs("work in this many processes; -j alone is one for each core", default=1)
     return parser
 
 
@@ -94,10 +95,13 @@ def _kit(arguments: Namespace) -> Kit | None:
         if arguments.kit is not None:
             raise UsageError("--kit goes with --passes or --tool, and without --attribute")
         return None
-    offered = load_plugins("attributor.kits", Kit, partial(complain, "warning"))
-    kits = {kit.name: kit for kit, _ in offered}
+    registry = invocation().registry
+    kits: dict[str, Kit] = {}
+    for kit in registry.plugins("attributor.kits", Kit):
+        kits.setdefault(kit.name, kit)
+    warn_of_plugins()
     if arguments.kit is None:
-        names = {stage.step.name for stage in parse_pipeline(arguments.passes or "", Registry())}
+        names = {stage.step.name for stage in parse_pipeline(arguments.passes or "", registry)}
         return next((kit for kit in kits.values() if names.intersection(kit.passes)), None)
     if arguments.kit not in kits:
         hint = did_you_mean(arguments.kit, kits, f"those installed are {', '.join(kits) or 'none'}")
@@ -115,11 +119,21 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
     is_default = not arguments.attribute and arguments.tool is None and arguments.passes is None
     checks: dict[str, Check] = {}
     if is_default or arguments.attribute:
-        chosen = ORACLES if is_default else chosen_attributes(arguments.attribute)
-        checks |= attribute_checks({each: ORACLES.get(each) for each in chosen})
+        loaded = [each for each, _ in invocation().files.offered(Attribute)]
+        chosen = [*ORACLES, *loaded] if is_default else chosen_attributes(arguments.attribute)
+        oracles = dict(ORACLES) | _loaded_oracles()
+        checks |= attribute_checks({each: oracles.get(each) for each in chosen})
+        for each, path in invocation().files.offered(Attribute):
+            if each in chosen and not oracles.get(each):
+                complain(
+                    "warning",
+                    f"no run is held against '{each.name}'; for that, {path} must define"
+                    " ORACLES = {ATTRIBUTE: ORACLE}",
+                )
     if is_default or arguments.tool is not None or arguments.passes is not None:
         pipeline = "attributor" if arguments.passes is None else arguments.passes
-        transform = transform_of(pipeline, arguments.pass_options)
+        passes = [each for each, _ in invocation().files.offered(Pass)]
+        transform = transform_of(pipeline, arguments.pass_options, passes)
         if arguments.tool is not None:
             transform = partial(run_tool, arguments.tool)
         # A wrong command or pipeline is no counterexample.
@@ -132,6 +146,16 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
             hint = did_you_mean(name, checks, f"those that apply are {', '.join(checks)}")
             raise UsageError(f"--only: there is no check named '{name}'{hint}")
     return {name: check for name, check in checks.items() if name in wanted}
+
+
+def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
+    oracles: dict[Attribute[Any, Any], Any] = {}
+    for path, module in invocation().files.modules.items():
+        given = getattr(module, "ORACLES", {})
+        if not isinstance(given, Mapping) or not all(isinstance(key, Attribute) for key in given):
+            raise AttributorError(f"{path}: error: ORACLES must map attributes to their oracles")
+        oracles |= given
+    return oracles
 
 
 def _source(arguments: Namespace, kit: Kit | None) -> Source:

@@ -7,10 +7,13 @@ import sys
 from argparse import Namespace
 
 from attributor.cli._flags import Parser
-from attributor.cli._streams import UsageError, complain
+from attributor.cli._invocation import invocation
+from attributor.cli._streams import UsageError, complain, warn_of_plugins
 from attributor.errors import AttributorError
 from attributor.ir import DataLayout, Module, read_module
 from attributor.ir._targets import infers_layout
+from attributor.passes import PipelineError
+from attributor.passes._pipeline import Stage, parse_pipeline
 
 _CPU, _FEATURES = '"target-cpu"', '"target-features"'
 _SYSTEMS = r"linux|windows|darwin|macos|freebsd|netbsd|openbsd|wasi|amdhsa|amdpal|mesa3d|cuda"
@@ -29,14 +32,29 @@ def add_input_flags(parser: Parser) -> None:
     parser.flag("mcpu", "CPU", "set the processor of each function that names none")
     parser.flag("mattr", "+A,-B", "add target features to each function", action="append")
     parser.flag("data-layout", "LAYOUT", "set the data layout")
+    parser.switch("time-passes", "show the time for reading, for each pass and for writing")
+    parser.switch("stats", "show the nodes, runs and time of each attribute")
+
+
+def chosen_passes(pipeline: str) -> list[Stage]:
+    try:
+        return parse_pipeline(pipeline, invocation().registry)
+    except PipelineError as error:
+        raise UsageError(str(error)) from None
+    finally:
+        warn_of_plugins()
 
 
 def read_input(arguments: Namespace, *, needs_layout: bool = True) -> Module:
     """The module in `arguments.file`, changed as the target flags say, and not yet verified."""
-    layout = _parsed_layout(arguments.data_layout)
+    layout = parsed_layout(arguments.data_layout)
     if arguments.file == "-" and sys.stdin is None:
         raise AttributorError("<stdin>: error: cannot read: it is closed")
     source = sys.stdin.buffer if arguments.file == "-" else arguments.file
+    now = invocation()
+    now.subject = "<stdin>" if arguments.file == "-" else arguments.file
+    if arguments.file != "-" or not sys.stdin.isatty():  # no progress line while someone types
+        now.begin("read")
     module = read_module(source, llvm_version=arguments.llvm_version)
     if arguments.mtriple:
         module.triple = _normalized(arguments.mtriple)
@@ -50,7 +68,7 @@ def read_input(arguments: Namespace, *, needs_layout: bool = True) -> Module:
     return module
 
 
-def _parsed_layout(text: str | None) -> DataLayout | None:
+def parsed_layout(text: str | None) -> DataLayout | None:
     try:
         return DataLayout(text) if text else None
     except (AttributorError, ValueError) as error:

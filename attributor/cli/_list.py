@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from attributor.cli._flags import Parser
-from attributor.cli._streams import terminal_width, wants_color, warn_of, write_text
+from attributor.cli._invocation import invocation
+from attributor.cli._streams import terminal_width, wants_color, warn_of_plugins, write_text
 from attributor.passes import Option
 from attributor.passes._registry import Registry
 from attributor.report._table import layout
@@ -18,13 +19,13 @@ def main(words: list[str]) -> int:
     parser.add_argument("kind", nargs="?", choices=list(_TABLES), help="only these")
     arguments = parser.read(words)
 
-    registry = Registry()
+    registry = invocation().registry
     tables = [
         layout(headings, rows(registry), width=terminal_width(), color=wants_color())
         for kind, (headings, rows) in _TABLES.items()
         if arguments.kind in (None, kind)
     ]
-    warn_of(registry.warnings)
+    warn_of_plugins()
     write_text("\n".join(tables))
     return 0
 

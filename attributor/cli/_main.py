@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from attributor._nearest import did_you_mean
-from attributor.cli._streams import UsageError, complain, write_text
-from attributor.errors import AttributorError
+from attributor.cli._invocation import Invocation
+from attributor.cli._streams import (
+    Finished,
+    UsageError,
+    complain,
+    warn_of_plugins,
+    write_stderr,
+    write_text,
+)
 
 # The command NAME is `main(words) -> int` in the module `_NAME`, imported only to run it.
 COMMANDS = {
@@ -23,50 +31,98 @@ COMMANDS = {
     "list": "list the passes, their flags and the attributes",
 }
 
-_BAD_INPUT, _BAD_USAGE = 1, 2
-_INTERRUPTED, _READER_LEFT = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+_SIGNALLED = 128  # a shell adds the number of a fatal signal to this
+_INTERRUPTED, _READER_LEFT = _SIGNALLED + 2, _SIGNALLED + 13  # SIGINT and SIGPIPE
 
 # A module is millions of long-lived objects, which frequent collections would only rescan.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 2_000_000
 
 
+class _Terminated(KeyboardInterrupt):
+    """A signal, by name and number. It unwinds as Ctrl-C does, so that nothing is left behind."""
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command line, by default the process's own, and return its exit status."""
-    if arguments is None:
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    """Run a command line and return its exit status.
+
+    With no `arguments` the process is the command's: it takes `sys.argv`, handles signals and
+    tunes the collector.
+    """
+    if arguments is not None:
+        return _run(list(arguments))
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    for name in ("SIGTERM", "SIGHUP", "SIGXCPU"):
+        _unwind_on(name)
     try:
-        return _reporting_errors(list(sys.argv[1:] if arguments is None else arguments))
-    except KeyboardInterrupt:
+        return _run(sys.argv[1:])
+    except KeyboardInterrupt:  # a second one, while the first unwinds
         return _INTERRUPTED
-    except BrokenPipeError:
-        return _READER_LEFT
     finally:
-        if arguments is None:
-            gc.freeze()  # or the interpreter would walk the whole module once more to exit
-            _drop_unwritable_output()
+        gc.freeze()  # or the interpreter would walk the whole module once more to exit
+        _drop_unwritable_output()
+
+
+def _unwind_on(name: str) -> None:
+    def unwind(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        if os.getpid() != owner:  # a worker, which has nothing to tidy
+            os.kill(os.getpid(), number)
+        raise _Terminated(name, number)
+
+    owner, number = os.getpid(), getattr(signal, name, None)
+    if number is not None and signal.getsignal(number) == signal.SIG_DFL:  # not under nohup
+        signal.signal(number, unwind)
+
+
+def _run(words: list[str]) -> int:
+    with Invocation() as now:
+        try:
+            status = _reporting_errors(words)
+            _show_costs(now)
+            return status
+        except _Terminated as stop:
+            name, number = stop.args
+            complain("error", f"stopped by {name}; an output that was not finished is unchanged")
+            return _SIGNALLED + int(number)
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+        except BrokenPipeError:
+            return _READER_LEFT
+        finally:
+            now.files.unload()
 
 
 def _reporting_errors(words: list[str]) -> int:
     try:
         return _dispatch(words)
-    except UsageError as error:
-        complain("error", str(error))
-        return _BAD_USAGE
-    except AttributorError as error:
-        complain("error", str(error))
-        for note in getattr(error, "__notes__", ()):
-            complain("note", note)
-        return _BAD_INPUT
-    except SystemExit as done:  # argparse, after --help
-        if isinstance(done.code, int):
-            return done.code
+    except Finished:
+        return 0
+    except BrokenPipeError:
         raise
+    except (Exception, SystemExit) as error:
+        from attributor.cli._failures import report_failure
+
+        warn_of_plugins()  # a broken one may be why a name is unknown
+        if (status := report_failure(error)) is None:
+            raise
+        return status
+
+
+def _show_costs(now: Invocation) -> None:
+    now.begin("")
+    if now.times and (now.times_passes or now.keeps_statistics):
+        from attributor.cli._costs import time_table, work_table
+
+        tables = [time_table(now.times)] * now.times_passes
+        write_stderr("\n\n".join(tables + [work_table(now.work)] * now.keeps_statistics))
 
 
 def _dispatch(words: list[str]) -> int:
     if not words:
         raise UsageError(f"name a command\n\n{_overview().rstrip()}")
     name, *rest = words
+    if name.startswith("-") and name.lstrip("-").partition("=")[0] == "load":
+        raise UsageError("--load goes after the command, as in `attributor list --load FILE.py`")
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]
     if name in ("-h", "-help", "--help", "help"):

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 
-from attributor.cli._flags import Parser
-from attributor.cli._input import add_input_flags, read_input
-from attributor.cli._streams import UsageError, warn_of, write_bytes, write_stderr
-from attributor.ir import Module, write_module
-from attributor.passes import PipelineError, Report
-from attributor.passes._pipeline import parse_pipeline
-from attributor.passes._registry import Registry
-from attributor.passes._run import run_stages
+from attributor.cli._flags import Parser, cores
+from attributor.cli._input import add_input_flags, chosen_passes, parsed_layout, read_input
+from attributor.cli._invocation import invocation
+from attributor.cli._outputs import Job, Product, plan_jobs, save
+from attributor.cli._streams import UsageError, warn_of, write_stderr
+from attributor.ir import Module
+from attributor.ir._bitcode import assemble
+from attributor.passes import Report
 from attributor.passes._verify import VERIFY
 
 _REMARK_FLAGS = {
@@ -23,47 +23,89 @@ _REMARK_FLAGS = {
 
 
 def main(words: list[str]) -> int:
-    registry = Registry()
-    try:
-        arguments = _parser(registry).read(words)
-        stages = parse_pipeline(arguments.passes, registry)
-    except PipelineError as error:
-        raise UsageError(str(error)) from None
-    finally:
-        warn_of(registry.warnings)
-    shown = {kind: _pattern(arguments, flag) for kind, flag in _REMARK_FLAGS.items()}
-    saved = _pattern(arguments, "pass-remarks-filter")
+    arguments = _parser().read(words)
+    optimiser = _Optimiser(arguments)
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise UsageError(f"--jobs must be at least 1, but is {arguments.jobs}")
+    output = None if arguments.disable_output else arguments.o
+    jobs = plan_jobs(arguments.files or ["-"], output, arguments.pass_remarks_output)
+    if len(jobs) == 1:
+        save(optimiser.make(jobs[0]))
+        return 0
+    from attributor.cli._batch import run_batch
 
-    module = read_input(arguments, needs_layout=any(stage.step is not VERIFY for stage in stages))
-    report = Report([], [])
-    run_stages(module, stages, report, arguments.pass_options, arguments.closed_world)
-
-    warn_of(report.warnings)
-    if any(shown.values()):
-        _show_remarks(report, shown)
-    if arguments.pass_remarks_output:
-        _save_remarks(report, saved, arguments.pass_remarks_output)
-    if not arguments.disable_output:
-        _write(module, arguments)
-    return 0
+    return run_batch(optimiser.make, jobs, arguments.jobs or cores())
 
 
-def _parser(registry: Registry) -> Parser:
-    parser = Parser("opt", "Run passes on a module. Flags take one dash or two.", registry)
-    parser.add_argument(
-        "file", nargs="?", default="-", metavar="FILE", help="IR or bitcode; by default stdin"
-    )
+def _parser() -> Parser:
+    description = "Run passes on modules. Flags take one dash or two."
+    parser = Parser("opt", description, invocation().registry)
+    parser.add_argument("files", nargs="*", metavar="FILE", help="IR or bitcode; by default stdin")
     parser.flag("p,passes", "A,B", "the passes to run, in order", default="")
-    parser.flag("o", "FILE", "where to write; bitcode if it ends in .bc", default="-")
+    parser.flag(
+        "o",
+        "FILE",
+        "where to write; bitcode if it ends in .bc. May be a folder, or a pattern with the"
+        " input's {dir}, {name} and {stem}",
+        default="-",
+    )
+    parser.jobs("work on this many files at once; by default one for each core")
     parser.switch("S", "write text whatever the output's name")
     parser.switch("disable-output", "write no module")
     parser.switch("reprint", "print all from the model instead of keeping unchanged text")
     add_input_flags(parser)
     for kind, flag in _REMARK_FLAGS.items():
         parser.flag(flag, "REGEX", f"show the '{kind}' remarks of the passes that match")
-    parser.flag("pass-remarks-output", "FILE", "write remarks as YAML")
+    parser.flag("pass-remarks-output", "FILE", "write remarks as YAML; may be a pattern")
     parser.flag("pass-remarks-filter", "REGEX", "write only those of the passes that match")
     return parser
+
+
+class _Optimiser:
+    """The work for one file. A fault in the flags shows as it is set up, before any is read."""
+
+    def __init__(self, arguments: Namespace) -> None:
+        self._arguments = arguments
+        self._stages = chosen_passes(arguments.passes)
+        self._shown = {kind: _pattern(arguments, flag) for kind, flag in _REMARK_FLAGS.items()}
+        self._saved = _pattern(arguments, "pass-remarks-filter")
+        parsed_layout(arguments.data_layout)
+
+    def make(self, job: Job) -> list[Product]:
+        arguments, now = Namespace(**vars(self._arguments), file=job.input), invocation()
+        needs_layout = any(stage.step is not VERIFY for stage in self._stages)
+        module = read_input(arguments, needs_layout=needs_layout)
+        wanted = [kind for kind, pattern in self._shown.items() if pattern or job.remarks]
+        report = now.run_passes(
+            module, self._stages, arguments.pass_options, arguments.closed_world, wanted
+        )
+        now.begin("write")
+        warn_of(report.warnings)
+        if any(self._shown.values()):
+            self._show_remarks(report, f"{job.input}: " if len(arguments.files) > 1 else "")
+        products = [(job.remarks, self._yaml(report))] if job.remarks else []
+        if job.module:
+            products.append((job.module, self._encoded(module, job.module.path)))
+        return products
+
+    def _show_remarks(self, report: Report, without_place: str) -> None:
+        from attributor.report._remarks import remark_line
+
+        for remark in report.remarks:
+            if (pattern := self._shown[remark.kind]) and pattern.search(remark.pass_name):
+                write_stderr(("" if remark.location else without_place) + remark_line(remark))
+
+    def _yaml(self, report: Report) -> bytes:
+        from attributor.report._remarks import remarks_yaml
+
+        pattern = self._saved
+        kept = (each for each in report.remarks if not pattern or pattern.search(each.pass_name))
+        return remarks_yaml(kept).encode()
+
+    def _encoded(self, module: Module, path: str) -> bytes:
+        text = module.to_bytes(reprint=self._arguments.reprint)
+        is_bitcode = path.endswith(".bc") and not self._arguments.S
+        return assemble(text, module.dialect.version, path) if is_bitcode else text
 
 
 def _pattern(arguments: Namespace, flag: str) -> re.Pattern[str] | None:
@@ -72,25 +114,3 @@ def _pattern(arguments: Namespace, flag: str) -> re.Pattern[str] | None:
         return re.compile(text) if text else None
     except re.error as error:
         raise UsageError(f"-{flag} takes a regular expression, not '{text}': {error}") from None
-
-
-def _show_remarks(report: Report, patterns: dict[str, re.Pattern[str] | None]) -> None:
-    from attributor.report._remarks import remark_line
-
-    for remark in report.remarks:
-        if (pattern := patterns[remark.kind]) and pattern.search(remark.pass_name):
-            write_stderr(remark_line(remark))
-
-
-def _save_remarks(report: Report, pattern: re.Pattern[str] | None, path: str) -> None:
-    from attributor.report._remarks import remarks_yaml
-
-    kept = (remark for remark in report.remarks if not pattern or pattern.search(remark.pass_name))
-    write_bytes(remarks_yaml(kept).encode(), path)
-
-
-def _write(module: Module, arguments: Namespace) -> None:
-    if arguments.o == "-" or arguments.S:
-        write_bytes(module.to_bytes(reprint=arguments.reprint), arguments.o)
-    else:
-        write_module(module, arguments.o, reprint=arguments.reprint)

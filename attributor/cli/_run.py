@@ -8,8 +8,16 @@ from collections.abc import Sequence
 
 from attributor import ir
 from attributor.cli._flags import Parser
-from attributor.cli._input import add_input_flags, read_input
-from attributor.cli._streams import UsageError, complain, write_bytes, write_stderr, write_text
+from attributor.cli._input import add_input_flags, chosen_passes, read_input
+from attributor.cli._invocation import invocation
+from attributor.cli._streams import (
+    UsageError,
+    complain,
+    warn_of,
+    write_bytes,
+    write_stderr,
+    write_text,
+)
 from attributor.interpreter import POISON, UNDEF, Buffer, Machine, Run, show, signed
 
 _DEFAULT_STEPS = 100_000_000
@@ -24,7 +32,7 @@ _SPELLINGS = {
 
 
 def main(words: list[str]) -> int:
-    parser = Parser("run", "Interpret a module by the language reference.")
+    parser = Parser("run", "Interpret a module by the language reference.", invocation().registry)
     parser.add_argument("file", metavar="FILE", help="IR or bitcode; - for stdin")
     parser.add_argument(
         "arguments",
@@ -35,6 +43,7 @@ def main(words: list[str]) -> int:
         f"{_SPELLINGS[ir.PointerType]}. Put -- before any that starts with a dash",
     )
     parser.flag("f,function", "NAME", "call this function and print its result")
+    parser.flag("passes", "A,B", "run these passes on the module first", default="")
     parser.flag("seed", "N", "decides undef, addresses and the schedule", type=int, default=0)
     parser.flag("threads", "N", "call the function on this many threads", type=int, default=1)
     parser.flag("max-steps", "N", "stop after N instructions", type=int, default=_DEFAULT_STEPS)
@@ -48,8 +57,10 @@ def main(words: list[str]) -> int:
     if options.threads > 1 and not options.function:
         raise UsageError("--threads needs --function")
 
+    stages, now = chosen_passes(options.passes), invocation()
     module = read_input(options)
-    ir.verify(module)
+    warn_of(now.run_passes(module, stages, options.pass_options, options.closed_world, ()).warnings)
+    now.begin("run")
     machine = Machine(
         module,
         seed=options.seed,

@@ -11,10 +11,10 @@ from attributor._nearest import did_you_mean
 from attributor.attributes import CORE, LLVM_NAMES
 from attributor.cli._flags import Parser
 from attributor.cli._input import add_input_flags, read_input
-from attributor.cli._streams import UsageError, warn_of
+from attributor.cli._invocation import invocation
+from attributor.cli._streams import UsageError, warn_of_plugins
 from attributor.engine import Attribute, Solution
 from attributor.ir import Function, Module, verify
-from attributor.passes._registry import Registry
 from attributor.report._names import functions_named, known_names
 
 
@@ -38,18 +38,22 @@ def add_filters(parser: Parser) -> None:
 def start_solution(arguments: Namespace, *, explain: bool) -> Solution:
     """A solution with no seeds, so that only the facts which are read get solved."""
     module = read_input(arguments)
+    now = invocation()
+    now.begin("verify")
     verify(module)
-    return attributor.solve(module, (), closed_world=arguments.closed_world, explain=explain)
+    now.begin("solve and report")
+    return attributor.solve(
+        module, (), closed_world=arguments.closed_world, explain=explain, monitor=now.monitor
+    )
 
 
 def chosen_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
     """The attributes in comma-separated lists of our names or LLVM's; with no list, all."""
     names = [name for text in lists or () for name in text.split(",")]
     known = {attribute.name: (attribute,) for attribute in CORE} | dict(LLVM_NAMES)
-    if not names or not known.keys() >= set(names):
-        registry = Registry()
-        installed = list(registry.attributes())
-        warn_of(registry.warnings)
+    if not names or not known.keys() >= set(names) or invocation().files.modules:
+        installed = list(invocation().registry.attributes())
+        warn_of_plugins()
         if not names:
             return installed
         known |= {attribute.name: (attribute,) for attribute in installed}

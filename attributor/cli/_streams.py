@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from attributor._output import describe, write_atomically
 from attributor._printable import printable
+from attributor.cli._invocation import invocation
 from attributor.errors import AttributorError
 
 
@@ -16,10 +17,19 @@ class UsageError(AttributorError):
     """The command line is wrong, rather than the input."""
 
 
+class Finished(BaseException):
+    """The command has nothing more to do, as after `--help`."""
+
+
 def write_bytes(data: bytes, path: str = "-") -> None:
-    if path != "-":
+    if path == "-" or path.startswith("/dev/"):
+        with invocation().progress:  # it may be the same terminal
+            _write_stdout(data) if path == "-" else write_atomically(path, data)
+    else:
         write_atomically(path, data)
-        return
+
+
+def _write_stdout(data: bytes) -> None:
     if sys.stdout is None:
         raise AttributorError("<stdout>: error: cannot write: it is closed")
     try:
@@ -55,16 +65,29 @@ def wants_color() -> bool:
 def complain(severity: str, message: str) -> None:
     """A message that names its place is not given another."""
     if not re.match(rf".*: {severity}: ", message):
-        message = f"attributor: {severity}: {message}"
+        message = f"{invocation().speaker}: {severity}: {message}"
     write_stderr(message)
 
 
 def write_stderr(message: str) -> None:
     lines = ("\t".join(map(printable, line.split("\t"))) for line in message.split("\n"))
     if sys.stderr is not None:
-        print(*lines, sep="\n", file=sys.stderr)
+        with invocation().progress:
+            try:
+                print(*lines, sep="\n", file=sys.stderr)
+            except BrokenPipeError:
+                raise
+            except OSError:  # a log on a full disk must not cost the output as well
+                pass
 
 
 def warn_of(messages: Iterable[str]) -> None:
     for message in messages:
         complain("warning", message)
+
+
+def warn_of_plugins() -> None:
+    """Say what the registry has found wrong since this was last called."""
+    now = invocation()
+    warn_of(now.registry.warnings[now.warnings_told :])
+    now.warnings_told = len(now.registry.warnings)

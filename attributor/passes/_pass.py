@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
     from attributor.attributes import CallModel
-    from attributor.engine import Monitor, VirtualUse
+    from attributor.engine import Monitor, Solution, VirtualUse
     from attributor.ir import Module
     from attributor.rewrites import Remark
 
 NAME = r"[A-Za-z0-9][\w.-]*"
+REMARK_KINDS = ("passed", "missed", "analysis")
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _WANTED = {bool: "true or false", int: "an integer", str: "a string", list: "a list of strings"}
@@ -67,14 +68,18 @@ class Pass:
         options: Iterable[Option] = (),
         parameters: Iterable[str] = (),
     ) -> None:
-        if not re.fullmatch(NAME, name):
+        if not isinstance(name, str) or not re.fullmatch(NAME, name):
             raise AttributorError(f"{name!r} cannot be written in a pipeline, so it names no pass")
+        if not callable(run):
+            raise AttributorError(f"the pass '{name}' needs a function to run, not {run!r}")
         self.name = name
         self.run = run
         self.summary = summary
         self.options = tuple(options)
         self.parameters = tuple(parameters)
         for option in self.options:
+            if not isinstance(option, Option):
+                raise AttributorError(f"an option of '{name}' must be an Option, not {option!r}")
             if option.type not in _WANTED:
                 raise AttributorError(f"the type of -{option.name} must be bool, int, str or list")
 
@@ -106,7 +111,9 @@ class Context:
         call_models: tuple[CallModel, ...],
         virtual_uses: tuple[VirtualUse, ...],
         monitor: Monitor | None = None,
+        remark_kinds: Container[str] = REMARK_KINDS,
     ) -> None:
+        self._remark_kinds = remark_kinds
         self._report = report
         self._monitor = monitor
         self.options = options
@@ -123,6 +130,24 @@ class Context:
 
             self._monitor = Monitor()
         return self._monitor
+
+    def solve(self, module: Module, seeds: Iterable[Any], **options: Any) -> Solution:
+        """`attributor.solve`, with what the caller said about the program and with the monitor."""
+        from attributor.attributes import solve
+
+        given: dict[str, Any] = {
+            "closed_world": self.closed_world,
+            "call_models": self.call_models,
+            "virtual_uses": self.virtual_uses,
+            "monitor": self.monitor,
+        }
+        return solve(module, seeds, **given | options)
+
+    def wants_remarks(self, kind: str) -> bool:
+        """False if no one will read remarks of this kind, so that a pass may spare their cost."""
+        if kind not in REMARK_KINDS:
+            raise AttributorError(f"a remark is {', '.join(REMARK_KINDS)}, but not {kind!r}")
+        return kind in self._remark_kinds
 
     def remark(self, remark: Remark) -> None:
         self._report.remarks.append(remark)

@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from attributor._nearest import did_you_mean
 from attributor.passes._pass import Option, Pass, PipelineError
-from attributor.passes._plugins import load_plugins
+from attributor.passes._plugins import load_bundled, load_plugins
 from attributor.passes._verify import VERIFY
 
 if TYPE_CHECKING:
     from attributor.engine import Attribute
 
+T = TypeVar("T")
 Named = TypeVar("Named", Pass, "Attribute[Any, Any]")
 
 BUILT_IN = "attributor"
 
 
 class Registry:
-    """The caller's own passes come first, then the built-in ones, then those of plug-ins."""
+    """The caller's own come first, then the built-in ones, then those of installed plug-ins.
 
-    def __init__(self, extra_passes: Iterable[Pass] = ()) -> None:
+    `loaded(kind)` gives the caller's objects of a class, each with the name of its origin.
+    """
+
+    def __init__(
+        self,
+        loaded: Callable[[type[Any]], Iterable[tuple[Any, str]]] = lambda kind: (),
+        *,
+        extra_passes: Iterable[Pass] = (),
+    ) -> None:
+        self._loaded = loaded
+        self.packages: set[str] = set()  # those of the installed plug-ins that have been used
         self._extra_passes = tuple(extra_passes)
         self.warnings: list[str] = []
 
@@ -34,7 +45,8 @@ class Registry:
         raise PipelineError(f"there is no pass named '{name}'{hint}")
 
     def find_option(self, name: str) -> Option | None:
-        return next((option for option in self.options() if option.name == name), None)
+        options = (option for step, _ in self._offered_passes(name) for option in step.options)
+        return next((option for option in options if option.name == name), None)
 
     def options(self) -> Iterator[Option]:
         return (option for step, _ in self._offered_passes() for option in step.options)
@@ -49,20 +61,33 @@ class Registry:
         from attributor.engine import Attribute
 
         core = [(attribute, BUILT_IN) for attribute in CORE]
-        plugged_in = load_plugins("attributor.attributes", Attribute, self._warn)
-        return self._first_of_each_name("attribute", [*core, *plugged_in])
+        plugged_in = self._noted(load_plugins("attributor.attributes", Attribute, self._warn))
+        return self._first_of_each_name("attribute", [*self._loaded(Attribute), *core, *plugged_in])
+
+    def plugins(self, group: str, kind: type[T]) -> list[T]:
+        """The caller's objects of a class, then those of an entry point group."""
+        installed = self._noted(load_plugins(group, kind, self._warn))
+        return [item for item, _ in (*self._loaded(kind), *installed)]
 
     def _offered_passes(self, first: str = "") -> Iterator[tuple[Pass, str]]:
         # Cheapest first: a search that stops early never pays for the imports below it.
         yield from ((step, "the caller") for step in self._extra_passes)
+        yield from self._loaded(Pass)
         yield VERIFY, BUILT_IN
+        if first:
+            yield from self._noted(load_bundled("attributor.passes", Pass, self._warn, first))
         from attributor.passes._internalize import INTERNALIZE
 
         yield INTERNALIZE, BUILT_IN
         from attributor.passes._attributor import PASSES
 
         yield from ((step, BUILT_IN) for step in PASSES)
-        yield from load_plugins("attributor.passes", Pass, self._warn, first)
+        yield from self._noted(load_plugins("attributor.passes", Pass, self._warn, first))
+
+    def _noted(self, offered: Iterable[tuple[T, str]]) -> Iterator[tuple[T, str]]:
+        for item, package in offered:
+            self.packages.add(package)
+            yield item, package
 
     def _first_of_each_name(
         self, noun: str, offered: Iterable[tuple[Named, str]]

@@ -7,7 +7,7 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -39,11 +39,13 @@ class ToolFailed(AttributorError):
         self.kind = kind
 
 
-def transform_of(rewrite: Rewrite, options: Mapping[str, object] | None = None) -> Transform:
+def transform_of(
+    rewrite: Rewrite, options: Mapping[str, object] | None = None, extra_passes: Sequence[Pass] = ()
+) -> Transform:
     def transform(text: str) -> str:
         module = ir.parse_module(text)
         if isinstance(rewrite, str):
-            run_passes(module, rewrite, options=options)
+            run_passes(module, rewrite, options=options, extra_passes=extra_passes)
         elif isinstance(rewrite, Pass):
             run_passes(module, rewrite.name, options=options, extra_passes=[rewrite])
         elif isinstance(result := rewrite(module), ir.Module):

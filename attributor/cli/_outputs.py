@@ -1,0 +1,123 @@
+"""Naming the outputs of `attributor opt` after its inputs, and writing them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from attributor._output import describe
+from attributor.cli._streams import UsageError, write_bytes
+from attributor.errors import AttributorError
+
+_FIELD = r"\{(dir|name|stem)\}"
+
+
+class Output:
+    """A file to write. Folders are made only for a name that was derived from an input's."""
+
+    def __init__(self, path: str, *, is_derived: bool) -> None:
+        self.path = path
+        self.is_derived = is_derived
+
+
+class Job:
+    """One input, and where its module and its remarks go, if anywhere."""
+
+    def __init__(self, input: str, module: Output | None, remarks: Output | None) -> None:
+        self.input = input
+        self.module = module
+        self.remarks = remarks
+
+
+Product = tuple[Output, bytes]
+
+
+def plan_jobs(inputs: Sequence[str], module: str | None, remarks: str | None) -> list[Job]:
+    """Refuses, before any work is done, names by which one file would overwrite another."""
+    if len(inputs) > 1 and "-" in inputs:
+        raise UsageError("standard input cannot be one of several files")
+    for flag, name in (("-o", module), ("-pass-remarks-output", remarks)):
+        is_folder = flag == "-o" and _is_folder(name or "")
+        if len(inputs) > 1 and name and not is_folder and not _has_fields(name):
+            raise UsageError(
+                f"{inputs[0]} and {inputs[1]} each need an output: give {flag} "
+                + ("a folder, or " if flag == "-o" else "")
+                + f"a pattern such as '{{dir}}/{{stem}}.opt.{'ll' if flag == '-o' else 'yaml'}'"
+            )
+    jobs = [
+        Job(
+            each,
+            None if module is None else _module_output(module, each),
+            _output(remarks, each) if remarks else None,
+        )
+        for each in inputs
+    ]
+    _check_distinct(jobs)
+    return jobs
+
+
+def save(products: Iterable[Product]) -> None:
+    for output, data in products:
+        if output.is_derived and (folder := os.path.dirname(output.path)):
+            try:
+                os.makedirs(folder, exist_ok=True)
+            except OSError as error:
+                raise AttributorError(
+                    f"{folder}: error: cannot create: {describe(error)}"
+                ) from error
+        try:
+            write_bytes(data, output.path)
+        except AttributorError as error:
+            if (
+                output.path != "-"
+                and not output.path.startswith("/dev/")
+                and os.path.isfile(output.path)
+            ):
+                error.add_note(f"{output.path} is unchanged")
+            raise
+
+
+def _is_folder(name: str) -> bool:
+    return name != "-" and (name.endswith(("/", os.sep)) or os.path.isdir(name))
+
+
+def _has_fields(name: str) -> bool:
+    return "{" in name and re.search(_FIELD, name) is not None
+
+
+def _module_output(name: str, input: str) -> Output:
+    if input == "-" or not _is_folder(name):
+        return _output(name, input)
+    output = _output(os.path.join(name, "{name}"), input)
+    if os.path.realpath(output.path) == os.path.realpath(input):
+        raise UsageError(f"-o {name} would replace {input}; to do that, give -o '{{dir}}/{{name}}'")
+    return output
+
+
+def _output(pattern: str, input: str) -> Output:
+    if not _has_fields(pattern):
+        return Output(pattern, is_derived=False)
+    if input == "-":
+        raise UsageError(f"standard input has no name to put in '{pattern}'")
+    folder, name = os.path.split(input)
+    fields = {"dir": folder or ".", "name": name, "stem": os.path.splitext(name)[0]}
+    return Output(re.sub(_FIELD, lambda found: fields[found[1]], pattern), is_derived=True)
+
+
+def _check_distinct(jobs: Sequence[Job]) -> None:
+    readers = {os.path.realpath(job.input): job for job in jobs}
+    writers: dict[str, Job] = {}
+    for job in jobs:
+        for output in (job.module, job.remarks):
+            if output is None or not output.is_derived:
+                continue
+            target = os.path.realpath(output.path)
+            if target in writers:
+                raise UsageError(
+                    f"{output.path} would be written both for {writers[target].input} and for"
+                    f" {job.input}; in a pattern, {{dir}} tells folders apart"
+                )
+            writers[target] = job
+            if target in readers and (readers[target] is not job or output is job.remarks):
+                raise UsageError(f"an output for {job.input} would replace the input {output.path}")
