@@ -1,5 +1,7 @@
 import pytest
 
+from attributor.attributes import CallModel
+from attributor.engine import VirtualUse
 from attributor.errors import AttributorError
 from attributor.ir import IRError, parse_module
 from attributor.passes import Option, Pass, PipelineError, run_passes
@@ -97,9 +99,10 @@ def test_a_bad_option_is_refused(options, message):
 
 
 def test_every_pass_gets_the_settings_even_from_an_iterator():
-    ran = trace("a,b", closed_world=True, call_models=iter("m"), virtual_uses=iter("v"))
+    models, uses = (CallModel("void @m()"),), (VirtualUse("v", lambda q: True),)
+    ran = trace("a,b", closed_world=True, call_models=iter(models), virtual_uses=iter(uses))
     assert [(c.closed_world, c.call_models, c.virtual_uses) for _, c in ran] == [
-        (True, ("m",), ("v",))
+        (True, models, uses)
     ] * 2
 
 
