@@ -207,7 +207,7 @@ def passed_through(q: Query, call: Call) -> list[Value] | None:
 _ORIGINS = Choices[Value](4)
 
 
-def _origins_of(q: Query, position: Position) -> frozenset[Value] | None:
+def origins_of(q: Query, position: Position) -> frozenset[Value] | None:
     if isinstance(position, Argument):
         return None if is_copied(position) else Ordered([position])
     if isinstance(position, Constant):
@@ -230,13 +230,13 @@ def origins(q: Query, position: Position) -> frozenset[Value] | None:
             q.give_up("its callee is not known to return an operand", at=position)
         found: frozenset[Value] | None = EMPTY
         for value in passed:
-            found = _ORIGINS.meet(found, _origins_of(q, value))
+            found = _ORIGINS.meet(found, origins_of(q, value))
         return found
     if isinstance(position, Load):
         held = q.require(_contents.loaded_values, position) or EMPTY
         if not all(each.is_local or isinstance(each.value, Constant) for each in held):
             q.give_up("it may load a value from another call", at=position)
-    return inherit(q, origins, position, lambda value, _: _origins_of(q, value))
+    return inherit(q, origins, position, lambda value, _: origins_of(q, value))
 
 
 def _write_returned(edits: Edits, argument: Argument, holds: bool) -> None:

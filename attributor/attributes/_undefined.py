@@ -57,7 +57,7 @@ def is_undefined(q: Query, instruction: Instruction) -> bool:
             if is_tail_result(instruction.value):
                 return False
             promised = attribute_list(q, Result(function))
-            return _breaks(q, instruction.value, promised, AttributeSet.EMPTY, function)
+            return breaks(q, instruction.value, promised, AttributeSet.EMPTY)
     return False
 
 
@@ -73,12 +73,12 @@ def _is_undefined_call(q: Query, call: Call) -> bool:
     formals = callee.arguments if isinstance(callee, Function) and matches else ()
     for index, at_call in enumerate(call.argument_attributes):
         declared = formals[index].attributes if index < len(formals) else AttributeSet.EMPTY
-        if _breaks(q, call.operands[index], at_call, declared, function):
+        if breaks(q, call.operands[index], at_call, declared):
             return True
     return False
 
 
-def _breaks(q: Query, value: Value, a: AttributeSet, b: AttributeSet, function: Function) -> bool:
+def breaks(q: Query, value: Value, a: AttributeSet, b: AttributeSet) -> bool:
     """Whether a value always breaks the promise of two sets of attributes, past mere poison."""
     if "noundef" not in a and "noundef" not in b:
         return False

@@ -18,6 +18,7 @@ from attributor.rewrites._dead_stores import remove_dead_stores
 from attributor.rewrites._direct_calls import make_calls_direct
 from attributor.rewrites._heap_to_stack import move_heap_to_stack
 from attributor.rewrites._plan import Plan
+from attributor.rewrites._promises import promises_expose_more
 from attributor.rewrites._symbols import remove_unused_symbols
 from attributor.rewrites._values import replace_values
 
@@ -99,9 +100,9 @@ def _run(module: Module, context: Context, *, rewriting: bool) -> None:
     written = [each for each in CORE if each.manifest and each.name in allowed]
     rewrites = _rewrites(context, allowed) if rewriting else []
     with module.transaction():
-        # Each round's edits can make more facts plain. Going on until none does means that a
-        # second run of the pass changes nothing.
-        while _round(module, context, written, rewrites):
+        # Going on while a round's edits can make more facts plain means that a second run of the
+        # pass changes nothing.
+        while not context.monitor.stopped and _round(module, context, written, rewrites):
             pass
 
 
@@ -119,6 +120,7 @@ def _round(
         budget=_budget(module, context),
         shuffle=context.options[_SHUFFLE.name],
         explain=False,
+        monitor=context.monitor,
     )
     edits = Edits(module)
 
@@ -131,14 +133,16 @@ def _round(
     with module.frozen():
         plan = solution.ask(planned)
         attributes.manifest(solution, written, edits)
+        promises_more = plan.exposes_more or promises_expose_more(plan)
         if context.options[_VERIFY.name]:
             solution.verify()
     changed = edits.apply()
-    if not solution.complete:
+    if not solution.complete and not context.monitor.stopped:
         context.warn(f"-{_BUDGET.name} cut the solve short; the result is sound but may miss facts")
-    goes_on = changed and solution.complete
+    goes_on = changed and (plan.exposes_more or promises_more) and solution.complete
     for remark in plan.remarks:
-        if remark.kind == "passed" or not goes_on:  # a later round may do what this one missed
+        # A later round may do what this one missed, and a solve that was cut short misses much.
+        if remark.kind == "passed" or (solution.complete and not goes_on):
             context.remark(remark)
     return goes_on
 

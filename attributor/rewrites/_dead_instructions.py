@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from functools import partial
 
 from attributor.attributes import _allocations, _flags, _memory, _termination, intrinsic
@@ -12,10 +13,12 @@ from attributor.ir import (
     Call,
     ConstantInt,
     Fence,
+    FloatType,
     FuncletPad,
     Function,
     InlineAsm,
     Instruction,
+    IntType,
     LandingPad,
     Load,
     MemoryAccess,
@@ -26,15 +29,12 @@ from attributor.ir import (
 from attributor.rewrites._plan import Plan
 
 _KEPT_INTRINSICS = ("dbg.", "fake.use", "coro.", "localescape", "experimental.", "amdgcn.", "seh.")
+_MAY_HAVE_EFFECT = (Call, Alloca, MemoryAccess, Fence, VAArg, LandingPad, FuncletPad)
 
 
 def remove_dead_instructions(plan: Plan) -> None:
     for function in plan.functions:
-        calls = {
-            call
-            for call in plan.live_in(function)
-            if isinstance(call, Call) and _is_idle_call(plan.q, call)
-        }
+        calls = {call for call in plan.calls_in(function) if _is_idle_call(plan.q, call)}
         plan.edits.later(partial(_sweep, plan, function, calls))
 
 
@@ -42,7 +42,7 @@ def is_idle(q: Query, instruction: Instruction) -> bool:
     """Whether an instruction can go if its result is not used."""
     if isinstance(instruction, Call):
         return _is_idle_call(q, instruction)
-    return not _has_effect(instruction, set())
+    return not _has_effect(instruction, ())
 
 
 def _is_idle_call(q: Query, call: Call) -> bool:
@@ -61,7 +61,9 @@ def _is_idle_call(q: Query, call: Call) -> bool:
     )
 
 
-def _has_effect(instruction: Instruction, idle_calls: set[Call]) -> bool:
+def _has_effect(instruction: Instruction, idle_calls: Container[Call]) -> bool:
+    if not isinstance(instruction, _MAY_HAVE_EFFECT):
+        return instruction.is_terminator
     if isinstance(instruction, Call):
         if intrinsic(instruction) == "assume" and not instruction.bundles:
             condition = instruction.operands[0]
@@ -71,9 +73,7 @@ def _has_effect(instruction: Instruction, idle_calls: set[Call]) -> bool:
         return instruction.volatile or instruction.ordering not in (None, "unordered")
     if isinstance(instruction, Alloca):
         return "inalloca" in instruction.flags
-    return instruction.is_terminator or isinstance(
-        instruction, MemoryAccess | Fence | VAArg | LandingPad | FuncletPad
-    )
+    return True
 
 
 def _marked_slot(instruction: Instruction) -> Alloca | None:
@@ -82,6 +82,14 @@ def _marked_slot(instruction: Instruction) -> Alloca | None:
         slot = instruction.arguments[-1]
         return slot if isinstance(slot, Alloca) else None
     return None
+
+
+def _is_arithmetic(instruction: Instruction) -> bool:
+    """Whether it only computes a number from numbers, which no rule minds."""
+    return not isinstance(instruction, (Call, Alloca)) and all(
+        isinstance(each.type, (IntType, FloatType)) and not isinstance(each, Call)
+        for each in instruction.operands
+    )
 
 
 def _sweep(plan: Plan, function: Function, idle_calls: set[Call]) -> None:
@@ -93,13 +101,14 @@ def _sweep(plan: Plan, function: Function, idle_calls: set[Call]) -> None:
             if isinstance(operand, Instruction) and operand not in needed:
                 needed.add(operand)
                 pending.append(operand)
+    if len(needed) == len(instructions):
+        return
     dead = [
         each for each in instructions if each not in needed and _marked_slot(each) not in needed
     ]
     if dead:
-        plan.remark(
-            "DeadInstructions", function, f"removed {len(dead)} instructions with no effect"
-        )
+        message = f"removed {len(dead)} instructions with no effect"
+        plan.remark("DeadInstructions", function, message, foreseen=all(map(_is_arithmetic, dead)))
     for instruction in reversed(dead):
         if instruction.uses:
             instruction.replace_uses(Poison(instruction.type))

@@ -8,10 +8,28 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from attributor.attributes import _contents, _flags, intrinsic, is_live, objects_of, pointer_info
+from attributor.attributes import (
+    _contents,
+    _flags,
+    intrinsic,
+    is_live,
+    objects_of,
+    pointer_info,
+    stripped,
+)
 from attributor.attributes._accesses import NOT_RETURNED, UNBOUNDED
-from attributor.engine import FLAG, Query, attribute
-from attributor.ir import READ, Argument, ConstantNull, Instruction, Store, Value
+from attributor.engine import FLAG, Attribute, Query
+from attributor.ir import (
+    READ,
+    Argument,
+    Branch,
+    Call,
+    ConstantNull,
+    Instruction,
+    Return,
+    Store,
+    Value,
+)
 from attributor.rewrites._dead_instructions import is_idle
 from attributor.rewrites._plan import Plan
 
@@ -24,9 +42,18 @@ class _Bytes(NamedTuple):
 
 def remove_dead_stores(plan: Plan) -> None:
     """The reads that this leaves without a value go with the dead instructions."""
-    for write in plan.live():
-        if _is_plain_write(write) and plan.q.get(_unneeded, write):
-            plan.edits.later(partial(_erase, plan, write))
+    needs = _Needs(plan)
+    for function in plan.functions:
+        for write in plan.live_in(function):
+            if isinstance(write, (Store, Call)) and _is_plain_write(write):
+                if _may_go(plan.q, write) and plan.q.get(needs.unneeded, write):
+                    plan.edits.later(partial(_erase, plan, write))
+
+
+def _may_go(q: Query, write: Instruction) -> bool:
+    """A glance that spares most writes a node."""
+    pointer = write.pointer if isinstance(write, Store) else write.operands[0]
+    return not isinstance(stripped(q.program.data_layout, pointer).base, Argument)
 
 
 def _is_plain_write(write: Instruction) -> bool:
@@ -36,21 +63,40 @@ def _is_plain_write(write: Instruction) -> bool:
     return not (_flags.is_volatile(write) or _flags.is_ordered(write) or write.is_terminator)
 
 
-@attribute(FLAG, name="unneeded")
-def _unneeded(q: Query, instruction: Instruction) -> bool:
-    """Nothing that stays in the program sees what the instruction computes or writes."""
-    if not q.program.may_change(instruction.function):
-        return False
-    if _is_plain_write(instruction):
-        return all(q.require(_unread, each) for each in _written(q, instruction))
-    if not is_idle(q, instruction):
-        return False
-    users = (use.user for use in instruction.uses)
-    return all(isinstance(user, Instruction) and _is_gone(q, user) for user in users)
+class _Needs:
+    """What the program still needs once the planned replacements of values are made."""
 
+    def __init__(self, plan: Plan) -> None:
+        self.replaced = plan.replacements
+        self.stands_for: dict[Value, list[Value]] = {}
+        for old, new in plan.replacements.items():
+            self.stands_for.setdefault(new, []).append(old)
+        self.unneeded: Attribute[Instruction, bool] = Attribute("unneeded", FLAG, self._unneeded)
+        self.unread: Attribute[_Bytes, bool] = Attribute("unread", FLAG, self._unread)
 
-def _is_gone(q: Query, instruction: Instruction) -> bool:
-    return not is_live(q, instruction) or q.require(_unneeded, instruction)
+    def _unneeded(self, q: Query, instruction: Instruction) -> bool:
+        """Nothing that stays in the program sees what the instruction computes or writes."""
+        if not q.program.may_change(instruction.function):
+            return False
+        if _is_plain_write(instruction):
+            return all(q.require(self.unread, each) for each in _written(q, instruction))
+        if not is_idle(q, instruction):
+            return False
+        if instruction in self.replaced:
+            return True
+        values = (instruction, *self.stands_for.get(instruction, ()))
+        users = [use.user for value in values for use in value.uses]
+        if any(isinstance(user, (Return, Branch)) and is_live(q, user) for user in users):
+            return False
+        return all(isinstance(user, Instruction) and self._is_gone(q, user) for user in users)
+
+    def _unread(self, q: Query, place: _Bytes) -> bool:
+        """No instruction that stays in the program reads the bytes."""
+        reads = q.require(pointer_info, place.object).overlapping(READ, place.offset, place.size)
+        return reads is not None and all(self._is_gone(q, read.site) for read in reads)
+
+    def _is_gone(self, q: Query, instruction: Instruction) -> bool:
+        return not is_live(q, instruction) or q.require(self.unneeded, instruction)
 
 
 def _written(q: Query, write: Instruction) -> list[_Bytes]:
@@ -73,13 +119,6 @@ def _written(q: Query, write: Instruction) -> list[_Bytes]:
         else:
             written += [_Bytes(found, offset, size or UNBOUNDED) for offset in offsets]
     return written
-
-
-@attribute(FLAG, name="unread")
-def _unread(q: Query, place: _Bytes) -> bool:
-    """No instruction that stays in the program reads the bytes."""
-    reads = q.require(pointer_info, place.object).overlapping(READ, place.offset, place.size)
-    return reads is not None and all(_is_gone(q, read.site) for read in reads)
 
 
 def _erase(plan: Plan, write: Instruction) -> None:

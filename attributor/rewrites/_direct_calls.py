@@ -28,8 +28,8 @@ _INDIRECT_ONLY = ("callees", "prof", "callee_type")
 
 def make_calls_direct(plan: Plan, max_targets: int) -> None:
     # Last first, so that splitting a block moves only what lies up to the next such call.
-    for call in reversed([*plan.live()]):
-        if not isinstance(call, Call) or isinstance(call.callee, Constant | InlineAsm):
+    for call in reversed([call for each in plan.functions for call in plan.calls_in(each)]):
+        if isinstance(call.callee, (Constant, InlineAsm)):
             continue
         targets = plan.q.get(call_targets, call)
         if not targets:

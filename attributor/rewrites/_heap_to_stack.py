@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -52,8 +53,8 @@ class _Move(NamedTuple):
 def move_heap_to_stack(plan: Plan, max_size: int) -> None:
     for function in plan.functions:
         moves = []
-        for call in plan.live_in(function):
-            if isinstance(call, Call) and "alloc" in _allocations.kind(plan.q, call) and call.uses:
+        for call in plan.calls_in(function):
+            if "alloc" in _allocations.kind(plan.q, call) and call.uses:
                 move = _planned(plan.q, call, max_size)
                 if isinstance(move, str):
                     plan.remark("HeapToStackFailed", call, f"left on the heap: {move}", "missed")
@@ -123,21 +124,37 @@ def _frees_only(q: Query, free: Call, allocation: Call) -> bool:
     )
 
 
+def move_to_stack(
+    call: Call, frees: Iterable[Call], size: int, align: int, *, zeroed: bool = False
+) -> None:
+    """Replace an allocation by a slot in its function's frame, and erase its frees.
+
+    The caller has shown that this is sound. The function's calls lose their `tail` marks.
+    """
+    _replace_by_slot(_Move(call, size, align, zeroed, list(frees)))
+    _drop_tail_marks(call.function)
+
+
 def _apply_all(plan: Plan, function: Function, moves: list[_Move]) -> None:
     for move in moves:
         # An invoke may have become a call, which the next round will find.
         if all(each.is_attached for each in (move.call, *move.frees)):
-            _apply(plan, move)
+            message = f"moved an allocation of {move.size} bytes to the stack"
+            plan.remark("HeapToStack", move.call, message)
+            _replace_by_slot(move)
+    _drop_tail_marks(function)
+
+
+def _drop_tail_marks(function: Function) -> None:
     for call in function.instructions():
         if isinstance(call, Call) and call.tail == "tail":  # it promises to leave the frame alone
             call.tail = None
 
 
-def _apply(plan: Plan, move: _Move) -> None:
+def _replace_by_slot(move: _Move) -> None:
     call, function = move.call, move.call.function
-    plan.remark("HeapToStack", call, f"moved an allocation of {move.size} bytes to the stack")
     type = ArrayType(IntType(8), move.size)
-    space = plan.program.data_layout.alloca_address_space
+    space = function.module.data_layout.alloca_address_space
     slot = Alloca(
         type, align=move.align, address_space=space, name=call.name and f"{call.name}.stack"
     )

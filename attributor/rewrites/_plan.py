@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from attributor.attributes import Edits, Program, is_live, unused
+from attributor.attributes import Edits, Program, is_reached, unused
 from attributor.engine import Query
-from attributor.ir import Argument, Function, Instruction, SourceLocation
+from attributor.ir import Argument, Call, Function, Instruction, SourceLocation, Value
 
 
 class Remark(NamedTuple):
@@ -22,13 +21,18 @@ class Remark(NamedTuple):
 
 
 class Plan:
-    """The rewrites of one round. `q` reads the solution; nothing changes until all is planned."""
+    """The rewrites of one round. `q` reads the solution; nothing changes until all is planned.
+
+    Once the edits are made, `exposes_more` tells whether a new solve may see more than this one.
+    """
 
     def __init__(self, q: Query, edits: Edits) -> None:
         self.q = q
         self.program: Program = q.program
         self.edits = edits
         self.remarks: list[Remark] = []
+        self.replacements: dict[Argument | Instruction, Value] = {}
+        self.exposes_more = False
         self.functions = [
             function
             for function in self.program.definitions
@@ -36,17 +40,23 @@ class Plan:
             and not (function.is_local and q.get(unused, function))
         ]
         self._live: dict[Function, list[Instruction]] = {}
+        self._calls: dict[Function, list[Call]] = {}
 
     def live_in(self, function: Function) -> list[Instruction]:
         if function not in self._live:
-            self._live[function] = [
-                each for each in function.instructions() if is_live(self.q, each)
-            ]
+            live = self._live[function] = []
+            for block in function.blocks:
+                if is_reached(self.q, block.terminator):
+                    live += block.instructions
+                else:
+                    live += [each for each in block.instructions if is_reached(self.q, each)]
         return self._live[function]
 
-    def live(self) -> Iterator[Instruction]:
-        for function in self.functions:
-            yield from self.live_in(function)
+    def calls_in(self, function: Function) -> list[Call]:
+        if function not in self._calls:
+            live = self.live_in(function)
+            self._calls[function] = [each for each in live if isinstance(each, Call)]
+        return self._calls[function]
 
     def remark(
         self,
@@ -54,7 +64,12 @@ class Plan:
         at: Function | Argument | Instruction,
         message: str,
         kind: Literal["passed", "missed"] = "passed",
+        *,
+        foreseen: bool = False,
     ) -> None:
+        """Report an edit, or a missed one. It is `foreseen` if the rules went by it already."""
+        if kind == "passed" and not foreseen:
+            self.exposes_more = True
         function = at if isinstance(at, Function) else at.function
         location = (None if isinstance(at, Argument) else at.location) or function.location
         self.remarks.append(Remark(kind, "attributor", name, function.name, message, location))

@@ -48,9 +48,23 @@ def remove_unused_symbols(plan: Plan) -> None:
     plan.edits.later(partial(_remove, plan, dead))
 
 
+def _names_symbols(symbol: GlobalValue) -> bool:
+    parts = list(symbol.operands)
+    seen = set(parts)
+    for part in parts:
+        if isinstance(part, GlobalValue):
+            return True
+        parts += [each for each in part.operands if each not in seen]
+        seen.update(part.operands)
+    return False
+
+
 def _remove(plan: Plan, dead: list[GlobalValue]) -> None:
     names = {symbol: symbol.reference for symbol in dead}
+    # The symbols that these name have uses that were dead, but could be seen.
+    naming = {each for each in dead if isinstance(each, Function) or _names_symbols(each)}
     for symbol in remove_unused(plan.program.module, dead):
+        plan.exposes_more |= symbol in naming
         location = symbol.location if isinstance(symbol, Function) else None
         message = f"removed {names[symbol]}, which nothing uses"
         plan.remarks.append(

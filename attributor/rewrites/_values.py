@@ -7,15 +7,18 @@ from itertools import product
 
 from attributor.attributes import (
     CallArgument,
+    _allocations,
     _constants,
     _folding,
     _memory,
     _ranges,
     _sources,
     constants,
+    doubt,
     known_callers,
     loaded_values,
     memory,
+    noundef,
     precedes,
     sources,
 )
@@ -31,6 +34,7 @@ from attributor.ir import (
     ConstantExpr,
     ConstantInt,
     ExtractValue,
+    Function,
     GetElementPtr,
     ICmp,
     Instruction,
@@ -43,6 +47,7 @@ from attributor.ir import (
     Poison,
     Return,
     Select,
+    Store,
     TargetType,
     TokenType,
     Undef,
@@ -54,26 +59,59 @@ from attributor.ir import (
 from attributor.rewrites._direct_calls import why_not_direct
 from attributor.rewrites._plan import Plan
 
-_WITHOUT_CONSTANTS = VoidType | TokenType | TargetType | X86Type
+_WITHOUT_CONSTANTS = (VoidType, TokenType, TargetType, X86Type)
 _IMPLIED_WRITES = ("initializes", "writable")
 
 
 def replace_values(plan: Plan) -> None:
-    q = plan.q
-    replacements: dict[Argument | Instruction, Value] = {}
+    q, replacements = plan.q, plan.replacements
     for function in plan.functions:
         for value in (*function.arguments, *plan.live_in(function)):
-            if isinstance(value, Return):
-                _fold_returned(plan, value)
-            if not _is_replaceable(value):
+            if isinstance(value.type, _WITHOUT_CONSTANTS):
+                if isinstance(value, Return):
+                    _fold_returned(plan, value)
                 continue
             new = _constant(q, value) or _original(q, value) or _by_choosing_undef(q, value)
-            if new is None:
+            if new is None or not _is_replaceable(value):
                 continue
             replacements[value] = new
             if isinstance(value, Argument) and not isinstance(new, Undef | Poison):
                 _withdraw_argument_claims(plan, value)
-    plan.edits.later(partial(_replace, plan, replacements))
+    _skip_replaced(replacements)
+    foreseen = all(_is_foreseen(plan, old, new) for old, new in replacements.items())
+    plan.edits.later(partial(_replace, plan, foreseen))
+
+
+def _skip_replaced(replacements: dict[Argument | Instruction, Value]) -> None:
+    for old, new in replacements.items():
+        passed = [old]
+        while isinstance(new, (Argument, Instruction)) and new in replacements:
+            passed.append(new)
+            new = replacements[new]
+        replacements.update(dict.fromkeys(passed, new))
+
+
+def _is_foreseen(plan: Plan, old: Argument | Instruction, new: Value) -> bool:
+    """Whether the rules knew all about `old` that they will know about the number in its place.
+
+    They did if it is never poison and is only handed on. Elsewhere, as in a comparison or an
+    index, they look for a literal.
+    """
+    q = plan.q
+    if not isinstance(new, ConstantInt) or not q.get(noundef, old):
+        return False
+    if _sources.origins_of(q, old) is None:
+        return False
+    for use in old.uses:
+        user = use.user
+        if isinstance(user, Call):
+            if not isinstance(user.callee, Function) or doubt(q, user.callee):
+                return False
+            if _allocations.kind(q, user) or user.bundles:
+                return False
+        elif not isinstance(user, (Return, Store)) and user not in plan.replacements:
+            return False
+    return True
 
 
 def _withdraw_argument_claims(plan: Plan, argument: Argument) -> None:
@@ -90,7 +128,7 @@ def _withdraw_argument_claims(plan: Plan, argument: Argument) -> None:
 
 
 def _is_replaceable(value: Argument | Instruction) -> bool:
-    if isinstance(value.type, _WITHOUT_CONSTANTS) or not value.uses:
+    if not value.uses:
         return False
     if isinstance(value.type, PointerType) and any(map(_is_fixed_callee, value.uses)):
         return False
@@ -191,16 +229,12 @@ def _set_returned(plan: Plan, end: Return, constant: Constant) -> None:
     end.set_operand(0, constant)
 
 
-def _replace(plan: Plan, replacements: dict[Argument | Instruction, Value]) -> None:
-    for old, new in replacements.items():
-        passed = []
-        while isinstance(new, Argument | Instruction) and new in replacements:
-            passed.append(new)
-            new = replacements[new]
-        replacements.update(dict.fromkeys(passed, new))
+def _replace(plan: Plan, foreseen: bool) -> None:
+    for old, new in plan.replacements.items():
         what = "an argument" if isinstance(old, Argument) else f"the result of `{old.opcode}`"
         if isinstance(new, Constant):
-            plan.remark("ValueSimplified", old, f"{what} is always {new.reference[:80]}")
+            message = f"{what} is always {new.reference[:80]}"
+            plan.remark("ValueSimplified", old, message, foreseen=foreseen)
         elif isinstance(old, Load):
             plan.remark("StoreForwarded", old, "replaced a load by the value that was stored")
         else:
