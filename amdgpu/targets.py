@@ -23,6 +23,7 @@ __all__ = [
     "target_of",
 ]
 
+_TRIPLE = "amdgcn-amd-amdhsa"
 _KERNELS = ("amdgpu_kernel", "spir_kernel")
 _SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "ls", "es"))
 _GRAPHICS_CALLEES = (
@@ -30,10 +31,6 @@ _GRAPHICS_CALLEES = (
     "amdgpu_gfx_whole_wave",
     "amdgpu_cs_chain",
     "amdgpu_cs_chain_preserve",
-)
-# As far as it decides the sizes of scalars and pointers.
-_LAYOUT_OF_LLC = (
-    "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-p9:192:256:256:32-i64:64"
 )
 
 
@@ -168,7 +165,7 @@ def code_object_version(module: Module) -> int:
 
 def data_layout(module: Module) -> DataLayout:
     """The module's data layout, or the one that llc assumes if it states none."""
-    return module.data_layout if str(module.data_layout) else DataLayout(_LAYOUT_OF_LLC)
+    return module.data_layout if str(module.data_layout) else DataLayout.for_triple(_TRIPLE)
 
 
 def is_kernel(function: Function) -> bool:

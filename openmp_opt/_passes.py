@@ -194,7 +194,7 @@ class _Driver:
                 yield from MACHINE_HELPERS
 
     def explain_kernels(self) -> None:
-        if self.context.monitor.stopped:
+        if self.context.monitor.stopped or not self.context.wants_remarks("analysis"):
             return
         rounds = [self.plan(self.solution(), _report_unknown_shapes)]
         if self.is_enabled("spmdization") and self.solution().ask(may_turn_spmd):

@@ -38,7 +38,6 @@ from attributor.ir import (
     Poison,
     Return,
     Store,
-    Type,
     Undef,
     Value,
 )
@@ -84,13 +83,9 @@ class _Spaces:
         return _NAMES[value]
 
 
-def has_pointers(type: Type) -> bool:
-    return isinstance(type, PointerType) or any(map(has_pointers, type.contained))
-
-
 def space_of(q: Query, value: Value, context: Context) -> int:
     """What the pointers in a value may point to."""
-    if not has_pointers(value.type):
+    if not value.type.holds_pointer:
         return 0
     if isinstance(value.type, PointerType):
         if value.type.address_space in _SHARED_SPACES:

@@ -50,7 +50,6 @@ from openmp_opt._spaces import (
     SHARED,
     Context,
     callee_contexts,
-    has_pointers,
     is_given_private,
     may_hold_private,
     space_of,
@@ -200,7 +199,7 @@ def _guarded_call(q: Query, call: Call, context: Context, *, only_reads: bool = 
     """Thread 0 may read its own copy of a local variable, but the other copies must stay alike."""
     for index, operand in enumerate(call.arguments):
         passed = CallArgument(call, index)
-        if call.uses and has_pointers(call.type) and isinstance(operand.type, PointerType):
+        if call.uses and call.type.holds_pointer and isinstance(operand.type, PointerType):
             if q.get(captures, passed) not in (Captures.NONE, Captures.ALL):
                 q.give_up("telling its result to the other threads would capture its argument")
         if not space_of(q, operand, context) & PRIVATE:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from amdgpu import targets
 from amdgpu.lds._layout import DEFAULT_STRATEGY, Conflict, Frame, Layout, Need, lay_out
-from amdgpu.lds._reach import kernels_beside_lds, lds, lds_of_callees
+from amdgpu.lds._reach import kernels_beside_lds, lds_of_callees
+from amdgpu.lds._variables import inventory, numbers_in, summary
 from attributor.engine import Input, Query, Solution, attribute, solve
 from attributor.ir import Function, Module
 
@@ -27,19 +28,25 @@ class _Frames:
 
 def needs_of(solution: Solution) -> dict[Function, Need]:
     """What each kernel needs."""
-    return {
-        kernel: Need(
-            solution.get(lds, kernel).members, solution.get(lds_of_callees, kernel).members
-        )
-        for kernel in targets.kernels(solution.program.module)
-    }
+
+    def needs(q: Query) -> dict[Function, Need]:
+        variables = inventory(q, q.program.module).variables
+        found = {}
+        for kernel in targets.kernels(q.program.module):
+            bits = q.get(lds_of_callees, kernel).bits
+            called = numbers_in(bits if bits >= 0 else (1 << len(variables)) - 1)
+            numbers = sorted({*called, *summary(q, kernel).named})
+            found[kernel] = Need([variables[n] for n in numbers], [variables[n] for n in called])
+        return found
+
+    return solution.ask(needs)
 
 
 @Input
 def _default_layout(q: Query, module: Module) -> Layout:
     """A layout is not monotone in what kernels reach, so that comes from a solve of its own."""
     try:
-        return lay_out(needs_of(solve(q.program, [lds], explain=False)), DEFAULT_STRATEGY)
+        return lay_out(needs_of(solve(q.program, [], explain=False)), DEFAULT_STRATEGY)
     except Conflict as conflict:
         q.give_up(str(conflict), at=conflict.at.symbol)
 

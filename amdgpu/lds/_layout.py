@@ -8,6 +8,7 @@ frame freely.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from attrs import frozen
@@ -79,13 +80,12 @@ _Placement = tuple[dict[Function, Addresses], Addresses]
 def lay_out(needs: Mapping[Function, Need], strategy: str) -> Layout:
     """Frames that hold what each kernel needs. Those of a lowered module are only read."""
     statics = {
-        kernel: [each for each in need.variables if not each.is_dynamic]
-        for kernel, need in needs.items()
+        kernel: [each for each in need.variables if each.size] for kernel, need in needs.items()
     }
     sharers: dict[Variable, list[Function]] = {}
     for kernel, need in needs.items():
         for variable in need.through_calls:
-            if not variable.is_dynamic:
+            if variable.size:
                 sharers.setdefault(variable, []).append(kernel)
     is_lowered = _is_lowered(statics)
     placed, fixed = (_as_lowered if is_lowered else STRATEGIES[strategy])(statics, sharers)
@@ -94,7 +94,8 @@ def lay_out(needs: Mapping[Function, Need], strategy: str) -> Layout:
         size = end_of(placed[kernel])
         if is_lowered or not statics[kernel]:
             size = max(size, _stated_size(kernel))
-        dynamic = tuple(each for each in need.variables if each.is_dynamic)
+        has_dynamic = len(statics[kernel]) < len(need.variables)
+        dynamic = tuple(each for each in need.variables if each.is_dynamic) if has_dynamic else ()
         frames[kernel] = Frame(placed[kernel], dynamic, size)
     return Layout(frames, fixed)
 
@@ -108,7 +109,8 @@ def _is_lowered(statics: _Statics) -> bool:
     examples: dict[bool, tuple[Function, Variable]] = {}
     for kernel, variables in statics.items():
         for variable in variables:
-            examples.setdefault(variable.address is not None, (kernel, variable))
+            if (has_address := variable.address is not None) not in examples:
+                examples[has_address] = kernel, variable
     if len(examples) == 2:
         (first, lowered), (second, unlowered) = examples[True], examples[False]
         raise Conflict(
@@ -153,13 +155,13 @@ def _kernel(statics: _Statics, sharers: _Sharers) -> _Placement:
 def _hybrid(statics: _Statics, sharers: _Sharers) -> _Placement:
     """Start from the tightest frames, and fix each address that can be fixed without growth."""
 
-    def most_shared_first(variable: Variable) -> tuple[int, int]:
-        return -len(sharers.get(variable, ())), -variable.align
-
+    ranks = {each: (0, -each.align) for own in statics.values() for each in own}
+    ranks |= {each: (-len(kernels), -each.align) for each, kernels in sharers.items()}
+    most_shared_first = ranks.__getitem__
     drafts = {k: _Draft(sorted(own, key=most_shared_first)) for k, own in statics.items()}
     fixed: Addresses = {}
     for variable in sorted(sharers, key=most_shared_first):
-        involved = sorted((drafts[k] for k in sharers[variable]), key=lambda draft: draft.size)
+        involved = sorted((drafts[k] for k in sharers[variable]), key=attrgetter("size"))
         address = _agree(variable, involved)
         if address is not None:
             fixed[variable] = address
@@ -192,7 +194,7 @@ def _agree(variable: Variable, drafts: list[_Draft]) -> int | None:
     candidates = list(dict.fromkeys(draft.addresses[variable] for draft in drafts))
     if len(candidates) > 1:
         space = FreeSpace(pair for draft in drafts for pair in draft.fixed.items())
-        lowest = space.take(variable.size, variable.align)
+        (lowest,), _ = space.fit([variable])
         if lowest + variable.size > drafts[0].size:
             return None
         candidates = list(dict.fromkeys([lowest, *candidates]))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from itertools import count
 
@@ -69,14 +70,15 @@ class Lowering:
         self._layout = layout
         self._named = named
         self._raise_alignment = raise_alignment
-        self._copies: dict[Variable, dict[int, GlobalVariable]] = {}
+        self._copies: dict[Variable, dict[int, GlobalVariable]] = defaultdict(dict)
+        self._intrinsics: dict[str, Function] = {}
         self._range = cache(_range_of)
         self._rows: dict[Function, dict[Variable, GlobalVariable]] = {}
         self.in_table: set[Variable] = set()
         self.readers: list[Function] = []
 
     @property
-    def numbered(self) -> Container[Function]:
+    def numbered(self) -> Collection[Function]:
         """The kernels that have a row in the table."""
         return self._rows
 
@@ -93,7 +95,7 @@ class Lowering:
         symbol = variable.symbol
         if variable.address is not None:
             return symbol
-        copies = self._copies.setdefault(variable, {})
+        copies = self._copies[variable]
         if address not in copies:
             if copies:
                 name = f"{symbol.name or 'lds'}.at.{address}"
@@ -120,12 +122,12 @@ class Lowering:
         row = {
             variable: symbols[variable]
             for variable in need.through_calls
-            if not variable.is_dynamic and variable not in self._layout.fixed
+            if variable in symbols and variable not in self._layout.fixed
         }
         is_new = any(variable.address is None for variable in symbols)
-        unnamed = symbols.keys() - own if is_new else set()
-        explicit = [symbol for variable, symbol in symbols.items() if variable in unnamed]
-        if dynamic := [each for each in need.through_calls if each.is_dynamic]:
+        named = set(own)
+        explicit = [symbols[each] for each in symbols if each not in named] if is_new else []
+        if dynamic := frame.dynamic and [each for each in need.through_calls if each.is_dynamic]:
             explicit.append(self._dynamic_marker(kernel, frame))
             row |= dict.fromkeys(dynamic, explicit[-1])
             # The upper bound keeps llc from putting anything of its own before the dynamic area.
@@ -144,6 +146,8 @@ class Lowering:
             for each in own
             if not each.is_dynamic and symbols[each] is not each.symbol
         }
+        if not moved and not explicit:
+            return
         prologue = Prologue(kernel)
         if moved:
             replace_symbols(prologue, moved, moved.__getitem__)
@@ -153,7 +157,10 @@ class Lowering:
             prologue.add(Call(nothing, bundles=[("ExplicitUse", explicit)]))
 
     def _intrinsic(self, name: str, result: Type) -> Function:
-        return self._module.declare_function(name, FunctionType(result, []), _HARMLESS)
+        if name not in self._intrinsics:
+            type = FunctionType(result, [])
+            self._intrinsics[name] = self._module.declare_function(name, type, _HARMLESS)
+        return self._intrinsics[name]
 
     def _dynamic_marker(self, kernel: Function, frame: Frame) -> GlobalVariable:
         marker = self._module.add_variable(
@@ -185,14 +192,16 @@ class Lowering:
     def _table(self, columns: Mapping[Variable, int]) -> GlobalVariable:
         row_type = ArrayType(I32, max(columns.values()) + 1)
         rows: dict[int, Constant] = {}
+        # Not a plain number: alias analysis must see that the address gets out.
+        entry_for = cache(lambda symbol: ConstantExpr("ptrtoint", I32, [symbol]))
         for kernel, number in _number_kernels(self._module, self._rows).items():
             entries: list[Constant] = [Poison(I32)] * row_type.count
             for variable, symbol in self._rows[kernel].items():
-                # Not a plain number: alias analysis must see that the address gets out.
-                entries[columns[variable]] = ConstantExpr("ptrtoint", I32, [symbol])
+                entries[columns[variable]] = entry_for(symbol)
             rows[number] = ConstantAggregate(row_type, entries)
         type = ArrayType(row_type, max(rows, default=0) + 1)
-        contents = [rows.get(number, Poison(row_type)) for number in range(type.count)]
+        unused = Poison(row_type)
+        contents = [rows.get(number, unused) for number in range(type.count)]
         return self._module.add_variable(
             _TABLE,
             type,
@@ -235,18 +244,20 @@ def _columns(
     rows: Mapping[Function, Iterable[Variable]], variables: Iterable[Variable]
 ) -> dict[Variable, int]:
     """Variables that no kernel looks up together share a column, which keeps the table small."""
-    kernels = dict.fromkeys(variables, 0)
+    rows_of: dict[Variable, list[int]] = {variable: [] for variable in variables}
     for number, row in enumerate(rows.values()):
         for variable in row:
-            kernels[variable] |= 1 << number
+            rows_of[variable].append(number)
     columns: dict[Variable, int] = {}
-    filled: list[int] = []
-    for variable, bits in kernels.items():
-        column = next((n for n, taken in enumerate(filled) if not taken & bits), len(filled))
-        if column == len(filled):
-            filled.append(0)
-        filled[column] |= bits
-        columns[variable] = column
+    filled = [0] * len(rows)  # the columns of each row, as bits
+    for variable, numbers in rows_of.items():
+        taken = 0
+        for number in numbers:
+            taken |= filled[number]
+        lowest_free = ~taken & taken + 1
+        for number in numbers:
+            filled[number] |= lowest_free
+        columns[variable] = lowest_free.bit_length() - 1
     return columns
 
 

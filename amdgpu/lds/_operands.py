@@ -54,20 +54,27 @@ def replace_symbols(
     """Put `replacement(symbol)`, which is asked for once, in the place of each of the symbols."""
     done: dict[Value, Value] = {}
 
-    def rewritten(value: Value) -> Value:
-        if value not in done:
-            done[value] = value
-            if value in symbols:
+    def rewritten(constant: Value) -> Value:
+        pending = [constant]
+        while pending:
+            value = pending[-1]
+            parts = () if isinstance(value, GlobalValue) else value.operands
+            if waiting := [part for part in parts if part not in done]:
+                pending += reversed(waiting)
+            elif pending.pop() in done:
+                continue
+            elif value in symbols:
                 done[value] = replacement(value)
-            elif not isinstance(value, GlobalValue):
-                parts = [rewritten(part) for part in value.operands]
-                if any(new is not old for new, old in zip(parts, value.operands, strict=True)):
-                    done[value] = _rebuilt(prologue, value, parts)
-        return done[value]
+            elif any(done[part] is not part for part in parts):
+                done[value] = _rebuilt(prologue, value, [done[part] for part in parts])
+            else:
+                done[value] = value
+        return done[constant]
 
     for instruction in list(prologue.function.instructions()):
         for index, operand in enumerate(instruction.operands):
-            if isinstance(operand, Constant) and (new := rewritten(operand)) is not operand:
+            is_suspect = operand in symbols or (operand.operands and isinstance(operand, Constant))
+            if is_suspect and (new := rewritten(operand)) is not operand:
                 instruction.set_operand(index, new)
 
 

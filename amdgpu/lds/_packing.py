@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 
 from amdgpu.lds._variables import Variable, widest_access
 
 Addresses = dict[Variable, int]
+_SIZE, _ALIGN = attrgetter("size"), attrgetter("align")
+_WIDE = 16
 
 
 def round_up(address: int, align: int) -> int:
@@ -14,7 +18,7 @@ def round_up(address: int, align: int) -> int:
 
 
 def end_of(addresses: Mapping[Variable, int]) -> int:
-    return max((address + variable.size for variable, address in addresses.items()), default=0)
+    return max([0, *[address + variable.size for variable, address in addresses.items()]])
 
 
 class FreeSpace:
@@ -23,25 +27,30 @@ class FreeSpace:
     def __init__(self, placed: Iterable[tuple[Variable, int]]) -> None:
         self._gaps: list[tuple[int, int]] = []
         start = 0
-        for address, size in sorted((address, variable.size) for variable, address in placed):
+        for address, size in sorted([(address, variable.size) for variable, address in placed]):
             if address > start:
                 self._gaps.append((start, address))
             start = max(start, address + size)
         self._end = start
 
-    def take(self, size: int, align: int) -> int:
-        """Take the lowest address that has room."""
-        for index, (start, end) in enumerate(self._gaps):
-            address = round_up(start, align)
-            if address + size <= end:
-                left = (start, address), (address + size, end)
-                self._gaps[index : index + 1] = [gap for gap in left if gap[0] < gap[1]]
-                return address
-        address = round_up(self._end, align)
-        if address > self._end:
-            self._gaps.append((self._end, address))
-        self._end = address + size
-        return address
+    def fit(self, variables: Iterable[Variable]) -> tuple[list[int], int]:
+        """The lowest address with room for each variable in turn, and where all of them end."""
+        gaps, end, addresses = self._gaps.copy(), self._end, []
+        for _, size, align, _ in variables:
+            for start, stop in gaps:
+                address = start + -start % align
+                if address + size <= stop:
+                    index = bisect_left(gaps, (start, stop))
+                    left = (start, address), (address + size, stop)
+                    gaps[index : index + 1] = [gap for gap in left if gap[0] < gap[1]]
+                    break
+            else:
+                address = end + -end % align
+                if address > end:
+                    gaps.append((end, address))
+                end = address + size
+            addresses.append(address)
+        return addresses, end
 
     def has_room(self, address: int, size: int) -> bool:
         return address >= self._end or any(
@@ -55,39 +64,58 @@ def pack(variables: Sequence[Variable], fixed: Addresses, good_enough: int = 0) 
     The best packing is NP-hard to find, so this tries a few orders and keeps the smallest frame.
     Ties in an order go to the earlier variable.
     """
-    loose = [variable for variable in variables if variable not in fixed]
-    least = max(good_enough, end_of(fixed), sum(each.size for each in (*loose, *fixed)))
-    best: Addresses = {}
+    loose = [variable for variable in variables if variable not in fixed] if fixed else variables
+    space = FreeSpace(fixed.items())
+    least = max(good_enough, _least_end([*loose, *fixed]), end_of(fixed) if fixed else 0)
+    best: tuple[list[Variable], list[int], int] | None = None
     for order in _orders(loose):
-        space = FreeSpace(fixed.items())
-        tried = fixed | {variable: space.take(variable.size, variable.align) for variable in order}
-        if not best or end_of(tried) < end_of(best):
-            best = tried
-        if end_of(best) <= least:
-            break
-    return best
+        if best is None or order != best[0]:
+            addresses, end = space.fit(order)
+            if best is None or end < best[2]:
+                best = order, addresses, end
+            if end <= least:
+                break
+    assert best is not None
+    return fixed | dict(zip(best[0], best[1], strict=True))
 
 
-def _orders(variables: list[Variable]) -> Iterator[list[Variable]]:
+def _least_end(variables: list[Variable]) -> int:
+    """No frame ends sooner: what is aligned to 16 leaves gaps that only the rest can fill."""
+    total = padding = last_padding = fillers = 0
+    for _, size, align, _ in variables:
+        total += size
+        if align >= _WIDE:
+            padding += -size % _WIDE
+            last_padding = max(last_padding, -size % _WIDE)
+        else:
+            fillers += size
+    return total + max(0, padding - last_padding - fillers)
+
+
+def _orders(variables: Sequence[Variable]) -> Iterator[list[Variable]]:
     yield sorted(variables, key=lambda each: (-each.align, -each.size % each.align))
-    yield sorted(variables, key=lambda each: (-each.align, -each.size))
-    yield _least_padding_next(variables, {each: each.align for each in variables})
+    largest_first = sorted(variables, key=_SIZE, reverse=True)
+    yield sorted(largest_first, key=_ALIGN, reverse=True)
+    yield _least_padding_next(largest_first, [each.align for each in largest_first])
     yield _least_padding_next(
-        variables, {each: max(each.align, widest_access(each.size)) for each in variables}
+        largest_first, [max(each.align, widest_access(each.size)) for each in largest_first]
     )
 
 
-def _least_padding_next(
-    variables: list[Variable], aligns: Mapping[Variable, int]
-) -> list[Variable]:
-    waiting: dict[int, list[Variable]] = {}
-    for variable in sorted(variables, key=lambda each: -each.size)[::-1]:
-        waiting.setdefault(aligns[variable], []).append(variable)
+def _least_padding_next(largest_first: list[Variable], aligns: list[int]) -> list[Variable]:
+    waiting: dict[int, list[Variable]] = {align: [] for align in sorted(set(aligns), reverse=True)}
+    for variable, align in zip(reversed(largest_first), reversed(aligns), strict=True):
+        waiting[align].append(variable)
     order, end = [], 0
     while waiting:
-        _, _, align = min((-end % align, -align, align) for align in waiting)
-        order.append(waiting[align].pop())
-        end = round_up(end, align) + order[-1].size
-        if not waiting[align]:
-            del waiting[align]
+        padding = chosen = -1
+        for align in waiting:
+            if padding < 0 or -end % align < padding:
+                padding, chosen = -end % align, align
+        queue = waiting[chosen]
+        variable = queue.pop()
+        order.append(variable)
+        end += padding + variable.size
+        if not queue:
+            del waiting[chosen]
     return order

@@ -11,8 +11,15 @@ from attrs import frozen
 
 from amdgpu import targets
 from amdgpu.lds._sets import VARIABLE_SETS, VariableSet
-from amdgpu.lds._variables import direct_uses, has_lds, inventory, is_used_list
-from attributor.attributes import Program, body, call_targets, known_edges, stated, use_list
+from amdgpu.lds._variables import (
+    direct_uses,
+    has_lds,
+    inventory,
+    is_named_by_callees,
+    is_used_list,
+    summary,
+)
+from attributor.attributes import Program, call_targets, known_edges, stated, use_list
 from attributor.engine import Input, Query, attribute, solve
 from attributor.ir import (
     BlockAddress,
@@ -50,6 +57,16 @@ Code = Function | PointerTo | UnknownCode
 _UNKNOWN = UnknownCode()
 
 
+class ResolvedProgram(Program):
+    """A program whose calls through pointers were resolved by an earlier solve.
+
+    What is left of `lds` is then a walk of the call graph, which is quick enough to finish even
+    when that solve had to stop. A call that is not in `pointer_calls` may go anywhere.
+    """
+
+    pointer_calls: Mapping[Call, Sequence[Function] | None]
+
+
 def kernels_beside_lds(program: Program) -> list[Function]:
     """The kernels, unless the module has no LDS."""
     return targets.kernels(program.module) if has_lds(program.module) else []
@@ -60,19 +77,18 @@ def lds(q: Query, code: Code) -> VariableSet:
     """The LDS variables that a kernel can reach."""
     found = inventory(q, q.program.module)
     bits = 0
-    match code:
-        case Function():
-            for number, user in found.named.get(code, {}).items():
-                reason = f"it uses {found.variables[number]}"
-                bits |= q.blame(VariableSet(1 << number, found), reason, at=user).bits
-            bits |= _through_calls(q, code)
-        case PointerTo(function):
-            at = _address_taken(q, q.program.module).get(function)
-            bits = _read(q, function, "its address is taken" if at else "it is listed", at)
-        case UnknownCode():
-            for function, at in _address_taken(q, q.program.module).items():
-                reason = f"it may call {function.reference}, whose address is taken"
-                bits |= _read(q, function, reason, at)
+    if isinstance(code, Function):
+        for number, user in summary(q, code).named.items():
+            reason = f"it uses {found.variables[number]}"
+            bits |= q.blame(VariableSet(1 << number, found), reason, at=user).bits
+        bits |= _through_calls(q, code)
+    elif isinstance(code, PointerTo):
+        at = _address_taken(q, q.program.module).get(code.function)
+        bits = _read(q, code.function, "its address is taken" if at else "it is listed", at)
+    else:
+        for function, at in _address_taken(q, q.program.module).items():
+            reason = f"it may call {function.reference}, whose address is taken"
+            bits |= _read(q, function, reason, at)
     return VariableSet(bits, found)
 
 
@@ -87,10 +103,10 @@ def _read(q: Query, code: Code, reason: str, at: object) -> int:
 
 
 def _through_calls(q: Query, function: Function) -> int:
-    if not inventory(q, q.program.module).is_named_by_callees:
+    if not is_named_by_callees(q, function.module):
         return 0
     bits = 0
-    for call in calls_in(q, function):
+    for call in summary(q, function).calls:
         bits |= _through_call(q, call)
     if function.is_declaration:
         if "nocallback" not in stated(q, function):
@@ -109,9 +125,11 @@ def _through_call(q: Query, call: Call) -> int:
     if isinstance(callee, Function) and callee.is_declaration and _is_leaf(call, callee):
         return 0
     called = _targets(q, call)
-    if called is None:
-        return _read(q, _UNKNOWN, "it makes a call whose target is not known", call)
     bits = 0
+    if called is None:
+        bits = _read(q, _UNKNOWN, "it makes a call whose target is not known", call)
+        listed = call.metadata.get("callees")  # another module may have taken their addresses
+        called = [each for each in listed.operands if isinstance(each, Function)] if listed else []
     for function in called:
         if function is callee:
             bits |= _read(q, function, f"it calls {function.reference}", call)
@@ -131,11 +149,27 @@ def _is_leaf(call: Call, declaration: Function) -> bool:
     )
 
 
-def _targets(q: Query, call: Call) -> list[Function] | None:
+def _targets(q: Query, call: Call) -> Sequence[Function] | None:
     """The functions that a call is proved to go to."""
+    if not isinstance(call.callee, Function):
+        if isinstance(q.program, ResolvedProgram):
+            return q.program.pointer_calls.get(call)
+        if call in _calls_to_nowhere(q, q.program.module):
+            return None
+    return _along_edges(q, call)
+
+
+def resolve_pointer_calls(q: Query) -> dict[Call, Sequence[Function] | None]:
+    """A question to a solution, whose answer is for a `ResolvedProgram`."""
+    assert call_targets.positions is not None
+    if not is_named_by_callees(q, q.program.module):
+        return {}
+    calls = call_targets.positions(q.program)
+    return {call: _along_edges(q, call) for call in calls if q.get(call_targets, call)}
+
+
+def _along_edges(q: Query, call: Call) -> list[Function] | None:
     module, callee = q.program.module, call.callee
-    if not isinstance(callee, Function) and call in _calls_to_nowhere(q, module):
-        return None
     if not isinstance(callee, Constant) and _has_hidden_launches(q, module):
         return None
     edges = known_edges(q, call)
@@ -165,19 +199,13 @@ def _has_hidden_launches(q: Query, module: Module) -> bool:
 
 
 @Input
-def calls_in(q: Query, function: Function) -> Sequence[Call]:
-    blocks = body(q, function)
-    return [each for block in blocks for each in block.instructions if isinstance(each, Call)]
-
-
-@Input
 def _address_taken(q: Query, module: Module) -> Mapping[Function, Value]:
     """The functions that an unknown call can go to, each with a place that takes its address."""
     taken: dict[Function, Value] = {}
     for function in module.functions:
         if targets.is_entry_point(function) or function.is_intrinsic:
             continue
-        for use in direct_uses(q, function):
+        for use in direct_uses(function):
             user = use.user
             is_call = isinstance(user, Call) and user.is_callee(use) and use.value is function
             if not (is_call or is_used_list(user) or isinstance(use.value, BlockAddress)):
@@ -193,14 +221,18 @@ def inspected_by_llc(q: Query, module: Module) -> frozenset[Function]:
 
     It refuses a module in which one of them names LDS that has no address.
     """
-    pending = [*targets.kernels(module), *_address_taken(q, module)]
-    pending += [each for each in module.functions if _is_called_as_another_type(q, each)]
-    seen = set(pending)
-    for function in pending:
-        for call in calls_in(q, function):
-            if isinstance(callee := call.callee, Function) and callee not in seen:
-                seen.add(callee)
-                pending.append(callee)
+    seen: set[Function] = set()
+
+    def spread(pending: list[Function]) -> None:
+        seen.update(pending)
+        for function in pending:
+            for call in summary(q, function).calls:
+                if isinstance(callee := call.callee, Function) and callee not in seen:
+                    seen.add(callee)
+                    pending.append(callee)
+
+    spread([*targets.kernels(module), *_address_taken(q, module)])
+    spread([f for f in module.functions if f not in seen and _is_called_as_another_type(q, f)])
     return frozenset(seen)
 
 

@@ -4,28 +4,44 @@ from __future__ import annotations
 
 import re
 
-import pycxxfilt
 from attrs import field, frozen
 
-from amdgpu.lds._variables import Inventory, Variable
+from amdgpu.lds._variables import Inventory, Variable, numbers_in
 from attributor.errors import AttributorError
 
 _MOST_LISTED = 20
 
 
-@frozen
 class VariableSet:
     """Some LDS variables. `members` lists them in file order."""
 
-    bits: int
-    inventory: Inventory | None = field(default=None, eq=False, repr=False)
+    __slots__ = ("_inventory", "bits")
+
+    def __init__(self, bits: int, inventory: Inventory | None = None) -> None:
+        self.bits = bits
+        # In a function, since an updatable solve searches each value for the IR that it names.
+        self._inventory = lambda: inventory
 
     @property
     def members(self) -> list[Variable]:
-        if self.inventory is None:
+        inventory = self._inventory()
+        if inventory is None:
             return []
-        everything = (1 << len(self.inventory.variables)) - 1
-        return self.inventory.members(self.bits & everything)[::-1]
+        variables = inventory.variables
+        bits = self.bits if self.bits >= 0 else self.bits & (1 << len(variables)) - 1
+        return [variables[number] for number in numbers_in(bits)]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, VariableSet) or self.bits != other.bits:
+            return False
+        ours, theirs = self._inventory(), other._inventory()
+        return ours is theirs or ours is None or theirs is None or self.members == other.members
+
+    def __hash__(self) -> int:
+        return hash(self.bits)
+
+    def __repr__(self) -> str:
+        return f"<VariableSet {VARIABLE_SETS.describe(self)}>"
 
 
 @frozen
@@ -33,15 +49,16 @@ class AllBut:
     """Every variable but those of a name. It is a claim to ask `why` about; no rule gives it."""
 
     name: str
-    _resolved: dict[Inventory, int] = field(factory=dict, eq=False, repr=False)
+    _resolved: list[tuple[Inventory, int]] = field(factory=list, eq=False, repr=False)
 
     def excludes(self, value: VariableSet) -> bool:
         """Whether `value` has a variable of the name. Only a value knows the module."""
-        if value.inventory is None:
+        inventory = value._inventory()
+        if inventory is None:
             return value.bits != 0
-        if value.inventory not in self._resolved:
-            self._resolved[value.inventory] = _named(value.inventory, self.name)
-        return value.bits & self._resolved[value.inventory] != 0
+        if not self._resolved or self._resolved[0][0] is not inventory:
+            self._resolved[:] = [(inventory, _named(inventory, self.name))]
+        return value.bits & self._resolved[0][1] != 0
 
 
 def _named(inventory: Inventory, name: str) -> int:
@@ -61,6 +78,8 @@ def _named(inventory: Inventory, name: str) -> int:
 
 def _source_names(symbol: str) -> tuple[str, str]:
     """The demangled name, and its last component: `f()::tile` and `tile`."""
+    import pycxxfilt
+
     try:
         full = (symbol.startswith("_Z") and pycxxfilt.demangle(symbol)) or symbol
     except ValueError:
@@ -77,10 +96,12 @@ class _VariableSets:
             a, b = b, a
         if isinstance(b, AllBut):
             return b if a == b or (isinstance(a, VariableSet) and not b.excludes(a)) else self.worst
-        return VariableSet(a.bits | b.bits, a.inventory or b.inventory)
+        if a is self.best:
+            return b
+        return VariableSet(a.bits | b.bits, a._inventory() or b._inventory())
 
     def join(self, a: VariableSet, b: VariableSet) -> VariableSet:
-        return VariableSet(a.bits & b.bits, a.inventory or b.inventory)
+        return VariableSet(a.bits & b.bits, a._inventory() or b._inventory())
 
     def part(self, name: str) -> AllBut:
         return AllBut(name)

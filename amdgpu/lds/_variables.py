@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from amdgpu import targets
-from attributor.attributes import use_list
+from attributor.attributes import body
 from attributor.engine import Input, Query
 from attributor.ir import (
     ArrayType,
+    Call,
+    Constant,
     ConstantInt,
     DataLayout,
     Function,
@@ -27,6 +29,7 @@ from attributor.ir import (
 )
 
 LDS = 3
+_UNINITIALIZED = (Undef, Poison, type(None))
 _USED_LISTS = ("llvm.used", "llvm.compiler.used")
 # llc 19 raises the alignment even of a variable that has an address, and then relies on it.
 _FIRST_TO_KEEP_ALIGNMENT = 22
@@ -49,28 +52,35 @@ class Variable(NamedTuple):
         return self.symbol.reference
 
 
-class Inventory:
+class Inventory(NamedTuple):
     """The variables, numbered so that a set of them is the bits of an int.
 
-    named    for each function, the variables that it names, each with the first place
+    carried  for a variable, its number; for a global that holds addresses, their variables'
     holders  for a variable whose address is in an initializer, a global that holds it
     """
 
-    def __init__(self, variables: list[Variable]) -> None:
-        self.variables = variables
-        self.named: dict[Function, dict[int, Instruction]] = {}
-        self.holders: dict[int, GlobalValue] = {}
-        self.is_named_by_callees = False
-
-    def members(self, bits: int) -> list[Variable]:
-        return [self.variables[number] for number in numbers_in(bits)]
+    variables: Sequence[Variable]
+    carried: Mapping[Value, Sequence[int]]
+    holders: Mapping[int, GlobalValue]
 
 
-def numbers_in(bits: int) -> Iterator[int]:
-    while bits:
-        number = bits.bit_length() - 1
-        yield number
-        bits ^= 1 << number
+class Summary(NamedTuple):
+    """The variables that a function names, in order and each with the first place; its calls."""
+
+    named: Mapping[int, Instruction]
+    calls: Sequence[Call]
+
+
+def numbers_in(bits: int) -> list[int]:
+    """Lowest first."""
+    digits = bin(bits)
+    last = len(digits) - 1
+    numbers = []
+    at = digits.rfind("1")
+    while at > 0:
+        numbers.append(last - at)
+        at = digits.rfind("1", 0, at)
+    return numbers
 
 
 def has_lds(module: Module) -> bool:
@@ -82,13 +92,13 @@ def is_allocated_per_launch(symbol: GlobalVariable) -> bool:
     return (
         symbol.address_space == LDS
         and not symbol.is_constant
-        and isinstance(symbol.initializer, Undef | Poison | None)
+        and isinstance(symbol.initializer, _UNINITIALIZED)
         and not _is_named_barrier(symbol.value_type)
     )
 
 
 def _is_named_barrier(type: Type) -> bool:
-    while isinstance(type, ArrayType | StructType) and type.contained:
+    while isinstance(type, (ArrayType, StructType)) and type.contained:
         type = type.contained[0]
     return isinstance(type, TargetType) and type.name == "amdgcn.named.barrier"
 
@@ -99,10 +109,12 @@ def is_used_list(value: Value) -> bool:
 
 def variables_of(module: Module) -> list[Variable]:
     layout = targets.data_layout(module)
-    return [_measure(layout, each) for each in module.variables if is_allocated_per_launch(each)]
+    widens = module.dialect.version < _FIRST_TO_KEEP_ALIGNMENT
+    symbols = filter(is_allocated_per_launch, module.variables)
+    return [_measure(layout, each, widens) for each in symbols]
 
 
-def _measure(layout: DataLayout, symbol: GlobalVariable) -> Variable:
+def _measure(layout: DataLayout, symbol: GlobalVariable, widens: bool) -> Variable:
     size = layout.alloc_size(symbol.value_type)
     if size is None:
         cause = f"the size of the LDS variable {symbol.reference} is not known"
@@ -110,7 +122,7 @@ def _measure(layout: DataLayout, symbol: GlobalVariable) -> Variable:
     # An optimiser may have relied on the 16 bytes that LLVM prefers for a large definition.
     preferred = 16 if size > 16 and not symbol.is_declaration else 1
     align = symbol.align or max(layout.abi_align(symbol.value_type), preferred)
-    if size and symbol.module.dialect.version < _FIRST_TO_KEEP_ALIGNMENT:
+    if size and widens:
         align = max(align, widest_access(size))
     return Variable(symbol, size, align, _absolute_address(symbol))
 
@@ -133,33 +145,91 @@ def _absolute_address(symbol: GlobalVariable) -> int | None:
 
 @Input
 def inventory(q: Query, module: Module) -> Inventory:
-    """Every LDS variable, and who names it."""
-    made = Inventory(variables_of(module))
-    for number, variable in enumerate(made.variables):
-        pending: list[Value] = [variable.symbol]
-        seen = set(pending)
-        for value in pending:
-            for use in direct_uses(q, value):
-                user = use.user
-                if isinstance(user, Instruction):
-                    made.named.setdefault(user.function, {}).setdefault(number, user)
-                elif isinstance(user, GlobalValue) and not is_used_list(user):
-                    if variable.address is None:  # else it may be a row of another kernel
-                        made.holders.setdefault(number, user)
-                        if user not in seen:  # whoever names the holder can load the address
-                            seen.add(user)
-                            pending.append(user)
-    made.is_named_by_callees = not all(map(targets.is_kernel, made.named))
-    return made
+    """Every LDS variable, and the globals through which code can get its address."""
+    held_by: dict[Value, list[GlobalValue]] = {}
+    for holder in module.symbols:
+        for operand in holder.operands:
+            if not isinstance(operand, _UNINITIALIZED) and not is_used_list(holder):
+                for symbol in _symbols_in(operand):
+                    held_by.setdefault(symbol, []).append(holder)
+    variables = variables_of(module)
+    carried: dict[Value, list[int]] = {}
+    holders: dict[int, GlobalValue] = {}
+    for number, variable in enumerate(variables):
+        carriers: list[Value] = [variable.symbol]
+        # An address that is lowered already may be in the row of another kernel.
+        if variable.address is None and variable.symbol in held_by:
+            holders[number] = held_by[variable.symbol][0]
+            seen = set(carriers)
+            for carrier in carriers:
+                new = [each for each in held_by.get(carrier, ()) if each not in seen]
+                carriers += new
+                seen.update(new)
+        for carrier in carriers:
+            carried.setdefault(carrier, []).append(number)
+    return Inventory(variables, carried, holders)
 
 
-def direct_uses(q: Query, value: Value) -> Iterator[Use]:
-    """The uses by instructions and globals, of a value or of a constant that contains it."""
+def _symbols_in(constant: Value) -> list[Value]:
+    pending, seen, symbols = [constant], {constant}, []
+    for current in pending:
+        if isinstance(current, GlobalValue):
+            symbols.append(current)
+            continue
+        for part in current.operands:
+            if part not in seen:
+                seen.add(part)
+                pending.append(part)
+    return symbols
+
+
+@Input
+def _numbers_in_constant(q: Query, constant: Value) -> Sequence[int]:
+    carried = inventory(q, q.program.module).carried
+    return [number for symbol in _symbols_in(constant) for number in carried.get(symbol, ())]
+
+
+@Input
+def summary(q: Query, function: Function) -> Summary:
+    carried = inventory(q, function.module).carried
+    named: dict[int, Instruction] = {}
+    calls = []
+    for block in body(q, function):
+        for instruction in block.instructions:
+            if isinstance(instruction, Call):
+                calls.append(instruction)
+            for operand in instruction.operands:
+                if isinstance(operand, GlobalValue):
+                    numbers = carried.get(operand, ())
+                elif operand.operands and isinstance(operand, Constant):
+                    numbers = _numbers_in_constant(q, operand)
+                else:
+                    continue
+                for number in numbers:
+                    named.setdefault(number, instruction)
+    return Summary(dict(sorted(named.items())) if len(named) > 1 else named, calls)
+
+
+@Input
+def is_named_by_callees(q: Query, module: Module) -> bool:
+    """If only kernels name LDS, no call needs following."""
+    return any(
+        isinstance(use.user, Instruction) and not targets.is_kernel(use.user.function)
+        for carrier in inventory(q, module).carried
+        for use in direct_uses(carrier)
+    )
+
+
+def direct_uses(value: Value) -> Iterator[Use]:
+    """The uses by instructions and globals, of a value or of a constant that contains it.
+
+    Only for an input of the whole module, which any edit outdates.
+    """
     pending = [value]
     seen = {value}
     for current in pending:
-        for use in use_list(q, current):
-            if isinstance(use.user, Instruction | GlobalValue):
+        for use in current.uses:
+            if isinstance(use.user, (Instruction, GlobalValue)):
                 yield use
             elif use.user not in seen:
                 seen.add(use.user)

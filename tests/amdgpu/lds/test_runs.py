@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from amdgpu.lds import VariableSet, _reach, lds, lds_frame
-from amdgpu.lds._variables import inventory
+from amdgpu.lds._variables import inventory, summary
 from amdgpu.lds.testing import check_lowering, generate, lower
 from attributor import ir
 from attributor.attributes import solve
@@ -58,7 +58,7 @@ def test_a_reachability_that_stops_at_address_taken_functions_is_caught(monkeypa
             return rule(q, code)
         found = inventory(q, q.program.module)
         taken = _reach._address_taken(q, q.program.module)
-        numbers = {number for function in taken for number in found.named.get(function, ())}
+        numbers = {number for function in taken for number in summary(q, function).named}
         return VariableSet(sum(1 << number for number in numbers), found)
 
     monkeypatch.setattr(lds, "rule", shallow)
