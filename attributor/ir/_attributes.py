@@ -19,12 +19,14 @@ class AttributeSet:
 
     def __init__(self, attributes: Mapping[str, Any] | Iterable[str] = ()) -> None:
         self._values: dict[str, Any]
-        if isinstance(attributes, AttributeSet | Mapping):
+        if isinstance(attributes, dict):
+            self._values = attributes.copy()
+        elif isinstance(attributes, AttributeSet | Mapping):
             self._values = dict(attributes.items())
         else:
             names = attributes.split() if isinstance(attributes, str) else attributes
             self._values = dict.fromkeys(names, True)
-        self._hash = hash(frozenset(self._values.items()))
+        self._hash: int | None = None
 
     def __contains__(self, name: object) -> bool:
         return name in self._values
@@ -48,18 +50,22 @@ class AttributeSet:
         return AttributeSet({**self._values, name: value})
 
     def without(self, *names: str) -> AttributeSet:
-        if not any(name in self._values for name in names):
+        if self._values.keys().isdisjoint(names):
             return self
         return AttributeSet({n: v for n, v in self._values.items() if n not in names})
 
     def __or__(self, other: AttributeSet) -> AttributeSet:
         """Both sets; where they share a name, the value of `other`."""
+        if not other._values or not self._values:
+            return self if self._values else other
         return AttributeSet(self._values | other._values)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, AttributeSet) and self._values == other._values
 
     def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(frozenset(self._values.items()))
         return self._hash
 
     def __str__(self) -> str:

@@ -13,6 +13,7 @@ from ._function import Block, Function
 from ._instruction import Instruction
 from ._metadata import DebugRecord, MDNode, MetadataValue
 from ._operations import Phi
+from ._twins import HEADER_SLOTS, copy_arguments
 from ._values import Value
 
 # Nodes that can belong to one function. Types, units and other subprograms are shared.
@@ -27,21 +28,6 @@ _LOCAL_KINDS = (
     "DICommonBlock",
     "DIAssignID",
     "DIArgList",
-)
-_COPIED_SLOTS = (
-    "_align",
-    "_attributes",
-    "_calling_convention",
-    "_dll_storage",
-    "_dso_local",
-    "_gc",
-    "_linkage",
-    "_partition",
-    "_result_attributes",
-    "_roles",
-    "_section",
-    "_unnamed_addr",
-    "_visibility",
 )
 
 
@@ -122,11 +108,10 @@ def clone_function(original: Function, name: str) -> Function:
     module = original.module
     own_nodes = _own_nodes(_nodes_of(original), original.metadata.get("dbg"))
     clone = Function(module, name, original.function_type, original.address_space)
-    for slot in _COPIED_SLOTS:
+    for slot in HEADER_SLOTS:
         setattr(clone, slot, getattr(original, slot))
     clone.operands, clone._body_dirty = list(original.operands), True
-    for old, new in zip(original.arguments, clone.arguments, strict=True):
-        new._name, new._number, new._attributes = old.name, old._number, old._attributes
+    copy_arguments(original, clone)
     register(module, clone)
 
     copier = _Copier(original, clone)

@@ -214,7 +214,7 @@ class CompositeConstant(Constant):
             type=type,
             operands=members,
             _details=details,
-            _uses={} if any(member._uses is not None for member in members) else None,
+            _uses={} if [member for member in members if member._uses is not None] else None,
         )
 
     def with_operands(self: C, operands: Iterable[Value]) -> C:

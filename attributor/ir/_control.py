@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ._instruction import Instruction
 from ._types import LABEL, TOKEN, VOID, Type
@@ -32,6 +32,10 @@ class Return(_Terminator):
         Instruction.__init__(self, VOID, [] if value is None else [value])
 
     @property
+    def successors(self) -> tuple[Block, ...]:
+        return ()
+
+    @property
     def value(self) -> Value | None:
         return self.operands[0] if self.operands else None
 
@@ -46,6 +50,11 @@ class Branch(_Terminator):
         if len(operands) not in (1, 3) or operands[-1].type is not LABEL:
             raise TypeError("a branch takes a target, or a condition and two targets")
         Instruction.__init__(self, VOID, list(operands))
+
+    @property
+    def successors(self) -> tuple[Block, ...]:
+        operands: list[Any] = self.operands
+        return (operands[0],) if len(operands) == 1 else (operands[1], operands[2])
 
     @property
     def condition(self) -> Value | None:

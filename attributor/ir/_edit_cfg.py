@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 
 from . import _journal
 from ._calls import Call, Invoke
@@ -26,12 +27,25 @@ def _require_member(block: Block, instruction: Instruction) -> None:
         raise EditError(f"'{instruction}' is not in the block {block.reference}")
 
 
+def _swap_out(phi: Phi, source: Block) -> None:
+    """Remove one entry for `source`, if there is one, without a search through all of them."""
+    sources = phi.incoming_blocks
+    if phi._places is None:
+        phi._places = {block: at for at, block in enumerate(sources)}
+    at = phi._places.get(source, len(sources))
+    if at >= len(sources) or sources[at] is not source:
+        if source not in sources:
+            return
+        at = sources.index(source)
+    phi._places[sources[-1]] = at
+    _journal.swap_out_incoming(phi, at)
+
+
 def _remove_incoming(target: Block, edges: Counter[Block]) -> None:
     for phi in target.phis:
         if len(phi.operands) > _LONG_PHI * edges.total():
             for source in edges.elements():
-                if source in phi.incoming_blocks:
-                    _journal.swap_out_incoming(phi, phi.incoming_blocks.index(source))
+                _swap_out(phi, source)
             continue
         left, kept = edges.copy(), []
         for value, source in phi.incoming:
@@ -142,9 +156,13 @@ def split(block: Block, before: Instruction, name: str) -> Block:
         _journal.assign(module, current, "block", rest)
         _journal.attach(module, rest, current, None)
         current = following
-    for target in dict.fromkeys(rest.successors):
+    for target, edges in Counter(rest.successors).items():
         for phi in target.phis:
-            sources = [rest if source is block else source for source in phi.incoming_blocks]
+            sources, at = phi.incoming_blocks.copy(), 0
+            with suppress(ValueError):
+                for _ in range(edges):
+                    at = sources.index(block, at)
+                    sources[at] = rest
             _journal.update(phi, "incoming_blocks", sources)
     branch = Branch(rest)
     _inherit(branch, before, "dbg")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from itertools import count
 from typing import TYPE_CHECKING
 
 from . import _journal
@@ -21,16 +20,21 @@ if TYPE_CHECKING:
     from ._module import Module
 
 
-def _unique(name: str, is_taken: Callable[[str], bool]) -> str:
+def _unique(module: Module, sigil: str, name: str, is_taken: Callable[[str], bool]) -> str:
     if not name:
         raise EditError("a global or a named type needs a name")
-    if not is_taken(name):
+    key = sigil + spell(name)
+    if not is_taken(key):
         return name
-    return next(unique for n in count(1) if not is_taken(unique := f"{name}.{n}"))
+    suffix = module._suffixes.get(key, 1)
+    while is_taken(sigil + spell(f"{name}.{suffix}")):
+        suffix += 1
+    _journal.put(module, module._suffixes, key, suffix)
+    return f"{name}.{suffix}"
 
 
 def unused_name(module: Module, name: str) -> str:
-    return _unique(name, lambda name: "@" + spell(name) in module._symbols)
+    return _unique(module, "@", name, module._symbols.__contains__)
 
 
 def register(module: Module, symbol: GlobalValue) -> None:
@@ -39,7 +43,7 @@ def register(module: Module, symbol: GlobalValue) -> None:
     _adopt_structs(module, symbol.value_type)
     symbol._rank = module._next_rank
     _journal.assign(module, module, "_next_rank", module._next_rank + 1)
-    _journal.put(module, module._symbols, symbol._key, symbol)
+    _journal.put(module, module._symbols, symbol.reference, symbol)
     _journal.start_using(module, symbol)
 
 
@@ -60,11 +64,10 @@ def _adopt_structs(module: Module, type: Type) -> None:
 
 
 def add_struct(module: Module, name: str, fields: Iterable[Type], packed: bool) -> StructType:
-    def is_taken(name: str) -> bool:
-        key = "%" + spell(name)
+    def is_taken(key: str) -> bool:
         return key in module._structs or key in module._reader.types
 
-    struct = StructType(fields, packed, _unique(name, is_taken))
+    struct = StructType(fields, packed, _unique(module, "%", name, is_taken))
     _adopt_structs(module, struct)
     return struct
 
@@ -124,7 +127,7 @@ def _require_no_outside_user(symbol: GlobalValue, doomed: dict[GlobalValue, None
 
 def erase_symbols(module: Module, symbols: Iterable[GlobalValue]) -> None:
     doomed = {symbol: None for symbol in symbols if symbol.is_attached}
-    keys = {symbol: symbol._key for symbol in doomed}
+    keys = {symbol: symbol.reference for symbol in doomed}
     for symbol, key in keys.items():
         if module._symbols.get(key) is not symbol:
             raise EditError(f"{key} is not one of this module's symbols")

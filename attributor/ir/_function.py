@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, repeat, starmap
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from . import _journal
@@ -44,8 +44,9 @@ class Argument(Value):
 
     @property
     def uses(self) -> Sequence[Use]:
-        self.function._read_body()
-        return super().uses
+        if self.function._unread:
+            self.function._read_body()
+        return list(starmap(Use, list(self._uses or ())))
 
     def _module(self) -> Module:
         return self.function.module
@@ -132,7 +133,8 @@ class Block(Value):
 
     @property
     def is_address_taken(self) -> bool:
-        return any(isinstance(use.user, BlockAddress) for use in self.uses)
+        self.function.module._read_block_addresses(self.function)
+        return any(isinstance(user, BlockAddress) for user, _ in list(self._uses or ()))
 
     @property
     def ir_line(self) -> int | None:
@@ -196,9 +198,10 @@ class Function(GlobalValue):
     gc: Editable[str | None] = editable("_gc")
 
     def __init__(self, module: Module, name: str, type: FunctionType, address_space: int) -> None:
-        super().__init__(module, name, type, address_space)
+        GlobalValue.__init__(self, module, name, type, address_space)
         self.function_type = type
-        self.arguments = tuple([Argument(self, i, t) for i, t in enumerate(type.parameters)])
+        parameters = type.parameters
+        self.arguments = tuple(map(Argument, repeat(self), range(len(parameters)), parameters))
         self._attributes = self._result_attributes = NO_ATTRIBUTES
         self._calling_convention = "ccc"
         self._gc: str | None = None
@@ -222,7 +225,7 @@ class Function(GlobalValue):
 
     @property
     def is_intrinsic(self) -> bool:
-        return self.name.startswith("llvm.")
+        return self._name.startswith("llvm.")
 
     def has(self, name: str) -> bool:
         return name in self._attributes._values
@@ -238,13 +241,17 @@ class Function(GlobalValue):
 
     @property
     def entry(self) -> Block:
-        self._read_body()
+        if self._unread:
+            self._read_body()
         if self._first is None:
             raise IRError(f"{self.reference} has no body", self.module.name, self.ir_line)
         return self._first
 
     def instructions(self) -> Iterator[Instruction]:
-        return chain.from_iterable([block.instructions for block in self.blocks])
+        blocks = self.blocks
+        if len(blocks) == 1:
+            return iter(blocks[0].instructions)
+        return chain.from_iterable([block.instructions for block in blocks])
 
     def _operand(self, role: str) -> Constant | None:
         if role not in self._roles:

@@ -171,8 +171,7 @@ class GlobalValue(Constant):
             return uses_in_file_order(self._uses or ())
 
     @property
-    def _key(self) -> str:
-        """Its reference, by which the module knows it."""
+    def reference(self) -> str:
         return f"@{spell(self._name) if self._name else self._number}"
 
     def _module(self) -> Module:

@@ -21,7 +21,17 @@ _RUN = re.compile(
     rf"|{STRING}|[^{{\s]))*)){TRIVIA}",
     re.ASCII,
 )
-_TO_BRACE = re.compile(rf'(?>(?:[^{{}}";/]++|{STRING}|{COMMENT}|/)*)')
+_NO_BRACE = rf'(?>(?:[^{{}}";/]++|{STRING}|{COMMENT}|/)*)'
+_TO_BRACE = re.compile(_NO_BRACE)
+# A whole function with no braces but those of its body, and a lone metadata node, in one step.
+_PLAIN_FUNCTION = re.compile(
+    rf'define [^{{}}";/=\n]*+(\{{{_NO_BRACE}\}}){TRIVIA}(?=define |\Z|@[\w.]++ =)', re.ASCII
+)
+_PLAIN_NODE = re.compile(
+    rf'(![0-9]++ = (?:distinct )?!\w*+(?:\((?:[^()"{{}};/=]++|{STRING})*+\)'
+    rf'|\{{(?:[^"{{}};/=]++|{STRING})*+\}}))\s++(?=![0-9]++ =)',
+    re.ASCII,
+)
 _TRIVIA = re.compile(TRIVIA, re.ASCII)
 _KINDS = {"@": "global", "%": "type", "$": "comdat", "^": "summary"}
 _C_SOURCE = (
@@ -61,6 +71,15 @@ def entries(name: str, source: str) -> Iterator[tuple[Entry, int]]:
     if start == len(source) and not source.lstrip("\ufeff").strip():
         raise IRError("the file is empty", name, 1, 1)
     while start < len(source):
+        if plain := _PLAIN_FUNCTION.match(source, start):
+            opening, end = plain.span(1)
+            yield Entry("define", start, end), opening
+            start = plain.end()
+            continue
+        if plain := _PLAIN_NODE.match(source, start):
+            yield Entry("node", start, plain.end(1)), -1
+            start = plain.end()
+            continue
         first = _FIRST.match(source, start)
         if first is None:
             raise _not_ir(name, source, start)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from . import _journal
@@ -64,9 +65,13 @@ class Instruction(Value):
         self._previous: Instruction | None = None
         self._next: Instruction | None = None
 
-    @property
-    def function(self) -> Function:
-        return self.block.function
+    if TYPE_CHECKING:
+
+        @property
+        def function(self) -> Function: ...
+
+    else:  # faster, and asked for all the time
+        function = property(attrgetter("block.function"))
 
     @property
     def previous(self) -> Instruction | None:

@@ -4,12 +4,25 @@ from __future__ import annotations
 
 from threading import RLock
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from weakref import ref
 
 T = TypeVar("T")
 
-_objects: WeakValueDictionary[object, Any] = WeakValueDictionary()
+
+class _Reference(ref[Any]):
+    __slots__ = ("key",)
+    key: object
+
+
+# Not a WeakValueDictionary, whose look-ups and insertions are several Python calls each.
+_references: dict[object, _Reference] = {}
 _lock = RLock()
+
+
+def _forget(reference: Any) -> None:
+    with _lock:
+        if _references.get(reference.key) is reference:
+            del _references[reference.key]
 
 
 def intern(cls: type[T], key: object, **slots: object) -> T:
@@ -18,12 +31,16 @@ def intern(cls: type[T], key: object, **slots: object) -> T:
     A key must name a value by its `id`: the value itself would keep its whole module alive.
     """
     key = (cls, key)
-    found: T | None = _objects.get(key)
-    if found is not None:
+    found: T | None
+    if (reference := _references.get(key)) and (found := reference()) is not None:
         return found
     made = object.__new__(cls)
     for slot, content in slots.items():
         setattr(made, slot, content)
+    ours = _Reference(made, _forget)
+    ours.key = key
     with _lock:
-        found = _objects.setdefault(key, made)
-    return made if found is None else found
+        found = _references.setdefault(key, ours)()
+        if found is None:  # it has died, and is not forgotten yet
+            _references[key], found = ours, made
+    return found

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from operator import attrgetter
 from threading import RLock
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -53,6 +54,7 @@ class Module:
         "_replacements",
         "_source",
         "_structs",
+        "_suffixes",
         "_symbols",
         "_triple",
         "_views",
@@ -81,6 +83,7 @@ class Module:
         self._comdats: dict[str, Comdat] = {}
         self._groups: dict[int, AttributeSet] = {}
         self._named_metadata: dict[str, tuple[MDNode, ...]] = {}
+        self._suffixes: dict[str, int] = {}  # for a name that is taken, the next one to try
         self._next_rank = 0
         self._views: dict[type, tuple[Any, ...]] = {}
         self._line_starts: list[int] | None = None
@@ -94,7 +97,7 @@ class Module:
         view = self._views.get(kind)
         if view is None:
             members = [symbol for symbol in self._symbols.values() if isinstance(symbol, kind)]
-            view = self._views[kind] = tuple(sorted(members, key=lambda symbol: symbol._rank))
+            view = self._views[kind] = tuple(sorted(members, key=attrgetter("_rank")))
         return view
 
     @property
@@ -156,7 +159,7 @@ class Module:
     @property
     def data_layout(self) -> DataLayout:
         """The one stated, else the one that LLVM will infer from the triple, else the default."""
-        if str(self._data_layout) or not self._triple or not infers_layout(self.dialect.version):
+        if self._data_layout._text or not self._triple or not infers_layout(self.dialect.version):
             return self._data_layout
         key = (self._triple, self.dialect.version)
         if key not in self._implied_layouts:
@@ -272,8 +275,7 @@ class Module:
         return bisect_right(self._line_starts, offset) + 1
 
     def _read_users(self, symbol: Value) -> None:
-        for function in self._reader.mentioning(symbol):
-            function._read_body()
+        self._reader.read_users(symbol)
 
     def _read_block_addresses(self, function: Function) -> None:
         if self._reader.has_block_addresses:

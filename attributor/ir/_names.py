@@ -35,6 +35,8 @@ def quote(text: str) -> str:
 
 def spell(name: str) -> str:
     """A name as it is written after its sigil."""
+    if name.isidentifier() and name.isascii():
+        return name
     # LLVM reads a bare `$` but quotes it, so an edited line keeps the spelling that it had.
     return name if _BARE.fullmatch(name) and "$" not in name else quote(name)
 
@@ -51,6 +53,8 @@ def spell_metadata_name(name: str) -> str:
 def canonical(token: str) -> str:
     """The one spelling of a token such as `%"x"`, `%x` or `%07`, to look it up by."""
     body = token[1:]
+    if body.isidentifier():
+        return token
     if body[:1] == '"':
         return token[0] + spell(unescape(body[1:-1]))
     if not body[:1].isdigit():

@@ -119,7 +119,7 @@ class Select(Instruction):
 class Phi(Instruction):
     """The operands are the incoming values. Operand `i` comes from `incoming_blocks[i]`."""
 
-    __slots__ = ("incoming_blocks",)
+    __slots__ = ("_places", "incoming_blocks")
     opcode = "phi"
 
     def __init__(
@@ -133,6 +133,7 @@ class Phi(Instruction):
         pairs = list(incoming)
         Instruction.__init__(self, type, [value for value, _ in pairs], name, _flag_set(flags))
         self.incoming_blocks = [block for _, block in pairs]
+        self._places: dict[Block, int] | None = None  # where entries were; may be out of date
 
     @property
     def incoming(self) -> list[tuple[Value, Block]]:

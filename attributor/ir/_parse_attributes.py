@@ -68,8 +68,16 @@ class AttributeParser(MetadataParser):
     def value_attributes(self) -> AttributeSet:
         """Those of a parameter, an argument or a result."""
         tokens, start = self.tokens, self.at
-        if tokens[start][:1] == "%" or not self._is_attribute(tokens[start]):
+        if tokens[start][:1] in "%@" or not self._is_attribute(tokens[start]):
             return NO_ATTRIBUTES
+        # Most lists have been seen before, so guess where this one ends and look it up.
+        at, is_word = start, self.reader.attribute_words.get
+        while is_word(tokens[at]):
+            at += 4 if tokens[at + 1] == "(" else 2 if tokens[at] == "align" else 1
+        attributes = self.reader.attribute_sets.get(tuple(tokens[start:at]))
+        if attributes is not None and (tokens[at][:1] == "%" or not self._is_attribute(tokens[at])):
+            self.at = at
+            return attributes
         found: dict[str, Any] = {}
         while self._is_attribute(tokens[self.at]):
             self._attribute(found)
@@ -87,9 +95,13 @@ class AttributeParser(MetadataParser):
         With `one_line`, a word on a new line that is followed by a type is taken to be a
         mistyped opcode and not an unknown attribute.
         """
-        groups, found = NO_ATTRIBUTES, dict[str, Any]()
-        while (token := self.tokens[self.at]) not in stop:
-            if token[:1] == "#" and is_digits(token[1:]):
+        groups = NO_ATTRIBUTES
+        found: dict[str, Any] = {}
+        while (token := self.tokens[self.at]) not in stop and token[:1] not in "%,!":
+            if groups is NO_ATTRIBUTES and token in self.reader.groups:
+                groups = self.reader.groups[token]
+                self.at += 1
+            elif token[:1] == "#" and is_digits(token[1:]):
                 # Like LLVM, take a group that is not defined to be empty.
                 group = self.module._groups.get(self.number_in(token[1:]), NO_ATTRIBUTES)
                 groups = group if groups is NO_ATTRIBUTES else groups | group

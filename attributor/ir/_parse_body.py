@@ -61,8 +61,8 @@ class BodyParser(InstructionParser):
         self.wrappers: list[MetadataValue] = []
         self.item_starts: list[int] = []
         for argument in function.arguments:
-            if argument.name:
-                self.values["%" + spell(argument.name)] = argument
+            if argument._name:
+                self.values["%" + spell(argument._name)] = argument
             else:
                 self.values[f"%{argument._number}"] = argument
                 self.next_number = argument._number + 1
@@ -109,6 +109,8 @@ class BodyParser(InstructionParser):
 
     def _identify(self, token: str, at: int) -> tuple[str, str, int]:
         """The key, name and number of what `token` defines. No token means the next number."""
+        if (name := token[1:]).isidentifier():
+            return token, name, -1
         following = self.next_number
         key = f"%{following}"
         if token != key and token and (written := canonical(token)) != '%""':
@@ -143,7 +145,7 @@ class BodyParser(InstructionParser):
         """The blocks, not yet in the function, and with their instructions on no use list."""
         self.at = 1
         blocks = [self._parse_block()]
-        while self.peek() not in ("}", "uselistorder"):
+        while self.tokens[self.at] not in ("}", "uselistorder"):
             blocks.append(self._parse_block())
         use_orders = []
         while self.peek() == "uselistorder":
@@ -176,18 +178,24 @@ class BodyParser(InstructionParser):
         members: list[Instruction] = []
         previous = None
         while True:
-            records = self._records() if tokens[self.at][:1] == "#" else ()
             at = self.at
-            starts.append(at)
             result, opcode = "", tokens[at]
-            if tokens[at + 1] == "=" and opcode[:1] == "%" and opcode != "%":
-                result, opcode = opcode, tokens[at + 2]
-                self.at += 2
             rule = RULES.get(opcode)
+            records: tuple[DebugRecord, ...] = ()
             if rule is None:
-                if not result and (opcode == "}" or opcode[-1:] == ":"):
-                    raise self.error("the block before this does not end in a terminator")
-                raise self.expected("an instruction")
+                if opcode in _RECORD_SIZES:
+                    records = self._records()
+                    at = self.at
+                    opcode = tokens[at]
+                if tokens[at + 1] == "=" and opcode[:1] == "%" and opcode != "%":
+                    result, opcode = opcode, tokens[at + 2]
+                    self.at += 2
+                rule = RULES.get(opcode)
+                if rule is None:
+                    if not result and (opcode == "}" or opcode[-1:] == ":"):
+                        raise self.error("the block before this does not end in a terminator")
+                    raise self.expected("an instruction")
+            starts.append(at)
             self.at += 1
             try:
                 instruction = rule(self, opcode)
@@ -239,8 +247,9 @@ class BodyParser(InstructionParser):
             key, at = next(iter(self.undefined.items()))
             what = "the label " if self.values[key].type is LABEL else ""
             raise self.error(f"{what}{key} is not defined", at)
-        for key, block in self.function._labels.items():
-            promise = self.reader.promised_labels.get(block)
+        promised = self.reader.promised_labels
+        for key, block in self.function._labels.items() if promised else ():
+            promise = promised.get(block)
             if promise is not None and not block.is_attached:
                 raise promise[0].error(f"{self.function.reference} has no label {key}", promise[1])
 
@@ -263,12 +272,14 @@ class BodyParser(InstructionParser):
             if previous is not None:
                 previous._next, block._previous = block, previous
             previous = block
-            for instruction in block.instructions:
-                for index, value in enumerate(instruction.operands):
+            for instruction in block._members or ():
+                index = 0
+                for value in instruction.operands:
                     uses = value._uses  # `add_use`, written out because it is hot
                     if uses is not None:
-                        if value._is_composite and not uses:
+                        if not uses and value._is_composite:
                             link(value)
                         uses[instruction, index] = None
+                    index += 1  # noqa: SIM113
         function = self.function
         function._first, function._last, function._members = blocks[0], blocks[-1], tuple(blocks)

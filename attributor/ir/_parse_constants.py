@@ -30,7 +30,7 @@ from ._globals import GlobalValue
 from ._instruction import NO_FLAGS
 from ._names import canonical, unescape_bytes
 from ._operations import element_pointer_type
-from ._parse import TypeParser
+from ._parse import MAX_NESTING, TypeParser
 from ._types import (
     I1,
     LABEL,
@@ -83,6 +83,7 @@ CONSTANT_WORDS = words(
     "dso_local_equivalent no_cfi ptrauth getelementptr"
 ).union(_OPERAND_COUNTS, CAST_OPCODES)
 
+_LONGEST_PHRASE = 40  # tokens
 _FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?|0x([HRKLM]?)([0-9a-fA-F]+)")
 _HEX_TYPES = {"H": "half", "R": "bfloat", "K": "x86_fp80", "L": "fp128", "M": "ppc_fp128"}
 
@@ -103,29 +104,50 @@ class ConstantParser(TypeParser):
         return self.error(f"{what} has type {actual}, but is used as {expected}", at)
 
     def typed_constant(self) -> Constant:
+        tokens, at = self.tokens, self.at
+        type = self.types.get(tokens[at])
+        if type is not None and (found := self.reader.constants.get((type, tokens[at + 1]))):
+            self.at = at + 2
+            return found
         return self.constant(self.first_class_type())
 
     def constant(self, type: Type) -> Constant:
-        at = self.at
-        key = (type, self.tokens[at])
-        found = self.reader.constants.get(key)
+        reader, tokens, at = self.reader, self.tokens, self.at
+        token = tokens[at]
+        key = (type, token)
+        found = reader.constants.get(key)
         if found is not None:
             self.at = at + 1
             return found
+        if token.isdecimal() and len(token) < 20 and token.isascii() and isinstance(type, IntType):
+            found = reader.constants[key] = ConstantInt(type, int(token))
+            self.at = at + 1
+            return found
+        # A constant of several tokens often has the length of the last one that began so.
+        length = reader.phrase_lengths.get(key)
+        if length and self.depth + length < MAX_NESTING:
+            found = reader.phrases.get((type, *tokens[at : at + length]))
+            if found is not None:
+                self.at = at + length
+                return found
         self.descend()
         found = self._any_constant(type)
         self.depth -= 1
         if found.type is not type:
             raise self.mismatch(at, found.type, type)
-        if self.at == at + 1:
-            self.reader.constants[key] = found
+        length = self.at - at
+        if length == 1:
+            reader.constants[key] = found
+        elif length <= _LONGEST_PHRASE:
+            reader.phrase_lengths[key] = length
+            reader.phrases[type, *tokens[at : self.at]] = found
         return found
 
     def symbol(self) -> GlobalValue:
         token = self.peek()
         if token[:1] != "@":
             raise self.expected("the name of a global")
-        found = self.reader.symbols.get(canonical(token))
+        found = self.reader.symbols.get(token) or self.reader.symbols.get(canonical(token))
         if found is None:
             raise self.error(f"{token} is not defined")
         self.at += 1
@@ -241,15 +263,16 @@ class ConstantParser(TypeParser):
         packed = opening == "<" and self.accept("{")
         elements = []
         for _ in self.items("}" if packed else {"[": "]", "{": "}", "<": ">"}[opening]):
-            elements.append(self.constant(self.first_class_type()))
+            elements.append(self.typed_constant())
         if packed:
             self.expect(">")
         types = tuple([element.type for element in elements])
         written: Type
         if packed or opening == "{":
-            written = StructType(types, packed)
             if isinstance(type, StructType) and (type.fields, type.packed) == (types, packed):
                 written = type
+            else:
+                written = StructType(types, packed)
         elif len(set(types)) > 1:
             raise self.error("the elements do not all have the same type", at)
         elif types:

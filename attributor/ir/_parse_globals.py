@@ -67,8 +67,7 @@ class GlobalParser(AttributeParser):
             symbol._name = name_of(key)
         for slot, content in slots.items():
             setattr(symbol, slot, content)
-        symbol._offset, symbol._rank = self.start, len(reader.symbols)
-        reader.symbols[key] = symbol
+        reader.define(key, symbol, self.start)
 
     def declare_global(self) -> GlobalValue:
         self.at = 1

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from . import _control, _operations
-from ._calls import Call, CallBr, Invoke
-from ._constants import ConstantInt, InlineAsm
-from ._instruction import NO_FLAGS, Instruction
-from ._names import canonical, name_of
-from ._parse_attributes import AttributeParser
+from ._constants import ConstantInt
+from ._instruction import Instruction
+from ._parse_calls import CallParser
 from ._parse_constants import BINARY_OPCODES, CAST_OPCODES, FAST_MATH, GEP_FLAGS, PREDICATES, words
-from ._types import LABEL, METADATA, PTR, TOKEN, VOID, FunctionType, PointerType, Type
-from ._values import Value
+from ._types import LABEL, TOKEN, VOID
 
 if TYPE_CHECKING:
     from ._function import Block
@@ -25,53 +22,9 @@ _ATOMIC_OPERATIONS = words(
 )
 _ALLOCA_FLAGS = words("inalloca swifterror")
 _ACCESS_OPTIONS = words("atomic volatile")
-_ASM_OPTIONS = words("sideeffect alignstack inteldialect unwind")
 
 
-class InstructionParser(AttributeParser):
-    """`BodyParser` adds the local names."""
-
-    values: dict[str, Value]
-
-    def unknown_value(self, type: Type) -> Value:
-        raise NotImplementedError
-
-    def value(self, type: Type) -> Value:
-        token = self.tokens[self.at]
-        found = self.values.get(token) or self.reader.constants.get((type, token))
-        if found is None or found.type is not type:
-            return self.unknown_value(type)
-        self.at += 1
-        return found
-
-    def typed_value(self) -> Value:
-        # Most operands are a type and a value that were both seen before: take those in one step.
-        tokens, at = self.tokens, self.at + 1
-        type = self.types.get(tokens[at - 1])
-        if type is PTR and tokens[at] == "addrspace":
-            type = self.types.get("".join(tokens[at : at + 4]))
-            at += 4
-        if type is not None:
-            found = self.values.get(tokens[at]) or self.reader.constants.get((type, tokens[at]))
-            if found is not None and found.type is type:
-                self.at = at + 1
-                return found
-        return self.value(self.first_class_type())
-
-    def next_operand(self) -> Value:
-        if self.tokens[self.at] != ",":
-            raise self.expected("','")
-        self.at += 1
-        return self.typed_value()
-
-    def label(self) -> Block:
-        self.expect("label")
-        return self.value(LABEL)  # type: ignore[return-value]
-
-    def labels(self) -> list[Block]:
-        self.expect("[")
-        return [self.label() for _ in self.items("]")]
-
+class InstructionParser(CallParser):
     def more(self) -> bool:
         """Pass a comma, unless metadata attachments follow it."""
         tokens, at = self.tokens, self.at
@@ -81,6 +34,11 @@ class InstructionParser(AttributeParser):
         return False
 
     def _align(self) -> int | None:
+        tokens, at = self.tokens, self.at
+        if tokens[at] == "," and tokens[at + 1] == "align":
+            if (align := self.reader.alignments.get(tokens[at + 2])) is not None:
+                self.at = at + 3
+                return align
         if not self.more():
             return None
         self.expect("align")
@@ -194,10 +152,12 @@ class InstructionParser(AttributeParser):
     def _finish_access(
         self, access: _operations.MemoryAccess, options: frozenset[str]
     ) -> Instruction:
-        access.volatile = "volatile" in options
-        if "atomic" in options:
-            access.syncscope, access.ordering = self._atomicity()
-        access._align = self._align()
+        if options:
+            access.volatile = "volatile" in options
+            if "atomic" in options:
+                access.syncscope, access.ordering = self._atomicity()
+        if self.tokens[self.at] == ",":
+            access._align = self._align()
         return access
 
     def atomicrmw(self, _: str) -> Instruction:
@@ -289,88 +249,6 @@ class InstructionParser(AttributeParser):
         self.expect("to")
         return _control.CatchRet(pad, self.label())
 
-    def call(self, opcode: str) -> Instruction:
-        tail = None
-        if opcode.endswith("tail"):
-            tail, opcode = opcode, "call"
-            self.expect("call")
-        flags = self.flags(FAST_MATH) if opcode == "call" else NO_FLAGS
-        convention = self.calling_convention()
-        result_attributes = self.value_attributes()
-        space = self.address_space(self.module.data_layout.program_address_space)
-        type_at, type = self.at, self.type()
-        if type is LABEL or type is METADATA:
-            raise self.error(f"a function cannot return {type}", type_at)
-        callee_token = self.peek()
-        callee = self._callee(space)
-
-        self.expect("(")
-        arguments, argument_attributes, starts = [], [], []
-        for _ in self.items(")"):
-            if tail == "musttail" and self.accept("..."):
-                continue
-            starts.append(self.at)
-            argument_type = self.first_class_type()
-            argument_attributes.append(self.value_attributes())
-            arguments.append(self.value(argument_type))
-        if isinstance(type, FunctionType):
-            self._check_arguments(type, arguments, starts)
-        else:
-            type = FunctionType(type, [argument.type for argument in arguments])
-        if callee is None:
-            callee = self.reader.implicit_intrinsic(name_of(callee_token), type, space)
-
-        options: dict[str, Any] = {
-            "function_type": type,
-            "attributes": self.function_attributes(_AFTER_CALL, one_line=True),
-            "result_attributes": result_attributes,
-            "argument_attributes": argument_attributes,
-            "bundles": [self._bundle() for _ in self.items("]")] if self.accept("[") else (),
-            "calling_convention": convention,
-        }
-        if opcode == "call":
-            return Call(callee, arguments, tail=tail, flags=flags, **options)
-        self.expect("to")
-        first = self.label()
-        if opcode == "callbr":
-            return CallBr(callee, arguments, first, self.labels(), **options)
-        self.expect("unwind")
-        return Invoke(callee, arguments, first, self.label(), **options)
-
-    def _callee(self, address_space: int) -> Value | None:
-        """None for an intrinsic that is not declared: its type comes from the arguments."""
-        token = self.peek()
-        if token.startswith(("@llvm.", '@"llvm.')) and canonical(token) not in self.reader.symbols:
-            self.at += 1
-            return None
-        if not self.accept("asm"):
-            return self.value(PointerType(address_space))
-        options = self.flags(_ASM_OPTIONS)
-        text = self.string()
-        self.expect(",")
-        return InlineAsm(
-            text,
-            self.string(),
-            side_effects="sideeffect" in options,
-            can_unwind="unwind" in options,
-            align_stack="alignstack" in options,
-            intel_syntax="inteldialect" in options,
-        )
-
-    def _check_arguments(self, type: FunctionType, values: list[Value], starts: list[int]) -> None:
-        wanted = len(type.parameters)
-        if len(values) < wanted or (len(values) > wanted and not type.variadic):
-            cause = f"a function of type {type} cannot take {len(values)} arguments"
-            raise self.error(cause, self.at - 1)
-        for parameter, value, at in zip(type.parameters, values, starts, strict=False):
-            if value.type is not parameter:
-                raise self.error(f"expected an argument of type {parameter}", at)
-
-    def _bundle(self) -> tuple[str, list[Value]]:
-        tag = self.string()
-        self.expect("(")
-        return tag, [self.typed_value() for _ in self.items(")")]
-
 
 _PLAIN: dict[str, tuple[Callable[..., Instruction], int]] = {
     "unreachable": (_control.Unreachable, 0),
@@ -408,4 +286,4 @@ RULES: dict[str, Callable[[InstructionParser, str], Instruction]] = {
     "landingpad": _P.landingpad,
     "catchswitch": _P.catchswitch,
 }
-_AFTER_CALL = frozenset([*RULES, "to", "uselistorder"])
+InstructionParser.after_call = frozenset([*RULES, "to", "uselistorder"])

@@ -16,7 +16,7 @@ from ._metadata import DebugRecord, MDKeyword, MDNode, MDString, MetadataValue
 from ._names import quote, quote_bytes, spell, spell_metadata_name
 from ._parse_constants import CAST_OPCODES
 from ._print_instructions import join, print_instruction
-from ._types import VOID, ArrayType, StructType
+from ._types import VOID, ArrayType, StructType, Type
 from ._values import Value
 
 if TYPE_CHECKING:
@@ -26,20 +26,24 @@ _FLAG_ORDER = (
     *("inalloca", "swifterror", "inbounds", "nusw", "nuw", "nsw", "exact", "disjoint", "nneg"),
     *("samesign", "fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"),
 )
+_LOCALS = (Instruction, Argument, Block)
 _LONGEST_DECIMAL_BITS = 2000  # Python may refuse to print more than 640 digits
 
 
 def numbering(function: Function) -> dict[Value, int]:
     """The number that each unnamed local value has now."""
-    revision = function.module.revision
+    revision = function.module._journal.revision
     if function._numbering is None or function._numbering[0] != revision:
         keeps_gaps = function.module.dialect.allows_numbering_gaps
-        numbers: dict[Value, int] = {a: a._number for a in function.arguments if not a.name}
-        following = max(numbers.values(), default=-1) + 1
+        numbers: dict[Value, int] = {}
+        following = 0
+        for argument in function.arguments:
+            if not argument._name:
+                numbers[argument], following = argument._number, argument._number + 1
         for block in function.blocks:
             members: tuple[Block | Instruction, ...] = (block, *block.instructions)
             for value in members:
-                if not value.name and value.type is not VOID:
+                if not value._name and value.type is not VOID:
                     if keeps_gaps and value._number > following:
                         following = value._number
                     numbers[value] = following
@@ -77,7 +81,7 @@ class Printer:
         return self.typed(value)
 
     def attributes(self, attributes: AttributeSet) -> str:
-        if not attributes:
+        if not attributes._values:
             return ""
         text = self._spelled.get(attributes)
         if text is None:
@@ -106,10 +110,14 @@ class Printer:
         return ", ".join([f"{value.type} {self.reference(value)}" for value in values])
 
     def reference(self, value: Value) -> str:
-        if isinstance(value, Instruction | Argument | Block):
+        if isinstance(value, _LOCALS):
             return self.local(value)
         if isinstance(value, GlobalValue):
-            return f"@{spell(value.name) if value.name else value._number}"
+            return value.reference
+        if isinstance(value, constants.ConstantInt):
+            if value.type.bits == 1:
+                return "true" if value.signed else "false"
+            return _integer(value.signed)
         if isinstance(value, MetadataValue):
             return self.metadata(value._metadata, or_poison=True)
         if isinstance(value, constants.CompositeConstant):
@@ -117,10 +125,10 @@ class Printer:
         return self._plain_constant(value)
 
     def local(self, value: Instruction | Argument | Block) -> str:
-        if isinstance(value, Block):
+        if not value._name and isinstance(value, Block):
             value.function._read_body()  # a block address may have made it before its body
-        if value.name:
-            return "%" + spell(value.name)
+        if value._name:
+            return "%" + spell(value._name)
         number = value._number
         if not isinstance(value, Argument) and value.is_attached and value.function._body_dirty:
             number = numbering(value.function).get(value, -1)
@@ -128,10 +136,6 @@ class Printer:
 
     def _plain_constant(self, value: Value) -> str:
         match value:
-            case constants.ConstantInt():
-                if value.type.bits == 1:
-                    return "true" if value.signed else "false"
-                return _integer(value.signed)
             case constants.ConstantFloat():
                 return spell_float(value.bits, value.type.name)
             case constants.ConstantString():
@@ -242,56 +246,59 @@ class Printer:
 
     def _prefix(self, symbol: GlobalValue) -> str:
         is_needed = isinstance(symbol, GlobalVariable) and symbol.is_declaration
-        return join(
-            symbol.linkage if is_needed or symbol.linkage != "external" else "",
-            "dso_local" if symbol._dso_local and not symbol.is_local else "",
-            symbol.visibility if symbol.visibility != "default" else "",
-            symbol.dll_storage,
-        )
+        text = symbol._linkage if is_needed or symbol._linkage != "external" else ""
+        if symbol._dso_local and not symbol.is_local:
+            text += " dso_local"
+        if symbol._visibility != "default":
+            text += " " + symbol._visibility
+        if symbol._dll_storage:
+            text += " " + symbol._dll_storage
+        return text.lstrip()
 
     def _placement(self, symbol: GlobalValue) -> list[str]:
         parts = []
-        if symbol.section is not None:
-            parts.append(f"section {quote(symbol.section)}")
-        if symbol.partition is not None:
-            parts.append(f"partition {quote(symbol.partition)}")
-        if (comdat := symbol.comdat) is not None:
+        if symbol._section is not None:
+            parts.append(f"section {quote(symbol._section)}")
+        if symbol._partition is not None:
+            parts.append(f"partition {quote(symbol._partition)}")
+        if (comdat := symbol._comdat) is not None:
             parts.append(
                 "comdat" if comdat.name == symbol.name else f"comdat(${spell(comdat.name)})"
             )
-        if symbol.align is not None:
-            parts.append(f"align {symbol.align}")
+        if symbol._align is not None:
+            parts.append(f"align {symbol._align}")
         return parts
 
     def header(self, function: Function) -> str:
         is_declaration = function.is_declaration
-        parameters = [
-            join(
-                str(argument.type),
-                self.attributes(argument.attributes),
-                self.local(argument) if argument.name or not is_declaration else "",
-            )
-            for argument in function.arguments
-        ]
-        parameters += ["..."] * function.function_type.variadic
-        attachments = " ".join(self.attachments(function._attachments))
-        return join(
-            join("declare", attachments) if is_declaration else "define",
+        parameters = []
+        for argument in function.arguments:
+            text = self.with_attributes(argument.type, argument._attributes)
+            is_named = argument._name or not is_declaration
+            parameters.append(f"{text} {self.local(argument)}" if is_named else text)
+        if function.function_type.variadic:
+            parameters.append("...")
+        attachments = self.attachments(function._attachments) if function._attachments else []
+        words = [
+            *(("declare", *attachments) if is_declaration else ("define",)),
             self._prefix(function),
-            function.calling_convention if function.calling_convention != "ccc" else "",
-            self.attributes(function.result_attributes),
-            f"{function.return_type} {self.reference(function)}({', '.join(parameters)})",
-            function.unnamed_addr,
-            self.code_address_space(function.address_space),
-            self.function_attributes(function.attributes),
+            function._calling_convention if function._calling_convention != "ccc" else "",
+            self.attributes(function._result_attributes),
+            f"{function.function_type.result} {function.reference}({', '.join(parameters)})",
+            function._unnamed_addr,
+            self.code_address_space(function.type.address_space),
+            self.function_attributes(function._attributes),
             *self._placement(function),
-            "" if function.gc is None else f"gc {quote(function.gc)}",
-            *(
-                f"{role} {self.typed(value)}"
-                for role, value in zip(function._roles, function.operands, strict=True)
-            ),
-            "" if is_declaration else attachments,
-        )
+        ]
+        if function._gc is not None:
+            words.append(f"gc {quote(function._gc)}")
+        for index, role in enumerate(function._roles):
+            words.append(f"{role} {self.typed(function.operands[index])}")
+        return " ".join(filter(None, words if is_declaration else words + attachments))
+
+    def with_attributes(self, type: Type, attributes: AttributeSet) -> str:
+        text = attributes._values and self.attributes(attributes)
+        return f"{type} {text}" if text else str(type)
 
     def global_definition(self, symbol: GlobalValue) -> str:
         model = symbol.thread_local

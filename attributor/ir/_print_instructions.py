@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from . import _control as control
 from . import _operations as operations
-from ._calls import Call, CallBr, Invoke
+from ._calls import Call, Invoke
 from ._constants import InlineAsm
 from ._names import quote
 from ._types import PointerType
@@ -113,31 +113,31 @@ def _terminator(out: Printer, instruction: Instruction, line_break: str) -> str:
 def _call(out: Printer, call: Call, line_break: str) -> str:
     callee, type = call.callee, call.function_type
     arguments = [
-        join(str(value.type), out.attributes(attributes), out.reference(value))
-        for value, attributes in zip(call.arguments, call.argument_attributes, strict=True)
+        f"{out.with_attributes(value.type, attributes)} {out.reference(value)}"
+        for value, attributes in zip(call.operands, call._argument_attributes, strict=False)
     ]
-    if call.tail == "musttail" and call.block is not None and call.function.function_type.variadic:
+    if call._tail == "musttail" and call.block is not None and call.function.function_type.variadic:
         arguments.append("...")
     space = ""
     if isinstance(callee.type, PointerType) and not isinstance(callee, InlineAsm):
         space = out.code_address_space(callee.type.address_space)
-    bundles = ", ".join(f"{quote(tag)}({out.typed_list(values)})" for tag, values in call.bundles)
     text = join(
-        call.tail,
+        call._tail,
         call.opcode,
-        out.flags("call", call.flags),
-        call.calling_convention if call.calling_convention != "ccc" else "",
-        out.attributes(call.result_attributes),
+        out.flags("call", call._flags) if call._flags else "",
+        call._calling_convention if call._calling_convention != "ccc" else "",
+        out.attributes(call._result_attributes),
         space,
-        str(type if type.variadic else type.result),
-        f"{out.reference(callee)}({', '.join(arguments)})",
-        out.function_attributes(call.attributes),
-        bundles and f"[ {bundles} ]",
+        f"{type if type.variadic else type.result} {out.reference(callee)}({', '.join(arguments)})",
+        out.function_attributes(call._attributes),
     )
+    if call._bundle_sizes:
+        bundles = (f"{quote(tag)}({out.typed_list(values)})" for tag, values in call.bundles)
+        text += f" [ {', '.join(bundles)} ]"
+    if not call.is_terminator:
+        return text
     if isinstance(call, Invoke):
         targets = f"{out.typed(call.normal)} unwind {out.typed(call.unwind)}"
-    elif isinstance(call, CallBr):
-        targets = f"{out.typed(call.default)} [{out.typed_list(call.indirect)}]"
     else:
-        return text
+        targets = f"{out.typed(call.successors[0])} [{out.typed_list(call.successors[1:])}]"
     return f"{text}{_break(line_break, 10)}to {targets}"

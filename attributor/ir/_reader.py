@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -22,6 +23,7 @@ from ._parse import KEYWORD_TYPES, MAX_NESTING, TypeParser, is_digits
 from ._parse_body import BodyParser, use_order_indexes
 from ._parse_globals import GlobalParser
 from ._source import NAME_CHARACTERS, STRING, BodyText, Entry
+from ._twins import SHAPE, Model, can_have_twins
 from ._types import FunctionType, StructType, Type
 from ._values import Value
 
@@ -80,11 +82,15 @@ class Reader:
         self.promised_labels: dict[Block, tuple[TypeParser, int]] = {}
         self.has_block_addresses = "blockaddress" in self.source
         self._node_entries: dict[MDNode, Entry] = {}
+        self._is_all_read = False
         self._definitions: list[Function] = []
         self._intrinsics: dict[tuple[str, FunctionType], Function] = {}
         self._mentions: dict[Value | None, list[Function]] | None = None
         # What tokens were found to mean before.
         self.constants: dict[tuple[Type, str], Constant] = {}
+        self.phrases: dict[tuple[object, ...], Constant] = {}  # the type, then the tokens
+        self.phrase_lengths: dict[tuple[Type, str], int] = {}  # of the last with this start
+        self.groups: dict[str, AttributeSet] = {}
         self.alignments: dict[str, int] = {}
         self.attachment_kinds: dict[str, str] = {}
         self.attribute_sets: dict[tuple[str, ...], AttributeSet] = {}
@@ -98,7 +104,8 @@ class Reader:
         reader = copy(self)
         reader.name, reader.source = f"<body of {function.reference}>", text
         reader.symbols, reader.types = self.module._symbols, self.types | self.module._structs
-        reader.new_body_of, reader.promised_labels, reader.constants = function, {}, {}
+        reader.new_body_of, reader.promised_labels = function, {}
+        reader.constants, reader.phrases = {}, {}
         return reader
 
     def _parser(self, entry: Entry, skip: int = 0) -> GlobalParser:
@@ -115,10 +122,10 @@ class Reader:
 
     def read_top_level(self, llvm_version: int | None) -> None:
         module = self.module
-        bodies, by_kind = {}, dict[str, list[Entry]]()
+        bodies, by_kind = {}, defaultdict[str, list[Entry]](list)
         for entry, opening in _index.entries(module.name, self.source):
             module._entries.append(entry)
-            by_kind.setdefault(entry.kind, []).append(entry)
+            by_kind[entry.kind].append(entry)
             if entry.kind == "define" and opening >= 0:
                 bodies[entry] = opening
 
@@ -239,19 +246,35 @@ class Reader:
         parser.expect_end()
         entry.subject = number, attributes
         groups[number] = groups.get(number, NO_ATTRIBUTES) | attributes
+        self.groups[f"#{number}"] = groups[number]
 
     def _read_symbols(self, bodies: dict[Entry, int]) -> None:
-        unfinished = []
+        source, unfinished = self.source, []
+        models: dict[tuple[object, bool], Model] = {}
         for entry in self.module._entries:
-            if entry.kind in ("global", "define", "declare"):
-                parser = GlobalParser(self, entry.start, bodies.get(entry, entry.end))
+            if entry.kind not in ("global", "define", "declare"):
+                continue
+            end = bodies.get(entry, entry.end)
+            shape = SHAPE.fullmatch(source, entry.start, end)
+            key = shape and shape.group(1, 3), end == entry.end
+            parser = None
+            if shape and (model := models.get(key)) and shape[2] not in self.symbols:
+                symbol = model.twin(shape[2][1:])
+                self.define(shape[2], symbol, entry.start)
+            else:
+                parser = GlobalParser(self, entry.start, end)
                 is_function = entry.kind != "global"
                 symbol = parser.declare_function() if is_function else parser.declare_global()
-                if isinstance(symbol, Function) and entry in bodies:
-                    symbol._text = BodyText(self.source, bodies[entry], entry.end)
-                    symbol._unread = True
-                    self._definitions.append(symbol)
-                entry.subject = symbol
+            if end != entry.end and isinstance(symbol, Function):
+                symbol._text = BodyText(source, end, entry.end)
+                symbol._unread = True
+                self._definitions.append(symbol)
+            entry.subject = symbol
+            if parser and shape:  # it waits for no other symbol
+                parser.finish(symbol)
+                if can_have_twins(symbol):
+                    models[key] = Model(symbol)
+            elif parser:
                 unfinished.append((parser, symbol))
         unfinished.reverse()
         while unfinished:
@@ -259,6 +282,10 @@ class Reader:
             parser.finish(symbol)
         self.module._symbols.update(self.symbols)
         self.module._next_rank = len(self.symbols)
+
+    def define(self, key: str, symbol: GlobalValue, offset: int) -> None:
+        symbol._offset, symbol._rank = offset, len(self.symbols)
+        self.symbols[key] = symbol
 
     def _read_named_metadata(self, entry: Entry) -> None:
         parser = self._parser(entry, 2)
@@ -292,11 +319,19 @@ class Reader:
                 node._unread = False
 
     def read_all(self) -> None:
+        if self._is_all_read:
+            return
         with _collector_paused():
             for function in self._definitions:
                 self.read_body(function)
             for node in self._node_entries:
                 self.read_node(node)
+        self._is_all_read = True
+
+    def read_users(self, symbol: Value) -> None:
+        if not self._is_all_read:
+            for function in self.mentioning(symbol):
+                self.read_body(function)
 
     def implicit_intrinsic(self, name: str, type: FunctionType, address_space: int) -> Function:
         found = self._intrinsics.get((name, type))

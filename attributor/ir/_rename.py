@@ -32,7 +32,7 @@ def rename(value: GlobalValue | Argument | Block | Instruction, name: str) -> No
 
 
 def _rename_symbol(symbol: GlobalValue, name: str) -> None:
-    module, old_key = symbol.module, symbol._key
+    module, old_key = symbol.module, symbol.reference
     if module._symbols.get(old_key) is not symbol:
         raise EditError(f"{old_key} is not one of this module's symbols")
     if isinstance(symbol, Function) and (symbol.is_intrinsic or name.startswith("llvm.")):
@@ -41,7 +41,7 @@ def _rename_symbol(symbol: GlobalValue, name: str) -> None:
     _outdate_text(module, symbol)
     _journal.put(module, module._symbols, old_key, None)
     _journal.assign(module, symbol, "_name", name)
-    _journal.put(module, module._symbols, symbol._key, symbol)
+    _journal.put(module, module._symbols, symbol.reference, symbol)
 
 
 def _rename_local(value: Argument | Block | Instruction, name: str) -> None:

@@ -16,11 +16,12 @@ STRING = r'"[^"]*+"'
 COMMENT = r";[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 TRIVIA = rf"\s*+(?>(?:(?:{COMMENT})\s*+)*)"
 
-_TOKEN = re.compile(
-    rf"\s*+(?:([,=()\[\]]|[%@#^][{NAME_CHARACTERS}]++|\${STRING}|[{NAME_CHARACTERS}+]++:?"
-    rf"|![{NAME_CHARACTERS}\\]++|[%@!]{STRING}|{STRING}:?|[^\s;/]|/(?!\*))|{COMMENT})",
-    re.ASCII,
+_ANY_TOKEN = (
+    rf"[,=()\[\]]|[%@#^][{NAME_CHARACTERS}]++|\${STRING}|[{NAME_CHARACTERS}+]++:?"
+    rf"|![{NAME_CHARACTERS}\\]++|[%@!]{STRING}|{STRING}:?|[^\s;/]|/(?!\*)"
 )
+_TOKEN = re.compile(rf"\s*+(?:({_ANY_TOKEN})|{COMMENT}|\Z)", re.ASCII)
+_PADDED_TOKEN = rf"(?a){TRIVIA}(?:{_ANY_TOKEN})"
 
 
 def tokenize(source: str, start: int, end: int) -> list[str]:
@@ -34,9 +35,9 @@ def token_offsets(source: str, start: int, end: int) -> Sequence[int]:
     return offsets
 
 
-def token_end(source: str, offset: int) -> int:
-    match = _TOKEN.match(source, offset)
-    return offset if match is None else match.end()
+def padded_tokens(source: str, start: int, end: int) -> list[str]:
+    """Each token with the blanks and comments before it. The text must end in a token."""
+    return re.compile(_PADDED_TOKEN).findall(source, start, end)
 
 
 class Entry:

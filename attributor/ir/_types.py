@@ -17,6 +17,9 @@ FLOAT_BITS = {
     "ppc_fp128": 128,
 }
 
+_COMMON_INTEGERS: dict[int, IntType] = {}
+_COMMON_POINTERS: dict[int, PointerType] = {}
+
 
 class Type:
     __slots__ = ("__weakref__", "_holds_pointer", "_text")
@@ -114,7 +117,7 @@ class IntType(Type):
     bits: int
 
     def __new__(cls, bits: int) -> IntType:
-        return intern(cls, bits, bits=bits, _text=f"i{bits}")
+        return _COMMON_INTEGERS.get(bits) or intern(cls, bits, bits=bits, _text=f"i{bits}")
 
 
 class FloatType(Type):
@@ -132,7 +135,8 @@ class PointerType(Type):
     address_space: int
 
     def __new__(cls, address_space: int = 0) -> PointerType:
-        return intern(cls, address_space, address_space=address_space)
+        found = _COMMON_POINTERS.get(address_space)
+        return found or intern(cls, address_space, address_space=address_space)
 
     def _spell(self) -> str:
         return f"ptr addrspace({self.address_space})" if self.address_space else "ptr"
@@ -253,6 +257,8 @@ class TargetType(Type):
         return tuple(p for p in self.parameters if isinstance(p, Type))
 
 
+_COMMON_INTEGERS.update({bits: IntType(bits) for bits in (1, 8, 16, 32, 64)})
+_COMMON_POINTERS.update({space: PointerType(space) for space in range(10)})
 VOID = VoidType()
 LABEL = LabelType()
 TOKEN = TokenType()

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from ._names import spell
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -52,11 +55,13 @@ class Value:
     @property
     def uses(self) -> Sequence[Use]:
         """A snapshot, so it is safe to edit while going through it."""
-        return [Use(user, index) for user, index in list(self._uses or ())]
+        return list(starmap(Use, list(self._uses or ())))
 
     @property
     def reference(self) -> str:
         """How the value is spelled as an operand: `%x`, `@f`, `42`."""
+        if self.name:
+            return "%" + spell(self.name)
         from ._print import Printer
 
         return Printer(self._module()).reference(self)
@@ -114,9 +119,10 @@ def unlink(user: Value) -> None:
 
 def uses_in_file_order(uses: Iterable[tuple[Value, int]]) -> list[Use]:
     listed = list(uses)
-    positions = {user: user._position() for user in {user for user, _ in listed}}
-    listed.sort(key=lambda use: (positions[use[0]], use[1]))
-    return [Use(user, index) for user, index in listed]
+    if len(listed) > 1:
+        positions = {user: user._position() for user in dict(listed)}
+        listed.sort(key=lambda use: (positions[use[0]], use[1]))
+    return list(starmap(Use, listed))
 
 
 def operand(index: int) -> Any:

@@ -41,6 +41,7 @@ def verify(module: Module) -> None:
     """Parse whatever is still unread, and raise `IRError` at the first fault."""
     module.load()
     verifier = _ModuleVerifier(module)
+    verifier.usable.update(module.symbols)
     for symbol in module.symbols:
         verifier.check_symbol(symbol)
 
@@ -64,20 +65,19 @@ class _ModuleVerifier:
     def check_symbol(self, symbol: GlobalValue) -> None:
         try:
             _check_linkage(symbol)
-            check_alignment(symbol.align)
+            check_alignment(symbol._align)
             for value in symbol.operands:
                 self.check_constant(value)
-            match symbol:
-                case Function():
-                    _check_signature(symbol)
-                    if not symbol.is_declaration:
-                        _BodyVerifier(self, symbol).check()
-                case GlobalVariable():
-                    self._check_variable(symbol)
-                case GlobalAlias():
-                    self._check_alias(symbol)
-                case GlobalIFunc():
-                    _check_ifunc(symbol)
+            if isinstance(symbol, Function):
+                _check_signature(symbol)
+                if not symbol.is_declaration:
+                    _BodyVerifier(self, symbol).check()
+            elif isinstance(symbol, GlobalVariable):
+                self._check_variable(symbol)
+            elif isinstance(symbol, GlobalAlias):
+                self._check_alias(symbol)
+            elif isinstance(symbol, GlobalIFunc):
+                _check_ifunc(symbol)
         except Fault as fault:
             raise self.module.error(str(fault), at=symbol) from None
 
@@ -176,9 +176,11 @@ def _check_signature(function: Function) -> None:
                 raise Fault(f"only an intrinsic can take or return {type}")
     elif not function.is_declaration:
         raise Fault("an intrinsic cannot have a body")
-    _check_attributes(function.result_attributes, function.return_type)
+    if function._result_attributes._values:
+        _check_attributes(function._result_attributes, function.return_type)
     for argument in function.arguments:
-        _check_attributes(argument.attributes, argument.type)
+        if argument._attributes._values:
+            _check_attributes(argument._attributes, argument.type)
 
 
 def _check_attributes(attributes: AttributeSet, type: Type) -> None:
@@ -208,15 +210,17 @@ class _BodyVerifier:
 
     def check(self) -> None:
         function, usable = self._function, self._outer.usable
+        blocks = function.blocks
+        entry = blocks[0]
         self._find_edges()
-        entry, *others = function.blocks
-        everywhere = (*function.arguments, *function.blocks)
+        everywhere = function.arguments + blocks
         usable.update(everywhere)
         self._check_block(entry)
-        usable.discard(entry.terminator)  # an invoke's result is not available on both edges
-        for block in others:
-            self._check_block(block)
-            usable.difference_update(block.instructions)
+        if len(blocks) > 1:
+            usable.discard(entry.terminator)  # an invoke's result is not available on both edges
+            for block in blocks[1:]:
+                self._check_block(block)
+                usable.difference_update(block.instructions)
         usable.difference_update(everywhere, entry.instructions)
 
     def _find_edges(self) -> None:
@@ -260,7 +264,12 @@ class _BodyVerifier:
     def _check_operands(self, user: Instruction) -> None:
         usable, block = self._outer.usable, user.block
         for value in user.operands:
-            if value in usable or not self._needs_dominance(value):
+            if value in usable:
+                continue
+            if value._uses is None and not value._is_composite:  # a number or the like
+                usable.add(value)
+                continue
+            if not self._needs_dominance(value):
                 continue
             assert isinstance(value, Instruction)
             if value.block is block:  # and not yet passed, or it would be usable

@@ -333,9 +333,11 @@ class TypeRules:
         count = len(call._argument_attributes)
         if count != len(parameters) and (count < len(parameters) or not signature.variadic):
             raise Fault(f"the call has {count} argument(s), but its type is {signature}")
-        for position, parameter in enumerate(parameters):
+        position = 0
+        for parameter in parameters:
             if operands[position].type is not parameter:
                 raise mismatch(f"argument {position + 1}", parameter, operands[position].type)
+            position += 1  # noqa: SIM113
 
     def ret(self, ret: Return) -> None:
         expected = ret.block.function.function_type.result

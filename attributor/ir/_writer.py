@@ -68,6 +68,7 @@ class Writer(Printer):
         self.stale: set[Value] = set()  # users of what is renumbered, and bodies to look through
         self._has_attribute_comments = not reprint and "; Function Attrs:" in source
         self._group_numbers = {group: n for n, group in reversed(module._groups.items())}
+        self._group_references: dict[AttributeSet, str] = {}
         self._free_group_numbers: Iterator[int] | None = None
         self._node_numbers: dict[MDNode, int] = {}
         self._first_node_number = 1 + max(
@@ -78,16 +79,15 @@ class Writer(Printer):
         self._written_names: set[str] = set()
         self._added: dict[str, list[str]] = {kind: [] for kind in _SECTIONS}
         self._find_stale()
+        self.may_have_stale_text = bool(self.renumbered) or not self.keeps_use_orders
 
     def _find_stale(self) -> None:
         module = self.module
         for function in module.functions:
             if function._body_dirty:
-                self.renumbered.update(
-                    value
-                    for value, number in numbering(function).items()
-                    if isinstance(value, Instruction | Block) and value._number != number
-                )
+                for value, number in numbering(function).items():
+                    if isinstance(value, (Instruction, Block)) and value._number != number:
+                        self.renumbered.add(value)
         pending = list(self.renumbered)
         while pending:
             for user, _ in pending.pop()._uses or ():
@@ -97,36 +97,41 @@ class Writer(Printer):
                         pending.append(user)
                     elif isinstance(user, Instruction):
                         self.stale.add(user.function)
-        for symbol in (
-            *module._erased,
-            *module._replacements,
-            *module._renamed,
-        ):  # metadata may name them
-            self.stale.update(module._reader.mentioning(symbol))
+        if "!" in self.source or "metadata" in self.source or "#dbg_" in self.source:
+            for symbol in (*module._erased, *module._replacements, *module._renamed):
+                self.stale.update(module._reader.mentioning(symbol))  # perhaps in metadata
 
     def is_stale_metadata(self, item: Any) -> bool:
         """Whether the text of a metadata operand names a value that is gone or renumbered."""
         if isinstance(item, MetadataValue):
             item = item._metadata
+        if isinstance(item, MDNode):
+            return item._number is None and self._has_stale_operands(item)
         if isinstance(item, Value):
             is_renumbered = not self.renumbered.isdisjoint(leaves(item))
             return is_renumbered or self.module._current(item) is not item
-        if isinstance(item, MDNode) and item._number is None:
-            return self._has_stale_operands(item)
         return isinstance(item, tuple) and any(map(self.is_stale_metadata, item))
 
     def _has_stale_operands(self, node: MDNode) -> bool:
         return any(map(self.is_stale_metadata, (*node._operands, *node._fields.values())))
 
     def number(self, value: Block | Instruction) -> int:
-        return numbering(value.function)[value] if value.function._body_dirty else value._number
+        return numbering(value.function)[value] if value in self.renumbered else value._number
 
     def local(self, value: Instruction | Argument | Block) -> str:
         if not isinstance(value, Argument) and not value.is_attached:
             raise EditError(f"{value!r} is used, but is not part of any function")
-        return super().local(value)
+        return "%" + spell(value._name) if value._name else super().local(value)
 
     def function_attributes(self, attributes: AttributeSet) -> str:
+        if not attributes._values:
+            return ""
+        text = self._group_references.get(attributes)
+        if text is None:
+            text = self._group_references[attributes] = self._group_reference(attributes)
+        return text
+
+    def _group_reference(self, attributes: AttributeSet) -> str:
         if attributes not in self._group_numbers:
             if "memory" in attributes:
                 effects = self.dialect.expressible(attributes["memory"])
@@ -162,9 +167,9 @@ class Writer(Printer):
         return f"!{self._node_numbers[node]}"
 
     def _placement(self, symbol: GlobalValue) -> list[str]:
-        if symbol.comdat is not None and symbol.comdat.name not in self.module._comdats:
-            self._new_comdats[symbol.comdat.name] = symbol.comdat
-        return super()._placement(symbol)
+        if symbol._comdat is not None and symbol._comdat.name not in self.module._comdats:
+            self._new_comdats[symbol._comdat.name] = symbol._comdat
+        return Printer._placement(self, symbol)
 
     def use_order(self, value: Value, indexes: Iterable[int], top_level: bool = False) -> str:
         order = f"{{ {', '.join(map(str, indexes))} }}"
@@ -299,11 +304,13 @@ class Writer(Printer):
         return old or f"{'module asm' if kind == 'module' else kind + ' ='} {quote(subject)}"
 
     def _is_kept(self, symbol: GlobalValue) -> bool:
-        if symbol._dirty or not self.stale.isdisjoint(
-            v for v in symbol.operands if v._is_composite
-        ):
+        if symbol._dirty:
             return False
-        return not any(self.is_stale_metadata(node) for _, node in symbol._attachments)
+        for value in symbol.operands:
+            if value._is_composite and value in self.stale:
+                return False
+        attachments = symbol._attachments
+        return not attachments or not any(self.is_stale_metadata(node) for _, node in attachments)
 
     def _function(self, function: Function, entry: Entry | None) -> str:
         text = function._text
