@@ -9,7 +9,7 @@ from attributor.attributes import _constants, _liveness
 from attributor.attributes._declare import functions, indirect_calls
 from attributor.attributes._models import Callback
 from attributor.attributes._positions import describe
-from attributor.attributes._program import metadata_integers, model, use_list
+from attributor.attributes._program import has_callbacks, metadata_integers, model, use_list
 from attributor.attributes._sets import Choices, Ordered
 from attributor.engine import Attribute, Input, Query, attribute
 from attributor.ir import (
@@ -29,6 +29,7 @@ from attributor.ir import (
     Use,
     Value,
 )
+from attributor.portable import _rules
 
 
 class CallEdge(NamedTuple):
@@ -166,7 +167,9 @@ def _callbacks(q: Query, broker: Function) -> Sequence[Callback]:
 
 def known_edges(q: Query, call: Call) -> list[CallEdge] | None:
     """The functions that a call runs, with the callbacks of call models; None if not all known."""
-    callee = call.callee
+    callee = call.operands[-1]
+    if isinstance(callee, Function) and not has_callbacks(q, callee):
+        return [CallEdge(call, callee)]
     targets = (callee,) if isinstance(callee, Function) else q.get(call_targets, call)
     if targets is None:
         return None
@@ -198,17 +201,19 @@ def callees(q: Query, call: Call) -> list[Function]:
 
 def is_plain(q: Query, call: Call) -> bool:
     """Whether a call does just what the one function that it names does."""
-    callee = call.callee
+    callee = call.operands[-1]
     if not isinstance(callee, Function) or callee.function_type is not call.function_type:
         return False
-    found = model(q, callee)
-    return not call.bundles and not (found and found.callbacks)
+    return not call.bundles and not has_callbacks(q, callee)
 
 
 def holds_of_call(q: Query, flag: Attribute[Any, bool], call: Call) -> bool:
     """A function flag at a call, without a node of its own for a plain call."""
-    if is_plain(q, call) and not call.has("memory") and not call.has("convergent"):
-        return call.has(flag.name) or q.get(flag, call.callee)
+    if is_plain(q, call):
+        if not call.attributes:
+            return q.get(flag, call.operands[-1])
+        if not call.has("memory") and not call.has("convergent"):
+            return call.has(flag.name) or q.get(flag, call.callee)
     return q.get(flag, call)
 
 
@@ -223,26 +228,53 @@ def callers(q: Query, function: Function) -> frozenset[CallEdge] | None:
     edges = []
     names: list[GlobalValue] = [function]
     for name in names:
-        for use in _liveness.all_uses(q, name):
-            user = use.user
-            if isinstance(user, GlobalAlias) and user.aliasee is name:
-                names.append(user)
-            elif isinstance(user, Call) and _resolved(q, use.value) is function:
-                edges += _edges_through(q, user, use.index, function)
-            elif not isinstance(use.value, BlockAddress):
-                q.give_up("its address is taken")
+        _liveness.need_all_uses(q, name)
+        for use in _rules.calls_among(q, _liveness.live_uses(q, name, _call_uses(q, name))):
+            edges += use.edges
+            if isinstance(use.at, GlobalAlias):
+                names.append(use.at)
     return Ordered(edges)
+
+
+class _CallUse(NamedTuple):
+    at: Value
+    owner: GlobalValue | None
+    is_call: bool  # or else harmless: a block address, or an alias whose own uses tell
+    edges: Sequence[CallEdge]
+
+
+@Input
+def _call_uses(q: Query, name: GlobalValue) -> Sequence[_CallUse]:
+    """The uses of a function, or of an alias of one."""
+    function: Value = name
+    while isinstance(function, GlobalAlias):
+        function = function.aliasee
+    found = []
+    for user, owner, use in _liveness.mentions(q, name):
+        edges: Sequence[CallEdge] = ()
+        if isinstance(user, GlobalAlias):
+            is_call = user.aliasee is name
+        elif (
+            isinstance(user, Call)
+            and isinstance(function, Function)
+            and _resolved(q, use.value) is function
+        ):
+            edges = _edges_through(q, user, use.index, function)
+            is_call = bool(edges)
+        else:
+            is_call = isinstance(use.value, BlockAddress)
+        found.append(_CallUse(user, owner, is_call, edges))
+    return found
 
 
 def _edges_through(q: Query, call: Call, index: int, function: Function) -> list[CallEdge]:
     if index == len(call.operands) - 1:
         return [CallEdge(call, function)]
     broker = call.callee
-    if isinstance(broker, Function) and broker.function_type is call.function_type:
-        callbacks = [each for each in _callbacks(q, broker) if each.callee == index]
-        if callbacks:
-            return [_callback_edge(call, broker, each, function) for each in callbacks]
-    q.give_up("its address is taken", at=call)
+    if not isinstance(broker, Function) or broker.function_type is not call.function_type:
+        return []
+    callbacks = [each for each in _callbacks(q, broker) if each.callee == index]
+    return [_callback_edge(call, broker, each, function) for each in callbacks]
 
 
 def call_sites(q: Query, function: Function) -> Iterator[CallEdge]:

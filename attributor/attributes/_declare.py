@@ -34,11 +34,11 @@ def functions(program: Program) -> Iterable[Function]:
 
 def calls(program: Program) -> Iterator[Call]:
     for function in program.definitions:
-        yield from (call for call in function.instructions() if isinstance(call, Call))
+        yield from [call for call in function.instructions() if isinstance(call, Call)]
 
 
 def indirect_calls(program: Program) -> list[Call]:
-    return [call for call in calls(program) if not isinstance(call.callee, Function | InlineAsm)]
+    return [call for call in calls(program) if not isinstance(call.callee, (Function, InlineAsm))]
 
 
 def arguments(program: Program) -> Iterator[Argument]:
@@ -75,9 +75,7 @@ def pointers_passed(program: Program) -> Iterator[Argument | Result | CallArgume
         if intrinsic(call) or isinstance(call.callee, InlineAsm) or call.tail == "musttail":
             continue
         for index, value in enumerate(call.arguments):
-            if isinstance(value, Phi | Select | Load | Call) and isinstance(
-                value.type, PointerType
-            ):
+            if isinstance(value.type, PointerType) and isinstance(value, (Phi, Select, Load, Call)):
                 passed = CallArgument(call, index)
                 if not has_own_layout(passed):
                     yield passed
@@ -100,12 +98,12 @@ def flag_attribute(
 
     def declare(rule: Callable[[Query, Function], bool]) -> FunctionFlag:
         def anywhere(q: Query, position: Function | Call) -> bool:
-            from attributor.attributes import _calls
-
             if isinstance(position, Function):
                 return rule(q, position)
             if at_call:
                 return at_call(q, position)
+            from attributor.attributes import _calls
+
             return all(q.require(flag, callee) for callee in _calls.callees(q, position))
 
         def manifest(edits: Edits, position: Function | Call, holds: bool) -> None:

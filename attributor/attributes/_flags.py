@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from attributor.attributes import _calls, _liveness, _memory, _reachability
+from attributor.attributes import _calls, _liveness, _memory, _operations, _reachability
 from attributor.attributes._declare import flag_attribute, functions
 from attributor.attributes._edits import Edits
 from attributor.attributes._program import doubt, intrinsic, model, stated, use_list
@@ -10,45 +10,23 @@ from attributor.engine import FLAG, Query, attribute
 from attributor.ir import (
     WRITE,
     Call,
-    CleanupPad,
     CmpXchg,
     ConstantInt,
-    ConstantNull,
     Fence,
     Function,
     Instruction,
-    Invoke,
-    LandingPad,
     MemoryAccess,
 )
+from attributor.portable import _rules
 
 _RELAXED = (None, "unordered", "monotonic")
+_ORDERABLE = (MemoryAccess, Fence)
 
 
 @flag_attribute("nounwind")
 def nounwind(q: Query, function: Function) -> bool:
     """No exception leaves the function."""
-    for instruction in _liveness.live_instructions(q, function):
-        match instruction:
-            case Invoke() if _catches_all(instruction):
-                continue
-            case Call() if "nounwind" not in stated(q, instruction):
-                for callee in _calls.callees(q, instruction):
-                    q.require(nounwind, callee)
-            case _ if instruction.unwinds_to_caller or isinstance(instruction, CleanupPad):
-                q.give_up("it unwinds to its caller")
-    return True
-
-
-def _catches_all(invoke: Invoke) -> bool:
-    """The unwinder looks past a landing pad that may not match, even one with a cleanup."""
-    pad = invoke.unwind.instructions[len(invoke.unwind.phis)]
-    return not isinstance(pad, LandingPad) or any(
-        isinstance(clause, ConstantNull)
-        if kind == "catch"
-        else not getattr(clause.type, "count", 1)
-        for kind, clause in pad.clauses
-    )
+    return _rules.lack_effect(q, nounwind, _operations.live_operations(q, function))
 
 
 @flag_attribute("noreturn")
@@ -59,31 +37,26 @@ def noreturn(q: Query, function: Function) -> bool:
     return True
 
 
-@flag_attribute("nofree", at_call=lambda q, call: _nofree_call(q, call))
+def _nofree_call(q: Query, call: Call) -> bool:
+    return _rules.lack_effect(q, nofree, [_operations.of_call(q, call)])
+
+
+@flag_attribute("nofree", at_call=_nofree_call)
 def nofree(q: Query, function: Function) -> bool:
     """The function frees no memory that existed before the call."""
     if not _memory.stated_effects(q, function).access() & WRITE:
         return True
-    for call in _liveness.live_instructions(q, function):
-        if isinstance(call, Call):
-            _nofree_call(q, call)
-    return True
-
-
-def _nofree_call(q: Query, call: Call) -> bool:
-    if not call.has("nofree") and _memory.stated_effects(q, call).access() & WRITE:
-        _refuse_bundles(q, call)
-        for callee in _calls.callees(q, call):
-            q.require(nofree, callee)
-    return True
+    return _rules.lack_effect(q, nofree, _operations.live_operations(q, function))
 
 
 def is_volatile(instruction: Instruction) -> bool:
     """Whether it is a volatile access or a volatile memory intrinsic."""
     if isinstance(instruction, MemoryAccess):
         return instruction.volatile
+    if not isinstance(instruction, Call):
+        return False
     name = intrinsic(instruction)
-    if isinstance(instruction, Call) and name.startswith(("memcpy", "memmove", "memset")):
+    if name and name.startswith(("memcpy", "memmove", "memset")):
         flag = instruction.arguments[-1]
         return "atomic" not in name and not (isinstance(flag, ConstantInt) and flag.is_zero)
     return False
@@ -91,61 +64,31 @@ def is_volatile(instruction: Instruction) -> bool:
 
 def is_ordered(instruction: Instruction) -> bool:
     """Whether it is a fence or an atomic access that orders other accesses."""
-    if isinstance(instruction, CmpXchg) and instruction.failure_ordering not in _RELAXED:
-        return True
-    return isinstance(instruction, MemoryAccess | Fence) and instruction.ordering not in _RELAXED
+    if not isinstance(instruction, _ORDERABLE):
+        return False
+    return instruction.ordering not in _RELAXED or (
+        isinstance(instruction, CmpXchg) and instruction.failure_ordering not in _RELAXED
+    )
 
 
 def synchronizes(instruction: Instruction) -> bool:
     """Whether an instruction itself, callees aside, can communicate with another thread."""
-    if isinstance(instruction, MemoryAccess | Fence) and is_ordered(instruction):
-        return instruction.syncscope != "singlethread" or is_volatile(instruction)
+    if isinstance(instruction, _ORDERABLE) and instruction.ordering is not None:
+        if is_ordered(instruction) and instruction.syncscope != "singlethread":
+            return True
     return is_volatile(instruction)
 
 
-@flag_attribute("nosync", at_call=lambda q, call: _nosync_call(q, call))
+def _nosync_call(q: Query, call: Call) -> bool:
+    return _rules.lack_effect(q, nosync, [_operations.of_call(q, call)])
+
+
+@flag_attribute("nosync", at_call=_nosync_call)
 def nosync(q: Query, function: Function) -> bool:
     """The function does not communicate with another thread."""
     if doubt(q, function) and not _memory.stated_effects(q, function).access():
         return "convergent" not in stated(q, function)
-    for instruction in _liveness.live_instructions(q, function):
-        if isinstance(instruction, Call):
-            _nosync_call(q, instruction)
-        elif synchronizes(instruction):
-            q.give_up("it has a volatile or ordered access")
-    return True
-
-
-def _nosync_call(q: Query, call: Call) -> bool:
-    if is_volatile(call):
-        q.give_up("it has a volatile access", at=call)
-    if not _states_nosync(q, call):
-        _refuse_bundles(q, call)
-        for callee in _calls.callees(q, call):
-            q.require(nosync, callee)
-            if call.has("convergent") and "nosync" not in stated(q, callee):
-                _need_body(q, callee, "it makes a convergent call")
-    return True
-
-
-def _refuse_bundles(q: Query, call: Call) -> None:
-    if _memory.bundle_effects(call).access() & WRITE:
-        q.give_up("an operand bundle may do anything", at=call)
-
-
-def _need_body(q: Query, callee: Function, reason: str) -> None:
-    if doubt(q, callee):
-        q.give_up(reason)
-
-
-def _states_nosync(q: Query, call: Call) -> bool:
-    if call.has("nosync"):
-        return True
-    callee = call.callee
-    convergent = call.has("convergent") or (
-        isinstance(callee, Function) and "convergent" in stated(q, callee)
-    )
-    return not convergent and not _memory.stated_effects(q, call).access()
+    return _rules.lack_effect(q, nosync, _operations.live_operations(q, function))
 
 
 def never_synchronizes(q: Query, instruction: Instruction) -> bool:
@@ -158,36 +101,17 @@ def never_synchronizes(q: Query, instruction: Instruction) -> bool:
 @flag_attribute("norecurse", inductive=True)
 def norecurse(q: Query, function: Function) -> bool:
     """The function is on no cycle of the dynamic call graph."""
-    # A cycle through the function passes through one of its callees, and one of its callers.
-    suspect = _call_that_may_come_back(q, function)
-    if suspect is None:
-        return True
+    operations = _operations.live_operations(q, function)
+    return _rules.is_on_no_cycle(
+        q, norecurse, function, operations, _reachability.may_call, _calling_functions
+    )
+
+
+def _calling_functions(q: Query, function: Function) -> list[Function] | None:
     edges = _calls.known_callers(q, function)
-    if edges is not None and all(
-        not edge.is_callback and q.get(norecurse, edge.call.function) for edge in edges
-    ):
-        return True
-    call, callee = suspect
-    if callee is None:
-        q.give_up("it calls unknown code", at=call)
-    if callee is function:
-        q.give_up("it calls itself", at=call)
-    q.give_up("a callee may call it back", at=call, because=(norecurse, callee))
-
-
-def _call_that_may_come_back(q: Query, function: Function) -> tuple[Call, Function | None] | None:
-    for call in _liveness.live_instructions(q, function):
-        if not isinstance(call, Call) or _reachability.stays_outside(q, call):
-            continue
-        edges = _calls.known_edges(q, call)
-        if edges is None:
-            return call, None
-        for _, callee, _ in edges:
-            if callee is function or (
-                not q.get(norecurse, callee) and _reachability.may_call(q, callee, function)
-            ):
-                return call, callee
-    return None
+    if edges is None or any(edge.is_callback for edge in edges):
+        return None
+    return [edge.call.function for edge in edges]
 
 
 def _is_stated_nonconvergent(q: Query, function: Function) -> bool:
@@ -218,7 +142,8 @@ def nonconvergent(q: Query, function: Function) -> bool:
     """The function runs no convergent operation, so `convergent` can go."""
     if any(_has_token(use.user) for use in use_list(q, function)):
         q.give_up("a call of it names a convergence token", at=function)
-    for call in _liveness.live_instructions(q, function):
+    for operation in _operations.live_operations(q, function):
+        q.at = call = operation.at
         if not isinstance(call, Call):
             continue
         callee = call.callee
@@ -227,8 +152,9 @@ def nonconvergent(q: Query, function: Function) -> bool:
         if isinstance(callee, Function):
             q.require(nonconvergent, callee)
         if call.has("convergent"):
-            for callee in _calls.callees(q, call):
-                _need_body(q, callee, "it makes a convergent call")
+            for callee in _rules.callees(q, operation):
+                if doubt(q, callee):
+                    q.give_up("it makes a convergent call")
                 q.require(nonconvergent, callee)
                 if "convergent" not in stated(q, callee):
                     q.give_up("it makes a convergent call")

@@ -1,33 +1,19 @@
-"""Which code can run, and which local symbols anything uses.
-
-A block is cut into *stretches*, each ending at a call or after a few instructions. Each is one
-node, so that when more turns out to be live only what follows it is looked at again.
-"""
+"""Which code can run, and which local symbols anything uses."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from attributor.attributes import _calls, _constants, _flags, _ranges, _undefined
+from attributor.attributes import _calls, _constants, _flags, _layout, _ranges, _undefined
 from attributor.attributes._declare import functions
-from attributor.attributes._program import (
-    Program,
-    body,
-    intrinsic,
-    is_kernel,
-    stated,
-    trust,
-    use_list,
-)
+from attributor.attributes._program import Program, body, is_kernel, trust, use_list
 from attributor.attributes._sets import EMPTY, Choices, Ordered
-from attributor.attributes._shape import is_tail_result
-from attributor.engine import FLAG, BoundedInteger, Input, Query, attribute
+from attributor.engine import FLAG, Input, Query, attribute
 from attributor.ir import (
     Block,
     BlockAddress,
     Branch,
-    Call,
     ConstantInt,
     Function,
     GlobalValue,
@@ -39,78 +25,48 @@ from attributor.ir import (
     Use,
     Value,
 )
+from attributor.portable import _rules
 
 _ALL = 1 << 30
-_MAX_HAZARDS = 16
 _ASYNCHRONOUS_PERSONALITIES = ("__C_specific_handler", "_except_handler3", "_except_handler4")
 
 
-class _Progress(BoundedInteger):
+class _Progress:
+    best = 0
+    worst = _ALL
+
+    def meet(self, a: int, b: int) -> int:
+        return a if a > b else b
+
+    def join(self, a: int, b: int) -> int:
+        return a if a < b else b
+
     def describe(self, value: int) -> str:
         return {0: "never reached", _ALL: "runs through"}.get(value, f"stops after {value}")
 
 
-class _Stretch(NamedTuple):
-    instructions: Sequence[Instruction]
-    hazards: Sequence[int]  # where execution may stop
-    previous: Instruction | None  # the start of the stretch before it in the block
-
-
-class _Layout(NamedTuple):
-    stretches: dict[Instruction, _Stretch]  # by first instruction
-    place: dict[Instruction, tuple[Instruction, int]]
-    returns: list[Return]
-
-
-@Input
-def layout(q: Query, function: Function) -> _Layout:
-    made = _Layout({}, {}, [])
-    for block in body(q, function):
-        members: list[Instruction] = []
-        hazards: list[int] = []
-        previous = None
-        for instruction in block.instructions:
-            members.append(instruction)
-            made.place[instruction] = (members[0], len(members) - 1)
-            ends = instruction.is_terminator or _may_not_return(q, instruction)
-            if ends or _undefined.may_be_undefined(instruction):
-                hazards.append(len(members) - 1)
-                if ends or len(hazards) == _MAX_HAZARDS:
-                    made.stretches[members[0]] = _Stretch(members, hazards, previous)
-                    members, hazards, previous = [], [], members[0]
-        if isinstance(block.terminator, Return):
-            made.returns.append(block.terminator)
-    return made
-
-
-def _may_not_return(q: Query, call: Instruction) -> bool:
-    if not isinstance(call, Call) or is_tail_result(call):
-        return False
-    if intrinsic(call) and isinstance(callee := call.callee, Function):
-        return call.has("noreturn") or "noreturn" in stated(q, callee)
-    return True
-
-
-@attribute(_Progress(best=0, worst=_ALL))
+@attribute(_Progress())
 def progress(q: Query, first: Instruction) -> int:
-    """How many instructions of the stretch that starts here can run."""
-    block = first.block
-    stretch = layout(q, block.function).stretches[first]
-    if stretch.previous is not None:
-        if q.get(progress, stretch.previous) != _ALL:
-            return 0
-    elif block is not block.function.entry and not any(
-        is_edge_live(q, source, block) for source in block.predecessors
-    ):
+    """How many gates of the stretch that starts here execution can get past."""
+    after, gates = _layout.layout(q, first.block.function).stretches[first]
+    if after is not None and q.get(progress, after[0]) < after[1]:
         return 0
-    for index in stretch.hazards:
-        q.at = instruction = stretch.instructions[index]
-        if _undefined.is_undefined(q, instruction):
-            return index
-    last = stretch.instructions[-1]
-    if isinstance(last, Call) and not last.is_terminator and _may_not_return(q, last):
-        if _calls.holds_of_call(q, _flags.noreturn, last):
-            return len(stretch.instructions)
+    for passed, (kind, subject) in enumerate(gates):
+        if kind == _layout.DEFINED:
+            q.at = subject
+            is_open = not _undefined.is_undefined(q, subject)
+        elif kind == _layout.RETURNS:
+            q.at = subject
+            is_open = not _calls.holds_of_call(q, _flags.noreturn, subject)
+        elif kind == _layout.TAKEN:
+            q.at, block = subject
+            targets = q.get(taken, subject[0])
+            is_open = targets is None or block in targets
+        else:
+            sources, block = subject
+            is_open = any(is_edge_live(q, source, block) for source in sources)
+        if not is_open:
+            return passed
     return q.blame(_ALL, "execution can get through it", at=first)
 
 
@@ -164,14 +120,15 @@ def may_land(q: Query, invoke: Invoke) -> bool:
 
 def is_reached(q: Query, instruction: Instruction) -> bool:
     """Whether an instruction can run, without undefined behaviour, once its function is called."""
-    first, index = layout(q, instruction.block.function).place[instruction]
-    return q.get(progress, first) > index
+    place = _layout.layout(q, instruction.block.function).place[instruction]
+    return place is None or q.get(progress, place[0]) >= place[1]
 
 
 def is_edge_live(q: Query, source: Block, target: Block) -> bool:
     """Whether control can pass from one block to its successor."""
     terminator = source.terminator
-    if not is_reached(q, terminator):
+    place = _layout.layout(q, source.function).place[terminator]
+    if place is not None and q.get(progress, place[0]) < place[1]:
         return False
     if len(terminator.operands) == 1:
         return True
@@ -182,9 +139,13 @@ def is_edge_live(q: Query, source: Block, target: Block) -> bool:
 def is_live(q: Query, instruction: Instruction) -> bool:
     """Whether an instruction can run at all. One that no rewrite may delete counts as live."""
     function = instruction.block.function
-    if not q.program.may_change(function):
+    layout = _layout.layout(q, function)
+    if not layout.may_change:
         return True
-    return not (function.is_local and q.get(unused, function)) and is_reached(q, instruction)
+    if layout.is_local and q.get(unused, function):
+        return False
+    place = layout.place[instruction]
+    return place is None or q.get(progress, place[0]) >= place[1]
 
 
 def can_touch(q: Query, instruction: Instruction, root: Value) -> bool:
@@ -192,50 +153,80 @@ def can_touch(q: Query, instruction: Instruction, root: Value) -> bool:
 
     One that belongs to a call of a function exists only once that function is called.
     """
-    if isinstance(root, GlobalValue) or not q.program.may_change(instruction.block.function):
-        return is_live(q, instruction)
-    return is_reached(q, instruction)
+    return is_live(q, instruction) if isinstance(root, GlobalValue) else _can_run(q, instruction)
 
 
 def live_instructions(q: Query, function: Function) -> Iterator[Instruction]:
     """What a call of the function can run. Gives up unless the body can be trusted."""
     trust(q, function)
-    for first, stretch in layout(q, function).stretches.items():
-        for instruction in stretch.instructions[: q.get(progress, first)]:
-            q.at = instruction
-            yield instruction
+    for place, run in _layout.layout(q, function).runs:
+        if place is None or q.get(progress, place[0]) >= place[1]:
+            for instruction in run:
+                q.at = instruction
+                yield instruction
+
+
+def reached_instructions(q: Query, function: Function) -> list[Instruction]:
+    """Those of which `is_reached` holds, whether or not the body can be trusted."""
+    found = []
+    for place, run in _layout.layout(q, function).runs:
+        if place is None or q.get(progress, place[0]) >= place[1]:
+            found += run
+    return found
 
 
 def live_returns(q: Query, function: Function) -> Iterator[Return]:
     """The returns that can run. Gives up unless the body can be trusted."""
     trust(q, function)
-    return (each for each in layout(q, function).returns if is_reached(q, each))
+    return (each for each in _layout.layout(q, function).returns if is_reached(q, each))
 
 
-def live_uses(q: Query, value: Value) -> Iterator[Use]:
-    """The uses by live instructions and used globals, looking through constants.
+class _Mention(NamedTuple):
+    at: Value
+    owner: GlobalValue | None
+    use: Use
 
-    Gives up if a virtual use may appear.
-    """
-    q.exclude_virtual_uses(value)
+
+@Input
+def mentions(q: Query, value: Value) -> Sequence[_Mention]:
+    """The uses by instructions and globals, looking through constants."""
+    found = []
     pending = [value]
     seen = {value}
     for current in pending:
         for use in use_list(q, current):
             user = use.user
             if isinstance(user, Instruction):
-                if not is_live(q, user):
-                    continue
+                function = user.block.function
+                may_go = function.is_local and q.program.may_change(function)
+                found.append(_Mention(user, function if may_go else None, use))
             elif isinstance(user, GlobalValue):
-                if q.get(unused, user):
-                    continue
-            else:
-                if user not in seen:
-                    seen.add(user)
-                    pending.append(user)
-                continue
-            q.at = user
-            yield use
+                found.append(_Mention(user, user, use))
+            elif user not in seen:
+                seen.add(user)
+                pending.append(user)
+    return found
+
+
+def live_uses(q: Query, value: Value, uses: Iterable[_rules.U]) -> Iterator[_rules.U]:
+    """Those of a value's uses that count. Gives up if a virtual use may appear."""
+    return _rules.live_uses(q, unused, value, uses, _can_run)
+
+
+def _can_run(q: Query, user: Value) -> bool:
+    if not isinstance(user, Instruction):
+        return True
+    layout = _layout.layout(q, user.block.function)
+    place = layout.place[user]
+    return place is None or not layout.may_change or q.get(progress, place[0]) >= place[1]
+
+
+def need_all_uses(q: Query, value: Value) -> None:
+    """Give up if a value may be used from outside the module."""
+    if isinstance(value, GlobalValue) and not value.is_local:
+        q.give_up("it is visible outside the module", at=value)
+    if isinstance(value, Function) and is_kernel(value):
+        q.give_up("the host may launch it", at=value)
 
 
 def all_uses(q: Query, value: Value) -> Iterator[Use]:
@@ -243,11 +234,8 @@ def all_uses(q: Query, value: Value) -> Iterator[Use]:
 
     Gives up if there may be others: outside the module, or virtual.
     """
-    if isinstance(value, GlobalValue) and not value.is_local:
-        q.give_up("it is visible outside the module", at=value)
-    if isinstance(value, Function) and is_kernel(value):
-        q.give_up("the host may launch it", at=value)
-    return live_uses(q, value)
+    need_all_uses(q, value)
+    return (each.use for each in live_uses(q, value, mentions(q, value)))
 
 
 def _local_symbols(program: Program) -> list[GlobalValue]:
@@ -261,9 +249,8 @@ def unused(q: Query, symbol: GlobalValue) -> bool:
         q.give_up("the linker keeps or drops it together with other symbols", at=symbol)
     if isinstance(symbol, Function) and not q.program.may_change(symbol):
         q.give_up("it must be left as it is", at=symbol)
-    for _ in all_uses(q, symbol):
-        q.give_up("it is used")
-    return True
+    need_all_uses(q, symbol)
+    return _rules.are_none(q, live_uses(q, symbol, mentions(q, symbol)))
 
 
 @attribute(Choices[Block](), positions=functions)

@@ -30,8 +30,9 @@ from attributor.ir import (
 
 _KERNEL_CONVENTIONS = ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
 _GPU_TARGETS = ("amdgcn", "nvptx", "spir")
+_FREEING = frozenset(["free", "realloc"])
 _NOUNWIND = AttributeSet(["nounwind"])
-_PASSED_IN_MEMORY = ("byval", "inalloca", "preallocated")
+_PASSED_IN_MEMORY = frozenset(["byval", "inalloca", "preallocated"])
 
 
 class Program:
@@ -60,6 +61,7 @@ class Program:
         self.is_for_gpu = module.triple.startswith(_GPU_TARGETS)
         self.has_valid_null = any(f.has("null_pointer_is_valid") for f in module.functions)
         self._models = {model.name: model for model in call_models}
+        self._has_callbacks = any(model.callbacks for model in self._models.values())
         interposition = module.flag("SemanticInterposition")
         self._interposes = isinstance(interposition, ConstantInt) and not interposition.is_zero
 
@@ -108,6 +110,12 @@ def model(q: Query, function: Function) -> CallModel | None:
     return found if found and found._fits(function) else None
 
 
+def has_callbacks(q: Query, function: Function) -> bool:
+    """Whether the call model of a function says that it calls an operand."""
+    found = model(q, function) if q.program._has_callbacks else None
+    return found is not None and bool(found.callbacks)
+
+
 def _is_builtin(q: Query, function: Function) -> bool:
     if function.is_intrinsic:
         return True
@@ -152,7 +160,7 @@ def stated(q: Query, position: Function | Call) -> AttributeSet:
 
 def stated_of_value(q: Query, position: Position) -> AttributeSet:
     """The attributes stated of an argument, a result, or a call's argument or result."""
-    if isinstance(position, Argument | Result):
+    if isinstance(position, (Argument, Result)):
         return attribute_list(q, position)
     return written(position, result=True)
 
@@ -171,7 +179,7 @@ def doubt(q: Query, function: Function) -> str | None:
         return "it is a coroutine that is yet to be split"
     if function.has("nobuiltin"):
         return "a call of it may be treated as the built-in function"
-    if {"free", "realloc"} & set(function.attributes.get("allockind", ())):
+    if not _FREEING.isdisjoint(function.attributes.get("allockind", ())):
         return "a call of it frees, whatever its body does"
     if not program.may_change(function):
         return "it is optnone"
@@ -210,8 +218,8 @@ def may_be_missing(symbol: GlobalValue) -> bool:
 
 def is_copied(position: Argument | CallArgument) -> bool:
     """Whether the callee gets memory in place of the pointer that the caller wrote."""
-    attributes = written(position)
-    return len(attributes) > 0 and any(name in attributes for name in _PASSED_IN_MEMORY)
+    attributes = position.attributes if isinstance(position, Argument) else written(position)
+    return not _PASSED_IN_MEMORY.isdisjoint(attributes)
 
 
 def intrinsic(value: Value) -> str:
@@ -219,8 +227,8 @@ def intrinsic(value: Value) -> str:
 
     A call with the wrong operands for its name counts as a call of unknown code.
     """
-    if isinstance(value, Call) and (name := value.callee.name).startswith("llvm."):
-        if isinstance(value.callee, Function) and has_known_shape(name, value.function_type):
+    if isinstance(value, Call) and (name := value.operands[-1].name)[:5] == "llvm.":
+        if isinstance(value.operands[-1], Function) and has_known_shape(name, value.function_type):
             return name[5:]
     return ""
 

@@ -4,30 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from attributor.attributes import _calls, _liveness
-from attributor.attributes._program import doubt, stated
+from attributor.attributes import _calls, _liveness, _operations
+from attributor.attributes._program import stated
 from attributor.attributes._shape import block_order, index_in_block, returns_twice
 from attributor.engine import Input, Query, attribute
 from attributor.ir import Block, Call, Function, InlineAsm, Instruction, Module
+from attributor.portable import _rules
 
-
-class _Members:
-    """A set that may grow, as the bits of an int. -1 has every member."""
-
-    best = 0
-    worst = -1
-
-    def meet(self, a: int, b: int) -> int:
-        return a | b
-
-    def join(self, a: int, b: int) -> int:
-        return a & b
-
-    def describe(self, value: int) -> str:
-        return "any" if value < 0 else f"{value.bit_count()} of them"
-
-
-_MEMBERS = _Members()
+_MEMBERS = _rules.Members()
 
 
 @Input
@@ -35,9 +19,10 @@ def _function_numbers(q: Query, module: Module) -> Mapping[Function, int]:
     return {function: number for number, function in enumerate(q.program.definitions)}
 
 
-def _bit(q: Query, function: Function) -> int:
-    number = _function_numbers(q, function.module).get(function)
-    return 0 if number is None else 1 << number
+@Input
+def _number(q: Query, function: Function) -> int | None:
+    """Stands between the rules and the whole module, so that a new function outdates none."""
+    return _function_numbers(q, function.module).get(function)
 
 
 def stays_outside(q: Query, call: Call) -> bool:
@@ -52,20 +37,14 @@ def stays_outside(q: Query, call: Call) -> bool:
 @attribute(_MEMBERS)
 def reached_functions(q: Query, function: Function) -> int:
     """The functions with a body that can run while a call of this one does."""
-    if doubt(q, function) and "nocallback" in stated(q, function) and function.is_declaration:
+    if function.is_declaration and "nocallback" in stated(q, function):
         return 0
-    reached = 0
-    for call in _liveness.live_instructions(q, function):
-        if isinstance(call, Call) and not stays_outside(q, call):
-            for callee in _calls.callees(q, call):
-                reached |= _bit(q, callee) | q.require(reached_functions, callee)
-    return reached
+    return _rules.reach(q, reached_functions, _number, _operations.live_operations(q, function))
 
 
 def may_call(q: Query, caller: Function, callee: Function) -> bool:
     """Whether `callee`, which has a body, can run at any depth below a call of `caller`."""
-    reached = q.get(reached_functions, caller)
-    return reached < 0 or bool(reached & _bit(q, callee))
+    return _rules.is_among(q, _number, callee, q.get(reached_functions, caller))
 
 
 @attribute(_MEMBERS)

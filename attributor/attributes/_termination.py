@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from attributor.attributes import _calls, _flags, _liveness, _memory
+from attributor.attributes import _calls, _flags, _liveness, _memory, _operations
 from attributor.attributes._declare import flag_attribute
 from attributor.attributes._program import doubt, stated
 from attributor.attributes._shape import back_edges, dominators, loops, returns_twice
 from attributor.attributes._trip_counts import counted_exits
 from attributor.engine import FLAG, Query, attribute
 from attributor.ir import WRITE, Block, Call, Function, Instruction, Load
+from attributor.portable import _rules
 
 
 def _call_will_return(q: Query, call: Call) -> bool:
@@ -22,11 +23,12 @@ def willreturn(q: Query, function: Function) -> bool:
     """Every call of the function comes back, by returning or unwinding."""
     if "mustprogress" in stated(q, function) and q.get(_cannot_stall, function):
         return True
-    for instruction in _liveness.live_instructions(q, function):
-        if may_trap(instruction):
+    for operation in _operations.live_operations(q, function):
+        q.at = instruction = operation.at
+        if operation.synchronizes and may_trap(instruction):
             q.give_up("a volatile write may end the program")
         if isinstance(instruction, Call) and not instruction.has("willreturn"):
-            for callee in _calls.callees(q, instruction):
+            for callee in _rules.callees(q, operation):
                 q.require(willreturn, callee)
     if returns_twice(q, function):
         q.give_up("a call in it may return twice", at=function)

@@ -5,15 +5,15 @@ import ast
 from tests.documents import ROOT, blocks_of
 
 
-def length_of(name, source):
+def length_of(name, path):
+    source = (ROOT / "attributor" / path).read_text()
     (rule,) = (each for each in ast.parse(source).body if getattr(each, "name", "") == name)
-    return rule.end_lineno - rule.decorator_list[0].lineno + 1
+    return rule.end_lineno - [*rule.decorator_list, rule][0].lineno + 1
 
 
-def test_nounwind_is_at_most_20_lines():
-    sources = [path.read_text() for path in (ROOT / "attributor/attributes").glob("*.py")]
-    (source,) = (text for text in sources if "\ndef nounwind(" in text)
-    assert length_of("nounwind", source) <= 20
+def test_nounwind_with_the_rule_that_it_shares_is_at_most_20_lines():
+    own = length_of("nounwind", "attributes/_flags.py")
+    assert own + length_of("lack_effect", "portable/_rules.py") <= 20
 
 
 def test_the_tutorial_builds_an_attribute_in_at_most_15_lines():
