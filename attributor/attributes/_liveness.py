@@ -258,4 +258,6 @@ def live_blocks(q: Query, function: Function) -> frozenset[Block] | None:
     """The blocks in which something can run; "anything" if that is all of them."""
     blocks = body(q, function)
     live = Ordered(block for block in blocks if is_reached(q, block.instructions[0]))
-    return None if len(live) == len(blocks) else live
+    if len(live) == len(blocks):
+        q.give_up("each of its blocks can be reached", at=function)
+    return live

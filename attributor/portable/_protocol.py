@@ -17,7 +17,7 @@ class Operation(NamedTuple):
     unwinds, synchronizes, frees
               the reason, if it has that effect by itself: "it throws".
     stated    names of flags that hold of the call whatever its callees do, such as "nounwind"
-              where every exception is caught. "nocallback" says that it runs no code of the program.
+              where every exception is caught. With "nocallback" it runs none of the program.
     because   an (attribute, position) that was read and explains why `callees` is None.
     """
 
