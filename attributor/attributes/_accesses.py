@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from attributor.attributes._positions import describe
 from attributor.attributes._sets import EMPTY, Choices
 from attributor.engine import BitSet, Map, Product
 from attributor.ir import READ, WRITE, Instruction, Value
-
-if TYPE_CHECKING:
-    from sortedcontainers import SortedKeyList
 
 CLAIMS = BitSet(
     "no read",
@@ -39,6 +38,7 @@ FREE = NO_FREE  # each kind of access has the bit of the claim that it breaks
 ADDRESS = NO_NULLNESS | NO_ADDRESS
 PROVENANCE = NO_READ_PROVENANCE | NO_PROVENANCE
 UNBOUNDED = 1 << 64
+AT_START = frozenset([0])
 
 _NARROW = 64
 _MAX_WIDE = 64
@@ -48,6 +48,11 @@ _KIND_NAMES = {READ: "read", WRITE: "write", FREE: "free"}
 def allowed(claims: int) -> int:
     """`READ`, `WRITE`, both or neither: the accesses that some claims leave possible."""
     return ~claims & (READ | WRITE)
+
+
+@cache
+def each_claim(claims: int) -> tuple[int, ...]:
+    return tuple(1 << n for n in range(claims.bit_length()) if claims >> n & 1)
 
 
 def _describe_claims(claims: int) -> str:
@@ -90,6 +95,30 @@ Spans = frozenset[Span] | None
 OFFSETS = Choices[int](8)
 SPANS = Choices[Span](32)
 ESCAPES = Choices[Instruction](8)
+_Sets = Mapping[Any, frozenset[Any] | None] | None
+
+
+class SetsByKey(Map[Any, frozenset[Any] | None]):
+    """A map to sets, whose meet is quick where one has only grown: what a rule's next run gives."""
+
+    def meet(self, a: _Sets, b: _Sets) -> _Sets:
+        if a is None or b is None:
+            return None
+        if a is not b:
+            for key, old in a.items():
+                new = b.get(key, EMPTY)
+                if new is not old and new is not None and (old is None or not old <= new):
+                    return super().meet(a, b)
+        return b
+
+
+class _Index(NamedTuple):
+    """The accesses of one kind."""
+
+    all: list[Access]
+    narrow: list[Access]  # by offset
+    starts: list[int]  # of the narrow ones
+    wide: list[Access]
 
 
 class PointerInfo:
@@ -104,7 +133,7 @@ class PointerInfo:
     None always stands for "any".
     """
 
-    __slots__ = ("_index", "claims", "escapes", "pointers", "returned", "sites")
+    __slots__ = ("_indices", "claims", "escapes", "pointers", "returned", "sites")
 
     def __init__(
         self,
@@ -119,7 +148,7 @@ class PointerInfo:
         self.pointers = pointers
         self.escapes = escapes
         self.returned = returned
-        self._index: dict[int, tuple[SortedKeyList[Access, int], list[Access]]] = {}
+        self._indices: dict[int, _Index] | None = None
 
     @property
     def is_escaped(self) -> bool:
@@ -127,14 +156,7 @@ class PointerInfo:
 
     def accesses(self, kind: int) -> list[Access] | None:
         """Every access of a kind (`READ`, `WRITE` or `FREE`), dead ones included."""
-        if self.sites is None:
-            return None
-        return [
-            Access(site, kind, span)
-            for (site, its_kind), spans in self.sites.items()
-            if its_kind == kind
-            for span in ([None] if spans is None else spans)
-        ]
+        return None if self.sites is None else self._index(kind).all.copy()
 
     def overlapping(self, kind: int, offset: int, size: int) -> list[Access] | None:
         """The accesses of a kind that may touch some bytes, in time for those alone.
@@ -143,24 +165,28 @@ class PointerInfo:
         """
         if self.sites is None:
             return None
-        narrow, wide = self._index.get(kind) or self._build_index(kind)
+        _, narrow, starts, wide = self._index(kind)
         if len(wide) > _MAX_WIDE:
             return None
-        near = narrow.irange_key(offset - _NARROW, offset + size - 1)
-        return [
-            access
-            for access in (*near, *wide)
-            if access.span is None or access.span.overlaps(offset, size)
-        ]
+        near = narrow[bisect_left(starts, offset - _NARROW) : bisect_left(starts, offset + size)]
+        return [each for each in near + wide if not each.span or each.span.overlaps(offset, size)]
 
-    def _build_index(self, kind: int) -> tuple[SortedKeyList[Access, int], list[Access]]:
-        from sortedcontainers import SortedKeyList
-
-        narrow: list[Access] = []
-        wide: list[Access] = []
-        for access in self.accesses(kind) or ():
-            (narrow if access.span and access.span.size <= _NARROW else wide).append(access)
-        index = self._index[kind] = (SortedKeyList(narrow, key=_start), wide)
+    def _index(self, kind: int) -> _Index:
+        if self._indices is None:
+            self._indices = {}
+        elif kind in self._indices:
+            return self._indices[kind]
+        listed, narrow, wide = [], [], []
+        for (site, its_kind), spans in (self.sites or {}).items():
+            if its_kind == kind:
+                for span in (None,) if spans is None else spans:
+                    listed.append(access := Access(site, kind, span))
+                    if span and span.size <= _NARROW:
+                        narrow.append(access)
+                    else:
+                        wide.append(access)
+        narrow.sort(key=_start)
+        index = self._indices[kind] = _Index(listed, narrow, list(map(_start, narrow)), wide)
         return index
 
     def _fields(self) -> tuple[Any, ...]:
@@ -181,19 +207,42 @@ def _start(access: Access) -> int:
     return access.span.offset if access.span else 0
 
 
+@cache
+def claiming(claims: int) -> PointerInfo:
+    """The weakest pointer info with these claims."""
+    return PointerInfo(claims, None, None, None, None)
+
+
+@cache
+def lacking(claims: int) -> PointerInfo:
+    """The best pointer info without these claims."""
+    return PointerInfo(CLAIMS.best & ~claims, {}, {}, EMPTY, EMPTY)
+
+
+_SITES, _POINTERS = SetsByKey(SPANS), SetsByKey(OFFSETS)
+
+
 class _PointerInfos:
-    _product = Product(CLAIMS, Map(SPANS), Map(OFFSETS), ESCAPES, OFFSETS)
+    _product = Product(CLAIMS, _SITES, _POINTERS, ESCAPES, OFFSETS)
     best = PointerInfo(CLAIMS.best, {}, {}, EMPTY, EMPTY)
     worst = PointerInfo(0, None, None, None, None)
 
     def meet(self, a: PointerInfo, b: PointerInfo) -> PointerInfo:
-        return b if a is self.best else PointerInfo(*self._product.meet(a._fields(), b._fields()))
+        if a is self.best:
+            return b
+        return PointerInfo(
+            a.claims & b.claims,
+            _SITES.meet(a.sites, b.sites),
+            _POINTERS.meet(a.pointers, b.pointers),
+            ESCAPES.meet(a.escapes, b.escapes),
+            OFFSETS.meet(a.returned, b.returned),
+        )
 
     def join(self, a: PointerInfo, b: PointerInfo) -> PointerInfo:
         return b if a is self.worst else PointerInfo(*self._product.join(a._fields(), b._fields()))
 
     def part(self, name: str) -> PointerInfo:
-        return PointerInfo(CLAIMS.part(name), None, None, None, None)
+        return claiming(CLAIMS.part(name))
 
     def describe(self, value: PointerInfo) -> str:
         parts = [] if value.sites else [_describe_claims(value.claims)]
@@ -215,25 +264,37 @@ class Summary(NamedTuple):
     returned: Offsets
 
     @staticmethod
+    @cache
     def claiming(claims: int) -> Summary:
         """The weakest summary with these claims."""
         bits = (NO_READ, NO_WRITE, NOT_RETURNED)
         return Summary(claims, *(EMPTY if claims & bit else None for bit in bits))
 
+    @staticmethod
+    @cache
+    def part(claims: int) -> Summary:
+        """What an explanation asks for, to learn why these claims are lost."""
+        return Summary(claims, None, None, None)
+
 
 class _Summaries:
-    _product = Product(CLAIMS, SPANS, SPANS, OFFSETS)
     best = Summary.claiming(CLAIMS.best)
     worst = Summary.claiming(0)
 
     def meet(self, a: Summary, b: Summary) -> Summary:
-        return b if a is self.best else Summary(*self._product.meet(a, b))
+        if a is self.best:
+            return b
+        reads, writes = SPANS.meet(a.reads, b.reads), SPANS.meet(a.writes, b.writes)
+        return Summary(a.claims & b.claims, reads, writes, OFFSETS.meet(a.returned, b.returned))
 
     def join(self, a: Summary, b: Summary) -> Summary:
-        return Summary(*self._product.join(a, b))
+        if not a.claims & ~b.claims and a.reads is a.writes is a.returned is None:
+            return b
+        reads, writes = SPANS.join(a.reads, b.reads), SPANS.join(a.writes, b.writes)
+        return Summary(a.claims | b.claims, reads, writes, OFFSETS.join(a.returned, b.returned))
 
     def part(self, name: str) -> Summary:
-        return Summary(CLAIMS.part(name), None, None, None)
+        return Summary.part(CLAIMS.part(name))
 
     def describe(self, value: Summary) -> str:
         return _describe_claims(value.claims)

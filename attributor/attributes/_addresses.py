@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from attributor.attributes._program import intrinsic
+from attributor.attributes._program import body, intrinsic
+from attributor.engine import Input, Query
 from attributor.ir import (
     Alloca,
     Call,
@@ -14,8 +15,10 @@ from attributor.ir import (
     ConstantExpr,
     ConstantInt,
     DataLayout,
+    Function,
     GetElementPtr,
     GlobalVariable,
+    Instruction,
     IntType,
     Load,
     MemoryAccess,
@@ -26,7 +29,14 @@ from attributor.ir import (
 )
 
 _MAX_STEPS = 32
-_SAME_ADDRESS = ("launder.invariant.group", "strip.invariant.group", "ssa.copy")
+_SAME_ADDRESS = (
+    "launder.invariant.group",
+    "strip.invariant.group",
+    "ssa.copy",
+    "threadlocal.address",
+)
+_MOVING = (GetElementPtr, Cast, Call, ConstantExpr)
+_OFFSETTING = (GetElementPtr, ConstantExpr)
 
 
 class Address(NamedTuple):
@@ -44,23 +54,21 @@ class Address(NamedTuple):
 
 def step(layout: DataLayout, pointer: Value) -> Address | None:
     """How a pointer comes from one other, into the same object; None if it does not."""
-    if not isinstance(pointer.type, PointerType):
+    if not isinstance(pointer, _MOVING) or not isinstance(pointer.type, PointerType):
         return None
-    if isinstance(pointer, GetElementPtr | ConstantExpr) and pointer.source_type is not None:
-        base, *indices = pointer.operands
+    base = pointer.operands[0]
+    if isinstance(pointer, _OFFSETTING) and pointer.source_type is not None:
+        indices = pointer.operands[1:]
         found = layout.gep_offset(pointer.source_type, indices, pointer.type.address_space)
-        inbounds = "inbounds" in pointer.flags
-        return Address(base, *found, inbounds) if found else Address(base, None, (), inbounds)
-    if isinstance(pointer, Cast | ConstantExpr):
-        base = pointer.operands[0]
+        offset, variable = found or (None, ())
+        return Address(base, offset, variable or (), "inbounds" in pointer.flags)
+    if not isinstance(pointer, Call):
         copies = pointer.opcode in ("bitcast", "addrspacecast")
         return Address(base, 0) if copies and isinstance(base.type, PointerType) else None
-    if isinstance(pointer, Call) and (name := intrinsic(pointer)):
-        if name.startswith((*_SAME_ADDRESS, "threadlocal.address")):
-            return Address(pointer.operands[0], 0)
-        if name.startswith("ptrmask"):
-            return Address(pointer.operands[0], None, (), False)
-    return None
+    name = intrinsic(pointer)
+    if name.startswith(_SAME_ADDRESS):
+        return Address(base, 0)
+    return Address(base, None, (), False) if name.startswith("ptrmask") else None
 
 
 def arithmetic(layout: DataLayout, pointer: Value) -> Address | None:
@@ -73,9 +81,17 @@ def arithmetic(layout: DataLayout, pointer: Value) -> Address | None:
 
 def stripped(layout: DataLayout, pointer: Value) -> Address:
     """A pointer as an offset from what it is computed from, over a limited number of steps."""
-    total = Address(pointer, 0)
-    for _ in range(_MAX_STEPS):
-        one = step(layout, total.base)
+    return _added_up(layout, pointer, lambda value: step(layout, value))
+
+
+def _added_up(
+    layout: DataLayout, pointer: Value, step_from: Callable[[Value], Address | None]
+) -> Address:
+    total = step_from(pointer)
+    if total is None:
+        return Address(pointer, 0)
+    for _ in range(_MAX_STEPS - 1):
+        one = step_from(total.base)
         if one is None:
             break
         offset = None
@@ -84,6 +100,55 @@ def stripped(layout: DataLayout, pointer: Value) -> Address:
         indices = (*total.indices, *one.indices)
         total = Address(one.base, offset, indices, total.inbounds and one.inbounds)
     return total
+
+
+class Addresses(NamedTuple):
+    """`step` and `stripped` of each pointer that a function computes from another."""
+
+    steps: Mapping[Value, Address]
+    totals: Mapping[Value, Address]
+
+
+@Input
+def addresses(q: Query, function: Function) -> Addresses:
+    layout = q.program.data_layout
+    steps: dict[Value, Address] = {}
+    for block in body(q, function):
+        for pointer in block.instructions:
+            if isinstance(pointer, _MOVING) and (moved := step(layout, pointer)):
+                steps[pointer] = moved
+
+    def step_from(value: Value) -> Address | None:
+        return step(layout, value) if isinstance(value, ConstantExpr) else steps.get(value)
+
+    totals = steps.copy()
+    for value, moved in steps.items():
+        if isinstance(moved.base, _MOVING):
+            totals[value] = _added_up(layout, value, step_from)
+    return Addresses(steps, totals)
+
+
+def step_of(q: Query, pointer: Value) -> Address | None:
+    """`step`, worked out once in a solve."""
+    if not isinstance(pointer, _MOVING):
+        return None
+    if isinstance(pointer, Instruction):
+        return addresses(q, pointer.block.function).steps.get(pointer)
+    return step(q.program.data_layout, pointer)
+
+
+def address_of(q: Query, pointer: Value) -> Address:
+    """`stripped`, worked out once in a solve."""
+    if not isinstance(pointer, _MOVING):
+        return Address(pointer, 0)
+    if isinstance(pointer, Instruction):
+        return addresses(q, pointer.block.function).totals.get(pointer) or Address(pointer, 0)
+    return stripped(q.program.data_layout, pointer)
+
+
+def base_of(q: Query, pointer: Value) -> Value:
+    """What a pointer is computed from by offsets and casts."""
+    return address_of(q, pointer).base if isinstance(pointer, _MOVING) else pointer
 
 
 def wrapped(layout: DataLayout, pointer: Value, offset: int) -> int:

@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from attributor.attributes import _summaries
-from attributor.attributes._accesses import NO_FREE, NO_READ, NO_WRITE, NOT_RETURNED, Summary
+from attributor.attributes._accesses import (
+    ADDRESS,
+    NO_FREE,
+    NO_READ,
+    NO_WRITE,
+    NOT_RETURNED,
+    PROVENANCE,
+    Summary,
+    each_claim,
+)
 from attributor.attributes._declare import pointer_arguments
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, written
@@ -14,6 +25,7 @@ from attributor.ir import Argument, Captures
 
 Passed = Argument | CallArgument
 _ACCESS_NAMES = ("readnone", "readonly", "writeonly")
+_CAPTURING = ADDRESS | PROVENANCE | NOT_RETURNED
 
 
 def _claims(q: Query, position: Passed) -> tuple[int, Argument | None]:
@@ -26,22 +38,25 @@ def _claims(q: Query, position: Passed) -> tuple[int, Argument | None]:
 def _because(
     source: Argument | None, claims: int
 ) -> tuple[Attribute[Argument, Summary], Argument, Summary] | None:
-    part = Summary(claims, None, None, None)
-    return None if source is None else (_summaries.argument_effects, source, part)
+    return None if source is None else (_summaries.argument_effects, source, Summary.part(claims))
 
 
 def _need(q: Query, position: Passed, wanted: int, reason: str) -> bool:
     claims, source = _claims(q, position)
     if wanted & ~claims:
-        q.give_up(reason, because=_because(source, wanted))
+        return q.blame(False, reason, because=_because(source, wanted))
     return True
 
 
 def _write_access(edits: Edits, position: Passed, name: str) -> None:
     """The three exclude one another in the IR, and any two together mean `readnone`."""
+    queued = edits.attributes(position)
+    present = [each for each in _ACCESS_NAMES if each in queued]
+    if present in ([name], ["readnone"]):
+        return
     if is_copied(position) and "byval" not in written(position):
         return
-    names = {name, *(each for each in _ACCESS_NAMES if each in edits.attributes(position))}
+    names = {name, *present}
     strongest = name if len(names) == 1 else "readnone"
     edits.remove(position, *(names - {strongest}))
     edits.add(position, strongest)
@@ -86,7 +101,7 @@ class _CapturesLattice:
     worst = Captures.ALL
 
     def meet(self, a: Captures, b: Captures) -> Captures:
-        return a | b
+        return b if a is self.best else a | b
 
     def join(self, a: Captures, b: Captures) -> Captures:
         return a & b
@@ -103,7 +118,10 @@ class _CapturesLattice:
 
 
 def _write_captures(edits: Edits, position: Passed, captured: Captures) -> None:
-    captured &= written(position).get("captures", Captures.ALL)
+    if "captures" in written(position):
+        if captured == written(position)["captures"]:
+            return
+        captured &= written(position)["captures"]
     if captured == Captures.NONE or not (
         captured == Captures.ALL or edits.module.dialect.uses_nocapture
     ):
@@ -114,11 +132,14 @@ def _write_captures(edits: Edits, position: Passed, captured: Captures) -> None:
 def captures(q: Query, position: Passed) -> Captures:
     """What of the pointer outlives the call; `nocapture` if nothing does."""
     claims, source = _claims(q, position)
-    captured = Captures.NONE
-    for name, bit in _summaries.COMPONENTS.items():
-        if not claims & bit:
-            captured |= q.blame(Captures([name]), "it may be kept", because=_because(source, bit))
-    if not claims & NOT_RETURNED:
-        returned = Captures((), Captures.COMPONENTS)
-        captured |= q.blame(returned, "it may be returned", because=_because(source, NOT_RETURNED))
-    return captured
+    lost = _CAPTURING & ~claims
+    for bit in each_claim(lost):
+        reason = "it may be returned" if bit == NOT_RETURNED else "it may be kept"
+        q.blame(_captured(bit), reason, because=_because(source, bit))
+    return _captured(lost)
+
+
+@cache
+def _captured(lost: int) -> Captures:
+    kept = [name for name, bit in _summaries.COMPONENTS.items() if lost & bit]
+    return Captures(kept, Captures.COMPONENTS if lost & NOT_RETURNED else kept)

@@ -21,10 +21,17 @@ from attributor.attributes import (
     _reachability,
     _reaching,
 )
-from attributor.attributes._accesses import PROVENANCE, Access, PointerInfo, Span
-from attributor.attributes._addresses import Address, object_size, stripped, wrapped
+from attributor.attributes._accesses import PROVENANCE, Access, PointerInfo, Span, claiming
+from attributor.attributes._addresses import (
+    Address,
+    address_of,
+    base_of,
+    object_size,
+    stripped,
+    wrapped,
+)
 from attributor.attributes._positions import brief, describe
-from attributor.attributes._program import intrinsic, is_no_object, trust
+from attributor.attributes._program import attribute_list, intrinsic, is_no_object, trust
 from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.attributes._shape import may_repeat, returns_twice
 from attributor.engine import Query, attribute
@@ -79,7 +86,10 @@ class _Cell(NamedTuple):
 
 
 Contents = frozenset[Held] | None
-_CONTENTS = Choices[Held](16)
+_MAX_HELD = 16
+_CONTENTS = Choices[Held](_MAX_HELD)
+_MADE_ELSEWHERE = (Argument, Call)
+_IN_A_FUNCTION = (Argument, Instruction)
 
 
 @attribute(_CONTENTS)
@@ -95,7 +105,18 @@ def loaded_values(q: Query, load: Load) -> Contents:
         held += [_held(store.value, True)] if _liveness.is_reached(q, store) else []
         if is_intact:
             return Ordered(held)
-    return _CONTENTS.of([*held, *_read(q, load.pointer, 0, load.type, load)])
+    return _CONTENTS.of(held + _read(q, load.pointer, 0, load.type, load))
+
+
+def is_opaque(q: Query, load: Load) -> bool:
+    """Whether `loaded_values` is plainly None, so that a rule need make no node to learn it."""
+    base = base_of(q, load.pointer)
+    if isinstance(base, Argument):
+        stated = attribute_list(q, base)
+        is_open = not (base.function.is_local or "noalias" in stated or "byval" in stated)
+    else:
+        is_open = isinstance(base, GlobalVariable) and not (base.is_local or base.is_constant)
+    return is_open and load not in _last_store.last_stores(q, load.block.function)
 
 
 def _held(value: Value, is_local: bool) -> Held:
@@ -110,15 +131,16 @@ def _is_aligned(layout: DataLayout, access: Instruction, type: Type) -> bool:
     return (access.align or layout.abi_align(type)) >= size
 
 
-def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction) -> Iterator[Held]:
+def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction) -> list[Held]:
     """What is `delta` bytes past a pointer just before an instruction. Gives up if unknown."""
     layout = q.program.data_layout
-    address = stripped(layout, pointer)
+    address = address_of(q, pointer)
+    held: list[Held] = []
     bases = _constants.constants(q, address.base)
     if bases is not None and all(_is_table_or_invalid(q, base, before) for base in bases):
         for base in bases:
-            yield from _from_table(q, stripped(layout, base), address, delta, type)
-        return
+            held += _from_table(q, stripped(layout, base), address, delta, type)
+        return held
     objects = _objects.objects_of(q, pointer)
     if objects is None:
         origin = (_objects.underlying_objects, address.base)
@@ -127,10 +149,10 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
         if is_no_object(q, found, before):
             continue
         info = tracked(q, found, before)
-        if info is None or info.pointers is None:
-            because = (_pointer_info.pointer_info, found, _pointer_info.claiming(PROVENANCE))
+        if info is None:
+            because = (_pointer_info.pointer_info, found, claiming(PROVENANCE))
             q.give_up("not all accesses to the object are known", because=because)
-        offsets = info.pointers.get(pointer, EMPTY)
+        offsets = _pointer_info.offsets_of(q, info, found, pointer)
         if (
             isinstance(before, Call)
             and info.sites
@@ -141,7 +163,8 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
             q.give_up("the offset is not known")
         point = before if offsets is not None and _is_ordered(q, found) else None
         for offset in [None] if offsets is None else [each + delta for each in offsets]:
-            yield from q.require(_cell_contents, _Cell(found, offset, type, point)) or ()
+            held += q.require(_cell_contents, _Cell(found, offset, type, point)) or ()
+    return held
 
 
 def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo | None:
@@ -149,7 +172,7 @@ def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo |
     if isinstance(found, GlobalVariable):
         if not found.is_local or found.externally_initialized or found.section is not None:
             return None
-    elif isinstance(found, Argument | Call):
+    elif isinstance(found, _MADE_ELSEWHERE):
         is_copy = isinstance(found, Argument) and found.has("byval")
         if not is_copy and not q.get(_noalias.noalias, found):
             return None
@@ -158,10 +181,11 @@ def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo |
     elif not isinstance(found, Alloca):
         return None
     info = q.get(_pointer_info.pointer_info, found)
-    if info.escapes is None or (info.escapes and before is None):
+    if info.escapes is None:
         return None
-    if before and any(_reachability.may_follow(q, escape, before) for escape in info.escapes):
-        return None
+    for escape in info.escapes:
+        if before is None or _reachability.may_follow(q, escape, before):
+            return None
     return info
 
 
@@ -258,25 +282,33 @@ def _known(q: Query, constant: Constant | None) -> Held:
 @attribute(_CONTENTS, name="contents")
 def _cell_contents(q: Query, cell: _Cell) -> Contents:
     """What some memory may hold, given that the object's pointer info has all its writes."""
-    found: Contents = EMPTY
+    found: dict[Held, None] = {}
     for write in _writes(q, cell):
+        held: Iterable[Held] = ()
         if write is None:
-            found = _CONTENTS.meet(found, Ordered(_at_first(q, cell)))
-        elif _liveness.can_touch(q, write.site, cell.object) and (
-            write.span is None or _liveness.can_touch(q, write.span.instruction, cell.object)
-        ):
+            held = _at_first(q, cell)
+        elif _is_live(q, write, cell.object):
             q.at = write.span.instruction if write.span else write.site
-            found = _CONTENTS.meet(found, Ordered(_written(q, write, cell)))
-        if found is None:
+            held = _written(q, write, cell)
+        for each in held:
+            found[each] = None
+        if len(found) > _MAX_HELD:
             q.give_up("too many values are stored there")
-    return found
+    return Ordered(found)
+
+
+def _is_live(q: Query, write: Access, found: Value) -> bool:
+    site, _, span = write
+    return _liveness.can_touch(q, site, found) and (
+        span is None or span.instruction is site or _liveness.can_touch(q, span.instruction, found)
+    )
 
 
 def _writes(q: Query, cell: _Cell) -> Iterable[Access | None]:
     size = q.program.data_layout.store_size(cell.type)
     if not size:
         q.give_up("its size is not known")
-    if cell.before and cell.offset is not None and isinstance(cell.object, Argument | Instruction):
+    if cell.before and cell.offset is not None and isinstance(cell.object, _IN_A_FUNCTION):
         place = _reaching.Bytes(cell.object, cell.offset, size)
         return _reaching.writes_seen_by(q, place, cell.before)
     info = q.require(_pointer_info.pointer_info, cell.object)
@@ -299,7 +331,7 @@ def _at_first(q: Query, cell: _Cell) -> Iterator[Held]:
             offsets = _strided(q, found, 0, stride, cell.type)
         yield from _initially(q, found, offsets, cell.type)
     elif isinstance(found, Argument):
-        yield from _at_calls(q, found, cell)
+        yield from q.require(_left_by_callers, _Cell(found, cell.offset, cell.type, None)) or ()
     else:
         kind = (
             _allocations.kind(q, found) if isinstance(found, Call) else {"alloc", "uninitialized"}
@@ -312,18 +344,26 @@ def _at_first(q: Query, cell: _Cell) -> Iterator[Held]:
             q.give_up("it is not known what the new memory holds")
 
 
-def _at_calls(q: Query, argument: Argument, cell: _Cell) -> Iterator[Held]:
+@attribute(_CONTENTS, name="contents_at_entry")
+def _left_by_callers(q: Query, cell: _Cell) -> Contents:
+    """What the memory behind an argument may hold when its function starts."""
+    argument = q.at = cell.object
+    assert isinstance(argument, Argument)
     edges = _calls.known_callers(q, argument.function)
     if edges is None or cell.offset is None:
         q.give_up("it is not known what callers leave there")
     trust(q, argument.function)
+    found: dict[Held, None] = {}
     for edge in edges:
         q.at = edge.call
         if not edge.is_exact:
             q.give_up("it is called back, or with another signature")
         passed = edge.call.operands[argument.index]
         for held in _read(q, passed, cell.offset, cell.type, edge.call):
-            yield Held(held.value)
+            found[Held(held.value)] = None
+        if len(found) > _MAX_HELD:
+            q.give_up("too many values are stored there")
+    return Ordered(found)
 
 
 def _written(q: Query, write: Access, cell: _Cell) -> Iterator[Held]:

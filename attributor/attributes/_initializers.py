@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal
 
 from attributor.ir import (
@@ -88,11 +90,11 @@ def _member_at(
     """The one member that holds some bytes, and their offset in it."""
     type = constant.type
     if isinstance(type, StructType):
-        starts = [layout.field_offset(type, index) for index in range(len(type.fields))]
-        index = max((n for n, start in enumerate(starts) if start <= offset), default=-1)
+        start_of = partial(layout.field_offset, type)
+        index = bisect_right(range(len(type.fields)), offset, key=start_of) - 1
         if index < 0:
             return None
-        offset -= starts[index]
+        offset -= start_of(index)
     elif isinstance(type, ArrayType | VectorType):
         stride = layout.alloc_size(type.element)
         if not stride or (

@@ -2,70 +2,112 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from attributor.attributes import _flags, _memory
-from attributor.attributes._addresses import Address, stripped
+from attributor.attributes._addresses import Address, address_of
 from attributor.attributes._program import intrinsic
-from attributor.engine import Query
+from attributor.attributes._shape import block_order
+from attributor.engine import Input, Query
 from attributor.ir import (
+    READ,
     WRITE,
     Alloca,
     Argument,
+    Block,
     Call,
+    CatchPad,
+    CatchRet,
     DataLayout,
+    Fence,
+    Function,
     GlobalVariable,
-    Instruction,
     Load,
     MemoryAccess,
+    MemoryEffects,
     Store,
+    VAArg,
 )
 
 _WINDOW = 24
-_HARMLESS_WRITES = ("inaccessiblemem", "target_mem0", "target_mem1")
+_HARMLESS = MemoryEffects.of(
+    dict.fromkeys(("inaccessiblemem", "target_mem0", "target_mem1"), READ | WRITE), READ
+)
 _OVERWRITING = ("memcpy.", "memmove.", "memset.", "lifetime.")
-_MAY_WRITE = ("fence", "va_arg", "catchpad", "catchret", "atomicrmw", "cmpxchg")
+_TOUCHING = (MemoryAccess, Call, Fence, VAArg, CatchPad, CatchRet)
+_APART_FROM_SLOTS = (Alloca, Argument, GlobalVariable)
+
+
+class _Recent(NamedTuple):
+    """The stores and calls that a load may look back over, the last first."""
+
+    instruction: Store | Call
+    time: int
+    rest: _Recent | None
 
 
 def last_store(q: Query, load: Load) -> tuple[Store, bool] | None:
     """The store, and whether the calls in between are sure to leave its value there."""
-    layout = q.program.data_layout
-    size = layout.store_size(load.type)
-    if load.ordering is not None or size is None:
-        return None
-    address = stripped(layout, load.pointer)
+    found = last_stores(q, load.block.function).get(load)
+    return found and (found[0], all(_leaves_memory(q, call) for call in found[1]))
+
+
+@Input
+def last_stores(q: Query, function: Function) -> Mapping[Load, tuple[Store, Sequence[Call]]]:
+    """For each load that has such a store: the store, and the calls in between."""
+    found = {}
+    ends: dict[Block, tuple[int, _Recent]] = {}
+    for block in block_order(q, function):
+        time, recent = 0, None
+        if ends and len(sources := block.predecessors) == 1:
+            time, recent = ends.get(sources[0], (0, None))
+        for each in block.instructions:
+            time += 1
+            if not isinstance(each, _TOUCHING):
+                continue
+            if isinstance(each, Call):
+                hides = not recent or intrinsic(each).startswith(_OVERWRITING)
+                recent = None if hides else _Recent(each, time, recent)
+            elif not isinstance(each, MemoryAccess) or each.volatile or each.ordering:
+                recent = None
+            elif isinstance(each, Store):
+                recent = _Recent(each, time, recent)
+            elif not isinstance(each, Load):
+                recent = None
+            elif recent and (stored := _look_back(q, each, time, recent)):
+                found[each] = stored
+        if recent and _is_near(recent, time):
+            ends[block] = (time, recent)
+    return found
+
+
+def _is_near(recent: _Recent, time: int) -> bool:
+    return time - recent.time <= _WINDOW
+
+
+def _look_back(
+    q: Query, load: Load, time: int, recent: _Recent | None
+) -> tuple[Store, Sequence[Call]] | None:
     calls: list[Call] = []
-    for earlier in _before(load):
-        if isinstance(earlier, Store) and not earlier.volatile and earlier.ordering is None:
-            target = stripped(layout, earlier.pointer)
-            is_same = earlier.pointer is load.pointer or (
-                target.base is address.base and None is not target.constant == address.constant
-            )
-            if is_same and earlier.value.type is load.type:
-                return earlier, all(_leaves_memory(q, call) for call in calls)
-            if not _are_apart(layout, address, size, target, earlier):
-                return None
-        elif isinstance(earlier, Call):
-            if intrinsic(earlier).startswith(_OVERWRITING):
-                return None
+    while recent and _is_near(recent, time):
+        earlier, _, recent = recent
+        if isinstance(earlier, Call):
             calls.append(earlier)
-        elif earlier.opcode in _MAY_WRITE or (
-            isinstance(earlier, MemoryAccess) and (earlier.volatile or earlier.ordering)
-        ):
+            continue
+        layout = q.program.data_layout
+        size = layout.store_size(load.type)
+        if size is None:
+            return None
+        address, target = address_of(q, load.pointer), address_of(q, earlier.pointer)
+        is_same = earlier.pointer is load.pointer or (
+            target.base is address.base and None is not target.constant == address.constant
+        )
+        if is_same and earlier.value.type is load.type:
+            return earlier, calls
+        if not _are_apart(layout, address, size, target, earlier):
             return None
     return None
-
-
-def _before(instruction: Instruction) -> Iterator[Instruction]:
-    for _ in range(_WINDOW):
-        previous = instruction.previous
-        if previous is None:
-            sources = instruction.block.predecessors
-            if len(sources) != 1:
-                return
-            previous = sources[0].terminator
-        yield previous
-        instruction = previous
 
 
 def _are_apart(layout: DataLayout, read: Address, size: int, target: Address, store: Store) -> bool:
@@ -74,14 +116,14 @@ def _are_apart(layout: DataLayout, read: Address, size: int, target: Address, st
         if read.constant is None or target.constant is None or written is None:
             return False
         return read.constant + size <= target.constant or target.constant + written <= read.constant
-    bases = (read.base, target.base)
-    if any(isinstance(base, Alloca) for base in bases):
-        return all(isinstance(base, Alloca | Argument | GlobalVariable) for base in bases)
-    return all(isinstance(base, GlobalVariable) and base.is_local for base in bases)
+    if isinstance(read.base, Alloca):
+        return isinstance(target.base, _APART_FROM_SLOTS)
+    if isinstance(target.base, Alloca):
+        return isinstance(read.base, _APART_FROM_SLOTS)
+    return all(
+        isinstance(base, GlobalVariable) and base.is_local for base in (read.base, target.base)
+    )
 
 
 def _leaves_memory(q: Query, call: Call) -> bool:
-    effects = _memory.of_call(q, call)[0]
-    for location in _HARMLESS_WRITES:
-        effects = effects.with_(location, 0)
-    return not effects.access() & WRITE and _flags.never_synchronizes(q, call)
+    return _memory.of_call(q, call)[0] <= _HARMLESS and _flags.never_synchronizes(q, call)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from attributor.attributes import (
     _allocations,
@@ -11,14 +12,16 @@ from attributor.attributes import (
     _liveness,
     _objects,
     _pointer_info,
+    _pointer_uses,
     _summaries,
 )
-from attributor.attributes._accesses import NO_READ, NO_READ_PROVENANCE, NO_WRITE, allowed
+from attributor.attributes._accesses import NO_READ_PROVENANCE, allowed, claiming, each_claim
+from attributor.attributes._addresses import base_of
 from attributor.attributes._declare import functions
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, written
-from attributor.attributes._program import intrinsic, is_copied, is_no_object, stated
-from attributor.engine import Query, attribute
+from attributor.attributes._program import body, intrinsic, is_copied, is_no_object, stated, trust
+from attributor.engine import Input, Query, attribute
 from attributor.errors import AttributorError
 from attributor.ir import (
     READ,
@@ -37,8 +40,6 @@ from attributor.ir import (
     MemoryAccess,
     MemoryEffects,
     PointerType,
-    Store,
-    Type,
     VAArg,
     Value,
 )
@@ -50,6 +51,8 @@ _ACCESS_NAMES = ("none", "read", "write", "readwrite")
 _DENIALS = {READ: "read of", WRITE: "write of", _BOTH: "access to"}
 _HARMLESS_BUNDLES = ("ptrauth", "kcfi", "convergencectrl")
 _READING_BUNDLES = ("deopt", "funclet")
+_TOUCHING = (MemoryAccess, Call, Fence, VAArg, CatchPad, CatchRet)
+_USES_ARGUMENT = {READ: "it reads through an argument", WRITE: "it writes through an argument"}
 
 
 def _by_access(*locations: str) -> list[MemoryEffects]:
@@ -68,10 +71,10 @@ class _Effects:
     worst = _ALL
 
     def meet(self, a: MemoryEffects, b: MemoryEffects) -> MemoryEffects:
-        return a | b
+        return b if a is _NONE or a is b else a | b
 
     def join(self, a: MemoryEffects, b: MemoryEffects) -> MemoryEffects:
-        return a & b
+        return b if a is _ALL or a is b else a & b
 
     def describe(self, value: MemoryEffects) -> str:
         default = value.access("other")
@@ -114,6 +117,8 @@ def stated_effects(q: Query, position: Function | Call) -> MemoryEffects:
 
 def bundle_effects(call: Call) -> MemoryEffects:
     """What a call's operand bundles may do on top of its callee."""
+    if not call.bundles:
+        return _NONE
     tags = [tag for tag, _ in call.bundles if tag not in _HARMLESS_BUNDLES]
     if not tags or intrinsic(call) == "assume":
         return _NONE
@@ -121,10 +126,63 @@ def bundle_effects(call: Call) -> MemoryEffects:
 
 
 def _write_back(edits: Edits, position: Function | Call, effects: MemoryEffects) -> None:
-    effects = edits.module.dialect.expressible(effects)
-    effects &= written(position).get("memory", _ALL)
+    old = written(position).get("memory", _ALL)
+    if effects == old:
+        return
+    effects = edits.module.dialect.expressible(effects) & old
     if effects != _ALL:
         edits.add(position, "memory", effects)
+
+
+class _Accesses(NamedTuple):
+    """Ordinary loads, stores or atomic updates of one kind, at offsets from one pointer."""
+
+    base: Value
+    access: int
+    instructions: list[Instruction]
+
+
+class _Called(NamedTuple):
+    """A call, with the position that its effects are read from and the pointers that it passes."""
+
+    call: Call
+    source: Function | Call
+    limit: MemoryEffects
+    pointers: Sequence[tuple[int, Value, Argument | None]]  # operand, base, `plain_formal`
+
+
+@Input
+def _footprint(q: Query, function: Function) -> Sequence[_Accesses | _Called | Instruction]:
+    """What in a body may touch memory other than its own stack slots."""
+    parts: list[_Accesses | _Called | Instruction] = []
+    groups: dict[tuple[Value, int], _Accesses] = {}
+    for block in body(q, function):
+        for each in block.instructions:
+            if not isinstance(each, _TOUCHING):
+                continue
+            if isinstance(each, MemoryAccess) and not each.volatile and each.ordering is None:
+                key = (base_of(q, each.pointer), _pointer_uses.access_of(each))
+                if key in groups:
+                    groups[key].instructions.append(each)
+                elif not isinstance(key[0], Alloca):
+                    groups[key] = _Accesses(*key, [each])
+                    parts.append(groups[key])
+            elif isinstance(each, Call) and each.tail != "musttail":
+                parts.append(each if _flags.is_volatile(each) else _called(q, each))
+            else:
+                parts.append(each)
+    return parts
+
+
+def _called(q: Query, call: Call) -> _Called:
+    pointers = []
+    for index, value in enumerate(call.arguments):
+        if value.type.holds_pointer and not isinstance(base := base_of(q, value), Alloca):
+            pointers.append((index, base, _summaries.plain_formal(q, call, index)))
+    callee = call.callee
+    if isinstance(callee, Function) and _calls.is_plain(q, call):
+        return _Called(call, callee, stated_effects(q, call), pointers)
+    return _Called(call, call, _ALL, pointers)
 
 
 @attribute(_Effects(), known=stated_effects, positions=functions, manifest=_write_back)
@@ -132,48 +190,47 @@ def memory(q: Query, position: Function | Call) -> MemoryEffects:
     """The memory that the function may read and write, by location."""
     if isinstance(position, Call):
         return _of_callees(q, position)
+    trust(q, position)
     effects = _NONE
-    for instruction in _liveness.live_instructions(q, position):
-        if isinstance(instruction, MemoryAccess | Call | Fence | VAArg | CatchPad | CatchRet):
-            effects |= _apart_from_arguments(q, instruction)
+    for part in _footprint(q, position):
+        if isinstance(part, _Accesses):
+            found = _of_accesses(q, part)
+        elif isinstance(part, _Called):
+            found = _of_called(q, part) if _liveness.is_reached(q, part.call) else _NONE
+        else:
+            found = _of_unusual(q, part) if _liveness.is_reached(q, part) else _NONE
+        if found is not _NONE and not found <= effects:
+            effects |= found
+            if effects >= _NOT_ARGUMENTS:
+                break
     # Memory reached through a pointer of unknown origin counts as "other" above.
     unknown = effects.access("other")
     if position.function_type.variadic:
         effects |= q.blame(_ARGUMENTS[unknown], "it may use its variable arguments", at=position)
     for argument in position.arguments:
-        effects |= _through_argument(q, argument, unknown)
+        if isinstance(argument.type, PointerType):
+            effects |= _through_argument(q, argument, unknown)
+        elif unknown and argument.type.holds_pointer:
+            reason = "it may use a pointer inside an argument"
+            effects |= q.blame(_ARGUMENTS[unknown], reason, at=argument)
     return effects
 
 
 def _through_argument(q: Query, argument: Argument, unknown: int) -> MemoryEffects:
-    if not isinstance(argument.type, PointerType):
-        access = unknown if holds_pointer(argument.type) else 0
-        return q.blame(_ARGUMENTS[access], "it may use a pointer inside an argument", at=argument)
     if is_copied(argument) and not argument.has("byval"):
         return q.blame(_ARGUMENTS[_BOTH], "the call itself clobbers this memory", at=argument)
     claims = q.get(_pointer_info.pointer_info, argument).claims
-    limit = allowed(_summaries.stated_claims(q, argument))
-    effects = _NONE
-    for access, claim, verb in ((READ, NO_READ, "reads"), (WRITE, NO_WRITE, "writes")):
-        if not claims & claim:
-            part, reason = claim, f"it {verb} through an argument"
-        elif not claims & NO_READ_PROVENANCE and unknown & access:
+    listed = allowed(claims)
+    accesses = listed if claims & NO_READ_PROVENANCE else listed | unknown
+    if accesses:
+        accesses &= allowed(_summaries.stated_claims(q, argument))
+    for access in each_claim(accesses):
+        part, reason = access, _USES_ARGUMENT[access]
+        if not listed & access:
             part, reason = NO_READ_PROVENANCE, "it may use an escaped copy of an argument"
-        else:
-            continue
-        because = (_pointer_info.pointer_info, argument, _pointer_info.claiming(part))
-        effects |= q.blame(_ARGUMENTS[access & limit], reason, at=argument, because=because)
-    return effects
-
-
-def holds_pointer(type: Type) -> bool:
-    pending, seen = [type], {type}
-    for current in pending:
-        if isinstance(current, PointerType):
-            return True
-        pending += [inner for inner in current.contained if inner not in seen]
-        seen.update(current.contained)
-    return False
+        because = (_pointer_info.pointer_info, argument, claiming(part))
+        q.blame(_ARGUMENTS[access], reason, at=argument, because=because)
+    return _ARGUMENTS[accesses]
 
 
 def _of_callees(q: Query, call: Call) -> MemoryEffects:
@@ -199,8 +256,47 @@ def of_call(q: Query, call: Call) -> tuple[MemoryEffects, Function | Call]:
     return q.get(memory, call), call
 
 
-def _apart_from_arguments(q: Query, instruction: Instruction) -> MemoryEffects:
+def _is_accounted_for(q: Query, base: Value) -> bool:
+    """Whether it is an argument whose pointer info lists all that is done through it."""
+    if not isinstance(base, Argument) or not isinstance(base.type, PointerType):
+        return False
+    return bool(q.get(_pointer_info.pointer_info, base).claims & NO_READ_PROVENANCE)
+
+
+def _of_accesses(q: Query, group: _Accesses) -> MemoryEffects:
+    if not _is_accounted_for(q, group.base):
+        for instruction in group.instructions:
+            if _liveness.is_reached(q, instruction):
+                q.at = instruction
+                return _through(q, instruction, group.base, group.access)
+    return _NONE
+
+
+def _of_called(q: Query, part: _Called) -> MemoryEffects:
+    call, source, limit, pointers = part
+    q.at = call
+    called = q.get(memory, source)
+    if limit is not _ALL:
+        called &= limit
+    effects = q.blame(called & _NOT_ARGUMENTS, "it makes a call", because=(memory, source))
+    if effects == _NOT_ARGUMENTS:  # which counts for every argument that has escaped
+        return effects
+    for index, base, formal in pointers:
+        if _is_accounted_for(q, base):
+            continue
+        if not isinstance(base.type, PointerType):
+            access = called.access("argmem")
+        elif formal is None:
+            access = allowed(_summaries.at_call(q, CallArgument(call, index))[0].claims)
+        else:
+            access = allowed(q.get(_summaries.argument_effects, formal).claims)
+        effects |= _through(q, call, base, access, called)
+    return effects
+
+
+def _of_unusual(q: Query, instruction: Instruction) -> MemoryEffects:
     """What an instruction does to memory, but for what the arguments' pointer info lists."""
+    q.at = instruction
     if _flags.is_ordered(instruction) or isinstance(instruction, CatchPad | CatchRet):
         return q.blame(_NOT_ARGUMENTS, "it orders the accesses of other code")
     effects = _NONE
@@ -210,49 +306,31 @@ def _apart_from_arguments(q: Query, instruction: Instruction) -> MemoryEffects:
         # LLVM hoists a call that only reads out of a loop, even one that waits for another thread.
         effects |= q.blame(_INACCESSIBLE[WRITE], "it may poll what another thread writes")
     if isinstance(instruction, Call):
-        called, source = of_call(q, instruction)
-        effects |= q.blame(called & _NOT_ARGUMENTS, "it makes a call", because=(memory, source))
+        effects |= _of_called(q, _called(q, instruction))
         if instruction.tail == "musttail" and instruction.function_type.variadic:
-            forwarded = _ARGUMENTS[called.access("argmem")]
+            forwarded = _ARGUMENTS[of_call(q, instruction)[0].access("argmem")]
             effects |= q.blame(forwarded, "it forwards its variable arguments")
-        for pointer, access in _passed_pointers(q, instruction, called.access("argmem")):
-            effects |= _through(q, instruction, pointer, access, called)
     elif isinstance(instruction, MemoryAccess):
-        effects |= _through(q, instruction, instruction.pointer, access_of(instruction), effects)
+        access = _pointer_uses.access_of(instruction)
+        effects |= _through(q, instruction, instruction.pointer, access, effects)
     elif isinstance(instruction, VAArg):
         effects |= _through(q, instruction, instruction.pointer, _BOTH)
         effects |= q.blame(_OTHER[READ], "it reads variable arguments")
     return effects
 
 
-def access_of(instruction: MemoryAccess) -> int:
-    if isinstance(instruction, Load):
-        return READ
-    return WRITE if isinstance(instruction, Store) else _BOTH
-
-
-def _passed_pointers(q: Query, call: Call, limit: int) -> Iterator[tuple[Value, int]]:
-    for index, value in enumerate(call.arguments):
-        if not isinstance(value.type, PointerType):
-            if limit and holds_pointer(value.type):
-                yield value, limit
-        elif not isinstance(value, Alloca):
-            yield value, _summaries.access_during_call(q, CallArgument(call, index))
-
-
 def _through(
     q: Query, user: Instruction, pointer: Value, access: int, besides: MemoryEffects = _NONE
 ) -> MemoryEffects:
     """`besides` is what else the user does. If that hints at a volatile access, null is memory."""
-    if not access or isinstance(pointer, Alloca):
+    if not access:
         return _NONE
     objects = _objects.objects_of(q, pointer) if isinstance(pointer.type, PointerType) else None
     if objects is None:
         return q.blame(_OTHER[access], "it uses a pointer of unknown origin")
-    is_allocator = isinstance(user, Call) and bool(_allocations.kind(q, user))
-    effects, may_be_volatile = (
-        _NONE,
-        besides.access("inaccessiblemem") == _BOTH and not is_allocator,
+    effects = _NONE
+    may_be_volatile = besides.access("inaccessiblemem") == _BOTH and not (
+        isinstance(user, Call) and _allocations.kind(q, user)
     )
     for found in objects:
         match found:
@@ -275,7 +353,7 @@ def _through(
 
 def _through_escaped_copy(q: Query, argument: Argument, access: int) -> MemoryEffects:
     """An access can be traced back to an argument whose pointer info has lost sight of it."""
-    if not q.get(_pointer_info.pointer_info, argument).is_escaped:
+    if _is_accounted_for(q, argument):
         return _NONE
     limit = allowed(_summaries.stated_claims(q, argument))
     return q.blame(_ARGUMENTS[access & limit], "it may use an escaped copy of an argument")

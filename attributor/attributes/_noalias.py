@@ -11,12 +11,29 @@ from attributor.attributes import (
     _sources,
     _summaries,
 )
-from attributor.attributes._accesses import NO_READ, NO_WRITE, NOT_STORED, PROVENANCE
+from attributor.attributes._accesses import (
+    NO_READ,
+    NO_WRITE,
+    NOT_STORED,
+    PROVENANCE,
+    PointerInfo,
+    claiming,
+)
+from attributor.attributes._addresses import base_of
 from attributor.attributes._declare import pointers_in_signatures, value_flag_attribute
 from attributor.attributes._positions import CallArgument, Position, Result
 from attributor.attributes._program import is_copied, is_no_object, null_is_valid, trust
 from attributor.engine import Query
-from attributor.ir import Argument, Call, ConstantNull, GlobalValue, PointerType
+from attributor.ir import (
+    Alloca,
+    Argument,
+    Call,
+    Constant,
+    ConstantNull,
+    GlobalValue,
+    PointerType,
+    Value,
+)
 
 _UNTOUCHED = NO_READ | NO_WRITE
 
@@ -70,7 +87,7 @@ def _is_fresh(q: Query, result: Result) -> bool:
         q.at = found
         q.require(noalias, found)
         if q.get(_pointer_info.pointer_info, found).is_escaped:
-            because = (_pointer_info.pointer_info, found, _pointer_info.claiming(PROVENANCE))
+            because = (_pointer_info.pointer_info, found, claiming(PROVENANCE))
             q.give_up("a copy of the pointer escapes", at=found, because=because)
     return True
 
@@ -85,14 +102,22 @@ def _is_passed_alone(q: Query, passed: CallArgument) -> bool:
         if is_no_object(q, found, call):
             continue
         info = None if isinstance(found, GlobalValue) else _contents.tracked(q, found, call)
-        if info is None or info.pointers is None:
+        if info is None:
             q.give_up("other pointers to the object may exist", at=found)
         if not info.claims & NOT_STORED:
             q.give_up("a copy of the pointer is in memory", at=found)
         for index, operand in enumerate(call.operands):
-            if index != passed.index and operand in info.pointers:
+            if index != passed.index and _may_be_based_on(q, operand, found, info):
                 _check_sharing(q, passed, index)
     return True
+
+
+def _may_be_based_on(q: Query, operand: Value, found: Value, info: PointerInfo) -> bool:
+    if info.pointers is not None:
+        return operand in info.pointers
+    base = base_of(q, operand)
+    is_another = base is not found and isinstance(base, Alloca | Argument | Constant)
+    return isinstance(operand.type, PointerType) and not is_another
 
 
 def _check_sharing(q: Query, passed: CallArgument, index: int) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from attributor.attributes import _calls, _contents, _sources
-from attributor.attributes._addresses import step, stripped
+from attributor.attributes._addresses import base_of, step_of
 from attributor.attributes._declare import pointers_in_signatures
 from attributor.attributes._positions import Position, Result
 from attributor.attributes._program import doubt, is_copied, stated_of_value
@@ -15,8 +15,10 @@ from attributor.ir import (
     Call,
     Constant,
     ConstantNull,
+    Function,
     GlobalAlias,
     GlobalValue,
+    GlobalVariable,
     Load,
     PointerType,
     Poison,
@@ -26,14 +28,15 @@ from attributor.ir import (
 
 Objects = frozenset[Value] | None
 _OBJECTS = Choices[Value](16)
+_PLAIN = (Alloca, Argument, GlobalVariable, ConstantNull, Function)
 
 
 def objects_of(q: Query, position: Position) -> Objects:
     """`underlying_objects`, without a node where the instructions alone give the answer."""
     if isinstance(position, Value):
-        position = stripped(q.program.data_layout, position).base
-        if isinstance(position, Alloca | Argument | ConstantNull):
-            return Ordered([position])
+        position = base_of(q, position)
+        if isinstance(position, _PLAIN):
+            return frozenset([position])
     return q.get(underlying_objects, position)
 
 
@@ -45,7 +48,7 @@ def underlying_objects(q: Query, position: Position) -> Objects:
     """
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
-    if isinstance(position, Value) and (moved := step(q.program.data_layout, position)):
+    if isinstance(position, Value) and (moved := step_of(q, position)):
         return objects_of(q, moved.base)
     match position:
         case GlobalAlias() if q.program.is_final(position):

@@ -7,16 +7,18 @@ ones: were that deduced, learning of a write would remove others, which is not m
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from attributor.attributes import _pointer_info
-from attributor.attributes._accesses import Access
-from attributor.attributes._addresses import stripped
+from attributor.attributes._accesses import Access, SetsByKey
+from attributor.attributes._addresses import address_of
 from attributor.attributes._program import intrinsic
-from attributor.attributes._sets import EMPTY, Choices, Ordered
+from attributor.attributes._sets import EMPTY, Choices
 from attributor.attributes._shape import block_order, dominators, index_in_block, may_repeat
-from attributor.engine import Input, Map, Query, attribute
+from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     READ,
     WRITE,
@@ -33,7 +35,8 @@ from attributor.ir import (
 Write = Instruction | None  # None stands for what the object holds at first
 Writes = frozenset[Write] | None
 _WRITES = Choices[Write](16)
-_AT_FIRST: frozenset[Write] = Ordered([None])
+_AT_FIRST: frozenset[Write] = frozenset([None])
+_Sites = dict[Instruction, None]
 
 
 class Bytes(NamedTuple):
@@ -48,45 +51,50 @@ class _Tree(NamedTuple):
     start: dict[Block, int]
     end: dict[Block, int]
     frontier: dict[Block, list[Block]]
+    sources: dict[Block, list[int]]  # the sorted numbers of the predecessors, if there are several
 
 
 @Input
 def _tree(q: Query, function: Function) -> _Tree:
     order = block_order(q, function)
-    tree = _Tree({}, {}, {block: [] for block in order})
-    parent = dominators(q, function).immediate
+    immediate = dominators(q, function).immediate if len(order) > 1 else lambda _: None
+    parent = {block: immediate(block) for block in order}
     sizes = dict.fromkeys(order, 1)
-    for block in reversed(list(order)):
-        if above := parent(block):
+    for block, above in reversed(parent.items()):
+        if above is not None:
             sizes[above] += sizes[block]
-    free: dict[Block, int] = {}
-    for block in order:
-        above = parent(block)
-        tree.start[block] = free[above] if above else 0
-        tree.end[block], free[block] = tree.start[block] + sizes[block], tree.start[block] + 1
-        if above:
-            free[above] = tree.end[block]
-        for source in block.predecessors:
-            runner: Block | None = source
-            while runner in order and runner is not above and runner is not None:
-                if tree.frontier[runner][-1:] == [block]:
-                    break
-                tree.frontier[runner].append(block)
-                runner = parent(runner)
+    tree = _Tree({}, {}, {}, {})
+    free: dict[Block | None, int] = {None: 0}
+    for block, above in parent.items():
+        start = tree.start[block] = free[above]
+        tree.end[block] = free[above] = start + sizes[block]
+        free[block] = start + 1
+    for block, above in parent.items():
+        sources = [source for source in block.predecessors if source in order]
+        if len(sources) > 1:
+            tree.sources[block] = sorted([tree.start[source] for source in sources])
+            for source in sources:
+                runner: Block | None = source
+                while runner is not above and runner is not None:
+                    frontier = tree.frontier.setdefault(runner, [])
+                    if frontier and frontier[-1] is block:
+                        break
+                    frontier.append(block)
+                    runner = parent[runner]
     return tree
 
 
 class _State:
-    """The writes that can be seen at some point: its own, and those of the states before it."""
+    """The writes that can be seen at some point: its own, and those that flow into it."""
 
-    __slots__ = ("before", "writes")
+    __slots__ = ("after", "writes")
 
     def __init__(self, writes: Writes) -> None:
         self.writes = writes
-        self.before: list[_State] = []
+        self.after: list[_State] = []
 
 
-@attribute(Map[Instruction, Writes](_WRITES))
+@attribute(SetsByKey(_WRITES))
 def reaching_writes(q: Query, place: Bytes) -> Mapping[Instruction, Writes] | None:
     """For each instruction that reads the bytes, the writes that can come last before it."""
     info = q.require(_pointer_info.pointer_info, place.object)
@@ -94,95 +102,120 @@ def reaching_writes(q: Query, place: Bytes) -> Mapping[Instruction, Writes] | No
     writes = info.overlapping(WRITE, place.offset, place.size)
     if reads is None or writes is None:
         q.give_up("it has too many accesses at unknown offsets")
-    writers = Ordered(write.site for write in writes)
-    states, seen = _link(q, place, writers, {read.site for read in reads})
-    changed = True
-    while changed:
-        changed = False
-        for state in states:
-            old = state.writes
-            for earlier in state.before:
-                state.writes = _WRITES.meet(state.writes, earlier.writes)
-            changed |= state.writes != old
+    order = block_order(q, place.object.function)
+    readers = dict.fromkeys([read.site for read in reads if read.site.block in order])
+    if not readers or not writes:
+        return dict.fromkeys(readers, _AT_FIRST)
+    states, seen = _link(q, place, dict.fromkeys([write.site for write in writes]), readers)
+    pending = deque(states)
+    while pending:
+        state = pending.popleft()
+        for later in state.after:
+            if (merged := _WRITES.meet(later.writes, state.writes)) != later.writes:
+                later.writes = merged
+                pending.append(later)
     return {reader: state.writes for reader, state in seen.items()}
 
 
-def writes_seen_by(q: Query, place: Bytes, reader: Instruction) -> Iterator[Access | None]:
+def writes_seen_by(q: Query, place: Bytes, reader: Instruction) -> list[Access | None]:
     """The writes whose bytes a reader may see; None for the first contents. Gives up if many."""
     sites = (q.require(reaching_writes, place) or {}).get(reader, EMPTY)
     if sites is None:
         q.give_up("too many writes reach it")
-    info = q.require(_pointer_info.pointer_info, place.object)
+    listed = q.require(_pointer_info.pointer_info, place.object).sites
+    writes: list[Access | None] = []
     for site in sites:
         if site is None:
-            yield None
-        elif (
-            spans := None if info.sites is None else info.sites.get((site, WRITE), EMPTY)
-        ) is None:
-            yield Access(site, WRITE, None)
+            writes.append(None)
+        elif listed is None or (spans := listed.get((site, WRITE), EMPTY)) is None:
+            writes.append(Access(site, WRITE, None))
         else:
-            near = (span for span in spans if span.overlaps(place.offset, place.size))
-            yield from (Access(site, WRITE, span) for span in near)
+            near = [span for span in spans if span.overlaps(place.offset, place.size)]
+            writes += [Access(site, WRITE, span) for span in near]
+    return writes
 
 
-def _merge_points(tree: _Tree, blocks: Iterable[Block]) -> Iterable[Block]:
-    merges: dict[Block, None] = {}
-    pending = list(dict.fromkeys(blocks))
+def _merge_points(q: Query, tree: _Tree, writes: _Sites, readers: _Sites) -> dict[Block, _State]:
+    pending = list(dict.fromkeys([site.block for site in writes]))
+    order = block_order(q, pending[0].function)
+    last = max([order[reader.block] for reader in readers])
+    merges: dict[Block, _State] = {}
     for block in pending:
         for merge in tree.frontier.get(block, ()):
-            if merge not in merges:
-                merges[merge] = None
+            # A merge that leads to no reader is often an exit, with an edge from every block.
+            if merge not in merges and (order[merge] <= last or may_repeat(q, merge)):
+                merges[merge] = _State(EMPTY)
                 pending.append(merge)
     return merges
 
 
 def _link(
-    q: Query, place: Bytes, writes: frozenset[Instruction], readers: set[Instruction]
+    q: Query, place: Bytes, writes: _Sites, readers: _Sites
 ) -> tuple[list[_State], dict[Instruction, _State]]:
-    """The states in an order that suits their flow, and the one that each reader sees."""
+    """The states that have a write of their own, and the state that each reader sees."""
     tree = _tree(q, place.object.function)
-    order = block_order(q, place.object.function)
-    last = max((order.get(reader.block, 0) for reader in readers), default=0)
-    # A merge that leads to no reader is often a shared exit, with an edge from every block.
-    merges = {
-        block: _State(EMPTY)
-        for block in _merge_points(tree, (site.block for site in writes))
-        if order[block] <= last or may_repeat(q, block)
-    }
+    merges = _merge_points(q, tree, writes, readers)
     sites: dict[Block, list[Instruction]] = {block: [] for block in merges}
-    feeds: dict[Block, list[_State]] = {}
-    for merge, state in merges.items():
-        for source in merge.predecessors:
-            sites.setdefault(source, [])
-            feeds.setdefault(source, []).append(state)
     for site in readers | writes:
-        sites.setdefault(site.block, []).append(site)
-    states, seen = [], {}
-    open_blocks = [(len(tree.start), _State(_AT_FIRST))]
-    for block in sorted(sites.keys() & tree.start.keys(), key=tree.start.__getitem__):
-        while open_blocks[-1][0] <= tree.start[block]:
-            open_blocks.pop()
-        current = merges.get(block) or open_blocks[-1][1]
-        if block in merges:
-            states.append(current)
-        for site in sorted(sites[block], key=index_in_block(q, block).__getitem__):
+        if site.block in tree.start:
+            sites.setdefault(site.block, []).append(site)
+    states, seen = [_State(_AT_FIRST)], {}
+    ends = _Ends(len(tree.start), states[0])
+    for block in sorted(sites, key=tree.start.__getitem__):
+        inherited = ends.move_to(tree.start[block])
+        current = merges.get(block, inherited)
+        if len(sites[block]) > 1:
+            sites[block].sort(key=index_in_block(q, block).__getitem__)
+        for site in sites[block]:
             if site in readers:
                 seen[site] = current
             if site in writes:
-                earlier, current = current, _State(Ordered([site]))
+                earlier, current = current, _State(frozenset([site]))
+                states.append(current)
                 if not _covers(q, site, place):
-                    current.before.append(earlier)
-                    states.append(current)
-        for merge_state in feeds.get(block, ()):
-            merge_state.before.append(current)
-        open_blocks.append((tree.end[block], current))
+                    earlier.after.append(current)
+        ends.cover(tree.start[block], tree.end[block], current)
+    ends.move_to(len(tree.start))
+    for merge, state in merges.items():
+        for earlier in ends.of(tree.sources[merge]):
+            earlier.after.append(state)
     return states, seen
+
+
+class _Ends:
+    """The state that each block ends in, kept for runs of block numbers and not for each."""
+
+    def __init__(self, count: int, first: _State) -> None:
+        self.starts, self.states = [0], [first]
+        self.open = [(count + 1, first)]
+
+    def move_to(self, number: int) -> _State:
+        """Leave the blocks that do not dominate this one, and give the state that it inherits."""
+        while self.open[-1][0] <= number:
+            self.starts.append(self.open.pop()[0])
+            self.states.append(self.open[-1][1])
+        return self.open[-1][1]
+
+    def cover(self, start: int, end: int, state: _State) -> None:
+        self.starts.append(start)
+        self.states.append(state)
+        self.open.append((end, state))
+
+    def of(self, numbers: list[int]) -> Iterator[_State]:
+        """The states of some blocks, in time for the runs that these lie in."""
+        index = 0
+        while index < len(numbers):
+            following = bisect_right(self.starts, numbers[index])
+            yield self.states[following - 1]
+            if following == len(self.starts):
+                return
+            index = bisect_left(numbers, self.starts[following], index)
 
 
 def _covers(q: Query, site: Instruction, place: Bytes) -> bool:
     """Whether an instruction is sure to write all the bytes."""
     layout = q.program.data_layout
-    name = intrinsic(site)
+    name = "" if isinstance(site, Store) else intrinsic(site)
     if isinstance(site, Store):
         pointer, size = site.pointer, layout.store_size(site.value.type)
     elif isinstance(site, Call) and name.startswith(("memset.", "memcpy.", "memmove.")):
@@ -196,7 +229,7 @@ def _covers(q: Query, site: Instruction, place: Bytes) -> bool:
         size = given.value if isinstance(given, ConstantInt) else place.offset + place.size
     else:
         return False
-    address = stripped(layout, pointer)
+    address = address_of(q, pointer)
     if address.base is not place.object or address.constant is None or size is None:
         return False
     return address.constant <= place.offset and place.offset + place.size <= address.constant + size

@@ -5,6 +5,7 @@ from __future__ import annotations
 from attributor.attributes import _calls, _flags, _memory, _pointer_info, _termination
 from attributor.attributes._accesses import (
     ADDRESS,
+    AT_START,
     CLAIMS,
     NO_ADDRESS,
     NO_FREE,
@@ -18,11 +19,13 @@ from attributor.attributes._accesses import (
     PROVENANCE,
     SPANS,
     SUMMARIES,
+    Offsets,
     PointerInfo,
     Span,
     Spans,
     Summary,
-    allowed,
+    claiming,
+    each_claim,
 )
 from attributor.attributes._positions import CallArgument, written
 from attributor.attributes._program import doubt, intrinsic, is_copied, model, stated_of_value
@@ -35,6 +38,7 @@ from attributor.ir import (
     Call,
     Captures,
     Function,
+    Load,
     PointerType,
     VoidType,
 )
@@ -54,24 +58,30 @@ _STATED = {
 }
 _AMDGPU_CONSTANT_SPACES = (4, 6)
 _ANYTHING = Summary.claiming(NOT_STORED)
+_CLAIMING = frozenset([*_STATED, "captures", "returned"])
+_PASSED_SPECIALLY = frozenset(["byval", "inalloca", "preallocated", "dead_on_return"])
+_TELLING_AT_CALLS = _CLAIMING | _PASSED_SPECIALLY
+_IMPLYING = ("nofree", "nounwind", "willreturn")
 
 
 def stated_claims(q: Query, position: Argument | CallArgument) -> int:
     attributes = stated_of_value(q, position)
     claims = NOT_STORED
-    if not len(attributes):
+    if _CLAIMING.isdisjoint(attributes):
         return claims
-    for name, bits in _STATED.items():
-        claims |= bits if name in attributes else 0
+    for name in attributes:
+        claims |= _STATED.get(name, 0)
     captured: Captures = attributes.get("captures", Captures.ALL)
-    claims |= sum(bit for name, bit in COMPONENTS.items() if name not in captured.other)
+    for name, bit in COMPONENTS.items():
+        if name not in captured.other:
+            claims |= bit
     return claims | (0 if captured.ret or "returned" in attributes else NOT_RETURNED)
 
 
 def _stated_summary(q: Query, position: Argument | CallArgument) -> Summary:
     summary = Summary.claiming(stated_claims(q, position))
-    if "returned" in stated_of_value(q, position):
-        return summary._replace(returned=frozenset([0]))
+    if not summary.claims & NOT_RETURNED and "returned" in stated_of_value(q, position):
+        return Summary(summary.claims, summary.reads, summary.writes, AT_START)
     return summary
 
 
@@ -80,17 +90,18 @@ def _implied_claims(q: Query, pointer: Argument | CallArgument, wanted: int) -> 
     position = pointer.function if isinstance(pointer, Argument) else pointer.call
     effects = q.get(_memory.memory, position)
     claims = (NO_READ | NO_WRITE) & ~effects.access("argmem")
-    if _hides_reads(q, position, pointer):
+    if claims & NO_READ and _hides_reads(q, position, pointer):
         claims &= ~NO_READ
-    if not effects.access() & WRITE or (wanted & NO_FREE and _frees_nothing(q, position)):
+    writes = effects.access() & WRITE
+    if not writes or (wanted & NO_FREE and _frees_nothing(q, position)):
         claims |= NO_FREE
     result = position.return_type if isinstance(position, Function) else position.type
     if isinstance(result, VoidType):
         claims |= NOT_RETURNED
     if (
         wanted & (ADDRESS | PROVENANCE)
+        and not writes
         and isinstance(result, VoidType | PointerType)
-        and not effects.access() & WRITE
         and q.get(_flags.nounwind, position)
     ):
         claims |= PROVENANCE
@@ -129,33 +140,74 @@ def argument_effects(q: Query, argument: Argument) -> Summary:
     wanted = ~summary.claims & (_USES | ADDRESS | PROVENANCE)
     if not wanted:
         return summary
-    return SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, argument, wanted)))
+    return SUMMARIES.join(Summary.claiming(_implied_claims(q, argument, wanted)), summary)
 
 
 def _summarised(q: Query, argument: Argument, info: PointerInfo) -> Summary:
     claims = info.claims | NOT_STORED
-    lost = CLAIMS.best & ~claims
-    for bit in (1 << n for n in range(lost.bit_length()) if lost >> n & 1):
-        because = (_pointer_info.pointer_info, argument, _pointer_info.claiming(bit))
-        q.blame(Summary.claiming(CLAIMS.best & ~bit), "its body uses the pointer", because=because)
+    _blame_uses(q, argument, claims)
     if info.is_escaped:  # a copy may be used for anything, and returned
         kept = NO_WRITE | NO_FREE if claims & NO_PROVENANCE else 0
         if isinstance(argument.function.return_type, VoidType):
             kept |= NOT_RETURNED
         claims &= ~(_USES | NOT_RETURNED) | kept
-        because = (_pointer_info.pointer_info, argument, _pointer_info.claiming(PROVENANCE))
+        because = (_pointer_info.pointer_info, argument, claiming(PROVENANCE))
         return q.blame(Summary.claiming(claims), "a copy of it escapes", because=because)
+    return _with_spans(claims, info, info.returned)
+
+
+@attribute(SUMMARIES)
+def copy_effects(q: Query, load: Load) -> Summary:
+    """What a function does with a pointer that it loads from a caller's stack slot."""
+    info = q.require(_pointer_info.pointer_info, load)
+    claims = info.claims | NOT_STORED
+    _blame_uses(q, load, claims)
+    if not claims & NOT_RETURNED:
+        claims = claims & ~(ADDRESS | PROVENANCE) | NOT_RETURNED
+        because = (_pointer_info.pointer_info, load, claiming(NOT_RETURNED))
+        kept = Summary.claiming(CLAIMS.best & ~(ADDRESS | PROVENANCE))
+        q.blame(kept, "it goes to a caller, where it is not followed", because=because)
+    return _with_spans(claims, info, EMPTY)
+
+
+def _blame_uses(q: Query, pointer: Argument | Load, claims: int) -> None:
+    for bit in each_claim(CLAIMS.best & ~claims):
+        because = (_pointer_info.pointer_info, pointer, claiming(bit))
+        q.blame(Summary.claiming(CLAIMS.best & ~bit), "its body uses the pointer", because=because)
+
+
+def _with_spans(claims: int, info: PointerInfo, returned: Offsets) -> Summary:
     reads = EMPTY if claims & NO_READ else _spans(info, READ)
-    return Summary(
-        claims, reads, EMPTY if claims & NO_WRITE else _spans(info, WRITE), info.returned
-    )
+    return Summary(claims, reads, EMPTY if claims & NO_WRITE else _spans(info, WRITE), returned)
 
 
 def _spans(info: PointerInfo, kind: int) -> Spans:
-    found = info.accesses(kind)
-    if found is None or any(access.span is None for access in found):
+    if info.sites is None:
         return None
-    return SPANS.of(access.span for access in found if access.span)
+    found: Spans = EMPTY
+    for (_, its_kind), spans in info.sites.items():
+        if its_kind == kind and (found := SPANS.meet(found, spans)) is None:
+            break
+    return found
+
+
+def plain_formal(q: Query, call: Call, index: int) -> Argument | None:
+    """The callee's argument for an operand, if `argument_effects` of it says all about the call."""
+    callee = call.callee
+    if not isinstance(callee, Function) or index >= len(callee.arguments):
+        return None
+    if not _calls.is_plain(q, call) or _states_more(call, callee):
+        return None
+    formal = callee.arguments[index]
+    is_plain = _TELLING_AT_CALLS.isdisjoint(call.argument_attributes[index])
+    return formal if is_plain and _PASSED_SPECIALLY.isdisjoint(formal.attributes) else None
+
+
+def _states_more(call: Call, callee: Function) -> bool:
+    """Whether a call has attributes of its own that `_implied_claims` can use."""
+    return len(call.attributes) > 0 and (
+        call.has("memory") or any(call.has(name) and not callee.has(name) for name in _IMPLYING)
+    )
 
 
 def at_call(q: Query, passed: CallArgument) -> tuple[Summary, Argument | None]:
@@ -172,13 +224,14 @@ def at_call(q: Query, passed: CallArgument) -> tuple[Summary, Argument | None]:
         summary, source = _of_edges(q, passed)
     else:
         summary, source = q.get(argument_effects, formal), formal
-    if any(each and "dead_on_return" in written(each) for each in (passed, formal)):
+    own = call.argument_attributes[index]
+    if "dead_on_return" in own or (formal is not None and formal.has("dead_on_return")):
         return summary._replace(claims=summary.claims & ~NO_WRITE, writes=None), source
-    if len(written(passed)):
+    if not _CLAIMING.isdisjoint(own):
         summary = SUMMARIES.join(summary, _stated_summary(q, passed))
     wanted = ~summary.claims & (_USES | ADDRESS | PROVENANCE)
-    if wanted and (formal is None or len(call.attributes)):
-        summary = SUMMARIES.join(summary, Summary.claiming(_implied_claims(q, passed, wanted)))
+    if wanted and (formal is None or _states_more(call, formal.function)):
+        summary = SUMMARIES.join(Summary.claiming(_implied_claims(q, passed, wanted)), summary)
     return summary, source
 
 
@@ -198,7 +251,8 @@ def _of_edges(q: Query, passed: CallArgument) -> tuple[Summary, Argument | None]
         return _ANYTHING, None
     summary, source = SUMMARIES.best, None
     for edge in edges:
-        formals = [each for each in edge.callee.arguments if edge.operand_index(each) == index]
+        near = edge.callee.arguments[slice(None) if edge.is_callback else slice(index, index + 1)]
+        formals = [each for each in near if edge.operand_index(each) == index]
         if not formals and _is_variable_argument(q, edge, index):
             return _ANYTHING, None
         for formal in formals:
@@ -224,7 +278,3 @@ def _is_variable_argument(q: Query, edge: _calls.CallEdge, index: int) -> bool:
     found = model(q, edge.callee)
     only_forwarded = found is not None and any(each.variadic for each in found.callbacks)
     return not (only_forwarded and edge.is_exact)
-
-
-def access_during_call(q: Query, passed: CallArgument) -> int:
-    return allowed(at_call(q, passed)[0].claims)

@@ -10,7 +10,6 @@ from attributor.attributes import (
     _allocations,
     _constants,
     _folding,
-    _memory,
     _ranges,
     _sources,
     constants,
@@ -118,7 +117,7 @@ def _withdraw_argument_claims(plan: Plan, argument: Argument) -> None:
     """What was reached through an argument will be reached through a global."""
     function = argument.function
     access = plan.q.get(memory, function).access("argmem")
-    if not access or not _memory.holds_pointer(argument.type):
+    if not access or not argument.type.holds_pointer:
         return
     plan.edits.withdraw(function, memory=MemoryEffects.of({"other": access, "errnomem": access}))
     plan.edits.remove(argument, *_IMPLIED_WRITES)
