@@ -32,6 +32,8 @@ _GRAPHICS_CALLEES = (
     "amdgpu_cs_chain",
     "amdgpu_cs_chain_preserve",
 )
+_ENTRY_POINTS = frozenset([*_KERNELS, *_SHADERS])
+_GRAPHICS = frozenset([*_SHADERS, *_GRAPHICS_CALLEES])
 
 
 @frozen
@@ -175,12 +177,12 @@ def is_kernel(function: Function) -> bool:
 
 def is_entry_point(function: Function) -> bool:
     """Whether the hardware starts the function: it is a kernel or a graphics shader."""
-    return is_kernel(function) or function.calling_convention in _SHADERS
+    return function.calling_convention in _ENTRY_POINTS
 
 
 def is_graphics(function: Function) -> bool:
     """Whether the function has a graphics calling convention, and so no kernel inputs."""
-    return function.calling_convention in (*_SHADERS, *_GRAPHICS_CALLEES)
+    return function.calling_convention in _GRAPHICS
 
 
 def kernels(module: Module) -> list[Function]:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 
-from attributor.attributes import solve
 from attributor.engine import Query, Solution
 from attributor.errors import AttributorError
 from attributor.ir import Instruction, Module
@@ -98,10 +97,9 @@ class _Driver:
 
     def solve(self, *, explain: bool = False) -> Solution:
         module, context = self.module, self.context
-        return solve(
+        return context.solve(
             module,
             [],
-            closed_world=context.closed_world,
             respect_optnone=True,
             call_models=[*call_models(module), *context.call_models],
             virtual_uses=[
@@ -109,7 +107,6 @@ class _Driver:
                 *context.virtual_uses,
             ],
             budget=self._budget(),
-            monitor=context.monitor,
             explain=explain,
         )
 

@@ -57,6 +57,7 @@ _READERS = {
 # llc gives these to every kernel, so there the attribute only speaks of callees.
 ALWAYS_IN_KERNELS = sum(INPUTS.part(f"{id}-id-x") for id in ("workitem", "workgroup", "cluster"))
 
+_WIDE_ATOMICS = ("atomicrmw", "cmpxchg")
 _TRAPS = ("trap", "debugtrap", "ubsantrap")
 _SANITIZERS = tuple(
     f"sanitize_{kind}" for kind in ["address", "thread", "memory", "hwaddress", "memtag"]
@@ -106,28 +107,50 @@ def version_of(q: Query, module: Module) -> int:
 def scanned(q: Query, function: Function) -> Body:
     """The summary of a function. A declaration has only the needs that its attributes state."""
     found = Body([], [], [], [])
-    costs = _Costs(q, function)
-    needs = list(_needs_of_attributes(function))
+    needs = list(_needs_of_attributes(function)) if function.attributes else []
+    is_launched = is_entry_point(function)
+    costs = None
     for block in body(q, function):
         for instruction in block.instructions:
-            needs += costs.of(instruction)
-            if not isinstance(instruction, Call):
-                continue
-            name = intrinsic(instruction)
-            if isinstance(instruction.callee, InlineAsm) or "_register." in name:
-                found.assembly.append(instruction)
-            if name == "amdgcn.implicitarg.ptr" or (
-                name == "amdgcn.kernarg.segment.ptr" and costs.is_entry_point
-            ):
-                found.roots.append(instruction)
-            elif not is_built_in(instruction) or _may_call_out(instruction):
-                found.calls.append(instruction)
+            name = ""
+            if isinstance(instruction, Call):
+                name = intrinsic(instruction)
+                _file_call(found, instruction, name, is_launched)
+            if name or _may_cost(instruction):
+                costs = costs or _Costs(q, function)
+                needs += costs.of(instruction)
     seen = 0
     for need in needs:
         if need.inputs & ~seen:
             seen |= need.inputs
             found.needs.append(need)
     return found
+
+
+def _file_call(found: Body, call: Call, name: str, is_launched: bool) -> None:
+    is_assembly = isinstance(call.callee, InlineAsm)
+    if is_assembly or "_register." in name:
+        found.assembly.append(call)
+    if name == "amdgcn.implicitarg.ptr" or (name == "amdgcn.kernarg.segment.ptr" and is_launched):
+        found.roots.append(call)
+    elif not (name or is_assembly) or _may_call_out(call):
+        found.calls.append(call)
+
+
+def _may_cost(instruction: Instruction) -> bool:
+    """A quick test that passes over most instructions. It is not for calls of intrinsics."""
+    opcode = instruction.opcode
+    if opcode == "addrspacecast" and space_of(instruction.operands[0]) in (LDS, PRIVATE):
+        return True
+    if opcode in _WIDE_ATOMICS:
+        return True
+    for operand in instruction.operands:
+        if isinstance(operand, GlobalValue):
+            if operand.type.address_space in (LDS, REGION) or isinstance(operand, GlobalAlias):
+                return True
+        elif operand.operands and isinstance(operand, Constant):
+            return True
+    return isinstance(instruction, Call) and instruction.function_type.variadic
 
 
 def is_built_in(call: Call) -> bool:

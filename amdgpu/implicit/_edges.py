@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from amdgpu.implicit._bodies import is_built_in
+from amdgpu.implicit._bodies import is_built_in, scanned
 from amdgpu.targets import is_entry_point
 from attributor.attributes import (
     CallEdge,
@@ -20,6 +20,14 @@ def edges_of(q: Query, call: Call) -> list[CallEdge] | None:
     """The functions that one of a body's `calls` runs, or None if they are not all known."""
     q.at = call
     return None if is_built_in(call) else known_edges(q, call)
+
+
+Edges = list[tuple[Call, list[CallEdge] | None]]
+
+
+def edges_in(q: Query, function: Function) -> Edges:
+    """`edges_of` each of the calls in a body."""
+    return [(call, edges_of(q, call)) for call in scanned(q, function).calls]
 
 
 def blame_unknown(q: Query, call: Call, bound: int) -> int:
@@ -52,7 +60,7 @@ def where_taken(q: Query, function: Function) -> str:
         user = use.user
         if isinstance(user, Call) and user.is_callee(use):
             continue
-        if isinstance(user, Instruction | GlobalValue):
+        if isinstance(user, (Instruction, GlobalValue)):
             return f"; its address is taken in {describe(user)}"
         pending += use_list(q, user)
     return ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from amdgpu.implicit._bodies import LDS, constants_within, scanned, space_of
@@ -13,6 +14,8 @@ from amdgpu.targets import is_hsa, kernels
 from attributor.attributes import Program, body, use_list
 from attributor.engine import FLAG, CappedSet, Input, Query, attribute
 from attributor.ir import Call, Function, GlobalVariable, InlineAsm, Module, Value
+
+_DYNAMIC_MARKER = re.compile(r"llvm\.amdgcn\.(.*)\.dynlds", re.DOTALL)
 
 
 class _Listing(CappedSet[HiddenArgument]):
@@ -63,7 +66,7 @@ def _has_dynamic_lds(q: Query, kernel: Function) -> bool:
     module = kernel.module
     if any(space_of(argument) == LDS for argument in kernel.arguments):
         return True
-    if module.symbol(f"llvm.amdgcn.{kernel.name}.dynlds"):
+    if kernel.name in _marked_as_dynamic(q, module):
         return True
     return bool(_dynamic_variables(q, module)) and not q.get(without_dynamic_lds, kernel)
 
@@ -75,6 +78,13 @@ def _dynamic_variables(q: Query, module: Module) -> frozenset[GlobalVariable]:
         for variable in module.variables
         if variable.address_space == LDS and module.data_layout.alloc_size(variable.value_type) == 0
     )
+
+
+@Input
+def _marked_as_dynamic(q: Query, module: Module) -> frozenset[str]:
+    """The names of the kernels to which lowering gave a marker for dynamic LDS."""
+    found = (_DYNAMIC_MARKER.fullmatch(variable.name) for variable in module.variables)
+    return frozenset(each[1] for each in found if each)
 
 
 @attribute(FLAG)

@@ -47,6 +47,7 @@ QUEUE = INPUTS.part("queue-ptr")
 FLAT_SCRATCH = INPUTS.part("flat-scratch-init")
 
 ATTRIBUTE_OF = {INPUTS.part(name): f'"amdgpu-no-{name}"' for name in _NAMES}
+_BIT_OF = {name: bit for bit, name in ATTRIBUTE_OF.items()}
 HOSTCALL_MARKER = '"amdgpu-hostcalls"'
 
 SLOT_SIZE = 8
@@ -73,7 +74,10 @@ def slots_within(version: int, start: int, end: int) -> int:
 
 def marked_unneeded(attributes: AttributeSet) -> int:
     """The inputs for which there is an `amdgpu-no-*` attribute."""
-    return sum(bit for bit, name in ATTRIBUTE_OF.items() if name in attributes) if attributes else 0
+    bits = 0
+    for name in attributes:
+        bits |= _BIT_OF.get(name, 0)
+    return bits
 
 
 def device_functions(program: Program) -> list[Function]:

@@ -69,9 +69,10 @@ def _callers(q: Query, function: Function) -> Iterator[Function]:
 def _inherited(q: Query, fact: Attribute[Function, V], function: Function) -> V:
     value = fact.lattice.best
     for caller in _callers(q, function):
-        reason = f"{caller.reference} calls it"
-        found = q.blame(q.require(fact, caller), reason, because=(fact, caller))
-        value = fact.lattice.meet(value, found)
+        found = q.require(fact, caller)
+        if (lower := fact.lattice.meet(value, found)) != value:
+            q.blame(found, f"{caller.reference} calls it", because=(fact, caller))
+            value = lower
     return value
 
 

@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from amdgpu.implicit._bodies import ALWAYS_IN_KERNELS, scanned, version_of
-from amdgpu.implicit._edges import blame_unknown, edges_of, pointer_targets, step_along, where_taken
+from amdgpu.implicit._edges import (
+    Edges,
+    blame_unknown,
+    edges_in,
+    edges_of,
+    pointer_targets,
+    step_along,
+    where_taken,
+)
 from amdgpu.implicit._inputs import (
     ALL,
     HOSTCALL,
@@ -13,9 +21,9 @@ from amdgpu.implicit._inputs import (
     device_functions,
     marked_unneeded,
 )
-from amdgpu.implicit._tracing import returned_by, untouched_slots
+from amdgpu.implicit._tracing import may_be_handed_the_pointer, returned_by, untouched_slots
 from amdgpu.targets import is_entry_point, is_graphics
-from attributor.attributes import doubt, stated
+from attributor.attributes import CallEdge, doubt, stated
 from attributor.engine import BoundedInteger, Query, attribute
 from attributor.ir import Call, Function, Module
 
@@ -23,13 +31,14 @@ from attributor.ir import Call, Function, Module
 @attribute(INPUTS, positions=device_functions)
 def unneeded_inputs(q: Query, function: Function) -> int:
     """The implicit inputs that neither the function nor anything that it calls needs."""
-    unneeded = _unneeded_by_body(q, function)
+    calls = edges_in(q, function)
+    unneeded = _unneeded_by_body(q, function, calls)
     promised = kept_promises(q, function)
     if reason := doubt(q, function) or (is_graphics(function) and "it is graphics code"):
         return q.blame(promised, reason, at=function)
-    for call in scanned(q, function).calls:
-        spared = promised | kept_promises(q, call)
-        edges = edges_of(q, call)
+    for call, edges in calls:
+        q.at = call
+        spared = promised | kept_promises(q, call) if call.attributes else promised
         if edges is None:
             unneeded &= blame_unknown(q, call, spared)
         for edge in edges or ():
@@ -46,11 +55,11 @@ def _given_only_at_launch(callee: Function) -> int:
     return ALWAYS_IN_KERNELS if is_entry_point(callee) else 0
 
 
-def _unneeded_by_body(q: Query, function: Function) -> int:
+def _unneeded_by_body(q: Query, function: Function, calls: Edges) -> int:
     summary, unneeded = scanned(q, function), ALL
     for need in summary.needs:
         unneeded &= q.blame(ALL & ~need.inputs, need.reason, at=need.at)
-    if summary.roots or summary.calls:
+    if summary.roots or may_be_handed_the_pointer(calls):
         reason, because = "it uses the implicit arguments", (untouched_slots, function)
         unneeded &= q.blame(q.get(untouched_slots, function), reason, because=because)
     return unneeded
@@ -65,7 +74,7 @@ def kept_promises(q: Query, position: Function | Call) -> int:
     if not promised:
         return 0
     if isinstance(position, Call):
-        return promised & _uncontradicted_at(q, position, ALL)
+        return promised & _uncontradicted_at(q, position, edges_of(q, position), ALL)
     return promised & q.get(uncontradicted, position) & ~slots_handed_out(q, position)
 
 
@@ -83,9 +92,10 @@ def uncontradicted(q: Query, position: Function | Module) -> int:
     For the module it is what holds of every function that a pointer may point to.
     """
     if isinstance(position, Function):
-        left = _unneeded_by_body(q, position)
-        for call in scanned(q, position).calls:
-            left = _uncontradicted_at(q, call, left)
+        calls = edges_in(q, position)
+        left = _unneeded_by_body(q, position, calls)
+        for call, edges in calls:
+            left = _uncontradicted_at(q, call, edges, left)
         return left
     left = ALL
     for function in pointer_targets(q, position):
@@ -95,8 +105,8 @@ def uncontradicted(q: Query, position: Function | Module) -> int:
     return left
 
 
-def _uncontradicted_at(q: Query, call: Call, left: int) -> int:
-    edges, module = edges_of(q, call), call.function.module
+def _uncontradicted_at(q: Query, call: Call, edges: list[CallEdge] | None, left: int) -> int:
+    q.at, module = call, call.function.module
     if edges is None:
         found = q.get(uncontradicted, module)
         return left & q.blame(found, "it calls a pointer", because=(uncontradicted, module))
@@ -107,6 +117,10 @@ def _uncontradicted_at(q: Query, call: Call, left: int) -> int:
     return left
 
 
+def needs_hostcall(q: Query, function: Function) -> bool:
+    return not q.get(unneeded_inputs, function) & (HOSTCALL | IMPLICITARG)
+
+
 class _Necessity(BoundedInteger):
     def describe(self, value: int) -> str:
         return "not needed" if value else "needed"
@@ -115,7 +129,7 @@ class _Necessity(BoundedInteger):
 @attribute(_Necessity(best=1, worst=0), positions=device_functions)
 def hostcall(q: Query, function: Function) -> int:
     """Whether a function can go without the buffer through which the device calls the host."""
-    if not q.get(unneeded_inputs, function) & (HOSTCALL | IMPLICITARG):
+    if needs_hostcall(q, function):
         reason = "it needs the hostcall buffer"
         q.give_up(reason, because=(unneeded_inputs, function, HOSTCALL))
     return 1

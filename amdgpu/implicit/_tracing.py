@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from amdgpu.implicit._bodies import scanned, version_of
-from amdgpu.implicit._edges import edges_of, pointer_targets
+from amdgpu.implicit._edges import Edges, edges_of, pointer_targets
 from amdgpu.implicit._inputs import ALL, IMPLICITARG, INPUTS, all_slots, slots_within
 from amdgpu.implicit._kernargs import implicit_base
 from attributor.attributes import (
@@ -83,9 +83,22 @@ def _returned_by_call(q: Query, call: Call) -> Offsets:
 
 def returned_by(q: Query, function: Function) -> Offsets:
     """`returned_offsets`, without a node where the answer is plain."""
-    if function.is_declaration or not isinstance(function.return_type, PointerType):
-        return _OFFSETS.best
-    return q.get(returned_offsets, function)
+    return q.get(returned_offsets, function) if _returns_pointer(function) else _OFFSETS.best
+
+
+def _returns_pointer(function: Function) -> bool:
+    return isinstance(function.return_type, PointerType) and not function.is_declaration
+
+
+def may_be_handed_the_pointer(calls: Edges) -> bool:
+    """Whether any of some calls might return it, by the look of their callees."""
+    for _, edges in calls:
+        if edges is None:
+            return True
+        for edge in edges:
+            if _returns_pointer(edge.callee):
+                return True
+    return False
 
 
 @attribute(_OFFSETS)

@@ -13,7 +13,7 @@ from amdgpu.lds._lower import Lowering
 from amdgpu.lds._reach import ResolvedProgram, inspected_by_llc, lds, resolve_pointer_calls
 from amdgpu.lds._variables import Variable, has_lds, inventory, is_named_by_callees, summary
 from attributor import engine
-from attributor.attributes import Edits, describe, solve
+from attributor.attributes import Edits, describe
 from attributor.engine import Monitor, Query, Solution
 from attributor.ir import Call, Function, IRError, Module
 from attributor.passes import Context, Option, Pass, PipelineError
@@ -45,15 +45,7 @@ def _lower_module_lds(module: Module, context: Context) -> None:
     if not targets.kernels(module) or not has_lds(module):
         return
 
-    pointers = solve(
-        module,
-        [],
-        closed_world=context.closed_world,
-        call_models=context.call_models,
-        virtual_uses=context.virtual_uses,
-        monitor=context.monitor,
-        explain=False,
-    )
+    pointers = context.solve(module, [], explain=False)
     program = ResolvedProgram(
         module,
         closed_world=context.closed_world,
