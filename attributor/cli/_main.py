@@ -26,6 +26,7 @@ COMMANDS = {
     "analyze": "show the facts that hold, as a table or as JSON",
     "why": "explain why a fact holds or was lost",
     "graph": "write the dependences between facts as DOT",
+    "explore": "write a page on which to browse the facts, their reasons and the solve",
     "check": "look for a module on which an attribute, a pass or a tool is wrong",
     "run": "interpret a program or a function, and report undefined behaviour",
     "list": "list the passes, their flags and the attributes",

@@ -5,9 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from attributor.attributes import Result, function_of
+from attributor.attributes import (
+    Result,
+    callers,
+    function_of,
+    live_blocks,
+    pointer_info,
+    underlying_objects,
+)
 from attributor.engine import Attribute, Solution
 from attributor.ir import Argument, Function
+
+# Long lists that serve other attributes, and would bury them.
+WORKING_NOTES = (callers, live_blocks, pointer_info, underlying_objects)
 
 
 class Fact(NamedTuple):

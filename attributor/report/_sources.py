@@ -28,20 +28,21 @@ class Sources:
 
     def excerpt(self, at: object) -> Excerpt | None:
         """The source line where it can be had, and else the line of IR."""
-        if isinstance(at, CallArgument):
-            at = at.call
-        elif isinstance(at, Argument | Result):
-            at = at.function
-        elif isinstance(at, Block):
-            at = at.instructions[0]
-        if not isinstance(at, Instruction | GlobalValue):
+        if (subject := _subject(at)) is None:
             return None
-        if isinstance(at, Instruction | Function) and (location := at.location):
-            lines = self._lines(_file_of(at.metadata["dbg"]))
-            text = lines[location.line - 1] if 0 < location.line <= len(lines) else ""
-            return Excerpt(str(location), text.strip() or self._ir_text(at))
-        line = f":{at.ir_line}" if at.ir_line else ""
-        return Excerpt(self._module.name + line, self._ir_text(at))
+        if found := self.source_line(subject):
+            return Excerpt(found.place, found.text or self._ir_text(subject))
+        line = f":{subject.ir_line}" if subject.ir_line else ""
+        return Excerpt(self._module.name + line, self._ir_text(subject))
+
+    def source_line(self, at: object) -> Excerpt | None:
+        """The place that the debug info names. The text is empty if the file cannot be had."""
+        subject = _subject(at)
+        if not isinstance(subject, Instruction | Function) or not (location := subject.location):
+            return None
+        lines = self._lines(_file_of(subject.metadata["dbg"]))
+        text = lines[location.line - 1] if 0 < location.line <= len(lines) else ""
+        return Excerpt(str(location), text.strip())
 
     def _ir_text(self, at: Instruction | GlobalValue) -> str:
         if isinstance(at, Instruction):
@@ -77,6 +78,16 @@ class Sources:
             if _is_what_was_compiled(data, file):
                 return data
         return b""
+
+
+def _subject(at: object) -> Instruction | GlobalValue | None:
+    if isinstance(at, CallArgument):
+        return at.call
+    if isinstance(at, Argument | Result):
+        return at.function
+    if isinstance(at, Block):
+        return at.instructions[0]
+    return at if isinstance(at, Instruction | GlobalValue) else None
 
 
 def _file_of(node: MDNode) -> MDNode | None:

@@ -1,0 +1,68 @@
+"""`attributor explore`: a module and its solve, as one HTML page."""
+
+from __future__ import annotations
+
+import os
+
+from attributor.cli._flags import Parser
+from attributor.cli._input import add_input_flags, chosen_passes, read_input
+from attributor.cli._invocation import invocation
+from attributor.cli._selection import chosen_attributes
+from attributor.cli._streams import (
+    UsageError,
+    terminal_width,
+    warn_of,
+    warn_of_plugins,
+    write_bytes,
+)
+from attributor.ir import Module, verify
+from attributor.passes import Report
+from attributor.report import KernelView
+from attributor.report._html import KERNEL_VIEWS, Page
+
+
+def main(words: list[str]) -> int:
+    now = invocation()
+    description = "Write one HTML page, which needs no network, for exploring a module's facts."
+    parser = Parser("explore", description, now.registry)
+    parser.add_argument("file", metavar="FILE", help="IR or bitcode; - for stdin")
+    parser.flag("o", "FILE", "where to write the page", default="-")
+    parser.flag("a,attribute", "A,B", "only these attributes; may be repeated", action="append")
+    parser.flag(
+        "p,passes",
+        "A,B",
+        "the passes whose diff to show; by default attributor and those for the module's kernels,"
+        " and none with -passes=",
+    )
+    add_input_flags(parser)
+    arguments = parser.read(words)
+    _check_output(arguments.o, arguments.file)
+    chosen_passes(arguments.passes or "")  # a misspelt name should not cost a solve
+    attributes = chosen_attributes(arguments.attribute)
+    views = now.registry.plugins(KERNEL_VIEWS, KernelView)
+    warn_of_plugins()
+
+    module = read_input(arguments)
+    now.begin("verify")
+    verify(module)
+    now.begin("solve and report")
+    closed_world = arguments.closed_world
+    page = Page(module, attributes, views, closed_world=closed_world, monitor=now.monitor)
+
+    def run(copy: Module, pipeline: str) -> Report:
+        report = now.run_passes(copy, chosen_passes(pipeline), arguments.pass_options, closed_world)
+        now.begin("write")
+        return report
+
+    page.add_changes(arguments.passes, run)
+    warn_of(page.warnings)
+    write_bytes(page.html(now.registry.warnings).encode(), arguments.o)
+    return 0
+
+
+def _check_output(output: str, source: str) -> None:
+    if output == "-":
+        if terminal_width() is not None:
+            raise UsageError("the page is for a browser: name a file, as in -o report.html")
+    elif source != "-" and os.path.realpath(output) == os.path.realpath(source):
+        raise UsageError(f"the page would overwrite the module '{source}': name another file")

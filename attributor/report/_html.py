@@ -1,0 +1,291 @@
+"""The explorer: a module, its solve and what passes would do to it, as one HTML page."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+from collections.abc import Callable, Iterable, Mapping
+from importlib.resources import files
+from string import Template
+from typing import Any, NamedTuple
+
+from attributor._arguments import each_of, expect
+from attributor._printable import printable
+from attributor.attributes import CallModel, Program, solve
+from attributor.engine import Attribute, Event, Monitor, Solution, VirtualUse
+from attributor.errors import AttributorError
+from attributor.ir import Function, Module, parse_module, verify
+from attributor.passes import Pass, PipelineError, Report, run_passes
+from attributor.passes._pipeline import parse_pipeline
+from attributor.passes._registry import Registry
+from attributor.report._facts import collect_facts
+from attributor.report._kernel_views import KernelView
+from attributor.report._listing import Listing, differences
+from attributor.report._names import demangled, function_name
+from attributor.report._recording import Recording, readable
+
+FORMAT_VERSION = 1
+KERNEL_VIEWS = "attributor.kernel_views"
+
+# They share one scope, and each may use at its top level only what those before it declare.
+_SCRIPTS = (
+    "dom",
+    "data",
+    "state",
+    "facts",
+    "search",
+    "code",
+    "reasons",
+    "graph",
+    "kernels",
+    "changes",
+    "replay",
+    "main",
+)
+
+
+def format_html(
+    module: Module,
+    attributes: Iterable[Attribute[Any, Any]] | None = None,
+    *,
+    passes: str | None = None,
+    options: Mapping[str, object] | None = None,
+    closed_world: bool = False,
+    call_models: Iterable[CallModel] = (),
+    virtual_uses_of: Callable[[Module], Iterable[VirtualUse]] | None = None,
+    extra_passes: Iterable[Pass] = (),
+    monitor: Monitor | None = None,
+) -> str:
+    """The page of `attributor explore`. The module is not changed.
+
+    attributes       those to solve, by default all that are installed.
+    passes           the pipeline whose diff is shown: by default `attributor` and the passes of
+                     the module's kernels, and "" for none.
+    virtual_uses_of  gives the virtual uses of a module. It is called with copies of this one.
+
+    The others are those of `run_passes`.
+    """
+    expect(module, Module, "the module", "; parse_module and read_module make one")
+    expect(passes or "", str, "passes")
+    extra_passes = each_of(extra_passes, Pass, "extra_passes")
+    call_models = each_of(call_models, CallModel, "call_models")
+    if virtual_uses_of is not None:
+        expect(virtual_uses_of, Callable, "virtual_uses_of")
+    registry = Registry(extra_passes=extra_passes)
+    parse_pipeline(passes or "", registry)  # a misspelt name should not cost a solve
+    chosen = registry.attributes() if attributes is None else attributes
+    verify(module)
+    page = Page(
+        module,
+        each_of(chosen, Attribute, "attributes"),
+        registry.plugins(KERNEL_VIEWS, KernelView),
+        closed_world=closed_world,
+        call_models=call_models,
+        virtual_uses_of=virtual_uses_of,
+        monitor=monitor,
+    )
+    page.add_changes(
+        passes,
+        lambda copy, pipeline: run_passes(
+            copy,
+            pipeline,
+            options=options,
+            closed_world=closed_world,
+            call_models=call_models,
+            virtual_uses=virtual_uses_of(copy) if virtual_uses_of else (),
+            extra_passes=extra_passes,
+            monitor=monitor,
+        ),
+    )
+    return page.html(registry.warnings)
+
+
+class Page:
+    """A verified module and its solve. `warnings` has what the passes had to say."""
+
+    def __init__(
+        self,
+        module: Module,
+        attributes: Iterable[Attribute[Any, Any]],
+        views: Iterable[KernelView],
+        *,
+        closed_world: bool,
+        call_models: Iterable[CallModel] = (),
+        virtual_uses_of: Callable[[Module], Iterable[VirtualUse]] | None = None,
+        monitor: Monitor | None,
+    ) -> None:
+        if module.revision:  # the page needs the line numbers of the text that it shows
+            module = _copy(module)
+        program = Program(module, closed_world=closed_world)
+        kernels = {view: found for view in views if (found := list(view.kernels(program)))}
+        givers = dict.fromkeys([virtual_uses_of, *(view.virtual_uses_of for view in kernels)])
+        events: list[Event] = []
+        solution = solve(
+            module,
+            (),
+            closed_world=closed_world,
+            call_models=call_models,
+            virtual_uses=[use for give in givers if give for use in give(module)],
+            monitor=monitor,
+            on_event=events.append,
+        )
+        before = [view.passes_before for view in kernels]
+        after = [view.passes_after for view in kernels]
+        self.warnings: list[str] = []
+        self._default_pipeline = ",".join(filter(None, [*before, "attributor", *after]))
+        self._module = module
+        self._listing = Listing(module)
+        self._document = _facts(solution, attributes, kernels, self._listing, events)
+        self._changes: dict[str, Any] = {"pipeline": "", "sections": [], "remarks": []}
+
+    def add_changes(self, passes: str | None, run: Callable[[Module, str], Report]) -> None:
+        """Have `run` apply the pipeline, or else the default one, to a copy of the module."""
+        pipeline = self._default_pipeline if passes is None else passes.strip()
+        if not pipeline:
+            return
+        self._changes["pipeline"] = printable(pipeline)
+        copy = _copy(self._module)
+        try:
+            report = run(copy, pipeline)
+        except PipelineError:
+            raise
+        except AttributorError as refusal:  # the facts may be just what explains it
+            told = "\n".join([str(refusal), *getattr(refusal, "__notes__", ())]).split("\n")
+            self._changes["error"] = list(map(printable, told))
+            cause = getattr(refusal, "cause", str(refusal)).partition("\n")[0]
+            self.warnings.append(f"the diff stops at a pass that refuses the module: {cause}")
+            report = Report([], [])
+        self.warnings += report.warnings
+        try:
+            changed = _copy(copy)
+        except AttributorError:
+            if "error" in self._changes:  # a faulty pass left no module to compare
+                return
+            raise
+        self._changes |= _changes(self._listing, Listing(changed), report)
+
+    def html(self, other_warnings: Iterable[str]) -> str:
+        warnings = list(map(printable, dict.fromkeys([*other_warnings, *self.warnings])))
+        return _assembled(self._document | {"changes": self._changes, "warnings": warnings})
+
+
+def _copy(module: Module) -> Module:
+    return parse_module(module.text(), module.name, llvm_version=module.dialect.version)
+
+
+def _facts(
+    solution: Solution,
+    attributes: Iterable[Attribute[Any, Any]],
+    views: Mapping[KernelView, list[Function]],
+    listing: Listing,
+    events: list[Event],
+) -> dict[str, Any]:
+    module = solution.program.module
+    facts = collect_facts(solution, attributes, everything=True)
+    columns = _columns(solution, views)
+    listed = {(fact.attribute, fact.position) for fact in facts}
+    listed |= {(column.attribute, kernel) for column in columns for kernel in column.values}
+    recording = Recording(solution, listing.spans, listed, events)
+    kernels = {kernel for found in views.values() for kernel in found}
+    rows = [
+        {"function": index, "cells": [_cell(column, function, recording) for column in columns]}
+        for index, function in enumerate(listing.spans)
+        if function in kernels
+    ]
+    return {
+        "format_version": FORMAT_VERSION,
+        "module": printable(module.name),
+        "complete": solution.complete,
+        "lines": listing.shown_lines(),
+        "groups": listing.attribute_groups(),
+        "functions": [_function(function, span) for function, span in listing.spans.items()],
+        "kernels": {"headings": [printable(column.heading) for column in columns], "rows": rows},
+    } | recording.encoded()
+
+
+class _Column(NamedTuple):
+    heading: str
+    attribute: Attribute[Any, Any]
+    picture: Callable[[Any], Iterable[tuple[str, int, int | None]]] | None
+    values: dict[Function, Any]
+
+
+def _columns(solution: Solution, views: Mapping[KernelView, list[Function]]) -> list[_Column]:
+    """Those of the views whose passes come first lead. One with no value is left out."""
+    columns = []
+    for view in sorted(views, key=lambda view: not view.passes_before):
+        for heading, attribute in view.columns.items():
+            kernels = views[view]
+            listed = set(attribute.positions(solution.program) if attribute.positions else kernels)
+            values = {each: solution.get(attribute, each) for each in kernels if each in listed}
+            if values:
+                columns.append(_Column(heading, attribute, view.pictures.get(heading), values))
+    return columns
+
+
+def _cell(column: _Column, kernel: Function, recording: Recording) -> dict[str, Any] | None:
+    if kernel not in column.values:
+        return None
+    cell: dict[str, Any] = {"node": recording.number_of(column.attribute, kernel)}
+    if column.picture:
+        spans = column.picture(column.values[kernel])
+        cell["spans"] = [(readable(label), start, size) for label, start, size in spans]
+    return cell
+
+
+def _function(function: Function, span: range) -> dict[str, Any]:
+    return {
+        "name": printable(function_name(function)),
+        "symbol": printable(function.reference),
+        "location": printable(str(function.location or "")),
+        "declared": function.is_declaration,
+        "first": span[0],
+        "last": span[-1],
+    }
+
+
+def _changes(old: Listing, new: Listing, report: Report) -> dict[str, Any]:
+    return {
+        "sections": list(differences(old, new)),
+        "groups": new.attribute_groups(),
+        "remarks": [
+            {
+                "kind": remark.kind,
+                "pass": printable(remark.pass_name),
+                "function": printable(demangled(remark.function)),
+                "message": readable(remark.message),
+            }
+            for remark in report.remarks
+        ],
+    }
+
+
+def _assembled(document: dict[str, Any]) -> str:
+    """As base64, no string of the module is ever seen by the HTML parser."""
+    packed = gzip.compress(json.dumps(document, separators=(",", ":")).encode(), 6, mtime=0)
+    style = _source("style.css")
+    script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
+    policy = (
+        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)};"
+        " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    page = Template(_source("page.html")).substitute(
+        title=html.escape(document["module"]),
+        policy=policy,
+        style=style,
+        script=script,
+        version=FORMAT_VERSION,
+        data=base64.b64encode(packed).decode(),
+    )
+    return page.encode("ascii", "xmlcharrefreplace").decode()  # right in any encoding
+
+
+def _source(name: str) -> str:
+    return files("attributor.report").joinpath("explorer").joinpath(name).read_text("ascii")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,247 @@
+"""A solve as the tables that the explorer reads. docs/explorer.md describes them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from itertools import chain, pairwise
+from typing import Any
+
+from attributor._printable import printable
+from attributor.attributes import CallArgument, Result, function_of
+from attributor.engine import FLAG, Attribute, BitSet, Event, Solution
+from attributor.engine._explain import default_part, first_step
+from attributor.engine._lattices import describe
+from attributor.engine._node import Node
+from attributor.ir import Argument, Block, Function, GlobalValue, Instruction
+from attributor.report._facts import WORKING_NOTES
+from attributor.report._names import full_name, local_name, with_demangled_symbols
+from attributor.report._sources import Sources
+
+_EVENT_KINDS = {"created": 0, "fell": 1, "rose": 2, "reopened": 3, "settled": 4}
+_EDGE_KINDS = {"required": 0, "optional": 1, "virtual": 2}
+_FUNCTION, _ARGUMENT, _RESULT, _INSIDE, _OTHER = range(5)
+_WORST, _BETWEEN, _BEST = range(3)
+_NONE = -1
+_LONGEST_TEXT = 1000
+_MOST_PARTS = 32
+
+
+class _Table:
+    """Rows of integers. A column is written as the differences between rows, which pack well."""
+
+    def __init__(self, *columns: str) -> None:
+        self._columns = columns
+        self.rows: list[tuple[int, ...]] = []
+
+    def add(self, *row: int) -> int:
+        self.rows.append(row)
+        return len(self.rows) - 1
+
+    def encoded(self) -> dict[str, list[int]]:
+        return {
+            name: [b - a for a, b in pairwise(chain([0], (row[index] for row in self.rows)))]
+            for index, name in enumerate(self._columns)
+        }
+
+
+class Recording:
+    """Everything that a solution has solved, with its reads, its events and its reasons.
+
+    `listed` holds the (attribute, position) pairs that were asked for, rather than read by a rule.
+    """
+
+    def __init__(
+        self,
+        solution: Solution,
+        functions: Iterable[Function],
+        listed: Collection[tuple[Attribute[Any, Any], Any]],
+        events: Iterable[Event],
+    ) -> None:
+        self._solved = {a: nodes for a, nodes in solution._solver.nodes.items() if nodes}
+        self._sources = Sources(solution.program.module)
+        self._functions: dict[object, int] = {f: index for index, f in enumerate(functions)}
+        self._listed_attributes = {attribute for attribute, _ in listed}
+        self._strings: dict[str, int] = {}
+        self._value_numbers: dict[Hashable, int] = {}
+        self._position_numbers: dict[Hashable, int] = {}
+        self._excerpted: set[int] = set()
+        self._step_numbers: dict[Hashable, int] = {}
+        self._asked: list[tuple[Node, Any]] = []
+        self._unhashable: dict[int, object] = {}  # kept alive, so that an id is not used again
+        self._values = _Table("text", "level")
+        self._positions = _Table("name", "kind", "function", "line", "operand")
+        self._excerpts = _Table("position", "place", "text")
+        self._nodes = _Table("attribute", "position", "value", "listed")
+        self._edges = _Table("reader", "read", "kind")
+        self._events = _Table("node", "kind", "value")
+        self._questions = _Table("node", "step", "part")
+        self._steps = _Table("node", "claim", "verdict", "holds", "reason", "at")
+        self._links = _Table("step", "next")
+
+        changes = [
+            (self._solved[event.attribute][event.position], event)
+            for event in events
+            if event.kind in _EVENT_KINDS
+        ]
+        # In the order of their creation, nodes lie close to those that they read.
+        everything = (node for nodes in self._solved.values() for node in nodes.values())
+        in_order = dict.fromkeys(chain((node for node, _ in changes), everything))
+        self._numbers = {node: number for number, node in enumerate(in_order)}
+        for node, event in changes:
+            value = self._value(event.attribute, event.value)
+            self._events.add(self._numbers[node], _EVENT_KINDS[event.kind], value)
+        self._add_nodes(listed)
+
+    def number_of(self, attribute: Attribute[Any, Any], position: object) -> int:
+        return self._numbers[self._solved[attribute][position]]
+
+    def encoded(self) -> dict[str, Any]:
+        tables = {
+            "values": self._values,
+            "positions": self._positions,
+            "excerpts": self._excerpts,
+            "nodes": self._nodes,
+            "edges": self._edges,
+            "events": self._events,
+            "questions": self._questions,
+            "steps": self._steps,
+            "links": self._links,
+        }
+        return {
+            "attributes": list(map(self._described, self._solved)),
+            "strings": list(map(readable, self._strings)),
+            "tables": {name: table.encoded() for name, table in tables.items()},
+        }
+
+    def _described(self, attribute: Attribute[Any, Any]) -> dict[str, Any]:
+        summary = " ".join((attribute.__doc__ or "").strip().partition("\n\n")[0].split())
+        return {
+            "name": printable(attribute.name),
+            "summary": printable(summary),
+            "flag": attribute.lattice is FLAG,
+            "inductive": attribute.inductive,
+            "working_note": attribute in WORKING_NOTES or attribute not in self._listed_attributes,
+        }
+
+    def _add_nodes(self, listed: Collection[tuple[Attribute[Any, Any], Any]]) -> None:
+        attributes = {attribute: number for number, attribute in enumerate(self._solved)}
+        for node, number in self._numbers.items():
+            attribute, position = node.attribute, node.position
+            value = self._value(attribute, node.assumed)
+            is_listed = int((attribute, position) in listed)
+            self._nodes.add(attributes[attribute], self._position(position), value, is_listed)
+            for read, how in node.history.reads.items() if node.history else ():
+                self._edges.add(number, self._numbers[read], _EDGE_KINDS[how.kind])
+            for part, name in _parts_to_explain(node):
+                self._questions.add(number, self._step(node, part), self._string(name))
+            while len(self._steps.rows) < len(self._asked):
+                self._add_step(*self._asked[len(self._steps.rows)])
+
+    def _step(self, node: Node, part: Any) -> int:
+        """Chains share their steps, so that all the explanations together stay linear in size."""
+        number = self._step_numbers.setdefault((node, self._key(part)), len(self._asked))
+        if number == len(self._asked):
+            self._asked.append((node, part))
+        return number
+
+    def _add_step(self, node: Node, part: Any) -> None:
+        step, following = first_step(node, part)
+        is_first_cause = not step.holds and not following
+        at = step.position if step.at is None and is_first_cause else step.at
+        number = self._steps.add(
+            self._numbers[node],
+            self._string(step.claim),
+            self._string(step.verdict),
+            int(step.holds),
+            self._string(step.reason),
+            _NONE if at is None else self._place(at),
+        )
+        for question in following:
+            self._links.add(number, self._step(*question))
+
+    def _place(self, at: object) -> int:
+        """A position with its line of source, if the debug info names one."""
+        number = self._position(at)
+        if number not in self._excerpted:
+            self._excerpted.add(number)
+            if excerpt := self._sources.source_line(at):
+                text = excerpt.text.replace("\t", " ")
+                self._excerpts.add(number, self._string(excerpt.place), self._string(text))
+        return number
+
+    def _position(self, position: object) -> int:
+        key = (type(position), self._key(position))
+        if key not in self._position_numbers:
+            function = self._functions.get(function_of(position), _NONE)
+            kind = _OTHER if function == _NONE else _kind_of(position)
+            self._position_numbers[key] = self._positions.add(
+                self._string(full_name(position) if kind == _OTHER else local_name(position)),
+                kind,
+                function,
+                _line_of(position) or 0,
+                position.index if isinstance(position, CallArgument | Argument) else _NONE,
+            )
+        return self._position_numbers[key]
+
+    def _value(self, attribute: Attribute[Any, Any], value: Any) -> int:
+        key = (attribute, self._key(value))
+        if key not in self._value_numbers:
+            lattice = attribute.lattice
+            level = _BEST if value == lattice.best else _BETWEEN
+            level = _WORST if value == lattice.worst else level
+            text = self._string(describe(lattice, value))
+            self._value_numbers[key] = self._values.add(text, level)
+        return self._value_numbers[key]
+
+    def _key(self, thing: object) -> Hashable:
+        try:
+            hash(thing)
+        except TypeError:
+            self._unhashable[id(thing)] = thing
+            return _Table, id(thing)
+        return thing
+
+    def _string(self, text: str | None) -> int:
+        if text is None:
+            return _NONE
+        cut = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
+        return self._strings.setdefault(cut, len(self._strings))
+
+
+def readable(text: str) -> str:
+    return printable(with_demangled_symbols(text))
+
+
+def _parts_to_explain(node: Node) -> Iterator[tuple[Any, str | None]]:
+    """What was lost and what holds, and then each lost part that has a name."""
+    lattice, value = node.attribute.lattice, node.assumed
+    if value != lattice.best:
+        yield default_part(node), None
+    if value != lattice.worst:
+        yield value, None
+    if isinstance(lattice, BitSet):
+        for name in lattice.names(lattice.best & ~value)[:_MOST_PARTS]:
+            yield lattice.part(name), name
+
+
+def _kind_of(position: object) -> int:
+    match position:
+        case Function():
+            return _FUNCTION
+        case Argument():
+            return _ARGUMENT
+        case Result():
+            return _RESULT
+        case Instruction() | Block() | CallArgument():
+            return _INSIDE
+    return _OTHER
+
+
+def _line_of(position: object) -> int | None:
+    if isinstance(position, GlobalValue | Instruction | Block):
+        return position.ir_line
+    if isinstance(position, Argument):
+        return position.function.ir_line
+    if isinstance(position, tuple):
+        return next(filter(None, map(_line_of, position)), None)
+    return None

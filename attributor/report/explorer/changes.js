@@ -1,0 +1,104 @@
+// What the passes would do to the module, as a diff for each function.
+
+// The attributes that a line's `#N` stands for, so that a change of the number can be read.
+function groupedAttributes(text, groups) {
+  const named = text.replace(/"[^"]*"|;.*/g, "").match(/#\d+/g) ?? [];
+  return named.flatMap((name) => groups[name]?.match(/(?:"[^"]*"|\([^)]*\)|\S)+/g) ?? []);
+}
+
+function attributeChanges(before, after) {
+  const old = groupedAttributes(before, data.groups);
+  const now = groupedAttributes(after, data.changes.groups);
+  return [
+    now.filter((each) => !old.includes(each)).map((each) => h("bdi.gained", null, `+${each}`)),
+    old.filter((each) => !now.includes(each)).map((each) => h("bdi.dropped", null, `\u2212${each}`)),
+  ].flat();
+}
+
+// A line with the words that its counterpart lacks marked.
+function withDifferences(text, other) {
+  const wordsOf = (line) => line.split(/([\s,()]+)/);
+  const spare = groupBy(wordsOf(other), (word) => word);
+  const isNew = (word, index) => index % 2 === 0 && word && spare.get(word)?.pop() === undefined;
+  return h("code", null, wordsOf(text).map((word, index) => (isNew(word, index) ? h("mark", null, word) : word)));
+}
+
+// Where a run of lines is replaced by as many, each has the one at its own offset as a counterpart.
+function counterparts(hunk) {
+  const others = new Map();
+  for (let start = 0; start < hunk.length; ) {
+    let [middle, end] = [start, start];
+    while (hunk[middle]?.[1] === 0) end = ++middle;
+    while (hunk[end]?.[0] === 0) end++;
+    if (end - middle === middle - start) {
+      for (let at = start; at < middle; at++) {
+        others.set(at, hunk[at + middle - start][2]).set(at + middle - start, hunk[at][2]);
+      }
+    }
+    start = Math.max(end, start + 1);
+  }
+  return others;
+}
+
+function diffLine([old, now, text], other) {
+  const [kind, sign] = old && now ? ["same", " "] : old ? ["removed", "\u2212"] : ["added", "+"];
+  const explained = !old && other && !text.startsWith("attributes") ? attributeChanges(other, text) : [];
+  return h(
+    `div.line.diff.${kind}`,
+    null,
+    h("span.number", null, old ? String(old) : ""),
+    h("span.number", null, now ? String(now) : ""),
+    h("span.sign", null, sign),
+    h("span.text", null,
+      other ? withDifferences(text, other) : highlighted(text, old ? data.groups : data.changes.groups),
+      explained.length > 0 && h("span.explained", null, explained)),
+  );
+}
+
+function sectionHeading({ name, function: fn, status, hunks }) {
+  const count = (side) => hunks.flat().filter((row) => row[side] === 0).length;
+  return h("h3.section", null,
+    fn === NONE ? h("bdi", null, name)
+      : h("button.link", { click: () => go({ view: "code", fn, line: 0 }) }, h("bdi", null, name)),
+    h("span.detail", null, status),
+    h("span.gained", null, `+${count(0)}`),
+    h("span.dropped", null, `\u2212${count(1)}`));
+}
+
+function remarkRow({ kind, pass, function: name, message }) {
+  return h("div.remark", null,
+    h("span.badge", null, `${pass}: ${kind}`), " ", h("bdi.subject", null, name), " ", h("bdi", null, message));
+}
+
+function changesView(pane) {
+  const { pipeline, sections, remarks, error } = data.changes;
+  if (!pipeline) return fill(pane, h("p.empty", null, "No passes were run."));
+  const rows = [];
+  const headingAt = new Map();
+  for (const section of sections) {
+    headingAt.set(section.function, rows.length);
+    rows.push(() => sectionHeading(section));
+    section.hunks.forEach((hunk, index) => {
+      const others = counterparts(hunk);
+      if (index) rows.push(() => h("div.gap", null, "\u22ef"));
+      hunk.forEach((row, at) => rows.push(() => diffLine(row, others.get(at))));
+    });
+  }
+  const list = lazyRows(pane, rows.length, 24, (at) => rows[at]());
+  const count = sections.filter((section) => section.function !== MODULE).length;
+  const outcome = error ? "stops at a pass that refuses the module; the diff is what came before"
+    : sections.length ? `would change ${plural(count, "function")}` : "would change nothing";
+  fill(
+    pane,
+    h("div.title", null, h("h2", null, h("code", null, `-passes=${pipeline}`)), h("span.detail", null, outcome)),
+    error && h("pre.error", null, error.join("\n")),
+    remarks.length > 0 && h("div.remarks", null, truncated(remarks, 6, remarkRow)),
+    h("div.listing", null, list.chunks),
+  );
+  let shown = null;
+  return () => {
+    const at = headingAt.get(state.fn);
+    if (shown !== state.fn && at !== undefined && (at || shown !== null)) list.row(at).scrollIntoView();
+    shown = state.fn;
+  };
+}

@@ -1,0 +1,60 @@
+// A fact as a button, which shows its value at the moment that the replay is at.
+
+// What a person asked for, rather than what serves a rule.
+const isProminent = (node) => settings.everything || !attributeOf(node).working_note;
+
+// Every OpenMP kernel's name starts with the same 30 characters, which would fill a narrow place.
+const shortened = (name) => name.replace(/__omp_offloading_[0-9a-f]+_[0-9a-f]+_/, "\u2026");
+
+// `parts` may give a `label` in place of the attribute's name, and a line to put `below`.
+function factButton(node, spec = "button.fact", parts = {}) {
+  const button = h(
+    spec,
+    { "data-node": node, click: parts.click ?? (() => select(node)) },
+    h("span.mark", { "aria-hidden": "true" }),
+    h("span.name", null, parts.label ?? attributeOf(node).name),
+    h("bdi.value"),
+    parts.below && h("bdi.below", null, shortened(parts.below)),
+  );
+  paintFact(button);
+  return button;
+}
+
+function paintFact(button) {
+  const node = Number(button.dataset.node);
+  const { value, settled } = stateAt(node, settings.time);
+  const attribute = attributeOf(node);
+  const isLost = value !== null && values.level[value] === WORST;
+  const text = value === null ? "not yet asked" : valueText(value);
+  const look = value === null ? "unborn" : isLost ? "lost" : "holds";
+  button.dataset.look = look;
+  button.toggleAttribute("data-assumed", value !== null && !settled);
+  button.toggleAttribute("data-flag", attribute.flag);
+  button.classList.toggle("selected", node === state.centre);
+  const mark = { unborn: "\u00b7", lost: "\u2717", holds: "\u2713" }[look];
+  const own = `${attribute.name}(`;
+  button.children[0].textContent = value === null || settled ? mark : `${mark}?`;
+  const bare = text.startsWith(own) ? text.slice(own.length, -1) : text;
+  // A cell of a table wraps only between the members of a list.
+  button.children[2].textContent = button.matches(".cell") ? bare.replace(/(?<!,) /g, "\u00a0") : bare;
+  const doubt = value === null || settled ? "" : ", assumed so far";
+  const relation = button.dataset.relation ? ` (${button.dataset.relation})` : "";
+  button.title = `${attribute.name} of ${placeName(node)}: ${text}${doubt}${relation}`;
+  button.setAttribute("aria-label", button.title);
+}
+
+function paintFacts() {
+  document.querySelectorAll("[data-node]").forEach(paintFact);
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key).push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+const heldFirst = (a, b) => holds(b) - holds(a) || nodes.attribute[a] - nodes.attribute[b];
