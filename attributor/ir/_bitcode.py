@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from codecs import BOM_UTF8
 
 from attributor._output import describe
 from attributor.errors import AttributorError
@@ -15,6 +16,9 @@ from attributor.errors import AttributorError
 _MAGIC = b"BC\xc0\xde"
 _WRAPPER_MAGIC = b"\xde\xc0\x17\x0b"
 _OLDEST_TOOL = 16  # older ones print typed pointers
+# A tool gets this long, and more for a large input: both far beyond what it needs.
+_PATIENCE_SECONDS = 30
+_BYTES_PER_SECOND = 50_000
 
 _ENTER_BLOCK, _DEFINE_ABBREVIATION, _PLAIN_RECORD, _FIRST_ABBREVIATION = 1, 2, 3, 4
 _LITERAL, _FIXED, _VARIABLE, _ARRAY, _CHAR6 = range(5)
@@ -50,7 +54,7 @@ def assemble(text: bytes, version: int, name: str) -> bytes:
     found = _nearest("llvm-as", version)
     if found is None:
         raise _missing("llvm-as", version, name, "writing bitcode")
-    return _run(found[0], text, name)
+    return _run(found[0], text.removeprefix(BOM_UTF8), name)
 
 
 def producer(bitcode: bytes) -> str:
@@ -167,7 +171,7 @@ def _ask_version(path: str) -> int | None:
 
     try:
         done = subprocess.run(
-            [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+            [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
@@ -188,8 +192,13 @@ def _run(path: str, data: bytes, name: str) -> bytes:
     import subprocess
 
     tool = os.path.basename(path)
+    seconds = _PATIENCE_SECONDS + len(data) // _BYTES_PER_SECOND
     try:
-        done = subprocess.run([path, "-o", "-"], input=data, capture_output=True)
+        done = subprocess.run([path, "-o", "-"], input=data, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise AttributorError(
+            f"{name}: error: {tool} did not finish within {seconds} seconds, and was stopped"
+        ) from None
     except OSError as error:
         raise AttributorError(f"{name}: error: cannot run {path}: {describe(error)}") from error
     status = done.returncode

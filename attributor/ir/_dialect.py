@@ -103,7 +103,7 @@ class Dialect:
     @property
     def lifetime_has_size(self) -> bool:
         """Whether `llvm.lifetime.start` and `.end` take a size before the pointer."""
-        marker = r"\w+[.\w]*\s*\(\s*"
+        marker = r"[.\w]++\s*+\(\s*+"
         if self._text_has("@llvm.lifetime.", marker + "i64"):
             return True
         return self.version < 22 and not self._text_has("@llvm.lifetime.", marker + "ptr")

@@ -44,10 +44,12 @@ class MemoryEffects:
         return MemoryEffects(self._bits & ~(3 << shift) | (access & 3) << shift)
 
     def __or__(self, other: MemoryEffects) -> MemoryEffects:
-        return MemoryEffects(self._bits | other._bits)
+        bits = self._bits | other._bits
+        return self if bits == self._bits else other if bits == other._bits else MemoryEffects(bits)
 
     def __and__(self, other: MemoryEffects) -> MemoryEffects:
-        return MemoryEffects(self._bits & other._bits)
+        bits = self._bits & other._bits
+        return self if bits == self._bits else other if bits == other._bits else MemoryEffects(bits)
 
     def __le__(self, other: MemoryEffects) -> bool:
         return not self._bits & ~other._bits
@@ -113,9 +115,17 @@ class Captures:
         self.ret = self.other if ret is None else _with_implied(ret)
 
     def __or__(self, other: Captures) -> Captures:
+        if other.other <= self.other and other.ret <= self.ret:
+            return self
+        if self.other <= other.other and self.ret <= other.ret:
+            return other
         return Captures(self.other | other.other, self.ret | other.ret)
 
     def __and__(self, other: Captures) -> Captures:
+        if self.other <= other.other and self.ret <= other.ret:
+            return self
+        if other.other <= self.other and other.ret <= self.ret:
+            return other
         return Captures(self.other & other.other, self.ret & other.ret)
 
     def __eq__(self, other: object) -> bool:

@@ -48,10 +48,16 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " if c == "\t" else "?" for c in text)
 
 
-def error_at(cause: str, file: str, source: str, offset: int) -> IRError:
-    start = source.rfind("\n", 0, offset) + 1
+def line_around(source: str, offset: int) -> tuple[int, int]:
+    """Where the line starts and ends, whichever line ends the file has."""
+    start = max(source.rfind("\n", 0, offset), source.rfind("\r", 0, offset)) + 1
     if start == 0 and offset and source.startswith("\ufeff"):
         start = 1
-    end = source.find("\n", offset)
-    text = source[start : end if end >= 0 else len(source)].rstrip("\r")
-    return IRError(cause, file, source.count("\n", 0, offset) + 1, offset - start + 1, text)
+    ends = (source.find(ending, offset) for ending in "\r\n")
+    return start, min((end for end in ends if end >= 0), default=len(source))
+
+
+def error_at(cause: str, file: str, source: str, offset: int) -> IRError:
+    start, end = line_around(source, offset)
+    line = sum(source.count(ending, 0, start) for ending in "\r\n") - source.count("\r\n", 0, start)
+    return IRError(cause, file, line + 1, offset - start + 1, source[start:end])

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 from attributor._output import describe, write_atomically
 from attributor.errors import AttributorError
 
 from ._bitcode import assemble, disassemble, is_bitcode
+from ._errors import IRError
+from ._limits import MAX_FILE_BYTES, TOO_LARGE
 from ._reader import parse_module
 
 if TYPE_CHECKING:
     from ._module import Module
 
 _NEWEST_DIALECT = 22
+_CHUNK_BYTES = 1 << 20
 
 
 def read_module(
@@ -28,11 +32,13 @@ def read_module(
     try:
         if isinstance(source, str | os.PathLike):
             with open(source, "rb") as stream:
-                data = stream.read()
+                data = _read(stream, name)
         else:
-            data = source.read()
+            data = _read(source, name)
     except OSError as error:
         raise AttributorError(f"{name}: error: cannot read: {describe(error)}") from error
+    except MemoryError:
+        raise AttributorError(f"{name}: error: cannot read: it does not fit in memory") from None
     if is_bitcode(data):
         data, printed_by = disassemble(data, name)
         if llvm_version is None:
@@ -47,6 +53,19 @@ def write_module(module: Module, path: str | os.PathLike[str], *, reprint: bool 
     if name.endswith(".bc"):
         data = assemble(data, module.dialect.version, name)
     write_atomically(name, data)
+
+
+def _read(stream: BinaryIO, name: str) -> bytes:
+    size = 0
+    with suppress(OSError, AttributeError):  # not every stream is a file
+        size = os.fstat(stream.fileno()).st_size
+    chunks, total = [], 0
+    while max(size, total) <= MAX_FILE_BYTES:
+        if not (chunk := stream.read(_CHUNK_BYTES)):
+            return b"".join(chunks)
+        chunks.append(chunk)
+        total += len(chunk)
+    raise IRError(TOO_LARGE, name)
 
 
 def _name_of(source: str | os.PathLike[str] | BinaryIO) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from ._errors import IRError, error_at
-from ._source import COMMENT, NAME_CHARACTERS, STRING, TRIVIA, Entry
+from ._source import COMMENT, NAME_CHARACTERS, STRING, TRIVIA, Entry, hint
 
 _NAME = rf"[{NAME_CHARACTERS}\\]"
 _START = (
@@ -17,8 +17,9 @@ _START = (
 _FIRST = re.compile(_START, re.ASCII)
 # Up to the next definition or opening brace; group 1 leaves out the comments before that.
 _RUN = re.compile(
-    rf"((?>(?:{TRIVIA}(?!{_START})(?:[@%!^#]?{_NAME}++|[(\[](?>(?:[^][()\";/{{]++|{STRING})*)[])]"
-    rf"|{STRING}|[^{{\s]))*)){TRIVIA}",
+    rf"((?>(?:{TRIVIA}(?!{_START})(?:[!#]?[0-9]++|[@%!^#]?{_NAME}++|"
+    rf"[(\[](?>(?:[^][()\";/{{]++|{STRING})*)[])]"
+    rf"|{STRING}|[^{{\s\0]))*)){TRIVIA}",
     re.ASCII,
 )
 _NO_BRACE = rf'(?>(?:[^{{}}";/]++|{STRING}|{COMMENT}|/)*)'
@@ -70,6 +71,8 @@ def entries(name: str, source: str) -> Iterator[tuple[Entry, int]]:
     start = skip_trivia(source, int(source.startswith("\ufeff")))
     if start == len(source) and not source.lstrip("\ufeff").strip():
         raise IRError("the file is empty", name, 1, 1)
+    if start == len(source) and "\0" in source and not source.replace("\0", "").strip():
+        raise IRError("the file holds nothing but NUL bytes", name, 1, 1)
     while start < len(source):
         if plain := _PLAIN_FUNCTION.match(source, start):
             opening, end = plain.span(1)
@@ -103,13 +106,15 @@ def _not_ir(name: str, source: str, position: int) -> IRError:
     head = source[:4096]
     if head.startswith(("BC\udcc0", "\udcde\udcc0\x17\x0b")):
         return IRError("this is LLVM bitcode, not text; convert it with llvm-dis", name, 1, 1)
-    if head.startswith(("\udcff\udcfe", "\udcfe\udcff")):
-        return IRError("the file is encoded as UTF-16; save it as UTF-8", name, 1, 1)
-    if "\0" in head or not (source[position].isprintable() or source[position].isspace()):
+    if head.startswith("BC") and "\0" in head:
+        cause = "this is bitcode that was saved as text, as by '>' in PowerShell; use -o instead"
+        return IRError(cause, name, 1, 1)
+    is_text = source[position].isprintable() or source[position] in "\xa0\ufeff\u200b"
+    if "\0" in head or not (is_text or source[position].isspace()):
         return IRError("this is a binary file, not LLVM IR", name, 1, 1)
-    if re.search(_C_SOURCE, head) and not re.search(r"(?m)^(?:define|declare) ", source):
+    if re.search(_C_SOURCE, head) and not re.search(r"(?m)(?:^|\r)(?:define|declare) ", source):
         cause = "this looks like C or C++, not LLVM IR; compile it with 'clang -S -emit-llvm'"
     else:
-        word = source[position : position + 40].split("\n")[0].split(" ")[0]
-        cause = f"expected a top-level definition, found '{word}'"
+        word = source[position : position + 40].splitlines()[0].split(" ")[0]
+        cause = f"expected a top-level definition, found '{word}'{hint(source, position)}"
     return error_at(cause, name, source, position)

@@ -20,6 +20,8 @@ from ._types import (
 )
 from ._values import Value
 
+_LARGEST_SIZE = 1 << 128  # or nested arrays would make numbers as long as the file
+
 
 def _round_up(size: int, align: int) -> int:
     return -(-size // align) * align
@@ -27,6 +29,19 @@ def _round_up(size: int, align: int) -> int:
 
 def _natural_align(bits: int) -> int:
     return 1 << max((bits + 7) // 8 - 1, 0).bit_length()
+
+
+def _align(bits: str) -> int:
+    align = max(int(bits) // 8, 1)
+    if align.bit_count() != 1 or align >> 16:
+        raise ValueError(bits)
+    return align
+
+
+def _space(digits: str) -> int:
+    if int(digits) >> 24:
+        raise ValueError(digits)
+    return int(digits)
 
 
 class DataLayout:
@@ -79,11 +94,11 @@ class DataLayout:
         if part in ("e", "E"):
             self.big_endian = part == "E"
         elif letter == "A":
-            self.alloca_address_space = int(head)
+            self.alloca_address_space = _space(head)
         elif letter == "G":
-            self.global_address_space = int(head)
+            self.global_address_space = _space(head)
         elif letter == "P":
-            self.program_address_space = int(head)
+            self.program_address_space = _space(head)
         elif letter == "p":
             number, _, name = head.partition("(")
             space = int(number.lstrip("ue") or 0)
@@ -93,13 +108,13 @@ class DataLayout:
             index_bits = int(rest[3]) if len(rest) > 3 else bits
             if not 0 < index_bits <= bits < 1 << 24:
                 raise ValueError(part)
-            self._pointers[space] = (bits, max(int(rest[1]) // 8, 1), index_bits)
+            self._pointers[space] = (bits, _align(rest[1]), index_bits)
             if head.startswith(("u", "e")):
                 self._non_integral.add(space)
         elif letter in self._aligns:
-            self._aligns[letter][int(head)] = max(int(rest[0]) // 8, 1)
+            self._aligns[letter][int(head)] = _align(rest[0])
         elif letter == "a":
-            self._aggregate_align = max(int(rest[0]) // 8, 1)
+            self._aggregate_align = _align(rest[0])
         elif part.startswith("ni:"):
             self._non_integral.update(map(int, rest))
         elif letter not in "nmSFs":
@@ -134,12 +149,12 @@ class DataLayout:
 
     def store_size(self, type: Type) -> int | None:
         """The bytes that a store may overwrite; None if the type is unsized or scalable."""
-        return self._measure(type)[0]
+        return (self._measures.get(type) or self._measure(type))[0]
 
     def alloc_size(self, type: Type) -> int | None:
         """The distance between array elements; None if the type is unsized or scalable."""
-        size, align = self._measure(type)
-        return None if size is None else _round_up(size, align)
+        size, align = self._measures.get(type) or self._measure(type)
+        return None if size is None else -(-size // align) * align
 
     def abi_align(self, type: Type) -> int:
         return self._measure(type)[1]
@@ -179,7 +194,7 @@ class DataLayout:
                 current = current.element
             else:
                 return None
-            if isinstance(index, ConstantInt) and index.value == 0:
+            if isinstance(index, ConstantInt) and not index.signed:
                 continue
             scale = self.alloc_size(current)
             if scale is None:
@@ -188,6 +203,8 @@ class DataLayout:
                 constant += index.signed * scale
             elif scale:
                 variable.append((index, scale))
+        if constant.bit_length() < bits:
+            return constant, variable
         half = 1 << bits - 1
         return (constant + half) % (2 * half) - half, variable
 
@@ -220,7 +237,9 @@ class DataLayout:
                 return None if scalable or not bits else (bits + 7) // 8, align
             case ArrayType(element, count):
                 size = self.alloc_size(element)
-                return None if size is None else size * count, self.abi_align(element)
+                if size is None or size * count > _LARGEST_SIZE:
+                    return None, self.abi_align(element)
+                return size * count, self.abi_align(element)
             case StructType() if not type.is_opaque:
                 return self._measure_struct(type)
             case X86Type(name):
@@ -239,4 +258,4 @@ class DataLayout:
             offsets.append(_round_up(end, align))
             end = offsets[-1] + size
         self._offsets[struct] = offsets
-        return _round_up(end, widest), abi_align
+        return _round_up(end, widest) if end <= _LARGEST_SIZE else None, abi_align

@@ -271,7 +271,7 @@ class Module:
         if offset < 0:
             return None
         if self._line_starts is None:
-            self._line_starts = [match.end() for match in re.finditer("\n", self._source)]
+            self._line_starts = [match.end() for match in re.finditer("\n|\r\n?", self._source)]
         return bisect_right(self._line_starts, offset) + 1
 
     def _read_users(self, symbol: Value) -> None:

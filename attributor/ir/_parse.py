@@ -10,8 +10,9 @@ from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ._errors import IRError, error_at
+from ._limits import MAX_DIGITS, MAX_INTEGER_BITS, MAX_NESTING, TOO_DEEP
 from ._names import canonical, unescape
-from ._source import token_offsets, tokenize
+from ._source import hint, token_offsets, tokenize
 from ._types import (
     FLOAT_BITS,
     LABEL,
@@ -33,10 +34,6 @@ from ._types import (
 
 if TYPE_CHECKING:
     from ._reader import Reader
-
-MAX_NESTING = 150
-MAX_INTEGER_BITS = 1 << 23
-MAX_DIGITS = 100_000
 
 KEYWORD_TYPES: dict[str, Type] = {
     str(type): type
@@ -86,7 +83,8 @@ class TypeParser:
 
     def error(self, cause: str, at: int | None = None) -> IRError:
         offset = self.offset(self.at if at is None else at)
-        return error_at(cause, self.reader.name, self.reader.source, offset)
+        source = self.reader.source
+        return error_at(cause + hint(source, offset), self.reader.name, source, offset)
 
     def expected(self, what: str) -> IRError:
         token = self.tokens[self.at]
@@ -139,7 +137,7 @@ class TypeParser:
     def descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_NESTING:
-            raise self.error(f"this is nested deeper than the limit of {MAX_NESTING} levels")
+            raise self.error(TOO_DEEP)
 
     def string(self) -> str:
         token = self.tokens[self.at]
@@ -251,7 +249,7 @@ class TypeParser:
     def _member_type(self) -> Type:
         at = self.at
         found = self.type()
-        if found in (VOID, LABEL, METADATA) or isinstance(found, FunctionType):
+        if found in (VOID, LABEL, METADATA, TOKEN) or isinstance(found, FunctionType):
             raise self.error(f"{found} cannot be part of another type", at)
         return found
 
@@ -280,11 +278,10 @@ class TypeParser:
 
     def _count(self, bits: int) -> int:
         """The `4 x` of an array or vector."""
-        token = self.peek()
-        if token[-1:] == "x" and is_digits(token[:-1]) and len(token) < 10:
-            self.at += 1
-            return int(token[:-1])
-        count = self.unsigned(bits)
+        count = self.integer()
+        if count < 0 or count >> bits:
+            cause = f"a length goes from 0 to the limit of 2^{bits} - 1 elements"
+            raise self.error(cause, self.at - 1)
         self.expect("x")
         return count
 
@@ -301,7 +298,9 @@ class TypeParser:
             return named
         if token[:1] == "i" and is_digits(token[1:]):
             if len(token) > 12 or not 0 < int(token[1:]) <= MAX_INTEGER_BITS:
-                raise self.error(f"an integer type has from 1 to {MAX_INTEGER_BITS} bits")
+                raise self.error(
+                    f"an integer type has from 1 to the limit of {MAX_INTEGER_BITS} bits"
+                )
             self.at += 1
             return self.types.setdefault(token, IntType(int(token[1:])))
         if self.accept("["):

@@ -30,6 +30,7 @@ _OLD_MEMORY = {
         {"argmem": READ | WRITE, "inaccessiblemem": READ | WRITE}
     ),
 }
+_WIDEST_RANGE = 2048  # bits; an unsigned bound takes as much memory as its type is wide
 _WORD = re.compile(r"(?![us]0x)[a-z_][a-zA-Z0-9_]*")
 _CONVENTION = re.compile(r"\w*cc\d*|(?:amdgpu|spir|ptx|aarch64)_\w+")
 _NUMBERED_CONVENTIONS = {
@@ -123,7 +124,8 @@ class AttributeParser(MetadataParser):
     def _looks_like_opcode(self) -> bool:
         if not starts_type(self.tokens[self.at + 1]):
             return False
-        return "\n" in self.reader.source[self.offset(self.at - 1) : self.offset(self.at)]
+        gap = self.reader.source[self.offset(self.at - 1) : self.offset(self.at)]
+        return "\n" in gap or "\r" in gap
 
     def _attribute(self, found: dict[str, Any]) -> None:
         name = self.tokens[self.at]
@@ -140,7 +142,11 @@ class AttributeParser(MetadataParser):
             found["captures"] = Captures.NONE
         elif following == "(" or name in _WITH_ARGUMENTS:
             self.expect("(")
-            found[name] = self._arguments(name)
+            start, value = self.at, self._arguments(name)
+            if value is None:  # kept, like an attribute that we do not know
+                text = " ".join(self.tokens[start : self.at]).replace(" ,", ",")
+                name, value = f"{name}({text})", True
+            found[name] = value
             self.expect(")")
         else:
             found[name] = True
@@ -167,12 +173,16 @@ class AttributeParser(MetadataParser):
                 if not isinstance(type, IntType):
                     raise self.error("a range needs an integer type", self.at - 1)
                 low, high = self._pair()
-                return type, low % (1 << type.bits), high % (1 << type.bits)
+                if type.bits <= _WIDEST_RANGE:
+                    return type, low % (1 << type.bits), high % (1 << type.bits)
+                return None
             case "initializes":
                 ranges: list[tuple[int, int]] = []
                 while not ranges or self.accept(","):
                     self.expect("(")
                     ranges.append(self._pair())
+                    if max(map(abs, ranges[-1])) >> 64:
+                        raise self.error("an offset must fit in 64 bits", self.at - 1)
                     self.expect(")")
                 return tuple(ranges)
             case "nofpclass":

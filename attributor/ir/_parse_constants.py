@@ -28,9 +28,10 @@ from ._errors import IRError
 from ._function import Block, Function
 from ._globals import GlobalValue
 from ._instruction import NO_FLAGS
+from ._limits import MAX_NESTING
 from ._names import canonical, unescape_bytes
 from ._operations import element_pointer_type
-from ._parse import MAX_NESTING, TypeParser
+from ._parse import TypeParser
 from ._types import (
     I1,
     LABEL,
@@ -276,6 +277,8 @@ class ConstantParser(TypeParser):
         elif len(set(types)) > 1:
             raise self.error("the elements do not all have the same type", at)
         elif types:
+            if opening == "<" and not isinstance(types[0], IntType | FloatType | PointerType):
+                raise self.error("a vector holds one or more integers, floats or pointers", at)
             written = (ArrayType if opening == "[" else VectorType)(types[0], len(types))
         elif opening == "[" and isinstance(type, ArrayType):
             written = ArrayType(type.element, 0)
@@ -328,6 +331,8 @@ class ConstantParser(TypeParser):
         low = self.integer()
         self.expect(",")
         high = self.integer()
+        if max(abs(low), abs(high)) >> 128:
+            raise self.error("the offsets of 'inrange' are too large", self.at - 1)
         self.expect(")")
         return flags, (low, high)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,18 +17,21 @@ from ._errors import IRError, error_at
 from ._function import Block, Function
 from ._globals import Comdat, GlobalValue
 from ._layout import DataLayout
+from ._limits import MAX_FILE_BYTES, TOO_LARGE
 from ._metadata import MDNode
 from ._module import Module
 from ._names import canonical, decode, name_of, unescape
-from ._parse import KEYWORD_TYPES, MAX_NESTING, TypeParser, is_digits
+from ._parse import KEYWORD_TYPES, TypeParser, is_digits
 from ._parse_body import BodyParser, use_order_indexes
 from ._parse_globals import GlobalParser
+from ._parse_named_types import read_types
 from ._source import NAME_CHARACTERS, STRING, BodyText, Entry
 from ._twins import SHAPE, Model, can_have_twins
-from ._types import FunctionType, StructType, Type
+from ._types import FunctionType, Type
 from ._values import Value
 
 _SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
+_NODE_NUMBER = re.compile(r"!0*([0-9]{1,10})(?![0-9])")
 _MENTION = rf"@(?=([{NAME_CHARACTERS}]+|{STRING}))"
 
 
@@ -41,7 +45,9 @@ def parse_module(
     if llvm_version is not None and not OLDEST_VERSION <= llvm_version <= NEWEST_VERSION:
         supported = f"{OLDEST_VERSION} to {NEWEST_VERSION}"
         raise IRError(f"LLVM {llvm_version} is not supported, only {supported}", name)
-    module = Module(name, source if isinstance(source, str) else decode(source))
+    if len(source) > MAX_FILE_BYTES:
+        raise IRError(TOO_LARGE, name)
+    module = Module(name, source if isinstance(source, str) else _decoded(source, name))
     module._reader = Reader(module)
     with _collector_paused():
         try:
@@ -49,6 +55,23 @@ def parse_module(
         except RecursionError:
             raise _out_of_stack(module) from None
     return module
+
+
+def _decoded(data: bytes, name: str) -> str:
+    if b"\0" not in data[:4] and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return decode(data)
+    from json import detect_encoding  # IR, like JSON, starts with an ASCII character
+
+    encoding = detect_encoding(data)
+    start = data[:8].decode(encoding, "replace")
+    if encoding.startswith("utf-8") or not (start[:1].isprintable() or start[:1].isspace()):
+        return decode(data)  # to be refused as binary
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        before = data[: error.start].decode(encoding, "ignore")
+        cause = f"the file starts as {encoding[:6].upper()} but is damaged here: {error.reason}"
+        raise error_at(cause, name, before, len(before)) from None
 
 
 @contextmanager
@@ -132,11 +155,13 @@ class Reader:
         for kind in ("source_filename", "target", "module"):
             for entry in by_kind.get(kind, ()):
                 self._read_setting(entry)
+        lines = (entry.subject.removesuffix("\n") + "\n" for entry in by_kind.get("module", ()))
+        module.inline_asm = "".join(lines)
         for entry in by_kind.get("node", ()):
             self._declare_node(entry)
         version = llvm_version or self._compiler_version(by_kind.get("named", ()))
         module.dialect = Dialect(version, self.source)
-        self._read_types(by_kind.get("type", ()))
+        read_types(self, by_kind.get("type", ()))
         for entry in by_kind.get("comdat", ()):
             self._read_comdat(entry)
         for entry in by_kind.get("attributes", ()):
@@ -159,22 +184,22 @@ class Reader:
         parser.expect("asm" if entry.kind == "module" else "=")
         text = entry.subject = parser.string()
         parser.expect_end()
-        if entry.kind == "module":
-            module.inline_asm += text if text.endswith("\n") else text + "\n"
-        elif entry.kind == "source_filename":
+        if entry.kind == "source_filename":
             module.source_filename = text
         elif entry.kind == "triple":
             module._triple = text
-        else:
+        elif entry.kind == "datalayout":
             try:
                 module._data_layout = DataLayout(text)
             except IRError as error:
                 raise parser.error(error.cause, parser.at - 1) from None
 
     def _declare_node(self, entry: Entry) -> None:
-        head = self.source[entry.start + 1 : entry.start + 13]
-        digits = head[: len(head) - len(head.lstrip("0123456789"))]
-        key = f"!{int(digits)}"
+        written = _NODE_NUMBER.match(self.source, entry.start)
+        if written is None:
+            raise self._error("this number is too large", entry.start)
+        digits = written[1]
+        key = "!" + digits
         if key in self.nodes:
             raise self._error(f"the metadata {key} is already defined", entry.start)
         node = entry.subject = self.nodes[key] = MDNode()
@@ -186,42 +211,12 @@ class Reader:
         versions = []
         for entry in named:
             if self.source.startswith("!llvm.ident", entry.start):
-                for node in filter(None, map(self.nodes.get, self._parser(entry).tokens)):
+                for node in filter(None, map(self.nodes.get, set(self._parser(entry).tokens))):
                     where = self._node_entries[node]
                     text = self.source[where.start : where.end]
                     versions += re.findall(r"[cf]lang(?:-new)? version ([0-9]{2})\b", text)
         known = [v for v in map(int, versions) if OLDEST_VERSION <= v <= NEWEST_VERSION]
         return max(known, default=None)
-
-    def _read_types(self, entries: Sequence[Entry]) -> None:
-        parsers, seen = [], set()
-        for entry in entries:
-            parser = self._parser(entry, 2)
-            if not parser.accept("type"):
-                raise parser.expected("'type', as this is outside any function")
-            key = canonical(parser.tokens[0])
-            if key in seen:
-                raise parser.error(f"the type {key} is already defined", 0)
-            seen.add(key)
-            if parser.peek() in ("opaque", "{") or parser.tokens[3:5] == ["<", "{"]:
-                struct = self.types[key] = self.module._structs[key] = StructType(
-                    None, name=name_of(key)
-                )
-                struct._text = key
-            parsers.append((entry, key, parser))
-        for entry, key, parser in parsers:
-            if key not in self.module._structs:  # another name for a type
-                self.types[key] = parser.type()
-                _check_depth(self.types[key], parser)
-            elif not parser.accept("opaque"):
-                struct = self.module._structs[key]
-                fields, struct.packed = parser.struct_body()
-                struct.fields, struct.is_opaque = tuple(fields), False
-            parser.expect_end()
-            entry.subject = key, self.types[key]
-        if (cyclic := _contains_itself(self.module.structs)) is not None:
-            where = next(entry for entry in entries if entry.subject[1] is cyclic)
-            raise self._error(f"the type {cyclic} contains itself", where.start)
 
     def _read_comdat(self, entry: Entry) -> None:
         parser = self._parser(entry, 2)
@@ -354,35 +349,3 @@ class Reader:
                         mentions.setdefault(named, []).append(function)
             self._mentions = mentions
         return self._mentions.get(symbol, ())
-
-
-def _check_depth(type: Type, parser: TypeParser) -> None:
-    """Aliases can nest types deeper than any one definition shows."""
-    level = {type}
-    for _ in range(MAX_NESTING + 1):
-        level = {
-            part
-            for outer in level
-            if not (isinstance(outer, StructType) and outer.name is not None)
-            for part in outer.contained
-        }
-        if not level:
-            return
-    raise parser.error(f"this is nested deeper than the limit of {MAX_NESTING} levels", 0)
-
-
-def _contains_itself(structs: Sequence[StructType]) -> Type | None:
-    finished: set[Type] = set()
-    for root in structs:
-        path: dict[Type, Iterator[Type]] = {root: iter(root.contained)}
-        while path:
-            current = next(reversed(path))
-            part = next(path[current], None)
-            if part is None:
-                finished.add(current)
-                path.popitem()
-            elif part in path:
-                return next(t for t in reversed(path) if isinstance(t, StructType) and t.name)
-            elif part not in finished:
-                path[part] = iter(part.contained)
-    return None

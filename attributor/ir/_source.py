@@ -11,16 +11,29 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
+from ._errors import line_around
+
 NAME_CHARACTERS = r"-a-zA-Z$._0-9"
+BLANK = r"[\s\0]"
 STRING = r'"[^"]*+"'
 COMMENT = r";[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-TRIVIA = rf"\s*+(?>(?:(?:{COMMENT})\s*+)*)"
+TRIVIA = rf"{BLANK}*+(?>(?:(?:{COMMENT}){BLANK}*+)*)"
 
-_ANY_TOKEN = (
-    rf"[,=()\[\]]|[%@#^][{NAME_CHARACTERS}]++|\${STRING}|[{NAME_CHARACTERS}+]++:?"
-    rf"|![{NAME_CHARACTERS}\\]++|[%@!]{STRING}|{STRING}:?|[^\s;/]|/(?!\*)"
+_NAME = f"[{NAME_CHARACTERS}]"
+# As in LLVM, a type or a number ends at its last digit: `i32-1` and `[4x i8]` need no blanks.
+_ANY_TOKEN = "|".join(
+    [
+        r"[,=()\[\]]",
+        rf"[%@](?:[0-9]++|{_NAME}++|{STRING})",
+        r"(?:i[0-9]++|[a-hj-zA-Z_]\w*+|[0-9]++)(?=[ ,)\n])",  # the usual case of what follows
+        rf"!(?:[0-9]++|[{NAME_CHARACTERS}\\]++|{STRING})",
+        rf"(?<!{_NAME}){_NAME}++:",
+        r"i[0-9]++|[#^][0-9]++|#?[a-zA-Z_]\w*+|0x[HRKLM]?[0-9a-fA-F]++",
+        r"[-+]?[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?",
+        rf"\$(?:{STRING}|{_NAME}++)|\.\.\.|{STRING}:?|[^\s\0;/]|/(?!\*)",
+    ]
 )
-_TOKEN = re.compile(rf"\s*+(?:({_ANY_TOKEN})|{COMMENT}|\Z)", re.ASCII)
+_TOKEN = re.compile(rf"{BLANK}*+(?:({_ANY_TOKEN})|{COMMENT}|\Z)", re.ASCII)
 _PADDED_TOKEN = rf"(?a){TRIVIA}(?:{_ANY_TOKEN})"
 
 
@@ -38,6 +51,18 @@ def token_offsets(source: str, start: int, end: int) -> Sequence[int]:
 def padded_tokens(source: str, start: int, end: int) -> list[str]:
     """Each token with the blanks and comments before it. The text must end in a token."""
     return re.compile(_PADDED_TOKEN).findall(source, start, end)
+
+
+def hint(source: str, offset: int) -> str:
+    """Names a character on this line that only a string may hold, as an editor may put it in."""
+    start, end = line_around(source, offset)
+    code = re.sub(f"{STRING}|{COMMENT}", "", source[start:end])
+    stray = re.search(r"[^\0-\x7f]", code)
+    if stray is None:
+        return ""
+    point = ord(stray[0])
+    what = f"the byte 0x{point - 0xDC00:X}" if 0xDC80 <= point <= 0xDCFF else f"U+{point:04X}"
+    return f"; this line has {what}, which is not ASCII and can stand only in quotes or a comment"
 
 
 class Entry:

@@ -30,7 +30,8 @@ class Type:
         try:
             return self._text
         except AttributeError:
-            self._text = self._spell()
+            for type in parts_first(self, lambda type: hasattr(type, "_text")):
+                type._text = type._spell()
             return self._text
 
     def __repr__(self) -> str:

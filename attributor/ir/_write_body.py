@@ -33,7 +33,7 @@ def comment_lines(lead: str) -> str:
     """What should stay of the text before something that is erased."""
     if not lead.strip():
         return ""
-    return lead if "/*" in lead else lead[: lead.rfind("\n") + 1]
+    return lead if "/*" in lead else lead[: max(lead.rfind("\n"), lead.rfind("\r")) + 1]
 
 
 def _words(comment: str) -> list[str]:
@@ -106,7 +106,7 @@ class BodyWriter:
             self.run_start = None
 
     def _start_line(self) -> None:
-        if not self.parts[-1].endswith(("\n", self.newline)):
+        if not self.parts[-1].endswith(("\n", "\r")):
             self.parts.append(self.newline)
 
     def _emit(self, at: int, code: str | None, indent: str, tail: str | None = None) -> None:

@@ -46,7 +46,9 @@ _SECTIONS = {
     )
     for kind in kinds.split()
 }
-_ATTRIBUTES_COMMENT = re.compile(r"(?m)^; Function Attrs: ([^\r\n]*)\r?\n(?=[ \t]*\Z)")
+_ATTRIBUTES_COMMENT = re.compile(
+    r"(?<![^\r\n]); Function Attrs: ([^\r\n]*)(?:\n|\r\n?)(?=[ \t]*\Z)"
+)
 
 
 def write(module: Module, reprint: bool) -> str:
@@ -62,7 +64,8 @@ class Writer(Printer):
         super().__init__(module)
         self.reprint = reprint
         self.source = source = module._source
-        self.newline = "\r\n" if source[: source.find("\n") + 1].endswith("\r\n") else "\n"
+        first_line_end = re.search("\n|\r\n?", source)
+        self.newline = first_line_end[0] if first_line_end else "\n"
         self.keeps_use_orders = not module._journal.uses_changed
         self.renumbered = set(module._renamed)  # what the text knows by another name or number
         self.stale: set[Value] = set()  # users of what is renumbered, and bodies to look through
@@ -196,9 +199,9 @@ class Writer(Printer):
         for index, texts in self._insertions().items():
             before = "".join(texts)
             if index == len(pieces):
-                pieces.append(newline * (bool(pieces) and pieces[-1][-1:] not in "\n") + before)
+                pieces.append(newline * (bool(pieces) and pieces[-1][-1:] not in "\r\n") + before)
             else:
-                starts_line = not index or pieces[index - 1][-1:] in "\n"
+                starts_line = not index or pieces[index - 1][-1:] in "\r\n"
                 pieces[index] = newline * (not starts_line) + before + pieces[index]
         if not self.reprint:
             pieces = [source[: source.startswith("\ufeff")], *pieces, source[position:]]
@@ -337,7 +340,7 @@ class Writer(Printer):
         line = f"; Function Attrs: {text}{self.newline}" if text else ""
         match = _ATTRIBUTES_COMMENT.search(lead)
         if match is None:
-            return lead + line if lead.endswith("\n") else lead
+            return lead + line if lead.endswith(("\r", "\n")) else lead
         if sorted(match[1].split()) == sorted(text.split()):
             return lead
         return lead[: match.start()] + line + lead[match.end() :]

@@ -56,12 +56,13 @@ def test_constant_expressions_of_llvm_16(llvm):
     "save",
     [
         lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data.replace(b"\n", b"\r"),
         lambda data: b"\xef\xbb\xbf" + data,
         lambda data: data.replace(b"  ", b"\t"),
         lambda data: data.rstrip(),
         lambda data: b"; caf\xe9\n" + data,
     ],
-    ids=["crlf", "bom", "tabs", "no final newline", "latin-1"],
+    ids=["crlf", "cr", "bom", "tabs", "no final newline", "latin-1"],
 )
 def test_an_edit_keeps_the_file_as_it_was_saved(save):
     def edited(data):
@@ -87,7 +88,15 @@ def test_quoted_names_mean_the_same_as_bare_and_escaped_ones():
         ("", (1, 1), "empty"),
         (b"\x7fELF\x02\x00\x00", (1, 1), "binary"),
         (b"BC\xc0\xde\x35", (1, 1), "bitcode"),
-        ("@g = global i8 0".encode("utf-16"), (1, 1), "UTF-16"),
+        ("\n@g = global i8 0".encode("utf-16")[:-1], (2, 16), "UTF-16"),
+        ("BC\u2514\u2590\x35\0".encode("utf-16"), (1, 1), "bitcode that was saved as text"),
+        (bytes(64), (1, 1), "NUL bytes"),
+        ("; a\r; b\r@g = global ptr @h\r", (3, 17), "@h is not defined"),
+        ("@caf\xe9 = global i8 0", (1, 1), "U+00E9, which is not ASCII"),
+        (b"declare void @caf\xe9()", (1, 18), "the byte 0xE9"),
+        (body("ret\xa0void"), (2, 6), "U+00A0"),
+        ("@g = global { token } undef", (1, 15), "cannot be part of another type"),
+        ('target datalayout = "i32:24"', (1, 21), "'i32:24' is not valid"),
         ("/* C */\n#include <stdio.h>\nint main() {}", (2, 1), "looks like C"),
         ("hello", (1, 1), "expected a top-level definition"),
         ("define void @f() {\n  ret", (1, 18), "truncated"),

@@ -1,0 +1,121 @@
+"""Mutates real modules token by token, and holds the outcomes against LLVM 22.
+
+What LLVM accepts we must accept, and on what we accept no pass may crash.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+import time
+from collections import Counter
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from pathlib import Path
+from random import Random
+
+import outcomes
+
+import attributor
+from attributor import ir
+
+# What LLVM still reads and we refuse on purpose.
+_EXCUSED = re.compile(r"typed pointers|the limit of|the file is empty")
+# A pipeline, and the words of a module that it has work to do on.
+_PIPELINES = {
+    "attributor": "",
+    "internalize,attributor": "define",
+    "openmp-opt": "__kmpc_|omp_",
+    "openmp-opt-postlink": "__kmpc_target_init",
+    "amdgpu-attributor": "amdgcn|amdgpu",
+    "amdgpu-lower-module-lds": r"addrspace\(3\) global",
+    "hip-direct-launch": "hipLaunch",
+    "hipstdpar-interpose-alloc": "hipstdpar",
+    "hipstdpar-select-accelerator-code": "amdgpu_kernel",
+}
+
+
+def _llvmlite_accepts(text):
+    from llvmlite import binding
+
+    try:
+        binding.parse_assembly(text, context=binding.create_context()).verify()
+    except (RuntimeError, UnicodeError):
+        return False
+    return True
+
+
+class LLVM:
+    """llvmlite is asked first since it is cheap, in another process since it may abort."""
+
+    def __init__(self):
+        self._worker = ProcessPoolExecutor(1)
+
+    def accepts(self, text):
+        try:
+            if not self._worker.submit(_llvmlite_accepts, text).result():
+                return False
+        except BrokenExecutor:
+            self._worker = ProcessPoolExecutor(1)
+        command = ["opt-22", "-passes=verify", "-disable-output"]
+        return subprocess.run(command, input=text.encode(), capture_output=True).returncode == 0
+
+
+def check(text, llvm, findings, passes):
+    """Returns the outcome, for the tally."""
+    data, module = text.encode(), None
+    with findings.watching(data, "reading"):
+        outcome = outcomes.read(data)
+        if isinstance(outcome, ir.IRError):
+            if not llvm.accepts(text):
+                return "refused by both"
+            if _EXCUSED.search(outcome.cause):
+                return "refused on purpose"
+            raise outcomes.Finding(f"LLVM accepts it, and we say: {outcome.cause}")
+        outcomes.check_writing(module := outcome)
+    if module is None:
+        return "finding"
+    for pipeline, words in _PIPELINES.items() if passes else ():
+        if re.search(words, text):
+            with findings.watching(data, pipeline):
+                _run(pipeline, text, llvm)
+    return "accepted"
+
+
+def _run(pipeline, text, llvm):
+    module = ir.parse_module(text)
+    try:
+        attributor.run_passes(module, pipeline)
+    except ir.EditError:
+        raise
+    except attributor.AttributorError as error:
+        if error.__cause__ is not None and not isinstance(
+            error.__cause__, attributor.AttributorError
+        ):
+            raise error.__cause__ from None  # a crash that the solver has put in words
+        return
+    output = module.text()
+    if isinstance(error := outcomes.read(output), ir.IRError) and llvm.accepts(text):
+        raise outcomes.Finding(f"the output is refused: {error.cause}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("findings", help="the folder for what is found")
+    parser.add_argument("modules", nargs="+", type=Path, help="valid modules, as text")
+    parser.add_argument("--seconds", type=float, default=60, help="of this process's CPU time")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--no-passes", action="store_true", help="only read and write")
+    arguments = parser.parse_args()
+    texts = [path.read_text("utf-8", "replace") for path in arguments.modules]
+    texts = [re.sub(r"(?m)^\s*;.*\n", "", text) for text in texts]
+    random, llvm, tally = Random(arguments.seed), LLVM(), Counter()
+    findings = outcomes.Findings(arguments.findings)
+    while time.process_time() < arguments.seconds:
+        text = outcomes.mutated(random.choice(texts), random)
+        tally[check(text, llvm, findings, not arguments.no_passes)] += 1
+    print(f"{tally.total()} mutants: {dict(tally)}; {len(findings.counts)} kinds of finding")
+    return 1 if findings.counts else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
