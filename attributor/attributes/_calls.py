@@ -289,6 +289,9 @@ def known_callers(q: Query, function: Function) -> frozenset[CallEdge] | None:
 
     Nothing is claimed of a function that is never mentioned, though anything would be true.
     """
-    if not function.is_local or not use_list(q, function) or not q.program.may_change(function):
-        return None
-    return q.get(callers, function)
+    return q.get(callers, function) if function.is_local and _may_inherit(q, function) else None
+
+
+@Input
+def _may_inherit(q: Query, function: Function) -> bool:
+    return bool(use_list(q, function)) and q.program.may_change(function)

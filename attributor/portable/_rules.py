@@ -43,13 +43,19 @@ class Members:
     worst = -1
 
     def meet(self, a: int, b: int) -> int:
-        return a | b
+        return _union(a, b)
 
     def join(self, a: int, b: int) -> int:
         return a & b
 
     def describe(self, value: int) -> str:
         return "any" if value < 0 else f"{value.bit_count()} of them"
+
+
+def _union(a: int, b: int) -> int:
+    """`b` itself where that is the result, so that all the functions of a cycle share one int."""
+    union = a | b
+    return b if union == b else union
 
 
 Numbering = Callable[[Query, Any], int | None]
@@ -63,9 +69,9 @@ def reach(
     for operation in operations:
         if "nocallback" not in operation.stated:
             for callee in callees(q, operation):
-                found |= q.require(reached, callee)
+                found = _union(found, q.require(reached, callee))
                 if (number := number_of(q, callee)) is not None:
-                    found |= 1 << number
+                    found = _union(1 << number, found)
     return found
 
 
