@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from attrs import evolve, frozen
+from typing import NamedTuple
 
 from attributor.ir import ConstantInt, DataLayout, Function, Module
 
@@ -36,8 +36,7 @@ _ENTRY_POINTS = frozenset([*_KERNELS, *_SHADERS])
 _GRAPHICS = frozenset([*_SHADERS, *_GRAPHICS_CALLEES])
 
 
-@frozen
-class Target:
+class Target(NamedTuple):
     """A processor. The defaults are those of the oldest one.
 
     generation              6 for gfx600, 12 for gfx1250
@@ -72,24 +71,24 @@ GENERIC = Target("generic")
 def _processors() -> dict[str, Target]:
     gfx7 = Target("", 7, 65536)
     gfx9 = Target("", 9, 65536, has_aperture_registers=True)
-    cdna = evolve(gfx9, max_waves_per_eu=8, has_agpr_allocation=True)
-    rdna = evolve(gfx9, generation=10, max_waves_per_eu=16, wave_size=32)
-    gfx12 = evolve(rdna, generation=12)
+    cdna = gfx9._replace(max_waves_per_eu=8, has_agpr_allocation=True)
+    rdna = gfx9._replace(generation=10, max_waves_per_eu=16, wave_size=32)
+    gfx12 = rdna._replace(generation=12)
     families = {
         "600 601 602": Target(""),
         "700 701 702 703 704 705": gfx7,
-        "801 802 803 805 810": evolve(gfx7, generation=8),
+        "801 802 803 805 810": gfx7._replace(generation=8),
         "900 902 904 906 908 909 90c 9-generic": gfx9,
         "90a 940 941 942 9-4-generic": cdna,
-        "950": evolve(cdna, lds_limit=163840),
-        "1010 1011 1012 1013 10-1-generic": evolve(rdna, max_waves_per_eu=20),
+        "950": cdna._replace(lds_limit=163840),
+        "1010 1011 1012 1013 10-1-generic": rdna._replace(max_waves_per_eu=20),
         "1030 1031 1032 1033 1034 1035 1036 10-3-generic": rdna,
-        "1100 1101 1102 1103 1150 1151 1152 1153 11-generic": evolve(rdna, generation=11),
+        "1100 1101 1102 1103 1150 1151 1152 1153 11-generic": rdna._replace(generation=11),
         "1200 1201 12-generic": gfx12,
-        "1250 1251": evolve(gfx12, lds_limit=327680, has_clusters=True),
+        "1250 1251": gfx12._replace(lds_limit=327680, has_clusters=True),
     }
     numbered = {
-        f"gfx{number}": evolve(family, name=f"gfx{number}")
+        f"gfx{number}": family._replace(name=f"gfx{number}")
         for numbers, family in families.items()
         for number in numbers.split()
     }
@@ -133,9 +132,9 @@ def target_of(function: Function) -> Target:
         return target
     enabled = {feature[1:]: feature[0] == "+" for feature in features.split(",") if feature}
     if enabled.get("aperture-regs") is False:
-        target = evolve(target, has_aperture_registers=False)
+        target = target._replace(has_aperture_registers=False)
     if enabled.get("wavefrontsize64"):
-        target = evolve(target, wave_size=64)
+        target = target._replace(wave_size=64)
     return target
 
 

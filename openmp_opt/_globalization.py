@@ -18,10 +18,8 @@ from attributor.engine import FLAG, Query, attribute
 from attributor.ir import (
     READ,
     WRITE,
-    Alloca,
     ArrayType,
     Call,
-    Cast,
     ConstantExpr,
     ConstantInt,
     GlobalVariable,
@@ -31,6 +29,7 @@ from attributor.ir import (
     Poison,
     Value,
 )
+from attributor.rewrites import move_to_stack
 from openmp_opt._assumed import assumes
 from openmp_opt._domains import is_initial_thread_only, never_reentered
 from openmp_opt._guards import SHARED_ADDRESS_SPACE
@@ -185,16 +184,8 @@ def _buffer(call: Call) -> tuple[ArrayType, int]:
 
 
 def _to_stack(call: Call, frees: list[Call]) -> None:
-    function, (type, align) = call.function, _buffer(call)
-    space = function.module.data_layout.alloca_address_space
-    slot = Alloca(type, align=align, address_space=space, name=call.name and f"{call.name}.stack")
-    pointer: Value = function.entry.insert(slot, function.entry.instructions[0])
-    if slot.type is not call.type:
-        pointer = call.block.insert(Cast("addrspacecast", slot, call.type), call)
-    _replace(call, frees, pointer)
-    for each in function.instructions():
-        if isinstance(each, Call) and each.tail == "tail":  # it promises to leave the frame alone
-            each.tail = None
+    type, align = _buffer(call)
+    move_to_stack(call, frees, type.count, align)
 
 
 def _to_shared(call: Call, frees: list[Call]) -> None:
@@ -207,11 +198,7 @@ def _to_shared(call: Call, frees: list[Call]) -> None:
         address_space=SHARED_ADDRESS_SPACE,
         align=align,
     )
-    _replace(call, frees, ConstantExpr("addrspacecast", call.type, [variable]))
-
-
-def _replace(call: Call, frees: list[Call], pointer: Value) -> None:
     for free in frees:
         free.erase()
-    call.replace_uses(pointer)
+    call.replace_uses(ConstantExpr("addrspacecast", call.type, [variable]))
     call.erase()

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
+from attributor.engine import Input, Query
 from attributor.ir import Call, Function, GlobalValue, MDNode, MDString, Module, Value
 
 PREFIX = "__hipstdpar_"
@@ -111,11 +114,19 @@ def is_real_call(user: Value) -> bool:
     return isinstance(user, Call) and user.has(REAL_ATTRIBUTE)
 
 
-def redirected(call: Call, callee: Function) -> Function | None:
+@Input
+def _replacements(q: Query, module: Module) -> Mapping[GlobalValue, Function]:
+    originals = filter(None, map(module.symbol, REPLACEMENTS))
+    return {each: found for each in originals if (found := replacement_of(each))}
+
+
+def redirected(q: Query, call: Call, callee: Function) -> Function | None:
     """The replacement that a call of `callee` will go to."""
-    return None if is_real_call(call) else replacement_of(callee)
+    if callee.name not in REPLACEMENTS or is_real_call(call):
+        return None
+    return _replacements(q, callee.module).get(callee)
 
 
-def is_interposed(call: Call, callee: Function) -> bool:
+def is_interposed(q: Query, call: Call, callee: Function) -> bool:
     """Whether a call of an allocation function will use the replacements' heap."""
-    return callee.name in REPLACEMENT_NAMES or redirected(call, callee) is not None
+    return callee.name in REPLACEMENT_NAMES or redirected(q, call, callee) is not None

@@ -20,7 +20,7 @@ from amdgpu.hip._runtime import (
 from amdgpu.hip._stack import fates, instruction_order, popped_by
 from amdgpu.hip._stubs import AddSlot, Stub
 from amdgpu.hip._targets import targets
-from attributor.attributes import Program, dominators, solve
+from attributor.attributes import Program, dominators
 from attributor.engine import Solution
 from attributor.ir import Alloca, Branch, Call, Function, ICmp, Instruction, Invoke, Module
 from attributor.passes import Context
@@ -51,6 +51,9 @@ def launch_directly(module: Module, context: Context) -> None:
         while pushes := calls_of(module, [PUSH]):
             planner = _Planner(module, context)
             launches = planner.plan(pushes)
+            if not planner.solution.complete:  # what it lost is not the program's fault
+                left = {}
+                break
             left = planner.left
             for function, group in launches.items():
                 for push in (push for launch in group for push in launch.pushes):
@@ -81,14 +84,7 @@ class _Planner:
     """Decides which launches to rewrite. `left` gets the reason for each other push."""
 
     def __init__(self, module: Module, context: Context) -> None:
-        self.solution: Solution = solve(
-            module,
-            (),
-            closed_world=context.closed_world,
-            respect_optnone=True,
-            call_models=context.call_models,
-            virtual_uses=context.virtual_uses,
-        )
+        self.solution: Solution = context.solve(module, (), respect_optnone=True)
         self.program: Program = self.solution.program
         self.read_stub = cache(partial(_stubs.read_stub, self.program))
         self.left: dict[Call, str] = {}

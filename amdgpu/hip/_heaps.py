@@ -76,7 +76,7 @@ def interposed_calls(q: Query, function: Function) -> int:
             continue
         q.at = call
         for callee in shown_callees(q, call):
-            if replacement := _allocators.redirected(call, callee):
+            if replacement := _allocators.redirected(q, call, callee):
                 reason = f"its call of {callee.reference} becomes one of {replacement.reference}"
                 claims &= q.blame(UNCALLED.best & ~never_calls(replacement), reason)
                 callee = replacement
@@ -86,7 +86,7 @@ def interposed_calls(q: Query, function: Function) -> int:
 
 
 def _allocated(q: Query, call: Call, callee: Function) -> int:
-    if is_interposed(call, callee):
+    if is_interposed(q, call, callee):
         return q.blame(_NOT_SYSTEM, f"{callee.reference} is interposed", at=call)
     return q.blame(_NOT_INTERPOSED, f"{callee.reference} is not interposed", at=call)
 
@@ -198,7 +198,7 @@ def same_heap(q: Query, call: Call) -> bool:
     """No path is seen on which a call frees memory of the other heap, after interposition."""
     for callee in shown_callees(q, call):
         if callee.name in _allocators.RELEASES_MEMORY and is_reached(q, call):
-            interposed = is_interposed(call, callee)
+            interposed = is_interposed(q, call, callee)
             wanted = _NOT_SYSTEM if interposed else _NOT_INTERPOSED
             if not _origin_of(q, call.arguments[0]) & wanted:
                 state = "is interposed" if interposed else "is not interposed"

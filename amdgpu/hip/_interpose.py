@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from amdgpu.hip import _allocators, _heaps
 from amdgpu.hip._allocators import HIDDEN, REPLACEMENT_NAMES, REPLACEMENTS, is_real_call
 from amdgpu.hip._runtime import calls_of, place_of
-from attributor.attributes import Edits, solve
+from attributor.attributes import Edits
 from attributor.engine import Solution
 from attributor.ir import (
     Call,
@@ -35,13 +35,7 @@ def interpose_allocations(module: Module, context: Context) -> None:
     for warning in filter(None, map(_why_kept, originals)):
         context.warn(warning)
     if _allocators.has_replacements(module):
-        solution = solve(
-            module,
-            (),
-            closed_world=context.closed_world,
-            call_models=context.call_models,
-            virtual_uses=context.virtual_uses,
-        )
+        solution = context.solve(module, ())
         for warning in (*_self_calls(solution), *_mixed_heaps(solution)):
             context.warn(warning)
 
@@ -75,7 +69,7 @@ def _self_calls(solution: Solution) -> Iterator[str]:
             why = solution.why(
                 _heaps.interposed_calls, replacement, _heaps.never_calls(replacement)
             )
-            if not why.holds:
+            if not why.holds and solution.complete:
                 chain = " -> ".join(step.position.reference for step in why.steps)
                 last = why.steps[-1]
                 yield f"{name} would call itself: {chain}; {last.reason} ({place_of(last.at)})"
@@ -85,7 +79,7 @@ def _mixed_heaps(solution: Solution) -> Iterator[str]:
     """One warning for each pair of functions: a missing replacement shows at many calls."""
     found: dict[tuple[str | None, str | None], list[tuple[Instruction, Call]]] = {}
     for call in _heaps.releases(solution.program):
-        if not solution.get(_heaps.same_heap, call):
+        if not solution.get(_heaps.same_heap, call) and solution.complete:
             release, *_, allocation = solution.why(_heaps.same_heap, call).steps
             found.setdefault((allocation.reason, release.reason), []).append((allocation.at, call))
     for (allocator, releaser), ((source, call), *others) in found.items():

@@ -90,7 +90,10 @@ def select_accelerator_code(module: Module, context: Context) -> None:
         return
     # The host can read a function's address from a device variable and pass it to a kernel.
     roots = [*kernels, *(each for each in module.variables if each.externally_initialized)]
-    solution = solve(module, ())
+    seeds = [(accelerator_supported, root) for root in roots]
+    solution = solve(module, seeds, monitor=context.monitor)
+    if not solution.complete:  # nothing less selects rightly, and it is only a walk of the symbols
+        solution = solve(module, seeds)
     for root in roots:
         if not solution.get(accelerator_supported, root):
             raise _error(module, solution.why(accelerator_supported, root))

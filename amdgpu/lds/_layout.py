@@ -11,8 +11,6 @@ from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from attrs import frozen
-
 from amdgpu.lds._packing import Addresses, FreeSpace, end_of, pack, round_up
 from amdgpu.lds._variables import Variable
 from attributor.ir import Function
@@ -28,8 +26,7 @@ class Need(NamedTuple):
     through_calls: Sequence[Variable]
 
 
-@frozen
-class Frame:
+class Frame(NamedTuple):
     """A kernel's LDS: the address of each static variable, and the dynamic ones after them.
 
     `static_size` is where the static variables end. `size` is what the launch must reserve, and

@@ -7,8 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from attrs import frozen
-
 from amdgpu import targets
 from amdgpu.lds._sets import VARIABLE_SETS, VariableSet
 from amdgpu.lds._variables import (
@@ -35,19 +33,30 @@ from attributor.ir import (
 _CODE_SPACES = (0, 1, 4)
 
 
-@frozen
 class UnknownCode:
     """The position of whatever an unknown call runs."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, UnknownCode)
+
+    def __hash__(self) -> int:
+        return 0
 
     def __str__(self) -> str:
         return "unknown code"
 
 
-@frozen
 class PointerTo:
     """The position of a call through a pointer, which lets `why` show where that was made."""
 
-    function: Function
+    def __init__(self, function: Function) -> None:
+        self.function = function
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PointerTo) and self.function is other.function
+
+    def __hash__(self) -> int:
+        return hash(self.function)
 
     def __str__(self) -> str:
         return f"a pointer to {self.function.reference}"

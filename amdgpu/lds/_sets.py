@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-from attrs import field, frozen
-
 from amdgpu.lds._variables import Inventory, Variable, numbers_in
 from attributor.errors import AttributorError
 
@@ -44,21 +42,27 @@ class VariableSet:
         return f"<VariableSet {VARIABLE_SETS.describe(self)}>"
 
 
-@frozen
 class AllBut:
     """Every variable but those of a name. It is a claim to ask `why` about; no rule gives it."""
 
-    name: str
-    _resolved: list[tuple[Inventory, int]] = field(factory=list, eq=False, repr=False)
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._resolved: tuple[Inventory, int] | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AllBut) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     def excludes(self, value: VariableSet) -> bool:
         """Whether `value` has a variable of the name. Only a value knows the module."""
         inventory = value._inventory()
         if inventory is None:
             return value.bits != 0
-        if not self._resolved or self._resolved[0][0] is not inventory:
-            self._resolved[:] = [(inventory, _named(inventory, self.name))]
-        return value.bits & self._resolved[0][1] != 0
+        if self._resolved is None or self._resolved[0] is not inventory:
+            self._resolved = inventory, _named(inventory, self.name)
+        return value.bits & self._resolved[1] != 0
 
 
 def _named(inventory: Inventory, name: str) -> int:

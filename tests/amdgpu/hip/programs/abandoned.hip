@@ -1,6 +1,6 @@
 // An inner launch's arguments throw, and the outer launch's arguments catch it.
 // ARGS: work=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void work(int n) {}
 

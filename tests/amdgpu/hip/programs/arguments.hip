@@ -1,6 +1,6 @@
 // Each way to pass an argument.
 // ARGS: scalars=1,2,8,4,8,16 floats=12,8 big=256,256 empty=0,4 owned=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 struct Three { float x, y, z; };
 struct Two { float x, y; };

@@ -1,6 +1,6 @@
 // Launches in both arms of a branch and in a switch, which the optimiser merges.
 // ARGS: left=4 right=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void left(int n) {}
 __global__ void right(int n) {}

@@ -1,6 +1,6 @@
 // Pushes that the program makes itself, for another function to pop.
 // ARGS: work=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void work(int n) {}
 void stub(int) asm("_Z19__device_stub__worki");

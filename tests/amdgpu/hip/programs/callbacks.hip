@@ -1,6 +1,6 @@
 // Calls through unknown pointers that are no launches: in the arguments, and in a cleanup.
 // ARGS: work=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void work(int n) {}
 

@@ -1,6 +1,6 @@
 // An exception that is thrown and caught while the arguments are evaluated.
 // ARGS: work=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void work(int n) {}
 

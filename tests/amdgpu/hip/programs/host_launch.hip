@@ -1,6 +1,6 @@
 // Host launches: scalars, by-value structs, reference, lambda, function pointer, nested launch, invoke.
 // ARGS: k_empty= k_scalar=4,1 k_pair=16 k_block=48 k_ref=*48 k_apply=4,*4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 struct Pair { int a; float b; long c; };  // passed in two registers
 struct Block { int v[12]; };              // passed byval

@@ -1,6 +1,6 @@
 // A pointer into the C library has the type of the only stub, which a closed world would guess.
 // ARGS: work=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 extern "C" void *dlsym(void *, const char *);
 

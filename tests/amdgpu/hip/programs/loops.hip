@@ -1,6 +1,6 @@
 // Launches in loops, left by break and continue.
 // ARGS: step=4,4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void step(int i, int j) {}
 

@@ -1,6 +1,6 @@
 // Launches in one another's arguments and configurations, and through recursion.
 // ARGS: work=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void work(int n) {}
 

@@ -1,5 +1,5 @@
 // The other half of two_files.hip.
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void remote(int n) {}
 template <class T> __global__ void common(T n) {}

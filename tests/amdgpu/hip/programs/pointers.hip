@@ -1,6 +1,6 @@
 // Launches through pointers whose targets are known.
 // ARGS: first=4 second=4 third=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void first(int n) {}
 __global__ void second(int n) {}

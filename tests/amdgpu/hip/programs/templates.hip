@@ -1,6 +1,6 @@
 // Template and static kernels, launched from templates, lambdas and destructors.
 // ARGS: fillIi=4,4 fillId=8,4 apply=8 hidden=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 template <class T> __global__ void fill(T value, int n) {}
 template <class F> __global__ void apply(F f) {}

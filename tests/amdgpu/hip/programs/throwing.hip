@@ -1,6 +1,6 @@
 // Arguments that throw, so that the launch does not happen.
 // ARGS: work=4,4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void work(int a, int b) {}
 

@@ -1,6 +1,6 @@
 // Launches of a kernel that other_file.hip defines, with local ones in their arguments.
 // ARGS: local=4 remote=4 common=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void remote(int n);
 __global__ void local(int n) {}

@@ -1,6 +1,6 @@
 // A launch through an unknown pointer, in the arguments of another and around one.
 // ARGS: work=4
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 __global__ void work(int n) {}
 

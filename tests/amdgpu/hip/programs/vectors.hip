@@ -1,6 +1,6 @@
 // The stub widens a vector of three before it stores it.
 // ARGS: work=12
-#include "mini_hip.h"
+#include "../../mini_hip.h"
 
 typedef float float3 __attribute__((ext_vector_type(3)));
 

@@ -1,5 +1,5 @@
 // What examples/make/hip uses of the real header, so that it builds without ROCm.
-#include "../../../amdgpu/lds/samples/mini_hip.h"
+#include "../../../amdgpu/mini_hip.h"
 
 #define threadIdx (dim3{THREAD_X, 0, 0})
 #define __syncthreads SYNC
