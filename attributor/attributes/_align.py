@@ -15,6 +15,7 @@ from attributor.ir import (
     Alloca,
     Argument,
     Call,
+    Constant,
     ConstantExpr,
     ConstantInt,
     ConstantNull,
@@ -30,15 +31,18 @@ _MOST = 1 << 32
 
 
 def _stated_align(q: Query, position: Position) -> int:
-    match position:
-        case ConstantNull() | Poison():
-            return _MOST
-        case ConstantExpr("inttoptr", (ConstantInt() as address,)):
-            return gcd(address.value, _MOST)
-        case Alloca() | GlobalVariable():
-            return _allocations.alignment(q, position)
-        case Load() if numbers := metadata_integers(position.metadata.get("align")):
-            return gcd(numbers[0].value or 1, _MOST)
+    if isinstance(position, (Alloca, GlobalVariable)):
+        return _allocations.alignment(q, position)
+    if isinstance(position, Load):
+        node = position.metadata.get("align")
+        numbers = metadata_integers(node) if node else ()
+        return gcd(numbers[0].value or 1, _MOST) if numbers else 1
+    if isinstance(position, Constant):
+        match position:
+            case ConstantNull() | Poison():
+                return _MOST
+            case ConstantExpr("inttoptr", (ConstantInt() as address,)):
+                return gcd(address.value, _MOST)
     return int(stated_of_value(q, position).get("align", 1))
 
 
@@ -52,8 +56,8 @@ def _write_back(edits: Edits, position: Position, align: int) -> None:
 
 def align_at(q: Query, position: Position, place: Instruction | None) -> int:
     """The alignment of a pointer where `place` uses it."""
-    demands = _demands.around(q, position, place)
-    return max(q.get(align, position), *map(_demands.alignment, demands))
+    demand = _demands.at(q, position, place, _demands.ALIGNED)
+    return max(q.get(align, position), _demands.alignment(demand))
 
 
 @attribute(
@@ -66,7 +70,7 @@ def align(q: Query, position: Position) -> int:
     """The pointer is a multiple of this many bytes."""
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
-    demanded = _demands.alignment(_demands.at_definition(q, position))
+    demanded = _demands.alignment(_demands.at_definition(q, position, _demands.ALIGNED))
     return _sources.beside(q, demanded, _align_by_origin, position)
 
 

@@ -7,8 +7,9 @@ rewrite may choose what it stands for.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from itertools import product
+from typing import Any
 
 from attributor.attributes import _folding, _liveness, _nonnull, _noundef, _ranges, _sources
 from attributor.attributes._addresses import arithmetic, displaced, object_size, stripped
@@ -46,6 +47,7 @@ from attributor.ir import (
 
 Constants = frozenset[Constant] | None
 _CONSTANTS = Choices[Constant](8)
+_ABSORBING = {"and": 0, "mul": 0, "or": -1}
 _TRUTH = {value: ConstantInt(IntType(1), value) for value in (False, True)}
 
 
@@ -54,12 +56,27 @@ def constants(q: Query, position: Position) -> Constants:
     if isinstance(position, Constant):
         if isinstance(position, Poison):
             return EMPTY
-        return None if _differs_by_thread(position) else Ordered([position])
+        is_plain = isinstance(position, ConstantInt) or not _differs_by_thread(position)
+        return Ordered((position,)) if is_plain else None
     if isinstance(position, Alloca) or (
         isinstance(position, Argument) and not position.function.is_local
     ):
         return None
     return q.get(potential_constants, position)
+
+
+def follows_unknown(instruction: Value, unknown: Container[Value]) -> bool:
+    """Whether `potential_constants` gives up on an instruction, as it did on those `unknown`."""
+    if isinstance(instruction, (GetElementPtr, Cast)):
+        return instruction.operands[0] in unknown
+    if not isinstance(instruction, BinaryOp):
+        return False
+    left, right = instruction.operands
+    if left not in unknown:
+        left, right = right, left
+    if isinstance(right, ConstantInt):
+        return left in unknown and right.signed != _ABSORBING.get(instruction.opcode)
+    return left in unknown and right in unknown
 
 
 def defined_constants(q: Query, value: Value) -> list[Constant] | None:
@@ -84,30 +101,21 @@ def _differs_by_thread(constant: Constant) -> bool:
 @attribute(_CONSTANTS, positions=signatures)
 def potential_constants(q: Query, position: Position) -> Constants:
     """The constants that a value can be, if they are few."""
-    match position:
-        case Constant():
-            return constants(q, position)
-        case BinaryOp():
-            return _binary(q, position)
-        case ICmp():
-            return _compared(q, position)
-        case Cast():
-            return _cast(q, position)
-        case GetElementPtr():
-            return _addresses(q, position)
-        case Freeze():
-            q.require(_noundef.noundef, position.value)
-            return constants(q, position.value)
-        case ExtractValue() if isinstance(position.aggregate, Constant):
-            part = member(position.aggregate, position.indices)
-            return None if part is None else constants(q, part)
-        case ExtractElement() if isinstance(index := position.index, ConstantInt):
-            vectors = _require(q, position.vector)
-            return _of(member(vector, [index.value]) for vector in vectors)
-        case Phi() if _counts(q, position):
+    if fold := _FOLDS.get(type(position)):
+        return fold(q, position)
+    if isinstance(position, Phi):
+        if _counts(q, position):
             q.give_up("it counts the turns of a loop", at=position)
-        case Call() if intrinsic(position).startswith(("expect.", "ssa.copy")):
+    elif isinstance(position, Call):
+        if intrinsic(position).startswith(("expect.", "ssa.copy")):
             return constants(q, position.operands[0])
+    elif isinstance(position, Constant):
+        return constants(q, position)
+    elif isinstance(position, ExtractValue) and isinstance(position.aggregate, Constant):
+        part = member(position.aggregate, position.indices)
+        return None if part is None else constants(q, part)
+    elif isinstance(position, ExtractElement) and isinstance(index := position.index, ConstantInt):
+        return _of(member(vector, [index.value]) for vector in _require(q, position.vector))
     return _sources.inherit_in_context(
         q, potential_constants, position, lambda value, _: constants(q, value)
     )
@@ -132,22 +140,28 @@ def _require(q: Query, value: Value) -> frozenset[Constant]:
 
 
 def _integers(q: Query, value: Value) -> list[ConstantInt] | None:
+    if isinstance(value, ConstantInt):
+        return [value]
     values = constants(q, value)
-    found = [each for each in values or () if isinstance(each, ConstantInt)]
-    return found if values is not None and len(found) == len(values) else None
+    if values is None:
+        return None
+    found = [each for each in values if isinstance(each, ConstantInt)]
+    return found if len(found) == len(values) else None
 
 
 def _counts(q: Query, phi: Phi) -> bool:
     """A counter of a live loop nearly always outgrows the cap, one costly value at a time."""
-    return any(
-        isinstance(value, BinaryOp)
-        and value.opcode in ("add", "sub")
-        and value.left is phi
-        and isinstance(value.right, ConstantInt)
-        and not value.right.is_zero
-        and _liveness.is_edge_live(q, block, phi.block)
-        for value, block in phi.incoming
-    )
+    for value, block in zip(phi.operands, phi.incoming_blocks, strict=True):
+        if is_step_of(value, phi) and _liveness.is_edge_live(q, block, phi.block):
+            return True
+    return False
+
+
+def is_step_of(value: Value, phi: Phi) -> bool:
+    """Whether a value is the phi, moved by a constant other than 0."""
+    if not isinstance(value, BinaryOp) or value.opcode not in ("add", "sub"):
+        return False
+    return value.left is phi and isinstance(value.right, ConstantInt) and not value.right.is_zero
 
 
 def _binary(q: Query, operation: BinaryOp) -> Constants:
@@ -160,11 +174,16 @@ def _binary(q: Query, operation: BinaryOp) -> Constants:
     if left is not None and right is not None:
         results = (_folding.binary(opcode, operation.flags, a, b) for a, b in product(left, right))
         return _CONSTANTS.of(result for result in results if result is not None)
-    absorbing = {"and": 0, "mul": 0, "or": -1}.get(opcode)
+    absorbing = _ABSORBING.get(opcode)
     if absorbing is not None and [ConstantInt(type, absorbing)] in (left, right):
         return Ordered([ConstantInt(type, absorbing)])
     unknown = operation.left if left is None else operation.right
     q.give_up("an operand is not known", at=operation, because=(potential_constants, unknown))
+
+
+def _frozen(q: Query, freeze: Freeze) -> Constants:
+    q.require(_noundef.noundef, freeze.value)
+    return constants(q, freeze.value)
 
 
 def _cast(q: Query, cast: Cast) -> Constants:
@@ -188,10 +207,10 @@ def _cast_one(q: Query, cast: Cast, value: Constant) -> Constant | None:
 def _addresses(q: Query, pointer: GetElementPtr) -> Constants:
     q.at = pointer
     layout = q.program.data_layout
+    bases = _require(q, pointer.pointer)
     moved = arithmetic(layout, pointer)
     if moved is None or moved.offset is None:
         q.give_up("its offset is not known")
-    bases = _require(q, moved.base)
     offsets = [moved.offset]
     for index, scale in moved.indices:
         values = _integers(q, index)
@@ -266,3 +285,12 @@ def _is_inside_own_object(q: Query, base: Value, offset: int) -> bool:
         return False
     size = 1 if isinstance(base, Function) else object_size(q.program.data_layout, base)
     return q.program.is_final(base) and base.address_space == 0 and 0 <= offset < (size or 0)
+
+
+_FOLDS: dict[type, Callable[[Query, Any], Constants]] = {
+    BinaryOp: _binary,
+    ICmp: _compared,
+    Cast: _cast,
+    GetElementPtr: _addresses,
+    Freeze: _frozen,
+}

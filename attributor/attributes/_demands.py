@@ -7,12 +7,15 @@ that the pointer is a multiple of, and one for each byte that is dereferenceable
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush
+from operator import attrgetter
 from typing import NamedTuple
 
 from attributor.attributes import _flags, _termination
 from attributor.attributes._addresses import accessed_type, arithmetic
-from attributor.attributes._positions import CallArgument, Result, describe
+from attributor.attributes._positions import CallArgument, Result
 from attributor.attributes._program import (
     attribute_list,
     doubt,
@@ -51,6 +54,7 @@ _ALIGN_SHIFT, _BYTES_SHIFT = 2, 34
 _ALIGN_BITS = (1 << _BYTES_SHIFT) - (1 << _ALIGN_SHIFT)
 _MAX_BYTES = 4096
 _EVERYTHING = (1 << _BYTES_SHIFT + _MAX_BYTES) - 1
+ALIGNED, BYTES = _ALIGN_BITS, _EVERYTHING >> _BYTES_SHIFT << _BYTES_SHIFT
 _MAX_USES = 128
 _MAX_DEPTH = 8
 _MAX_BLOCKS = 48
@@ -92,59 +96,121 @@ class _Demands:
         return ", ".join(parts) or "nothing"
 
 
-class _At(NamedTuple):
-    value: Argument | Instruction
-    place: Instruction | None  # None: where the value is defined
+class _DemandPairs:
+    """What was demanded before a place, and what will be from there on."""
 
-    def __str__(self) -> str:
-        return describe(self.value) + (f" at {describe(self.place)}" if self.place else "")
+    best = (_EVERYTHING, _EVERYTHING)
+    worst = (0, 0)
+
+    def meet(self, a: _Pair, b: _Pair) -> _Pair:
+        return a[0] & b[0], a[1] & b[1]
+
+    def join(self, a: _Pair, b: _Pair) -> _Pair:
+        return a[0] | b[0], a[1] | b[1]
+
+    def describe(self, value: _Pair) -> str:
+        return "before: {}; ahead: {}".format(*map(_DEMANDS.describe, value))
+
+
+_DEMANDS = _Demands()
+_Pair = tuple[int, int]
 
 
 class _Use(NamedTuple):
     """A use of `value + offset`. An offset of None is not known."""
 
     user: Instruction
-    operand: int
+    operand: int  # -1 if it uses a comparison of the value with null
     offset: int | None
     inbounds: bool
 
 
+class _Demander(NamedTuple):
+    """A use with what it demands for sure, and the argument of a callee that may demand more."""
+
+    place: int  # in its block
+    use: _Use
+    demand: int
+    formal: Argument | None
+
+
+class _Demanders(NamedTuple):
+    by_block: Mapping[Block, Sequence[_Demander]]  # each in order
+    most: int  # all that they can demand, but for what callees do
+    formals: Sequence[Argument]
+    only_user: Instruction | None
+
+
+_NO_DEMANDERS = _Demanders({}, 0, (), None)
+_PLACE = attrgetter("place")
+
+
 @Input
-def _demanding_uses(q: Query, value: Value) -> dict[Block, list[_Use]]:
-    """The uses that may demand something, by block and in order."""
+def _demanders(q: Query, value: Argument | Instruction) -> _Demanders:
+    """The uses that may demand something."""
+    by_block: dict[Block, list[_Demander]] = {}
+    formals: dict[Argument, None] = {}
+    most = 0
+    users = set()
+    for use in _uses(q, value):
+        user, formal = use.user, _formal(q, use)
+        demand = _demand_of(q, value, use, 0)
+        if formal is not None:
+            formals[formal] = None
+        elif use.operand < 0 and isinstance(user, Branch):
+            most |= NONNULL
+        elif not demand:
+            continue
+        most |= demand
+        users.add(user)
+        made = _Demander(index_in_block(q, user.block)[user], use, demand, formal)
+        by_block.setdefault(user.block, []).append(made)
+    if not users:
+        return _NO_DEMANDERS
+    for listed in by_block.values():
+        listed.sort(key=_PLACE)
+    only = users.pop()
+    return _Demanders(by_block, most, list(formals), None if users or only.is_terminator else only)
+
+
+def _uses(q: Query, value: Value) -> list[_Use]:
     layout = q.program.data_layout
+    is_pointer = isinstance(value.type, PointerType)
     found: list[_Use] = []
     pending: list[tuple[Value, int | None, bool, int]] = [(value, 0, True, 0)]
     for current, offset, inbounds, depth in pending:
         if depth > _MAX_DEPTH:
             break
         for use in current.uses[:_MAX_USES]:
-            user = use.user
+            user, index = use.user, use.index
             if len(pending) >= _MAX_USES or not isinstance(user, Instruction):
                 break
-            if use.index == 0 and (moved := arithmetic(layout, user)):
-                total = (
-                    None if offset is None or moved.constant is None else offset + moved.constant
-                )
+            if isinstance(user, (Call, Branch, Switch, Return)):
+                found.append(_Use(user, index, offset, inbounds))
+            elif isinstance(user, MemoryAccess):
+                if index == isinstance(user, Store):
+                    found.append(_Use(user, index, offset, inbounds))
+            elif not is_pointer:
+                if _keeps_undefined_bits(user):
+                    pending.append((user, None, False, depth + 1))
+            elif index == 0 and (moved := arithmetic(layout, user)):
+                by = moved.constant
+                total = None if offset is None or by is None else offset + by
                 pending.append((user, total, inbounds and moved.inbounds, depth + 1))
-            elif _keeps_undefined_bits(user):
-                pending.append((user, None, False, depth + 1))
-            elif isinstance(user, Call | Branch | Switch | Return) or (
-                isinstance(user, MemoryAccess) and use.index == isinstance(user, Store)
-            ):
-                found.append(_Use(user, use.index, offset, inbounds))
-            elif (
-                isinstance(user, ICmp) and current is value and _null_test(user, value) is not None
-            ):
+            elif current is value and _null_test(user, value) is not None:
                 tests = [each.user for each in user.uses if isinstance(each.user, Instruction)]
                 found += [_Use(test, -1, 0, True) for test in tests if test.operands[0] is user]
-    by_block: dict[Block, list[_Use]] = {}
-    for each in found:
-        by_block.setdefault(each.user.block, []).append(each)
-    for block, uses in by_block.items():
-        index = index_in_block(q, block)
-        uses.sort(key=lambda each: index[each.user])
-    return by_block
+    return found
+
+
+def _formal(q: Query, use: _Use) -> Argument | None:
+    """The argument that a call hands the value to, if the callee's body tells what it needs."""
+    call, index = use.user, use.operand
+    if not isinstance(call, Call) or not isinstance(callee := call.callee, Function):
+        return None
+    if callee.function_type is not call.function_type or not 0 <= index < len(callee.arguments):
+        return None
+    return None if doubt(q, callee) else callee.arguments[index]
 
 
 def _keeps_undefined_bits(user: Instruction) -> bool:
@@ -166,7 +232,14 @@ def _null_test(test: Value, value: Value) -> bool | None:
     return test.predicate == "ne" if has_null else None
 
 
-def _demand_of(q: Query, value: Value, use: _Use) -> int:
+def _demand_by(q: Query, value: Value, demander: _Demander) -> int:
+    _, use, demand, formal = demander
+    q.at = use.user
+    by_callee = 0 if formal is None else at_definition(q, formal)
+    return _demand_of(q, value, use, by_callee) if by_callee else demand
+
+
+def _demand_of(q: Query, value: Value, use: _Use, by_callee: int) -> int:
     user = use.user
     if use.operand < 0:
         is_assumed = intrinsic(user) == "assume" and _null_test(user.operands[0], value)
@@ -174,21 +247,19 @@ def _demand_of(q: Query, value: Value, use: _Use) -> int:
     if isinstance(user, MemoryAccess):
         demand = _of_access(q, user)
     elif isinstance(user, Call):
-        demand = _of_call(q, user, use.operand)
+        demand = _of_call(q, user, use.operand, by_callee)
     elif isinstance(user, Return):
         demand = _promised(attribute_list(q, Result(user.function)), AttributeSet.EMPTY, 0)
     else:
         demand = DEFINED
+    if demand <= DEFINED or not isinstance(value.type, PointerType):
+        return demand & DEFINED
     nullable = null_is_valid(user.function, value.type)
     if not nullable and not demand & NONNULL and _may_use_null(user):
-        demand &= ~_bytes(_MAX_BYTES)  # here, bytes would imply that it is not null
+        demand &= ~BYTES  # here, bytes would imply that it is not null
     if byte_count(demand) and not nullable:
         demand |= NONNULL
-    return (
-        _moved_back(demand, use, nullable)
-        if isinstance(value.type, PointerType)
-        else demand & DEFINED
-    )
+    return _moved_back(demand, use, nullable)
 
 
 def _may_use_null(user: Instruction) -> bool:
@@ -225,6 +296,8 @@ def _of_access(q: Query, access: MemoryAccess) -> int:
 
 def _promised(a: AttributeSet, b: AttributeSet, demand: int) -> int:
     """Most attributes only make poison, so they demand nothing unless the value must be defined."""
+    if a is b is AttributeSet.EMPTY:
+        return demand
     for attributes in (a, b):
         if "noundef" in attributes or "dereferenceable" in attributes:
             demand |= DEFINED | _bytes(attributes.get("dereferenceable", 0))
@@ -234,21 +307,20 @@ def _promised(a: AttributeSet, b: AttributeSet, demand: int) -> int:
     return demand
 
 
-def _of_call(q: Query, call: Call, index: int) -> int:
+def _of_call(q: Query, call: Call, index: int, demand: int) -> int:
+    """`demand` is what the callee's body demands of the operand."""
     callee, name = call.callee, intrinsic(call)
     if index == len(call.operands) - 1:
         return DEFINED | NONNULL * (not null_is_valid(call.function, callee.type))
     if index >= len(call.argument_attributes):
         return _of_assumption(call, index) if name == "assume" else 0
-    declared, demand = AttributeSet.EMPTY, 0
+    declared = AttributeSet.EMPTY
     exact = isinstance(callee, Function) and callee.function_type is call.function_type
     if isinstance(callee, Function) and exact and index < len(callee.arguments):
         formal = callee.arguments[index]
         declared = attribute_list(q, formal)
         if is_copied(formal) or is_copied(CallArgument(call, index)):
             return _of_copy(q, call.argument_attributes[index])
-        if not doubt(q, callee):
-            demand = at_definition(q, formal)
     elif is_copied(CallArgument(call, index)):
         return _of_copy(q, call.argument_attributes[index])
     if name.startswith(("memcpy.", "memmove.", "memset.")) and not _flags.is_volatile(call):
@@ -283,57 +355,82 @@ def _of_assumption(call: Call, index: int) -> int:
     return demand
 
 
-def at_definition(q: Query, value: object) -> int:
-    """What is demanded of a value by the uses that are sure to run once it is computed."""
-    if not isinstance(value, Argument | Instruction) or isinstance(value, Alloca):
-        return 0
-    if isinstance(value, Argument) and doubt(q, value.function):
-        return 0
-    return q.get(demanded, _At(value, None)) if _demanding_uses(q, value) else 0
+def _may_demand(q: Query, demanders: _Demanders, wanted: int) -> bool:
+    if demanders.most & wanted:
+        return True
+    return any(at_definition(q, formal) for formal in demanders.formals)
 
 
-def around(q: Query, value: object, place: Instruction | None) -> tuple[int, int]:
-    """What is demanded of a value by uses that have run before `place`, and by those to come."""
-    if place is None or not isinstance(value, Argument | Instruction) or isinstance(value, Alloca):
-        return 0, 0
-    if not _demanding_uses(q, value):
-        return 0, 0
-    return q.get(demanded_before, _At(value, place)), q.get(demanded, _At(value, place))
+def at_definition(q: Query, value: object, wanted: int = _EVERYTHING) -> int:
+    """What is demanded of a value by the uses that are sure to run once it is computed.
 
-
-@attribute(_Demands(), inductive=True)
-def demanded_before(q: Query, position: _At) -> int:
-    """What the uses on every path to a place have shown of a value."""
-    value, place = position
-    demand = 0
-    for uses in _demanding_uses(q, value).values():
-        for use in uses:
-            if place and precedes(q, use.user, place):
-                q.at = use.user
-                demand |= _demand_of(q, value, use)
-    return demand
-
-
-@attribute(_Demands(), inductive=True)
-def demanded(q: Query, position: _At) -> int:
-    """What is demanded of a value on every path from a place, before execution can stop."""
-    value, start = position
-    if start is None:
-        if isinstance(value, Argument):
-            start = value.function.entry.instructions[0]
-        elif (start := value.next) is None:
+    Parts that are not `wanted` may be missing.
+    """
+    if isinstance(value, Argument):
+        if doubt(q, value.function):
             return 0
-    return _Paths(q, value).from_(start)
+        demanders = _demanders(q, value)
+        return q.get(demanded, value) if demanders.most & wanted or demanders.formals else 0
+    if not isinstance(value, Instruction) or isinstance(value, Alloca):
+        return 0
+    return q.get(demanded, value) if _may_demand(q, _demanders(q, value), wanted) else 0
+
+
+def around(q: Query, value: object, place: Instruction | None, wanted: int) -> _Pair:
+    """What is demanded of a value by uses that have run before `place`, and by those to come.
+
+    Parts that are not `wanted` may be missing.
+    """
+    if place is None or not isinstance(value, (Argument, Instruction)) or isinstance(value, Alloca):
+        return 0, 0
+    demanders = _demanders(q, value)
+    if not _may_demand(q, demanders, wanted):
+        return 0, 0
+    if demanders.only_user is not place:
+        return q.get(demanded_around, (value, place))
+    ahead = 0
+    for demander in demanders.by_block[place.block]:
+        ahead |= _demand_by(q, value, demander)
+    return 0, ahead
+
+
+def at(q: Query, value: object, place: Instruction | None, wanted: int) -> int:
+    """The `wanted` parts of all that is demanded around a place."""
+    before, ahead = around(q, value, place, wanted)
+    return (before | ahead) & wanted
+
+
+@attribute(_DemandPairs(), inductive=True)
+def demanded_around(q: Query, position: tuple[Argument | Instruction, Instruction]) -> _Pair:
+    """What the uses on every path to a place have shown of a value, and on every path from it."""
+    value, place = position
+    before = 0
+    for demanders in _demanders(q, value).by_block.values():
+        for demander in demanders:
+            if precedes(q, demander.use.user, place):
+                before |= _demand_by(q, value, demander)
+    return before, _Paths(q, value).from_(place)
+
+
+@attribute(_DEMANDS, inductive=True)
+def demanded(q: Query, value: Argument | Instruction) -> int:
+    """What is demanded of a value on every path from its definition, before execution can stop."""
+    if not _may_demand(q, _demanders(q, value), _EVERYTHING):
+        return 0
+    start = value.function.entry.instructions[0] if isinstance(value, Argument) else value.next
+    return 0 if start is None else _Paths(q, value).from_(start)
 
 
 @Input
-def _obstacles(q: Query, block: Block) -> list[tuple[int, Instruction]]:
-    """The instructions after which execution may not go on."""
-    return [
-        (index, each)
-        for each, index in index_in_block(q, block).items()
+def _obstacles(q: Query, block: Block) -> list[tuple[int, Instruction | None]]:
+    """The instructions after which execution may not go on, and last the end of the block."""
+    index = index_in_block(q, block)
+    found: list[tuple[int, Instruction | None]] = [
+        (place, each)
+        for each, place in index.items()
         if isinstance(each, Call) or each.unwinds_to_caller or _termination.may_trap(each)
     ]
+    return [*found, (len(index), None)]
 
 
 class _Paths:
@@ -342,50 +439,51 @@ class _Paths:
     def __init__(self, q: Query, value: Argument | Instruction) -> None:
         self.q = q
         self.value = value
-        self.uses = _demanding_uses(q, value)
+        self.uses = _demanders(q, value).by_block
         self.order = block_order(q, value.function)
-        self.last = max((self.order.get(block, -1) for block in self.uses), default=-1)
+        self.last = max([self.order.get(block, -1) for block in self.uses], default=-1)
         self.result = _EVERYTHING
         self.seen = 0  # all that any path demands
         self.calls_left = _MAX_CALLS
 
     def from_(self, start: Instruction) -> int:
-        first = start.block
-        if first not in self.order:
+        first, order = start.block, self.order
+        if first not in order:
             return 0
-        waiting = [(self.order[first], first)]
+        waiting = [(order[first], first)]
         states = {first: 0}
         while waiting and self.result:
-            _, block = heappop(waiting)
+            number, block = heappop(waiting)
             begin = index_in_block(self.q, block)[start] if block is first else 0
             state = self.through(block, begin, states[block])
             if state is None:
                 continue
+            tests_null = self.tests_null(block)
             for target in block.successors:
-                leaving = state | self.on_edge(block, target)
-                if self.order[target] <= self.order[block]:
+                leaving = state | self.on_edge(block, target) if tests_null else state
+                if order[target] <= number:
                     if target is first or target not in states or not self.ends(block, target):
                         self.result &= leaving
                 elif target in states:
                     states[target] &= leaving
                 elif len(states) < _MAX_BLOCKS:
                     states[target] = leaving
-                    heappush(waiting, (self.order[target], target))
+                    heappush(waiting, (order[target], target))
                 else:
                     self.result &= leaving
+                if not self.result:
+                    return 0
         return self.result & self.seen
 
     def through(self, block: Block, begin: int, state: int) -> int | None:
         """The demands at the end of a block, or None if the paths end in it."""
-        q, index = self.q, index_in_block(self.q, block)
-        uses = [use for use in self.uses.get(block, ()) if index[use.user] >= begin]
-        uses.reverse()
-        for at, obstacle in (*_obstacles(q, block), (len(index), None)):
-            if at < begin:
-                continue
-            while uses and index[uses[-1].user] <= at:
-                q.at = uses[-1].user
-                state |= _demand_of(q, self.value, uses.pop())
+        q = self.q
+        uses = [each for each in reversed(self.uses.get(block, ())) if each.place >= begin]
+        obstacles = _obstacles(q, block)
+        for number in range(bisect_left(obstacles, (begin,)), len(obstacles)):
+            place, obstacle = obstacles[number]
+            while uses and uses[-1].place <= place:
+                state |= _demand_by(q, self.value, uses.pop())
             self.seen |= state
             if obstacle is None:
                 break
@@ -407,11 +505,13 @@ class _Paths:
 
     def tests_null(self, block: Block) -> bool:
         uses = self.uses.get(block)
-        return uses is not None and uses[-1].operand < 0 and uses[-1].user is block.terminator
+        if uses is None:
+            return False
+        return uses[-1].use.operand < 0 and uses[-1].use.user is block.terminator
 
     def on_edge(self, block: Block, target: Block) -> int:
         branch = block.terminator
-        if isinstance(branch, Branch) and branch.condition is not None and self.tests_null(block):
+        if isinstance(branch, Branch) and branch.condition is not None:
             test = _null_test(branch.condition, self.value)
             if test is not None and target is not branch.successors[test]:
                 self.seen |= NONNULL

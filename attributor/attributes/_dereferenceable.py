@@ -66,6 +66,8 @@ def _stated_bytes(q: Query, position: Position, name: str = "dereferenceable") -
         numbers = metadata_integers(position.metadata.get(name))
         return numbers[0].value if numbers else 0
     attributes = stated_of_value(q, position)
+    if not len(attributes):
+        return 0
     types = [attributes[each] for each in _POINTEE if each in attributes]
     return max([attributes.get(name, 0), *(layout.store_size(each) or 0 for each in types)])
 
@@ -96,7 +98,7 @@ def dereferenceable(q: Query, position: Position) -> int:
     """This many bytes can be loaded through the pointer."""
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
-    count = _demands.byte_count(_demands.at_definition(q, position))
+    count = _demands.byte_count(_demands.at_definition(q, position, _demands.BYTES))
     maybe = q.get(dereferenceable_or_null, position)
     if maybe > count and q.get(_noundef.noundef, position) and q.get(_nonnull.nonnull, position):
         count = maybe
@@ -148,7 +150,8 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> 
         count = q.get(kind, value)
         if place is None or not isinstance(value, Value):
             return count
-        before, ahead = map(_demands.byte_count, _demands.around(q, value, place))
+        demands = _demands.around(q, value, place, _demands.BYTES)
+        before, ahead = map(_demands.byte_count, demands)
         count = max(count, before)
         if kind is dereferenceable and (maybe := q.get(dereferenceable_or_null, value)) > count:
             count = maybe if _nonnull.nonnull_at(q, value, place) else count

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from attributor.attributes._folding import INVERSE, SWAPPED
@@ -63,25 +63,29 @@ def _tests_of(
             yield Guard(predicate, constant, user)
 
 
-def edge_guard(value: object, place: Instruction | None, phi: object) -> Iterator[Guard]:
+def edge_guard(value: object, place: Instruction | None, phi: object) -> Sequence[Guard]:
     """What the branch `place` says of a value that it hands to a phi."""
     if not isinstance(phi, Phi) or not isinstance(place, Branch):
-        return
-    test, targets = place.condition, place.successors
-    if isinstance(test, ICmp) and test.left is value and targets[0] is not targets[1]:
-        if isinstance(test.right, ConstantInt | ConstantNull):
-            predicate = test.predicate if targets[0] is phi.block else INVERSE[test.predicate]
-            yield Guard(predicate, test.right, phi.block)
+        return ()
+    test = place.condition
+    if not isinstance(test, ICmp) or test.left is not value:
+        return ()
+    first, second = place.successors
+    if first is second or not isinstance(test.right, (ConstantInt, ConstantNull)):
+        return ()
+    predicate = test.predicate if first is phi.block else INVERSE[test.predicate]
+    return [Guard(predicate, test.right, phi.block)]
 
 
-def guards_at(q: Query, value: object, place: Instruction | None) -> Iterator[Guard]:
+def guards_at(q: Query, value: object, place: Instruction | None) -> Sequence[Guard]:
     """The comparisons with constants that a value is known to have passed before `place`."""
-    if place is None or not isinstance(value, Argument | Instruction):
-        return
-    for guard in _guards(q, value):
-        start = guard.start
-        if isinstance(start, Block):
-            if dominators(q, start.function).dominates(start, place.block):
-                yield guard
-        elif precedes(q, start, place):
-            yield guard
+    if place is None or not isinstance(value, (Argument, Instruction)):
+        return ()
+    guards = _guards(q, value)
+    return [each for each in guards if _is_passed(q, each.start, place)] if guards else ()
+
+
+def _is_passed(q: Query, start: Block | Instruction, place: Instruction) -> bool:
+    if isinstance(start, Block):
+        return dominators(q, start.function).dominates(start, place.block)
+    return precedes(q, start, place)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from attributor.attributes import _demands, _noundef, _ranges, _sources
 from attributor.attributes._addresses import Address, arithmetic
@@ -16,6 +16,7 @@ from attributor.ir import (
     Argument,
     BlockAddress,
     Call,
+    Constant,
     ConstantExpr,
     ConstantInt,
     Freeze,
@@ -37,7 +38,7 @@ def nonnull_at(q: Query, position: Position, place: Instruction | None) -> bool:
         return True
     if _excludes_null(guards_at(q, position, place)):
         return True
-    return any(demand & _demands.NONNULL for demand in _demands.around(q, position, place))
+    return bool(_demands.at(q, position, place, _demands.NONNULL))
 
 
 @value_flag_attribute("nonnull", positions=pointers_passed)
@@ -49,7 +50,7 @@ def nonnull(q: Query, position: Position) -> bool:
     nullable = null_is_valid(within, position.type)
     if (
         _is_never_null(q, position, nullable)
-        or _demands.at_definition(q, position) & _demands.NONNULL
+        or _demands.at_definition(q, position, _demands.NONNULL) & _demands.NONNULL
     ):
         return True
     if isinstance(position, Value) and (moved := arithmetic(q.program.data_layout, position)):
@@ -73,8 +74,8 @@ def nonnull(q: Query, position: Position) -> bool:
     return _sources.inherit_in_context(q, nonnull, position, incoming)
 
 
-def _excludes_null(guards: Iterable[Guard]) -> bool:
-    return any(guard.predicate in ("ne", "ugt") for guard in guards)
+def _excludes_null(guards: Sequence[Guard]) -> bool:
+    return bool(guards) and any(guard.predicate in ("ne", "ugt") for guard in guards)
 
 
 def _is_not_zero(q: Query, moved: Address, place: Instruction | None) -> bool:
@@ -87,22 +88,22 @@ def _is_not_zero(q: Query, moved: Address, place: Instruction | None) -> bool:
 
 
 def _is_never_null(q: Query, position: Position, nullable: bool) -> bool:
-    match position:
-        case Poison():
-            return True
-        case ConstantExpr("inttoptr", (ConstantInt() as address,)):
-            space = getattr(position.type, "address_space", 0)
-            return bool(address.value % (1 << q.program.data_layout.pointer_bits(space)))
-        case Load() if "nonnull" in position.metadata:
-            return True
-        case _ if nullable:
-            return False
-        case Alloca() | BlockAddress():
-            return True
-        case GlobalValue():
-            return not may_be_missing(position) and not isinstance(position, GlobalAlias)
-        case Load():
-            return "dereferenceable" in position.metadata
+    if isinstance(position, Load):
+        metadata = position.metadata
+        return "nonnull" in metadata or (not nullable and "dereferenceable" in metadata)
+    if isinstance(position, Constant):
+        match position:
+            case Poison():
+                return True
+            case ConstantExpr("inttoptr", (ConstantInt() as address,)):
+                space = getattr(position.type, "address_space", 0)
+                return bool(address.value % (1 << q.program.data_layout.pointer_bits(space)))
+    if nullable:
+        return False
+    if isinstance(position, (Alloca, BlockAddress)):
+        return True
+    if isinstance(position, GlobalValue):
+        return not may_be_missing(position) and not isinstance(position, GlobalAlias)
     attributes = stated_of_value(q, position)
     names = _IN_MEMORY if isinstance(position, Argument) else _IN_MEMORY[:1]
-    return any(name in attributes for name in names)
+    return len(attributes) > 0 and any(name in attributes for name in names)

@@ -36,7 +36,6 @@ from attributor.ir import (
     Cast,
     Compare,
     Constant,
-    ConstantExpr,
     ConstantInt,
     DataLayout,
     ExtractElement,
@@ -59,17 +58,19 @@ from attributor.ir import (
 )
 
 _HARMLESS_FLAGS = frozenset(["nsz", "arcp", "contract", "afn", "reassoc"])
-_POISONING = ("nonnull", "align", "range", "nofpclass")
+_POISONING = frozenset(["nonnull", "align", "range", "nofpclass"])
 _COMPUTED = (
-    BinaryOp | UnaryOp | Cast | Compare | ConstantExpr | GetElementPtr | InsertValue
-    | ExtractValue | ExtractElement | InsertElement | ShuffleVector
+    BinaryOp, UnaryOp, Cast, Compare, Constant, GetElementPtr, InsertValue,
+    ExtractValue, ExtractElement, InsertElement, ShuffleVector,
 )  # fmt: skip
 
 
 def noundef_at(q: Query, position: Position, place: Instruction | None) -> bool:
     """Whether a value is defined where `place` uses it."""
-    return q.get(noundef, position) or any(
-        demand & _demands.DEFINED for demand in _demands.around(q, position, place)
+    return (
+        isinstance(position, ConstantInt)
+        or q.get(noundef, position)
+        or bool(_demands.at(q, position, place, _demands.DEFINED))
     )
 
 
@@ -81,15 +82,17 @@ def _outside_the_abi(program: Program) -> Iterator[Argument | Result]:
 @value_flag_attribute("noundef", positions=_outside_the_abi)
 def noundef(q: Query, position: Position) -> bool:
     """The value is neither undef nor poison, in any bit."""
-    if _is_always_defined(q, position) or _demands.at_definition(q, position) & _demands.DEFINED:
+    if _is_always_defined(q, position):
         return True
-    if isinstance(position, Instruction | Constant):
+    if _demands.at_definition(q, position, _demands.DEFINED) & _demands.DEFINED:
+        return True
+    if isinstance(position, (Instruction, Constant)):
         q.at = position
         if _is_computed(q, position):
             return _is_computed_soundly(q, position)
         if not getattr(position, "flags", _HARMLESS_FLAGS) <= _HARMLESS_FLAGS:
             q.give_up("a flag can make it poison")
-        if any(kind in getattr(position, "metadata", ()) for kind in _POISONING):
+        if not _POISONING.isdisjoint(getattr(position, "metadata", ())):
             q.give_up("its metadata can make it poison")
     if isinstance(position, Select):
         _require_at(q, position.condition, position)
@@ -121,15 +124,14 @@ def _promised_opposite(q: Query, position: Position) -> list[AttributeSet]:
 
 
 def _is_always_defined(q: Query, position: Position) -> bool:
-    match position:
-        case Alloca() | Freeze() | GlobalValue():
-            return True
-        case Constant():
-            return not position.operands and not isinstance(position, Undef | Poison)
-        case Load():
-            return "noundef" in position.metadata or "dereferenceable" in position.metadata
-        case Argument() if is_copied(position):
-            return not position.has("nonnull")
+    if isinstance(position, (Alloca, Freeze, GlobalValue)):
+        return True
+    if isinstance(position, Constant):
+        return not position.operands and not isinstance(position, (Undef, Poison))
+    if isinstance(position, Load):
+        return "noundef" in position.metadata or "dereferenceable" in position.metadata
+    if isinstance(position, Argument) and is_copied(position):
+        return not position.has("nonnull")
     return "dereferenceable" in stated_of_value(q, position)
 
 
@@ -166,7 +168,7 @@ def _is_computed(q: Query, value: Instruction | Constant) -> bool:
         entry = table_name(callee.name) if intrinsic(value) else None
         is_total = entry is not None and entry.removeprefix("llvm.") in TOTAL_INTRINSICS
         return is_total or "nocreateundeforpoison" in stated(q, callee)
-    return isinstance(value, _COMPUTED | Constant)
+    return isinstance(value, _COMPUTED)
 
 
 def _is_computed_soundly(q: Query, value: Instruction | Constant) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -32,9 +33,11 @@ class Range(NamedTuple):
 ANY = Range(0, (0, 0), (0, 0))  # of any width
 
 
-def full(bits: int) -> Range:
-    half = 1 << bits - 1
-    return Range(bits, (-half, half - 1), (0, 2 * half - 1))
+_FULL = {
+    bits: Range(bits, (-(1 << bits - 1), (1 << bits - 1) - 1), (0, (1 << bits) - 1))
+    for bits in range(1, MAX_BITS + 1)
+}
+full = _FULL.__getitem__
 
 
 def make(bits: int, signed: Pair | None = None, unsigned: Pair | None = None) -> Range | None:
@@ -107,15 +110,19 @@ def _overlap(a: Pair, b: Pair) -> Pair:
 
 
 def rounded(value: Range | None, thresholds: Sequence[int]) -> Range | None:
-    """Move each end outwards to a threshold or to the end of the type."""
-    if value is None or value is ANY:
+    """Move each end outwards to one of some sorted thresholds, or to the end of the type."""
+    if value is None or value is ANY or value == (whole := full(value.bits)):
         return value
-    whole = full(value.bits)
-    stops = (*thresholds, whole.signed[1])
+    middle = whole.signed[1]  # a threshold too, for the unsigned interval
 
     def widen(pair: Pair, limits: Pair) -> Pair:
-        low = max((stop for stop in stops if stop <= pair[0]), default=limits[0])
-        return low, min((stop for stop in stops if stop >= pair[1]), default=limits[1])
+        below, above = bisect_right(thresholds, pair[0]), bisect_left(thresholds, pair[1])
+        low = thresholds[below - 1] if below else limits[0]
+        high = thresholds[above] if above < len(thresholds) else limits[1]
+        return (
+            max(low, middle) if middle <= pair[0] else low,
+            min(high, middle) if middle >= pair[1] else high,
+        )
 
     return make(
         value.bits, widen(value.signed, whole.signed), widen(value.unsigned, whole.unsigned)

@@ -16,7 +16,7 @@ from attributor.attributes._positions import Position
 from attributor.attributes._program import intrinsic, metadata_integers, stated_of_value
 from attributor.attributes._range_arithmetic import ANY, MAX_BITS, RANGES, Range
 from attributor.attributes._shape import block_order
-from attributor.engine import Query, attribute
+from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     Argument,
     BinaryOp,
@@ -33,7 +33,7 @@ from attributor.ir import (
 )
 
 _COARSE = (0, 1)
-_FINE = (*range(-4, 17), 31, 32, 63, 64, 100, 127, 128, 255, 256, 1023, 1024, 32767, 65535, -128)
+_FINE = (-128, *range(-4, 17), 31, 32, 63, 64, 100, 127, 128, 255, 256, 1023, 1024, 32767, 65535)
 _EXTREMES = ("smin", "smax", "umin", "umax")
 
 
@@ -51,7 +51,7 @@ def _stated_range(q: Query, position: Position) -> Range | None:
     if bounds := stated_of_value(q, position).get("range"):
         known = _range_arithmetic.of_wrapped(bits, bounds[1], bounds[2])
     node = position.metadata.get("range") if isinstance(position, Instruction) else None
-    if len(ends := [each.value for each in metadata_integers(node)]) >= 2:
+    if node and len(ends := [each.value for each in metadata_integers(node)]) >= 2:
         parts = map(_range_arithmetic.of_wrapped, [bits] * len(ends), ends[::2], ends[1::2])
         known = RANGES.join(known, reduce(RANGES.meet, parts))
     return known
@@ -79,7 +79,7 @@ def _guarded(found: Range | None, guards: Iterable[Guard]) -> Range | None:
 
 def guarded_value(q: Query, value: Position, place: Instruction) -> int | None:
     """The one integer that the branches and assumptions before `place` leave possible."""
-    if next(guards_at(q, value, place), None) is None:
+    if not guards_at(q, value, place):
         return None
     found = range_at(q, value, place)
     return found.single if found else None
@@ -89,8 +89,37 @@ def outcomes(q: Query, test: ICmp) -> set[bool]:
     """What a comparison of integers can give."""
     if not _width(test.left):
         return {False, True}
-    left, right = range_at(q, test.left, test), range_at(q, test.right, test)
+    right = range_at(q, test.right, test)
+    if right == _range_arithmetic.full(_width(test.right)) and _is_free_counter(q, test):
+        # Against anything at all, it only matters whether the counter stays at an end of its type.
+        left = _hull(_constants.constants(q, test.left), right)
+    else:
+        left = range_at(q, test.left, test)
     return _range_arithmetic.outcomes(test.predicate, left, right) if left and right else set()
+
+
+def _is_free_counter(q: Query, test: ICmp) -> bool:
+    """Whether the left side counts a loop's turns, and no branch has narrowed it."""
+    value = test.left
+    phi = value.left if isinstance(value, BinaryOp) else value
+    if not isinstance(phi, Phi):
+        return False
+    steps = [each for each in phi.operands if _constants.is_step_of(each, phi)]
+    if not steps or (value is not phi and value not in steps):
+        return False
+    return not guards_at(q, value, test) and not guards_at(q, phi, test)
+
+
+def _hull(values: _constants.Constants, otherwise: Range | None) -> Range | None:
+    if values is None:
+        return otherwise
+    hull: Range | None = None
+    for each in values:
+        if not isinstance(each, ConstantInt):
+            return otherwise
+        found = _range_arithmetic.of_constant(each)
+        hull = found if hull is None else RANGES.meet(hull, found)
+    return otherwise if hull is ANY else hull
 
 
 @attribute(RANGES, known=_stated_range, positions=integers_in_signatures)
@@ -101,9 +130,7 @@ def integer_range(q: Query, position: Position) -> Range | None:
     if isinstance(position, Constant) and not isinstance(position, ConstantInt | Poison):
         q.give_up("it is a constant of unknown value")
     values = _constants.constants(q, position)
-    numbers = [each for each in values or () if isinstance(each, ConstantInt)]
-    if values is not None and len(numbers) == len(values):
-        hull = reduce(RANGES.meet, map(_range_arithmetic.of_constant, numbers), RANGES.best)
+    if values is not None and (hull := _hull(values, ANY)) is not ANY:
         if isinstance(position, Constant):
             return hull
         # Both count: were the constants alone used while they last, the range could later improve.
@@ -114,22 +141,19 @@ def integer_range(q: Query, position: Position) -> Range | None:
 @attribute(RANGES, name="range_by_origin")
 def _by_origin(q: Query, position: Position) -> Range | None:
     """The range that follows from how a value is computed."""
-    match position:
-        case BinaryOp():
-            a, b = (range_at(q, operand, position) for operand in position.operands)
-            return a and b and _range_arithmetic.binary(position.opcode, position.flags, a, b)
-        case Cast() if _width(position.value) and position.opcode != "bitcast":
-            a = range_at(q, position.value, position)
-            return a and _range_arithmetic.cast(
-                position.opcode, position.flags, a, _width(position)
-            )
-        case Call() if (name := intrinsic(position).partition(".")[0]) in _EXTREMES:
-            return _extreme(q, position, name)
+    if isinstance(position, BinaryOp):
+        a, b = range_at(q, position.left, position), range_at(q, position.right, position)
+        return a and b and _range_arithmetic.binary(position.opcode, position.flags, a, b)
+    if isinstance(position, Cast) and _width(position.value) and position.opcode != "bitcast":
+        a = range_at(q, position.value, position)
+        return a and _range_arithmetic.cast(position.opcode, position.flags, a, _width(position))
+    if isinstance(position, Call) and (name := intrinsic(position).partition(".")[0]) in _EXTREMES:
+        return _extreme(q, position, name)
     thresholds = _thresholds(q, position)
 
     def incoming(value: Position, place: Instruction | None) -> Range | None:
         found = _guarded(range_at(q, value, place), edge_guard(value, place, position))
-        if thresholds and not isinstance(value, Constant):
+        if thresholds and found and found.single is None:
             return _range_arithmetic.rounded(found, thresholds)
         return found
 
@@ -149,8 +173,11 @@ def _extreme(q: Query, call: Call, name: str) -> Range | None:
 def _thresholds(q: Query, position: Position) -> Sequence[int]:
     if isinstance(position, Argument | Load | Call):
         return _FINE
-    if not isinstance(position, Phi):
-        return ()
+    return _loop_thresholds(q, position) if isinstance(position, Phi) else ()
+
+
+@Input
+def _loop_thresholds(q: Query, position: Phi) -> Sequence[int]:
     order = block_order(q, position.function)
     here = order.get(position.block, 0)
     if all(order.get(block, -1) < here for block in position.incoming_blocks):
@@ -159,4 +186,4 @@ def _thresholds(q: Query, position: Position) -> Sequence[int]:
     bounds = [
         each.signed for test in tests for each in test.operands if isinstance(each, ConstantInt)
     ]
-    return (*_COARSE, *bounds, *(bound + 1 for bound in bounds))
+    return sorted({*_COARSE, *bounds, *(bound + 1 for bound in bounds)})

@@ -48,35 +48,34 @@ def sources(q: Query, position: Position) -> Iterator[Source]:
 
     The copy may be poison where the original is not. Gives up if it is not a copy.
     """
-    match position:
-        case Phi():
-            for value, block in position.incoming:
-                if _liveness.is_edge_live(q, block, position.block):
-                    yield value, block.terminator
-        case Select() if isinstance(position.condition.type, IntType):  # else it mixes lanes
-            yield from ((arm, position) for arm in _arms_taken(q, position))
-        case Argument():
-            for passed in passed_to(q, position):
-                yield passed.value, passed.call
-        case CallArgument():
-            yield position.value, position.call
-        case Result():
-            for each in _liveness.live_returns(q, position.function):
-                if each.value is not None:
-                    yield each.value, each
-        case Call():
-            for edge in _calls.call_edges(q, position):
-                if edge.is_exact:
-                    yield Result(edge.callee), position
-                elif not edge.is_callback:
-                    q.give_up("the call does not have its callee's signature")
-        case Load():
-            for held in q.require(_contents.loaded_values, position) or ():
-                yield held.value, None
-        case ExtractValue() if (member := inserted(position)) is not None:
-            yield member, position
-        case _:
-            q.give_up("nothing is known of how it is computed", at=position)
+    if isinstance(position, Phi):
+        for value, block in zip(position.operands, position.incoming_blocks, strict=True):
+            if _liveness.is_edge_live(q, block, position.block):
+                yield value, block.terminator
+    elif isinstance(position, Load):
+        for held in q.require(_contents.loaded_values, position) or ():
+            yield held.value, None
+    elif isinstance(position, Argument):
+        for call, index in passed_to(q, position):
+            yield call.operands[index], call
+    elif isinstance(position, CallArgument):
+        yield position.value, position.call
+    elif isinstance(position, Result):
+        for each in _liveness.live_returns(q, position.function):
+            if each.value is not None:
+                yield each.value, each
+    elif isinstance(position, Call):
+        for edge in _calls.call_edges(q, position):
+            if edge.is_exact:
+                yield Result(edge.callee), position
+            elif not edge.is_callback:
+                q.give_up("the call does not have its callee's signature")
+    elif isinstance(position, Select) and isinstance(position.condition.type, IntType):
+        yield from ((arm, position) for arm in _arms_taken(q, position))  # else it mixes lanes
+    elif isinstance(position, ExtractValue) and (member := inserted(position)) is not None:
+        yield member, position
+    else:
+        q.give_up("nothing is known of how it is computed", at=position)
 
 
 def passed_to(q: Query, argument: Argument) -> Iterator[CallArgument]:
@@ -154,8 +153,7 @@ def inherit_in_context(
 ) -> V:
     """`inherit`; where a call returns one of its operands, what is known of those counts too."""
     lattice = attribute.lattice
-    passed = passed_through(q, position) if isinstance(position, Call) else None
-    if passed is None or not isinstance(position, Call):
+    if not isinstance(position, Call) or (passed := passed_through(q, position)) is None:
         return inherit(q, attribute, position, evaluate)
     result = lattice.best
     for value in passed:
@@ -212,7 +210,7 @@ def origins_of(q: Query, position: Position) -> frozenset[Value] | None:
         return None if is_copied(position) else Ordered([position])
     if isinstance(position, Constant):
         return EMPTY if isinstance(position, Poison) else Ordered([position])
-    if isinstance(position, Phi | Select | Call | Load | ExtractValue | Result):
+    if isinstance(position, (Phi, Select, Call, Load, ExtractValue, Result)):
         return q.get(origins, position)
     return None
 

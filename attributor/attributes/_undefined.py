@@ -4,60 +4,115 @@ from __future__ import annotations
 
 from attributor.attributes import _constants
 from attributor.attributes._addresses import accessed_type
-from attributor.attributes._positions import Result
-from attributor.attributes._program import attribute_list, intrinsic, null_is_valid
+from attributor.attributes._positions import CallArgument, Result
+from attributor.attributes._program import (
+    attribute_list,
+    intrinsic,
+    null_is_valid,
+    stated_of_value,
+    use_list,
+)
 from attributor.attributes._shape import is_tail_result
-from attributor.engine import Query
+from attributor.engine import FLAG, Input, Query, attribute
 from attributor.ir import (
     Alloca,
+    Argument,
     AttributeSet,
     BinaryOp,
     Call,
+    Cast,
     ConstantInt,
     ConstantNull,
     Function,
+    GetElementPtr,
     GlobalValue,
     InlineAsm,
     Instruction,
     IntType,
     MemoryAccess,
+    PointerType,
     Return,
     Undef,
     Value,
 )
 
+_MAX_STEPS = 8
 _DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 
 
 def may_be_undefined(instruction: Instruction) -> bool:
     """Whether `is_undefined` could ever say yes, but for terminators."""
     if isinstance(instruction, MemoryAccess):
-        return not instruction.volatile and not isinstance(
-            instruction.pointer, Alloca | GlobalValue
-        )
+        return not instruction.volatile and not _is_never_bad(instruction.pointer)
     if isinstance(instruction, BinaryOp):
         return instruction.opcode in _DIVISIONS and isinstance(instruction.type, IntType)
     return isinstance(instruction, Call) and not intrinsic(instruction).startswith("dbg.")
 
 
+def _base(pointer: Value) -> Value:
+    """A value that must have few constants, or be poison, for the pointer to be null or undef."""
+    for _ in range(_MAX_STEPS):
+        if not isinstance(pointer, GetElementPtr) and not (
+            isinstance(pointer, Cast) and pointer.opcode == "addrspacecast"
+        ):
+            break
+        pointer = pointer.operands[0]
+    return pointer
+
+
+def _is_never_bad(pointer: Value) -> bool:
+    if isinstance(pointer, GlobalValue):
+        return True
+    base = _base(pointer)
+    return isinstance(base, Alloca) or (isinstance(base, Argument) and not base.function.is_local)
+
+
+def _gets_an_address(q: Query, pointer: Value) -> bool:
+    """A glance that needs no liveness of callers, which would pull in much of the module."""
+    base = _base(pointer)
+    if isinstance(base, Argument) and base.function.is_local:
+        return q.get(_is_passed_addresses, base)
+    if isinstance(base, Call) and isinstance(callee := base.callee, Function):
+        return callee.is_declaration and "noalias" in stated_of_value(q, Result(callee))
+    return _is_never_bad(pointer)
+
+
+@attribute(FLAG, name="passed_addresses")
+def _is_passed_addresses(q: Query, argument: Argument) -> bool:
+    """It is plain that no call, live or not, passes a constant null or undef."""
+    function = argument.function
+    for use in use_list(q, function):
+        call = use.user
+        if not isinstance(call, Call) or not call.is_callee(use):
+            return False
+        if call.function_type is not function.function_type:
+            return False
+        if not _gets_an_address(q, _passed_base(q, CallArgument(call, argument.index))):
+            return False
+    return True
+
+
+@Input
+def _passed_base(q: Query, passed: CallArgument) -> Value:
+    return _base(passed.value)
+
+
 def is_undefined(q: Query, instruction: Instruction) -> bool:
     """A branch on poison is not listed here: it just has no successor to go to."""
     function = instruction.block.function
-    match instruction:
-        case MemoryAccess():
-            if q.program.data_layout.store_size(accessed_type(instruction)) == 0:
-                return False
-            pointer = instruction.pointer
-            return _is_always_bad(q, pointer, zero=not null_is_valid(function, pointer.type))
-        case BinaryOp():
-            return _is_always_bad(q, instruction.right, zero=True)
-        case Call():
-            return _is_undefined_call(q, instruction)
-        case Return() if instruction.value is not None:
-            if is_tail_result(instruction.value):
-                return False
-            promised = attribute_list(q, Result(function))
-            return breaks(q, instruction.value, promised, AttributeSet.EMPTY)
+    if isinstance(instruction, MemoryAccess):
+        pointer = instruction.pointer
+        return (
+            _is_always_bad(q, pointer, zero=not null_is_valid(function, pointer.type))
+            and q.program.data_layout.store_size(accessed_type(instruction)) != 0
+        )
+    if isinstance(instruction, Call):
+        return _is_undefined_call(q, instruction)
+    if isinstance(instruction, BinaryOp):
+        return _is_always_bad(q, instruction.right, zero=True)
+    if isinstance(instruction, Return) and (value := instruction.value) is not None:
+        promised = attribute_list(q, Result(function))
+        return breaks(q, value, promised, AttributeSet.EMPTY) and not is_tail_result(value)
     return False
 
 
@@ -86,6 +141,10 @@ def breaks(q: Query, value: Value, a: AttributeSet, b: AttributeSet) -> bool:
 
 
 def _is_always_bad(q: Query, value: Value, *, zero: bool) -> bool:
+    if isinstance(value, ConstantInt):
+        return zero and value.is_zero
+    if isinstance(value.type, PointerType) and _gets_an_address(q, value):
+        return False
     values = _constants.constants(q, value)
     return values is not None and all(
         isinstance(each, Undef)

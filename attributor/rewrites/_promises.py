@@ -6,7 +6,7 @@ where a rule goes by what is stated alone.
 
 from __future__ import annotations
 
-from attributor.attributes import CallArgument, Result, _undefined
+from attributor.attributes import CallArgument, Result, _undefined, is_live
 from attributor.attributes._program import null_is_valid
 from attributor.ir import WRITE, Argument, Call, Function, MemoryEffects, PointerType
 from attributor.rewrites._plan import Plan
@@ -20,6 +20,8 @@ def promises_expose_more(plan: Plan) -> bool:
         for position in (*function.arguments, Result(function)):
             if isinstance(position.type, PointerType) and _pointer_implies_more(plan, position):
                 return True
+        if function.is_local and _has_dead_call(plan, function):
+            return True
         if any(_is_undefined_now(plan, call) for call in plan.calls_in(function)):
             return True
     return False
@@ -49,6 +51,14 @@ def _pointer_implies_more(plan: Plan, position: Argument | Result) -> bool:
         if "captures" in new and "read_provenance" in new["captures"].other:
             return True
     return "returned" in new and "returned" not in old and bool(function.uses)
+
+
+def _has_dead_call(plan: Plan, function: Function) -> bool:
+    """What the live calls provide is promised at the dead ones too."""
+    if all(plan.edits.attributes(each) is each.attributes for each in function.arguments):
+        return False
+    users = (use.user for use in function.uses)
+    return any(isinstance(user, Call) and not is_live(plan.q, user) for user in users)
 
 
 def _is_undefined_now(plan: Plan, call: Call) -> bool:

@@ -65,12 +65,21 @@ _IMPLIED_WRITES = ("initializes", "writable")
 def replace_values(plan: Plan) -> None:
     q, replacements = plan.q, plan.replacements
     for function in plan.functions:
+        unknown: set[Value] = set()
         for value in (*function.arguments, *plan.live_in(function)):
             if isinstance(value.type, _WITHOUT_CONSTANTS):
                 if isinstance(value, Return):
                     _fold_returned(plan, value)
                 continue
-            new = _constant(q, value) or _original(q, value) or _by_choosing_undef(q, value)
+            if _constants.follows_unknown(value, unknown) or (
+                isinstance(value, Load) and q.get(loaded_values, value) is None
+            ):
+                unknown.add(value)
+                continue
+            values = constants(q, value)
+            if values is None:
+                unknown.add(value)
+            new = _constant(value, values) or _original(q, value) or _by_choosing_undef(q, value)
             if new is None or not _is_replaceable(value):
                 continue
             replacements[value] = new
@@ -145,8 +154,7 @@ def _is_fixed_callee(use: Use) -> bool:
     return isinstance(call, Call) and call.is_callee(use) and why_not_direct(call) is not None
 
 
-def _constant(q: Query, value: Argument | Instruction) -> Constant | None:
-    values = constants(q, value)
+def _constant(value: Argument | Instruction, values: _constants.Constants) -> Constant | None:
     if values is None:
         return None
     defined = [each for each in values if not isinstance(each, Undef)]
@@ -159,7 +167,7 @@ def _constant(q: Query, value: Argument | Instruction) -> Constant | None:
 
 def _by_choosing_undef(q: Query, value: Argument | Instruction) -> Constant | None:
     """Each use of undef may be taken for any value: here for another that the operand has, or 0."""
-    if not isinstance(value, BinaryOp | ICmp):
+    if not isinstance(value, (BinaryOp, ICmp)):
         return None
     type = value.left.type
     if not isinstance(type, IntType) or type.bits > _folding.MAX_BITS:
@@ -191,7 +199,12 @@ def _original(q: Query, value: Argument | Instruction) -> Value | None:
     elif isinstance(value, Phi) or (
         isinstance(value, Select) and value.condition.type is IntType(1)
     ):
-        candidates = [source for source, _ in sources(q, value) if source is not value]
+        candidates = []
+        for source, _ in sources(q, value):
+            if source is not value and source not in candidates:
+                if candidates:
+                    return None
+                candidates.append(source)
     else:
         return _sources.inserted(value) if isinstance(value, ExtractValue) else None
     original = candidates[0] if len(set(candidates)) == 1 else None
