@@ -73,7 +73,10 @@ def step(layout: DataLayout, pointer: Value) -> Address | None:
 
 def arithmetic(layout: DataLayout, pointer: Value) -> Address | None:
     """`step`, but only where the address is the base's plus the offset."""
-    found = step(layout, pointer)
+    return _if_plain_sum(pointer, step(layout, pointer))
+
+
+def _if_plain_sum(pointer: Value, found: Address | None) -> Address | None:
     if found is None or found.base.type is not pointer.type or isinstance(pointer, Call):
         return None
     return found
@@ -135,6 +138,11 @@ def step_of(q: Query, pointer: Value) -> Address | None:
     if isinstance(pointer, Instruction):
         return addresses(q, pointer.block.function).steps.get(pointer)
     return step(q.program.data_layout, pointer)
+
+
+def arithmetic_of(q: Query, pointer: Value) -> Address | None:
+    """`arithmetic`, worked out once in a solve."""
+    return _if_plain_sum(pointer, step_of(q, pointer))
 
 
 def address_of(q: Query, pointer: Value) -> Address:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from attributor.attributes import (
     _calls,
     _contents,
@@ -23,7 +25,7 @@ from attributor.attributes._addresses import base_of
 from attributor.attributes._declare import pointers_in_signatures, value_flag_attribute
 from attributor.attributes._positions import CallArgument, Position, Result
 from attributor.attributes._program import is_copied, is_no_object, null_is_valid, trust
-from attributor.engine import Query
+from attributor.engine import Input, Query
 from attributor.ir import (
     Alloca,
     Argument,
@@ -106,18 +108,35 @@ def _is_passed_alone(q: Query, passed: CallArgument) -> bool:
             q.give_up("other pointers to the object may exist", at=found)
         if not info.claims & NOT_STORED:
             q.give_up("a copy of the pointer is in memory", at=found)
-        for index, operand in enumerate(call.operands):
-            if index != passed.index and _may_be_based_on(q, operand, found, info):
+        for index in _operands_into(q, call, found, info):
+            if index != passed.index:
                 _check_sharing(q, passed, index)
     return True
 
 
-def _may_be_based_on(q: Query, operand: Value, found: Value, info: PointerInfo) -> bool:
-    if info.pointers is not None:
-        return operand in info.pointers
-    base = base_of(q, operand)
-    is_another = base is not found and isinstance(base, Alloca | Argument | Constant)
-    return isinstance(operand.type, PointerType) and not is_another
+@Input
+def _pointer_operands(q: Query, call: Call) -> Mapping[Value, list[int]]:
+    indices: dict[Value, list[int]] = {}
+    for index, operand in enumerate(call.operands):
+        if isinstance(operand.type, PointerType):
+            indices.setdefault(operand, []).append(index)
+    return indices
+
+
+def _operands_into(q: Query, call: Call, found: Value, info: PointerInfo) -> list[int]:
+    """The operands of a call that may point into an object, whose pointer info is given."""
+    indices = _pointer_operands(q, call)
+    if info.pointers is None:
+        pointers = [each for each in indices if not _is_another(base_of(q, each), found)]
+    elif len(info.pointers) < len(indices):
+        pointers = [each for each in info.pointers if each in indices]
+    else:
+        pointers = [each for each in indices if each in info.pointers]
+    return [index for each in pointers for index in indices[each]]
+
+
+def _is_another(base: Value, found: Value) -> bool:
+    return base is not found and isinstance(base, Alloca | Argument | Constant)
 
 
 def _check_sharing(q: Query, passed: CallArgument, index: int) -> None:

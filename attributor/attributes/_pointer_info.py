@@ -35,7 +35,7 @@ from attributor.attributes._addresses import address_of
 from attributor.attributes._crowds import is_crowded
 from attributor.attributes._declare import pointer_arguments
 from attributor.attributes._positions import CallArgument
-from attributor.attributes._program import Program, doubt, model
+from attributor.attributes._program import Program, doubt, model, use_list
 from attributor.attributes._sets import EMPTY
 from attributor.engine import Attribute, Query, attribute
 from attributor.ir import (
@@ -97,7 +97,7 @@ class _Deduction:
         self.claims = CLAIMS.best
         self.escapes: frozenset[Instruction] | None = EMPTY
         self.returned: Offsets = EMPTY
-        self.shared: dict[Value, Offsets] | None = {}  # the pointers past a crowded one
+        self.shared: dict[Value, Offsets] | None = {}  # past a crowded pointer; None if too many
 
     def run(self) -> PointerInfo:
         plain = _pointer_uses.plain_uses(self.q, self.root)
@@ -163,18 +163,22 @@ class _Deduction:
         for reader, _, span in reads:
             load = span.instruction if span else reader
             if isinstance(load, Load) and load.type is store.value.type and not load.volatile:
-                # A global is the same object in every function, so its pointers are all listed.
-                if load is reader or self.is_global:
-                    self.walk.follow(load, offsets)
-                else:
-                    summary = q.require(_summaries.copy_effects, load)
-                    lost = self.apply(summary, reader, offsets)
-                    self.lose_to(_summaries.copy_effects, load, lost, reader, "a callee loads it")
+                self.follow_load(load, reader, offsets)
             elif span is None and _may_name_its_loads(q, reader):
                 q.give_up("it is stored where a callee may read it", at=store, because=because)
             else:
                 followed = False
         return followed
+
+    def follow_load(self, load: Load, reader: Instruction, offsets: Offsets) -> None:
+        # A global is the same object in every function, so its pointers there are listed too.
+        if load is reader or (self.is_global and not _is_busy(self.q, load)):
+            self.walk.follow(load, offsets)
+            return
+        if self.is_global:
+            self.shared = None
+        lost = self.apply(self.q.require(_summaries.copy_effects, load), reader, offsets)
+        self.lose_to(_summaries.copy_effects, load, lost, reader, "a callee loads it")
 
     def passed(self, call: Call, index: int, offsets: Offsets, formal: Argument | None) -> None:
         if formal is None:
@@ -271,6 +275,14 @@ def _lost(claims: int, offsets: Offsets) -> int:
     """The claims about the root that go with those about a pointer at some offsets from it."""
     lost = CLAIMS.best & ~claims & ~NOT_RETURNED
     return lost | NO_ADDRESS if lost & NO_NULLNESS and offsets != AT_START else lost
+
+
+def _is_busy(q: Query, load: Load) -> bool:
+    """Whether a loaded pointer has many uses, in a function that has many callers."""
+    if len(use_list(q, load.function)) <= _MAX_SHARED:
+        return False
+    uses = _pointer_uses.plain_uses(q, load)
+    return len(uses.pointers) + len(uses.sites) + len(uses.open) > _MAX_SHARED
 
 
 def _may_name_its_loads(q: Query, reader: Instruction) -> bool:

@@ -69,19 +69,34 @@ def _tree(q: Query, function: Function) -> _Tree:
         start = tree.start[block] = free[above]
         tree.end[block] = free[above] = start + sizes[block]
         free[block] = start + 1
-    for block, above in parent.items():
-        sources = [source for source in block.predecessors if source in order]
-        if len(sources) > 1:
-            tree.sources[block] = sorted([tree.start[source] for source in sources])
-            for source in sources:
-                runner: Block | None = source
-                while runner is not above and runner is not None:
+    _add_frontiers(tree, parent)
+    return tree
+
+
+def _add_frontiers(tree: _Tree, parent: dict[Block, Block | None]) -> None:
+    """Leave out of a block's frontier what follows from its loop header's, or nests cost n²."""
+    headers: dict[Block, Block] = {}
+    for block, above in reversed(parent.items()):
+        sources = [source for source in block.predecessors if source in parent]
+        if len(sources) < 2:
+            continue
+        tree.sources[block] = sorted([tree.start[source] for source in sources])
+        for source in sources:
+            is_latch = tree.start[block] <= tree.start[source] < tree.end[block]
+            runner: Block | None = source
+            while runner is not above and runner is not None:
+                following = headers.get(runner)
+                if following is block:
+                    break
+                if following is None:
                     frontier = tree.frontier.setdefault(runner, [])
                     if frontier and frontier[-1] is block:
                         break
                     frontier.append(block)
-                    runner = parent[runner]
-    return tree
+                    following = parent[runner]
+                if is_latch and runner is not block:
+                    headers[runner] = block
+                runner = following
 
 
 class _State:
