@@ -90,7 +90,9 @@ def replace_body(module, random):
 def give_body(module, random):
     function = random.choice([f for f in module.functions if not f.is_intrinsic])
     result = function.return_type
-    function.replace_body("ret void" if result is ir.VoidType() else f"ret {result} zeroinitializer")
+    function.replace_body(
+        "ret void" if result is ir.VoidType() else f"ret {result} zeroinitializer"
+    )
 
 
 def drop_body(module, random):
