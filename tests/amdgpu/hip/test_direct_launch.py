@@ -5,6 +5,7 @@ import pytest
 from amdgpu.hip import Effect, configuration_effect, popped_by
 from attributor.attributes import solve
 from attributor.ir import parse_module
+from tests.stopping import run_stopped
 
 PASS = "hip-direct-launch"
 LEVELS = ["O0", "unoptimized", "O2"]
@@ -297,3 +298,11 @@ def test_two_pushes_that_share_a_pop(host, transform):
     )
     assert host.run("loops", text) == ("3 40\n", 2)
     assert host.run("loops", transform(text, PASS)[0]) == ("3 40\n", 0)
+
+
+def test_a_stopped_pass_keeps_the_launches_and_blames_none(host):
+    text = host.compile("throwing")
+    for share in (0, 0.5, 0.95):
+        module = parse_module(text)
+        assert reasons(run_stopped(module, PASS, share)) == []
+        assert host.run("throwing", module.text())[0] == host.run("throwing", text)[0]

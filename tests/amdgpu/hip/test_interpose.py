@@ -8,6 +8,7 @@ from amdgpu.hip import ATTRIBUTES, macros, same_heap
 from amdgpu.hip._allocators import HIDDEN, REPLACEMENT_NAMES, REPLACEMENTS
 from attributor.attributes import Program, solve
 from attributor.ir import IRError, parse_module
+from tests.stopping import run_stopped
 
 PASS = "hipstdpar-interpose-alloc"
 
@@ -212,3 +213,13 @@ def test_the_macros_are_those_that_clang_defines(llvm):
 def test_the_macros_command_leaves_interposition_out_for_the_device():
     command = [sys.executable, "-m", "amdgpu.hip", "macros", "--interpose-alloc", "--device"]
     assert subprocess.check_output(command, text=True) == "-D__HIPSTDPAR__=1\n"
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_stopped_pass_interposes_all_and_invents_no_warning(host, transform, share):
+    text = host.compile("host_alloc")
+    expected, whole = transform(text, "hipstdpar-interpose-alloc")
+    module = parse_module(text)
+    *warnings, _ = run_stopped(module, "hipstdpar-interpose-alloc", share).warnings
+    assert module.text() == expected
+    assert set(warnings) <= set(whole.warnings)
