@@ -225,7 +225,7 @@ def callers(q: Query, function: Function) -> frozenset[CallEdge] | None:
     """The live calls of a function, callbacks included."""
     if function.has("naked"):
         q.give_up("its code is not all in its body", at=function)
-    edges = []
+    edges: list[CallEdge] = []
     names: list[GlobalValue] = [function]
     for name in names:
         _liveness.need_all_uses(q, name)

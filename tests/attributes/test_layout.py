@@ -1,0 +1,41 @@
+"""Liveness is the same however the blocks are ordered, and has nodes only where code can stop."""
+
+from itertools import permutations
+
+import pytest
+
+from attributor import parse_module, solve
+from attributor.attributes import live_blocks, norecurse, nounwind
+
+# `left` and `right` form a loop with two entries, of which only the one into `right` is taken.
+BLOCKS = [
+    "left: call void @stops()  br i1 %c, label %right, label %after",
+    "right: br i1 %c, label %left, label %right",
+    "after: br i1 %c, label %after, label %end",
+    "end: ret void",
+]
+
+
+@pytest.mark.parametrize("blocks", list(permutations(BLOCKS)))
+def test_the_order_of_blocks_does_not_matter(blocks):
+    lines = "\n".join(blocks)
+    module = parse_module(f"""
+    declare void @stops() noreturn
+    define void @f(i1 %c) {{
+    entry: br i1 false, label %left, label %right
+    {lines}
+    island: br label %island
+    }}""")
+    live = solve(module, [], verify=True).get(live_blocks, module.function("f"))
+    assert {block.name for block in live} == {"entry", "left", "right"}
+
+
+def test_code_that_nothing_can_stop_needs_no_liveness_node():
+    module = parse_module("""
+    define void @f(ptr %p) {
+    entry: store i32 0, ptr %p  br label %loop
+    loop: store i32 1, ptr %p  br label %loop
+    }""")
+    solution = solve(module, [live_blocks, nounwind, norecurse])
+    assert solution.get(live_blocks, module.function("f")) is None
+    assert solution.statistics.nodes == 3
