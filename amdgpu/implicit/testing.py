@@ -12,9 +12,9 @@ from amdgpu.targets import kernels
 from attributor.errors import AttributorError
 from attributor.ir import Function, Module, parse_module
 from attributor.passes import run_passes
-from attributor.testing import CheckFailed, Failure
+from attributor.testing import CheckFailed, Failure, Kit, Trial
 
-__all__ = ["Device", "InputUse", "Launch", "check_inputs", "generate"]
+__all__ = ["KIT", "Device", "InputUse", "Launch", "check_inputs", "generate"]
 
 Rewrite = str | Callable[[Module], object]
 
@@ -55,9 +55,18 @@ def _failures(
     text = generate(seed, dropped)
     module = parse_module(text)
     run_passes(module, rewrite) if isinstance(rewrite, str) else rewrite(module)
+    tally["modules"] += 1
+    return _launched(text, module, seed, tally)
+
+
+def _check_trial(trial: Trial) -> Iterator[Failure]:
+    return _launched(trial.before.text(), trial.after, trial.seed, trial.tally)
+
+
+def _launched(text: str, module: Module, seed: int, tally: Counter[str]) -> Iterator[Failure]:
+    """`module` is what the rewrite made of `text`."""
     output, random = module.text(), Random(seed)
     device = Device(output)
-    tally["modules"] += 1
     for kernel in kernels(module) * _LAUNCHES:
         flags, size = random.getrandbits(4), random.randint(*_group_sizes(kernel))
         launched = device.launch(kernel.name, [flags], size=size)
@@ -65,7 +74,7 @@ def _failures(
         if launched.run.outcome != "returned":
             continue
         ran = list(dict.fromkeys(call.function for call in launched.run.calls))
-        tally["conclusive runs"] += 1
+        tally.update(["conclusive runs", "compared runs"])
         tally["uses"] += len(launched.uses)
         tally["marks reached"] += sum(_is_marked(f, name) for f in ran for name in INPUT_NAMES)
         scenario = f"{kernel.reference}({flags}) in a work-group of {size}"
@@ -102,3 +111,12 @@ def _is_uniform(function: Function) -> bool:
 def _group_sizes(function: Function) -> tuple[int, int]:
     low, high = function.attributes.get('"amdgpu-flat-work-group-size"', "1,1024").split(",")
     return int(low), int(high)
+
+
+KIT = Kit(
+    "amdgpu-inputs",
+    passes=("amdgpu-attributor",),
+    generate=lambda seed, features, dropped: generate(seed, dropped),
+    parts=STATEMENTS,
+    checks={"inputs": _check_trial},
+)

@@ -12,16 +12,18 @@ from amdgpu.lds._generator import CALLBACK, DYNAMIC_SIZE, THREADS, Kernels, gene
 from amdgpu.lds._pass import LOWER_MODULE_LDS
 from amdgpu.lds._reach import lds
 from amdgpu.lds._work_group import WorkGroup, run_work_group
+from amdgpu.targets import kernels as kernels_of
 from attributor import ir
 from attributor.attributes import solve
 from attributor.errors import AttributorError
 from attributor.interpreter import Buffer
 from attributor.passes import run_passes
-from attributor.testing import CheckFailed, Failure
+from attributor.testing import CheckFailed, Failure, Kit, Trial
 
-__all__ = ["Kernels", "WorkGroup", "check_lowering", "generate", "lower", "run_work_group"]
+__all__ = ["KIT", "Kernels", "WorkGroup", "check_lowering", "generate", "lower", "run_work_group"]
 
 _CHECK = LOWER_MODULE_LDS.name
+_REDUCIBLE_STATEMENTS = 100
 
 
 def lower(text: str, strategy: str = "hybrid") -> str:
@@ -61,23 +63,34 @@ def _reduced(failure: Failure, seed: int, lowering: Callable[[str], str]) -> Fai
 def _failures(
     kernels: Kernels, lowering: Callable[[str], str], tally: Counter[str], only: str | None = None
 ) -> Iterator[Failure]:
+    tally["modules"] += 1
+    return _compared(kernels.text, lowering(kernels.text), lowering, tally, only)
+
+
+def _check_trial(trial: Trial) -> Iterator[Failure]:
+    return _compared(trial.before.text(), trial.output, trial.transform, trial.tally, None)
+
+
+def _compared(
+    text: str, output: str, lowering: Callable[[str], str], tally: Counter[str], only: str | None
+) -> Iterator[Failure]:
     """With `only`, the one launch of that description is made."""
-    output = lowering(kernels.text)
-    tally.update({"modules": 1, "modules with a table": "call i32 @llvm.amdgcn.lds." in output})
-    failure = partial(Failure, _CHECK, module=kernels.text, output=output)
-    module = ir.parse_module(kernels.text)
+    tally["modules with a table"] += "call i32 @llvm.amdgcn.lds." in output
+    failure = partial(Failure, _CHECK, module=text, output=output)
+    module = ir.parse_module(text)
     solution = solve(module, [lds], explain=False)
-    for name in kernels.names:
+    for name in (kernel.name for kernel in kernels_of(module)):
         listed = {each.symbol.name for each in solution.get(lds, module.function(name)).members}
         for choice in (0, 1):
             launch = f"@{name} with choice {choice}"
             if only not in (None, launch):
                 continue
-            before = _launch(kernels.text, name, choice, lowered=False)
+            before = _launch(text, name, choice, lowered=False)
             if before.run.outcome != "returned":
-                raise AttributorError(f"a generated kernel is wrong: {before.run}\n{kernels.text}")
+                raise AttributorError(f"a generated kernel is wrong: {before.run}\n{text}")
             after = _launch(output, name, choice, lowered=True)
             tally.update({"launches": 1, "launches that use static LDS": bool(before.static)})
+            tally["compared runs"] += 1
             for fault in after.faults:
                 yield failure("frame", "a kernel stays in its frame", fault, input=launch)
             if (after.run.outcome, after.run.buffers) != ("returned", before.run.buffers):
@@ -100,3 +113,12 @@ def _launch(text: str, kernel: str, choice: int, *, lowered: bool) -> WorkGroup:
         externals={CALLBACK: lambda machine, callee, *rest: machine.call(callee, rest)},
         lowered=lowered,
     )
+
+
+KIT = Kit(
+    "amdgpu-lds",
+    passes=(_CHECK,),
+    generate=lambda seed, features, dropped: generate(seed, dropped).text,
+    parts=_REDUCIBLE_STATEMENTS,
+    checks={"frames": _check_trial},
+)

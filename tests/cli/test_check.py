@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import time
+from importlib import import_module
 
 import pytest
 
@@ -88,3 +89,13 @@ def test_a_terminal_gets_a_progress_bar():
     os.close(ours)
     os.close(theirs)
     assert b"2 modules, 0 kinds of failure" in shown
+
+
+@pytest.mark.parametrize("package", ["lds", "implicit"])
+def test_an_amdgpu_kit_passes_its_pass_and_fails_a_tool_that_does_nothing(cli, tmp_path, package):
+    kit = import_module(f"amdgpu.{package}.testing").KIT
+    (tmp_path / "kit.py").write_text(f"from amdgpu.{package}.testing import KIT")
+    (tmp_path / "in.ll").write_text(kit.generate(0, kit.features, ()))
+    check = "check in.ll --load kit.py --seed 0 --count 1"
+    assert "compared runs" in cli(f"{check} --passes {kit.passes[0]}").out
+    assert "FAILED" in cli(f"{check} --kit {kit.name} --tool cat", status=1).out
