@@ -27,6 +27,8 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
         raise
     except OSError as error:
         raise AttributorError(f"{name}: error: cannot write: {describe(error)}") from error
+    except ValueError as error:  # a NUL
+        raise AttributorError(f"{name!r}: error: cannot write: {error}") from error
 
 
 def describe(error: OSError) -> str:

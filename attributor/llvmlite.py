@@ -56,6 +56,8 @@ def optimize(
     if not module.data_layout:
         # Offsets and alignments are deduced from the layout, so it must be the real one.
         ours.data_layout = _layout_of_host(module.triple) or ours.data_layout
+        if not str(ours.data_layout):
+            raise ours.error(f"the data layout of '{module.triple}' is not known: set data_layout")
     report = run_passes(ours, pipeline, **settings)
     context = getattr(module, "_context", None)  # only modules of one context can be linked
     result = _verified(ours.text(), context, f"{name}: error: LLVM rejects what the passes made")

@@ -64,6 +64,8 @@ def _attempt(make: Callable[[Job], list[Product]], job: Job) -> _Outcome:
             if report_failure(error) is None:
                 complain("error", "attributor itself failed on this file")
                 traceback.print_exc(file=sys.stderr)
+            elif job.input not in said.getvalue().rpartition(": error: ")[0].rpartition("\n")[2]:
+                complain("note", "this file was being optimised")
         part.begin("")
     return _Outcome(products, said.getvalue(), part.times, part.work)
 

@@ -7,6 +7,8 @@ from random import Random
 from typing import Any, NoReturn, TypeAlias
 
 from attributor import ir
+from attributor._arguments import expect
+from attributor.errors import AttributorError
 
 from ._core import EVERYTHING
 from ._errors import Undefined, Unsupported
@@ -72,8 +74,9 @@ class Machine:
         threads: int = 1,
         record: bool = True,
     ) -> None:
+        expect(module, ir.Module, "the module", "; parse_module makes one of text")
         if threads < 1:
-            raise ValueError(f"a run needs at least one thread, not {threads}")
+            raise AttributorError(f"a run needs at least one thread, not {threads}")
         self.module = module
         self.threads = threads
         self.state: dict[Hashable, Any] = {}
@@ -93,6 +96,7 @@ class Machine:
     def run(self, function: str | ir.Function, arguments: Iterable[Value] = ()) -> Run:
         """Call `function` on every thread. A machine runs once."""
         callee = self.module.function(function) if isinstance(function, str) else function
+        expect(arguments, Iterable, "the arguments")
         values = self._executor.arguments.convert_all(callee, list(arguments))
         return self.drive(lambda machine: machine.call(callee, values))
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
 from attributor import ir
+from attributor._arguments import expect
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
@@ -44,6 +45,7 @@ def check_attribute(
     Returns counts of what was tried.
     """
     __tracebackhide__ = True
+    expect(attribute, Attribute, "the attribute")
     if attribute.positions is None and attribute not in ORACLES:
         raise AttributorError(
             f"'{attribute.name}' lists no positions, so there is nothing to check"
@@ -75,6 +77,7 @@ def check_pass(
     checks. See `check_attribute` for the rest.
     """
     __tracebackhide__ = True
+    expect(rewrite, (str, Pass, Callable), "the rewrite")
     transform = transform_of(rewrite, options)
     if isinstance(rewrite, str | Pass):
         transform(

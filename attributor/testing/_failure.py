@@ -7,6 +7,8 @@ from textwrap import indent
 
 import attrs
 
+from attributor.errors import AttributorError
+
 _MAX_WHY_LINES = 12
 
 
@@ -49,7 +51,7 @@ class Failure:
         return "\n".join(lines)
 
 
-class CheckFailed(AssertionError):
+class CheckFailed(AttributorError, AssertionError):
     """Raised by the `check_` functions, with one reduced failure of each kind found."""
 
     def __init__(self, failures: Iterable[Failure]) -> None:

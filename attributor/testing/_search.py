@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import attrs
 
+from attributor.errors import AttributorError
 from attributor.testing._case import Case, Check
 from attributor.testing._failure import Failure
 from attributor.testing._limits import OutOfTime, Stuck, deadline, processor_limit
@@ -149,13 +150,24 @@ class Search:
             yield from (work(self, *task) for task in tasks)
             return
         # A forked worker inherits the checks, which as closures could not be pickled.
+        others = set(multiprocessing.active_children())
         with multiprocessing.get_context("fork").Pool(self.jobs, _adopt, [self]) as pool:
+            workers = set(multiprocessing.active_children()) - others
             waiting = []
             for task in tasks:
                 waiting.append(pool.apply_async(_work, (work, task)))
                 if len(waiting) > 8 * self.jobs:
-                    yield waiting.pop(0).get()
-            yield from (result.get() for result in waiting)
+                    yield _awaited(waiting.pop(0), workers)
+            yield from (_awaited(result, workers) for result in waiting)
+
+
+def _awaited(result: Any, workers: Iterable[Any]) -> Any:
+    """A pool replaces a worker that was killed, but would wait for its task for ever."""
+    while not result.ready():
+        result.wait(0.2)
+        if not all(worker.is_alive() for worker in workers):
+            raise AttributorError("a worker was killed, perhaps for lack of memory")
+    return result.get()
 
 
 _search_of_worker: Search

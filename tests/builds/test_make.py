@@ -1,0 +1,121 @@
+"""The recipes of examples/make give the same program with and without the passes."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from amdgpu.lds.testing import run_work_group
+from attributor.interpreter import Buffer
+from tests.documents import ROOT
+from tests.openmp_opt.host import Host
+
+NO_GPU_FILES = "-nogpuinc -nogpulib"
+
+
+@pytest.fixture
+def make(llvm, tmp_path):
+    """Build a project into a new folder, and give that."""
+
+    def build(project, folder, *words):
+        # The path is for ld.lld, which links code for the GPU.
+        linker = llvm.run("llvm-config-22", "--bindir").strip()
+        scripts = Path(sys.executable).parent
+        path = os.pathsep.join([str(scripts), os.environ["PATH"], linker])
+        command = ["make", "-C", ROOT / "examples" / "make" / project, f"BUILD={tmp_path / folder}"]
+        done = subprocess.run(
+            [*command, *words],
+            env={**_unset_for_make(), "PATH": path},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return tmp_path / folder
+
+    llvm.need("make", "ld.lld-22")
+    return build
+
+
+def _unset_for_make():
+    """An outer make would hand its flags and variables down."""
+    return {
+        name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))
+    }
+
+
+def output_of(program, stdin="", **environment):
+    done = subprocess.run(
+        [program], input=stdin, env=environment, capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_c(make, llvm):
+    llvm.need("clang-19", "llvm-link-19")
+    ours = make("c", "ours", "LLVM=-19", "all", "whole")
+    plain = make("c", "plain", "LLVM=-19", "PASSES=")
+    for text, said in [
+        ("", "0 words, 0 distinct\n"),
+        ("To be, or not to; TO!", "6 words, 4 distinct\n'to' 3 times\n"),
+    ]:
+        for program in (plain / "words", ours / "words", ours / "words-whole"):
+            assert output_of(program, text).stdout == said
+    assert (plain / "table.opt.ll").read_text() == (plain / "table.ll").read_text()
+    assert (ours / "table.opt.ll").read_text() != (ours / "table.ll").read_text()
+    assert re.search(r"define internal .*@hash_word", (ours / "whole.opt.ll").read_text())
+
+
+def test_openmp(make, llvm, tmp_path):
+    llvm.need("clang-19", "clang-offload-packager-19", "clang-linker-wrapper-19")
+    libraries = llvm.run("llvm-config-19", "--libdir").strip()
+    total = sum(i * i for i in range(64))
+    expected = [*(f"{i}={total - i * i}" for i in range(64)), f"64={total}"]
+
+    # The whole program links, with code for an AMD GPU in it. Here it runs on the host.
+    words = ["LLVM=-19", f"GPUFLAGS={NO_GPU_FILES}", f"LDFLAGS=-Wl,-rpath,{libraries}"]
+    for folder in (make("openmp", "ours", *words), make("openmp", "plain", *words, "PASSES=")):
+        assert output_of(folder / "sums", OMP_TARGET_OFFLOAD="disabled").stdout.split() == expected
+        assert b"amdgcn-amd-amdhsa--gfx90a" in (folder / "sums").read_bytes()
+
+    # The device code that the recipe hands on, on a simulated team with the real runtime.
+    flags = f"GPUFLAGS={NO_GPU_FILES} --cuda-feature=+ptx78 --cuda-path=/nonexistent"
+    nvidia = make(
+        "openmp", "nvidia", "LLVM=-19", "GPU=sm_90", flags, tmp_path / "nvidia" / "sums.o"
+    )
+    before, after = ((nvidia / f"sums.device.{each}").read_text() for each in ("ll", "opt.ll"))
+    assert "__kmpc_barrier_simple_spmd" in after
+    assert "__kmpc_barrier_simple_spmd" not in before
+    host = Host(llvm, tmp_path)
+    assert host.run(before) == host.run(after) == expected
+
+
+def test_hip(make, llvm):
+    llvm.need("clang-22", "clang-offload-bundler-22")
+    words = [
+        "LLVM=-22",
+        f"GPUFLAGS={NO_GPU_FILES} -I{Path(__file__).with_name('include')}",
+        f"LDLIBS={ROOT / 'tests/amdgpu/hip/programs/mock_runtime.c'}",
+    ]
+    ours = make("hip", "ours", *words)
+    plain = make("hip", "plain", *words, "DEVICE_PASSES=", "HOST_PASSES=")
+
+    # The mock runtime prints each launch, and tells of each push of a configuration.
+    direct, pushed = (output_of(each / "rotate", ARGS="rotate=*16,4") for each in (ours, plain))
+    assert direct.stdout == pushed.stdout
+    assert direct.stdout.startswith("launch rotate <<<(1,1,1), (4,1,1)")
+    assert (direct.stderr, pushed.stderr) == ("", "push\n")
+    assert (ours / "rotate.hsaco").read_bytes() in (ours / "rotate").read_bytes()
+
+    def words_of(numbers):
+        return b"".join(number.to_bytes(4, "little") for number in numbers)
+
+    for folder in (ours, plain):
+        text = (folder / "rotate.device.opt.ll").read_text()
+        arguments = [Buffer(words_of([1, 2, 3, 4])), 1]
+        group = run_work_group(text, "rotate", arguments, threads=4, lowered=folder is ours)
+        assert (group.run.outcome, group.faults) == ("returned", [])
+        assert bytes(group.run.buffers[0]) == words_of([2, 3, 4, 1])
