@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import gcd
 
 from attributor.attributes import _allocations, _demands, _sources
-from attributor.attributes._addresses import arithmetic
+from attributor.attributes._addresses import arithmetic_of
 from attributor.attributes._declare import has_own_layout, pointers_passed
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result, written
@@ -78,7 +78,7 @@ def align(q: Query, position: Position) -> int:
 def _align_by_origin(q: Query, position: Position) -> int:
     """The alignment that follows from where a pointer comes from."""
     place = position if isinstance(position, Instruction) else None
-    if isinstance(position, Value) and (moved := arithmetic(q.program.data_layout, position)):
+    if isinstance(position, Value) and (moved := arithmetic_of(q, position)):
         if moved.offset is None:
             q.give_up("its offset is not known", at=position)
         return gcd(align_at(q, moved.base, place), moved.offset, *(s for _, s in moved.indices))

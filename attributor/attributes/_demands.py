@@ -14,7 +14,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from attributor.attributes import _flags, _termination
-from attributor.attributes._addresses import accessed_type, arithmetic
+from attributor.attributes._addresses import accessed_type, arithmetic_of
 from attributor.attributes._positions import CallArgument, Result
 from attributor.attributes._program import (
     attribute_list,
@@ -174,7 +174,6 @@ def _demanders(q: Query, value: Argument | Instruction) -> _Demanders:
 
 
 def _uses(q: Query, value: Value) -> list[_Use]:
-    layout = q.program.data_layout
     is_pointer = isinstance(value.type, PointerType)
     found: list[_Use] = []
     pending: list[tuple[Value, int | None, bool, int]] = [(value, 0, True, 0)]
@@ -193,7 +192,7 @@ def _uses(q: Query, value: Value) -> list[_Use]:
             elif not is_pointer:
                 if _keeps_undefined_bits(user):
                     pending.append((user, None, False, depth + 1))
-            elif index == 0 and (moved := arithmetic(layout, user)):
+            elif index == 0 and (moved := arithmetic_of(q, user)):
                 by = moved.constant
                 total = None if offset is None or by is None else offset + by
                 pending.append((user, total, inbounds and moved.inbounds, depth + 1))

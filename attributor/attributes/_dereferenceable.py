@@ -20,7 +20,7 @@ from attributor.attributes import (
     _objects,
     _sources,
 )
-from attributor.attributes._addresses import arithmetic, object_size, stripped
+from attributor.attributes._addresses import arithmetic_of, base_of, object_size
 from attributor.attributes._declare import pointers_in_signatures
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result, function_of
@@ -108,7 +108,7 @@ def dereferenceable(q: Query, position: Position) -> int:
 @attribute(_BYTES, name="dereferenceable_by_origin")
 def _by_origin(q: Query, position: Position) -> int:
     """The bytes that follow from where a pointer comes from."""
-    if isinstance(position, Value) and (moved := arithmetic(q.program.data_layout, position)):
+    if isinstance(position, Value) and (moved := arithmetic_of(q, position)):
         if moved.constant is None or moved.constant < 0:
             q.give_up("its offset may leave the object", at=position)
         left = max(0, q.get(dereferenceable, moved.base) - moved.constant)
@@ -132,7 +132,7 @@ def dereferenceable_or_null(q: Query, position: Position) -> int:
     """The pointer is null, or this many bytes can be loaded through it."""
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
-    if isinstance(position, Value) and arithmetic(q.program.data_layout, position):
+    if isinstance(position, Value) and arithmetic_of(q, position):
         return q.get(_by_origin, position)
     return _inherited(q, dereferenceable_or_null, position)
 
@@ -198,7 +198,7 @@ def _survives(
 
 
 def _nothing_freed_since_made(q: Query, pointer: Value, place: Instruction) -> bool:
-    base, index = stripped(q.program.data_layout, pointer).base, index_in_block(q, place.block)
+    base, index = base_of(q, pointer), index_in_block(q, place.block)
     made = index.get(base, -1) if isinstance(base, Load | Call) and not intrinsic(base) else -1
     if made < 0 and not q.get(_nothing_freed_before, place.block):
         return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from attributor.attributes import _demands, _noundef, _ranges, _sources
-from attributor.attributes._addresses import Address, arithmetic
+from attributor.attributes._addresses import Address, arithmetic_of
 from attributor.attributes._declare import pointers_passed, value_flag_attribute
 from attributor.attributes._guards import Guard, edge_guard, guards_at
 from attributor.attributes._positions import Position, function_of
@@ -53,7 +53,7 @@ def nonnull(q: Query, position: Position) -> bool:
         or _demands.at_definition(q, position, _demands.NONNULL) & _demands.NONNULL
     ):
         return True
-    if isinstance(position, Value) and (moved := arithmetic(q.program.data_layout, position)):
+    if isinstance(position, Value) and (moved := arithmetic_of(q, position)):
         stays_inside = moved.inbounds and not nullable
         place = position if isinstance(position, Instruction) else None
         if stays_inside and _is_not_zero(q, moved, place):  # from null that would be poison

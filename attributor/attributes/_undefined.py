@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from attributor.attributes import _constants
+from attributor.attributes import _constants, _contents
 from attributor.attributes._addresses import accessed_type
 from attributor.attributes._positions import CallArgument, Result
 from attributor.attributes._program import (
@@ -29,6 +29,7 @@ from attributor.ir import (
     InlineAsm,
     Instruction,
     IntType,
+    Load,
     MemoryAccess,
     PointerType,
     Return,
@@ -143,6 +144,8 @@ def breaks(q: Query, value: Value, a: AttributeSet, b: AttributeSet) -> bool:
 def _is_always_bad(q: Query, value: Value, *, zero: bool) -> bool:
     if isinstance(value, ConstantInt):
         return zero and value.is_zero
+    if isinstance(value, Load) and _contents.is_opaque(q, value):
+        return False
     if isinstance(value.type, PointerType) and _gets_an_address(q, value):
         return False
     values = _constants.constants(q, value)

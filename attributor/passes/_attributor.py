@@ -12,6 +12,7 @@ from attributor.attributes import CORE, LLVM_NAMES, Edits
 from attributor.engine import Attribute, Query
 from attributor.ir import Module
 from attributor.passes._pass import Context, Option, Pass, PipelineError
+from attributor.rewrites._annotations import annotate
 from attributor.rewrites._dead_code import remove_dead_code
 from attributor.rewrites._dead_instructions import remove_dead_instructions
 from attributor.rewrites._dead_stores import remove_dead_stores
@@ -110,6 +111,7 @@ def _round(
     module: Module, context: Context, written: list[Attribute[Any, Any]], rewrites: list[Rewrite]
 ) -> bool:
     """Solve once and edit, and say whether another round may find more."""
+    budget = _budget(module, context)
     solution = attributes.solve(
         module,
         [],
@@ -117,7 +119,7 @@ def _round(
         respect_optnone=True,
         call_models=context.call_models,
         virtual_uses=context.virtual_uses,
-        budget=_budget(module, context),
+        budget=budget,
         shuffle=context.options[_SHUFFLE.name],
         explain=False,
         monitor=context.monitor,
@@ -132,7 +134,8 @@ def _round(
 
     with module.frozen():
         plan = solution.ask(planned)
-        attributes.manifest(solution, written, edits)
+        is_last = not plan.exposes_more or not solution.complete or budget is not None
+        annotate(plan, solution, written, is_last=is_last)
         promises_more = plan.exposes_more or promises_expose_more(plan)
         if context.options[_VERIFY.name]:
             solution.verify()

@@ -22,6 +22,7 @@ def remove_dead_code(plan: Plan) -> None:
             elif len(end.operands) > 1 and (taken := q.get(_liveness.taken, end)) is not None:
                 ways[end] = taken
         if cuts or ways:
+            plan.loses_grounds.add(function)
             plan.edits.later(partial(_remove, plan, function, cuts, ways))
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from functools import partial
+from typing import Any
 
 from attributor.attributes import _allocations, _flags, _memory, _termination, intrinsic
 from attributor.engine import Query
@@ -11,6 +12,7 @@ from attributor.ir import (
     WRITE,
     Alloca,
     Call,
+    Constant,
     ConstantInt,
     Fence,
     FloatType,
@@ -23,8 +25,10 @@ from attributor.ir import (
     Load,
     MemoryAccess,
     Poison,
+    Store,
     TokenType,
     VAArg,
+    Value,
 )
 from attributor.rewrites._plan import Plan
 
@@ -35,7 +39,32 @@ _MAY_HAVE_EFFECT = (Call, Alloca, MemoryAccess, Fence, VAArg, LandingPad, Funcle
 def remove_dead_instructions(plan: Plan) -> None:
     for function in plan.functions:
         calls = {call for call in plan.calls_in(function) if _is_idle_call(plan.q, call)}
+        if function not in plan.loses_grounds:  # then all its other edits are easy to foresee
+            staying = [each for each in plan.live_in(function) if each not in plan.dead_writes]
+            dead = _dead(staying, calls, plan.replacements)
+            if not dead:
+                continue
+            plan.exposes_more |= not all(map(_is_arithmetic, dead))
+            if not all(map(_is_mute, dead)):
+                plan.loses_grounds.add(function)
         plan.edits.later(partial(_sweep, plan, function, calls))
+
+
+def _is_mute(instruction: Instruction) -> bool:
+    if isinstance(instruction, Load):
+        return is_mute_access(instruction)
+    return not isinstance(instruction, Call) or _marked_slot(instruction) is not None
+
+
+def is_mute_access(access: Load | Store) -> bool:
+    """Whether an access tells nothing of any value: it moves a number to or from a variable."""
+    type = access.value.type if isinstance(access, Store) else access.type
+    return (
+        isinstance(type, (IntType, FloatType))
+        and isinstance(access.pointer, (Alloca, Constant))
+        and "noundef" not in access.metadata
+        and "range" not in access.metadata
+    )
 
 
 def is_idle(q: Query, instruction: Instruction) -> bool:
@@ -92,20 +121,25 @@ def _is_arithmetic(instruction: Instruction) -> bool:
     )
 
 
-def _sweep(plan: Plan, function: Function, idle_calls: set[Call]) -> None:
-    instructions = list(function.instructions())
+def _dead(
+    instructions: list[Instruction], idle_calls: set[Call], replacements: Mapping[Any, Value]
+) -> list[Instruction]:
     pending = [each for each in instructions if _has_effect(each, idle_calls)]
     needed = set(pending)
     for instruction in pending:
         for operand in instruction.operands:
-            if isinstance(operand, Instruction) and operand not in needed:
+            if operand in replacements:
+                operand = replacements[operand]
+            if operand not in needed and isinstance(operand, Instruction):
                 needed.add(operand)
                 pending.append(operand)
-    if len(needed) == len(instructions):
-        return
-    dead = [
+    return [
         each for each in instructions if each not in needed and _marked_slot(each) not in needed
     ]
+
+
+def _sweep(plan: Plan, function: Function, idle_calls: set[Call]) -> None:
+    dead = _dead(list(function.instructions()), idle_calls, {})
     if dead:
         message = f"removed {len(dead)} instructions with no effect"
         plan.remark("DeadInstructions", function, message, foreseen=all(map(_is_arithmetic, dead)))

@@ -11,26 +11,28 @@ from typing import NamedTuple
 from attributor.attributes import (
     _contents,
     _flags,
+    _pointer_info,
     intrinsic,
     is_live,
     objects_of,
     pointer_info,
-    stripped,
 )
 from attributor.attributes._accesses import NOT_RETURNED, UNBOUNDED
+from attributor.attributes._addresses import base_of
 from attributor.engine import FLAG, Attribute, Query
 from attributor.ir import (
     READ,
     Argument,
     Branch,
     Call,
+    ConstantInt,
     ConstantNull,
     Instruction,
     Return,
     Store,
     Value,
 )
-from attributor.rewrites._dead_instructions import is_idle
+from attributor.rewrites._dead_instructions import is_idle, is_mute_access
 from attributor.rewrites._plan import Plan
 
 
@@ -47,13 +49,17 @@ def remove_dead_stores(plan: Plan) -> None:
         for write in plan.live_in(function):
             if isinstance(write, (Store, Call)) and _is_plain_write(write):
                 if _may_go(plan.q, write) and plan.q.get(needs.unneeded, write):
+                    plan.dead_writes.add(write)
+                    plan.exposes_more = True
+                    if not (isinstance(write, Store) and is_mute_access(write)):
+                        plan.loses_grounds.add(function)
                     plan.edits.later(partial(_erase, plan, write))
 
 
 def _may_go(q: Query, write: Instruction) -> bool:
     """A glance that spares most writes a node."""
     pointer = write.pointer if isinstance(write, Store) else write.operands[0]
-    return not isinstance(stripped(q.program.data_layout, pointer).base, Argument)
+    return not isinstance(base_of(q, pointer), Argument)
 
 
 def _is_plain_write(write: Instruction) -> bool:
@@ -104,6 +110,8 @@ def _written(q: Query, write: Instruction) -> list[_Bytes]:
     pointer, size = write.operands[0], None
     if isinstance(write, Store):
         pointer, size = write.pointer, q.program.data_layout.store_size(write.value.type)
+    elif isinstance(length := write.operands[2], ConstantInt):
+        size = length.value
     objects = objects_of(q, pointer)
     if objects is None:
         q.give_up("it is not known what the pointer points into")
@@ -111,9 +119,9 @@ def _written(q: Query, write: Instruction) -> list[_Bytes]:
     for found in objects:
         is_foreign = isinstance(found, Argument | ConstantNull)
         info = None if is_foreign else _contents.tracked(q, found, None)
-        if info is None or info.pointers is None or not info.claims & NOT_RETURNED:
+        if info is None or not info.claims & NOT_RETURNED:
             q.give_up("other code may read the object", at=found)
-        offsets = info.pointers.get(pointer, ())
+        offsets = _pointer_info.offsets_of(q, info, found, pointer)
         if offsets is None:
             written.append(_Bytes(found, -UNBOUNDED, 2 * UNBOUNDED))
         else:

@@ -37,6 +37,7 @@ def make_calls_direct(plan: Plan, max_targets: int) -> None:
         if obstacle := _obstacle(plan.q, call, list(targets), max_targets):
             plan.remark("IndirectCallKept", call, f"the call stays indirect: {obstacle}", "missed")
         else:
+            plan.loses_grounds.add(call.function)
             plan.edits.later(partial(_apply, plan, call, list(targets)))
 
 

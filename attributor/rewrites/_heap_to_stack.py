@@ -61,6 +61,7 @@ def move_heap_to_stack(plan: Plan, max_size: int) -> None:
                 else:
                     moves.append(move)
         if moves:
+            plan.loses_grounds.add(function)
             plan.edits.later(partial(_apply_all, plan, function, moves))
 
 

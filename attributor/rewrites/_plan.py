@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from attributor.attributes import Edits, Program, is_reached, unused
+from attributor.attributes import Edits, Program, _liveness, unused
 from attributor.engine import Query
 from attributor.ir import Argument, Call, Function, Instruction, SourceLocation, Value
 
@@ -23,7 +24,9 @@ class Remark(NamedTuple):
 class Plan:
     """The rewrites of one round. `q` reads the solution; nothing changes until all is planned.
 
-    Once the edits are made, `exposes_more` tells whether a new solve may see more than this one.
+    `exposes_more` tells whether a new solve may see more than this one; making the edits may
+    still set it. In the functions in `loses_grounds` it may see less: an access that goes, say,
+    showed that its pointer is not null.
     """
 
     def __init__(self, q: Query, edits: Edits) -> None:
@@ -32,6 +35,8 @@ class Plan:
         self.edits = edits
         self.remarks: list[Remark] = []
         self.replacements: dict[Argument | Instruction, Value] = {}
+        self.dead_writes: set[Instruction] = set()
+        self.loses_grounds: set[Function] = set()
         self.exposes_more = False
         self.functions = [
             function
@@ -41,15 +46,12 @@ class Plan:
         ]
         self._live: dict[Function, list[Instruction]] = {}
         self._calls: dict[Function, list[Call]] = {}
+        # The solver nests only so deep, and must then run rules again. This order keeps it shallow.
+        self.callees_first = _callees_first(self.functions)
 
     def live_in(self, function: Function) -> list[Instruction]:
         if function not in self._live:
-            live = self._live[function] = []
-            for block in function.blocks:
-                if is_reached(self.q, block.terminator):
-                    live += block.instructions
-                else:
-                    live += [each for each in block.instructions if is_reached(self.q, each)]
+            self._live[function] = _liveness.reached_instructions(self.q, function)
         return self._live[function]
 
     def calls_in(self, function: Function) -> list[Call]:
@@ -73,3 +75,22 @@ class Plan:
         function = at if isinstance(at, Function) else at.function
         location = (None if isinstance(at, Argument) else at.location) or function.location
         self.remarks.append(Remark(kind, "attributor", name, function.name, message, location))
+
+
+def _callees_first(functions: list[Function]) -> list[Function]:
+    def callees(function: Function) -> list[Value]:
+        blocks = function.blocks
+        return [each.callee for b in blocks for each in b.instructions if isinstance(each, Call)]
+
+    unseen: dict[Value, Function] = {function: function for function in functions}
+    order = []
+    path: list[tuple[Function | None, Iterator[Value]]] = [(None, iter(functions))]
+    while path:
+        for callee in path[-1][1]:
+            if found := unseen.pop(callee, None):
+                path.append((found, iter(callees(found))))
+                break
+        else:
+            if done := path.pop()[0]:
+                order.append(done)
+    return order

@@ -9,6 +9,8 @@ from attributor.attributes import (
     CallArgument,
     _allocations,
     _constants,
+    _contents,
+    _demands,
     _folding,
     _ranges,
     _sources,
@@ -19,6 +21,7 @@ from attributor.attributes import (
     memory,
     noundef,
     precedes,
+    returned,
     sources,
 )
 from attributor.attributes._program import is_copied
@@ -55,6 +58,7 @@ from attributor.ir import (
     VoidType,
     X86Type,
 )
+from attributor.rewrites._dead_instructions import is_mute_access
 from attributor.rewrites._direct_calls import why_not_direct
 from attributor.rewrites._plan import Plan
 
@@ -64,30 +68,53 @@ _IMPLIED_WRITES = ("initializes", "writable")
 
 def replace_values(plan: Plan) -> None:
     q, replacements = plan.q, plan.replacements
+    found = {function: _replacements(plan, function) for function in plan.callees_first}
     for function in plan.functions:
-        unknown: set[Value] = set()
-        for value in (*function.arguments, *plan.live_in(function)):
-            if isinstance(value.type, _WITHOUT_CONSTANTS):
-                if isinstance(value, Return):
-                    _fold_returned(plan, value)
-                continue
-            if _constants.follows_unknown(value, unknown) or (
-                isinstance(value, Load) and q.get(loaded_values, value) is None
-            ):
-                unknown.add(value)
-                continue
-            values = constants(q, value)
-            if values is None:
-                unknown.add(value)
-            new = _constant(value, values) or _original(q, value) or _by_choosing_undef(q, value)
-            if new is None or not _is_replaceable(value):
-                continue
-            replacements[value] = new
-            if isinstance(value, Argument) and not isinstance(new, Undef | Poison):
-                _withdraw_argument_claims(plan, value)
+        replacements.update(found[function])
+        for old in found[function]:
+            if not _is_mute(q, old):
+                plan.loses_grounds.add(function)
+        for end in plan.live_in(function):
+            if isinstance(end, Return):
+                _fold_returned(plan, end)
     _skip_replaced(replacements)
     foreseen = all(_is_foreseen(plan, old, new) for old, new in replacements.items())
+    plan.exposes_more |= not foreseen
     plan.edits.later(partial(_replace, plan, foreseen))
+
+
+def _replacements(plan: Plan, function: Function) -> dict[Argument | Instruction, Value]:
+    q = plan.q
+    found: dict[Argument | Instruction, Value] = {}
+    unknown: set[Value] = set()
+    for value in (*function.arguments, *plan.live_in(function)):
+        if isinstance(value.type, _WITHOUT_CONSTANTS):
+            continue
+        if isinstance(value, Load):
+            is_unknown = _contents.is_opaque(q, value) or q.get(loaded_values, value) is None
+        else:
+            is_unknown = _constants.follows_unknown(value, unknown)
+        if is_unknown:
+            unknown.add(value)
+            continue
+        values = constants(q, value)
+        if values is None:
+            unknown.add(value)
+        new = _constant(value, values) or _original(q, value) or _by_choosing_undef(q, value)
+        if new is not None and _is_replaceable(value):
+            found[value] = new
+            if isinstance(value, Argument) and not isinstance(new, (Undef, Poison)):
+                _withdraw_argument_claims(plan, value)
+    return found
+
+
+def _is_mute(q: Query, old: Argument | Instruction) -> bool:
+    """Whether no fact rests on a value that would not also rest on what replaces it."""
+    if isinstance(old, Load):
+        return is_mute_access(old)
+    if isinstance(old, Argument) and isinstance(old.type, IntType):
+        return not _demands.at_definition(q, old) and not q.get(returned, old)
+    return isinstance(old, Phi) and isinstance(old.type, IntType)
 
 
 def _skip_replaced(replacements: dict[Argument | Instruction, Value]) -> None:
@@ -233,6 +260,7 @@ def _fold_returned(plan: Plan, end: Return) -> None:
         return
     found = _ranges.guarded_value(plan.q, value, end)
     if found is not None:
+        plan.loses_grounds.add(end.function)
         plan.edits.later(partial(_set_returned, plan, end, ConstantInt(value.type, found)))
 
 
