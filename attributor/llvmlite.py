@@ -32,7 +32,7 @@ def optimize(
     settings   go to `run_passes`: `options`, `closed_world`, `monitor` and so on.
     """
     try:
-        from llvmlite import binding, ir
+        from llvmlite import binding, ir  # type: ignore[import-untyped]
     except ImportError as error:
         raise AttributorError(
             "optimize needs llvmlite: pip install 'attributor[llvmlite]'"

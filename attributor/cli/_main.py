@@ -35,8 +35,10 @@ COMMANDS = {
 _SIGNALLED = 128  # a shell adds the number of a fatal signal to this
 _INTERRUPTED, _READER_LEFT = _SIGNALLED + 2, _SIGNALLED + 13  # SIGINT and SIGPIPE
 
-# A module is millions of long-lived objects, which frequent collections would only rescan.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 2_000_000
+# A module is millions of long-lived objects, which frequent collections would only rescan. These
+# are the objects that may pile up between two; fewer for the commands that make garbage for ever.
+_UNCOLLECTED = 10_000_000
+_UNCOLLECTED_BY_COMMAND = {"check": 2_000_000, "run": 2_000_000}
 
 
 class _Terminated(KeyboardInterrupt):
@@ -51,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """
     if arguments is not None:
         return _run(list(arguments))
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(_UNCOLLECTED_BY_COMMAND.get("".join(sys.argv[1:2]), _UNCOLLECTED))
     for name in ("SIGTERM", "SIGHUP", "SIGXCPU"):
         _unwind_on(name)
     try:

@@ -94,7 +94,7 @@ def run_stage(
 def _checked_hints(
     call_models: Iterable[CallModel], virtual_uses: Iterable[VirtualUse], monitor: Monitor | None
 ) -> tuple[tuple[CallModel, ...], tuple[VirtualUse, ...]]:
-    if call_models == virtual_uses == () and monitor is None:
+    if call_models == () and virtual_uses == () and monitor is None:
         return (), ()
     from attributor.attributes import CallModel
     from attributor.engine import Monitor, VirtualUse

@@ -52,14 +52,23 @@ def test_an_interrupt_ends_quietly_and_keeps_the_old_output(tmp_path):
 
 @pytest.mark.parametrize(
     ("passes", "unused"),
-    [("verify", {"attributor.attributes", "attributor.engine"}), ("attributor", set())],
+    [
+        ("verify", {"attributor.attributes", "attributor.engine"}),
+        ("attributor", {"attrs", "sortedcontainers", "openmp_opt", "amdgpu"}),
+        (
+            "openmp-opt-postlink -openmp-opt-disable-folding",
+            {"attributor.passes._attributor", "amdgpu"},
+        ),
+        ("amdgpu-attributor,amdgpu-lower-module-lds", {"openmp_opt"}),
+    ],
 )
 def test_opt_imports_only_what_it_uses(passes, unused):
     script = "import sys, attributor.cli; attributor.cli.main(); print(*sys.modules)"
-    words = [sys.executable, "-c", script, "opt", f"-passes={passes}", "-disable-output"]
+    words = [sys.executable, "-c", script, "opt", *f"-passes={passes}".split(), "-disable-output"]
     loaded = set(subprocess.check_output(words, input=LEAF).decode().split())
     assert "attributor.ir" in loaded
-    assert not loaded & {"rich", "networkx", "importlib.metadata", "pycxxfilt", *unused}
+    slow = {"rich", "networkx", "importlib.metadata", "pycxxfilt", "multiprocessing", "subprocess"}
+    assert not loaded & {*slow, "attributor.report", "attributor.interpreter", *unused}
 
 
 def test_names_that_the_terminal_cannot_encode_are_escaped():
