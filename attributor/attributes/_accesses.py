@@ -196,7 +196,8 @@ class PointerInfo:
         return self is other or (
             isinstance(other, PointerInfo)
             and self.claims == other.claims
-            and self._fields() == other._fields()
+            and (self.sites, self.pointers) == (other.sites, other.pointers)
+            and (self.escapes, self.returned) == (other.escapes, other.returned)
         )
 
     def __hash__(self) -> int:
@@ -234,8 +235,8 @@ class _PointerInfos:
             a.claims & b.claims,
             _SITES.meet(a.sites, b.sites),
             _POINTERS.meet(a.pointers, b.pointers),
-            ESCAPES.meet(a.escapes, b.escapes),
-            OFFSETS.meet(a.returned, b.returned),
+            b.escapes if a.escapes is EMPTY else ESCAPES.meet(a.escapes, b.escapes),
+            b.returned if a.returned is EMPTY else OFFSETS.meet(a.returned, b.returned),
         )
 
     def join(self, a: PointerInfo, b: PointerInfo) -> PointerInfo:
@@ -288,7 +289,12 @@ class _Summaries:
         return Summary(a.claims & b.claims, reads, writes, OFFSETS.meet(a.returned, b.returned))
 
     def join(self, a: Summary, b: Summary) -> Summary:
-        if not a.claims & ~b.claims and a.reads is a.writes is a.returned is None:
+        if (
+            not a.claims & ~b.claims
+            and (a.reads is None or b.reads is EMPTY)
+            and (a.writes is None or b.writes is EMPTY)
+            and (a.returned is None or b.returned is EMPTY)
+        ):
             return b
         reads, writes = SPANS.join(a.reads, b.reads), SPANS.join(a.writes, b.writes)
         return Summary(a.claims | b.claims, reads, writes, OFFSETS.join(a.returned, b.returned))

@@ -136,14 +136,18 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
     layout = q.program.data_layout
     address = address_of(q, pointer)
     held: list[Held] = []
-    bases = _constants.constants(q, address.base)
-    if bases is not None and all(_is_table_or_invalid(q, base, before) for base in bases):
-        for base in bases:
-            held += _from_table(q, stripped(layout, base), address, delta, type)
+    base = address.base
+    is_variable = isinstance(base, Alloca) or (
+        isinstance(base, GlobalVariable) and not base.is_constant
+    )
+    bases = None if is_variable else _constants.constants(q, base)
+    if bases is not None and all(_is_table_or_invalid(q, each, before) for each in bases):
+        for table in bases:
+            held += _from_table(q, stripped(layout, table), address, delta, type)
         return held
     objects = _objects.objects_of(q, pointer)
     if objects is None:
-        origin = (_objects.underlying_objects, address.base)
+        origin = (_objects.underlying_objects, base)
         q.give_up("it is not known what the pointer points into", because=origin)
     for found in objects:
         if is_no_object(q, found, before):
