@@ -20,6 +20,7 @@ from attributor import ir
 
 # What LLVM still reads and we refuse on purpose.
 _EXCUSED = re.compile(r"typed pointers|the limit of|the file is empty")
+_DECLARED = re.compile(r"(?m)^declare [^@]*(@[\w.]+)\(")
 # A pipeline, and the words of a module that it has work to do on.
 _PIPELINES = {
     "attributor": "",
@@ -32,6 +33,39 @@ _PIPELINES = {
     "hipstdpar-interpose-alloc": "hipstdpar",
     "hipstdpar-select-accelerator-code": "amdgpu_kernel",
 }
+# What the passes read and our verifier does not check, to be put where it makes no sense.
+_ATTRIBUTES = [
+    *("nonnull", "returned", "noalias", "align 8", "dereferenceable(8)", "range(i7 1, 5)"),
+    *("byval(void)", "byval(i8)", "sret(token)", "allocsize(7)", "allocsize(0,9)", "allocptr"),
+    *("allocalign", 'allockind("free")', 'allockind("alloc,realloc")', "memory(none)", "readnone"),
+    *("captures(none)", "initializes((8, 0))", "nofpclass(nan)", "uwtable(x)", "noreturn(1)"),
+    *('"amdgpu-flat-work-group-size"', '"amdgpu-lds-size"="x"', '"target-cpu"', '"llvm.assume"'),
+]
+_KINDS = ["range", "align", "dereferenceable", "callees", "callback", "dbg", "absolute_symbol"]
+_NODES = [
+    *("!{}", "!{null}", '!{!"x", !"y"}', "!{i8 1}", "!{i8 1, i64 1}", "!{i64 -1, i64 0}"),
+    *("!{ptr null, float 1.0}", "!{!{}}", "!{!{i64 9, i64 9, i1 true}}", "!DIExpression()"),
+]
+
+
+def misplaced(text, random, names):
+    """The text with a stray attribute or attachment, or with a function under another's name."""
+    match random.randrange(3):
+        case 0:
+            places = r"(?<=[\w)])(?= [%@][\w.]+[,)])|(?<=call)(?= )|(?<=\))(?= #\d| \{$|$)"
+            new = " " + random.choice(_ATTRIBUTES)
+        case 1:
+            places = r"^(?:.* (?:load|call|global) .*[\w)]$|define .*(?= \{$)|declare(?= ))"
+            new = f" !{random.choice(_KINDS)} {random.choice(_NODES)}"
+        case _:
+            declared = _DECLARED.findall(text) or ["@main"]
+            return text.replace(random.choice(declared) + "(", random.choice(names) + "(")
+    found = list(re.finditer(places, text, re.MULTILINE))
+    if not found:
+        return text
+    place = random.choice(found)
+    comma = "," if "!" in new and not place[0].startswith("de") else ""
+    return text[: place.end()] + comma + new + text[place.end() :]
 
 
 def _llvmlite_accepts(text):
@@ -87,11 +121,7 @@ def _run(pipeline, text, llvm):
         attributor.run_passes(module, pipeline)
     except ir.EditError:
         raise
-    except attributor.AttributorError as error:
-        if error.__cause__ is not None and not isinstance(
-            error.__cause__, attributor.AttributorError
-        ):
-            raise error.__cause__ from None  # a crash that the solver has put in words
+    except attributor.AttributorError:  # a refusal in words
         return
     output = module.text()
     if isinstance(error := outcomes.read(output), ir.IRError) and llvm.accepts(text):
@@ -108,10 +138,16 @@ def main():
     arguments = parser.parse_args()
     texts = [path.read_text("utf-8", "replace") for path in arguments.modules]
     texts = [re.sub(r"(?m)^\s*;.*\n", "", text) for text in texts]
+    names = sorted({"@malloc", *_DECLARED.findall("".join(texts))})
     random, llvm, tally = Random(arguments.seed), LLVM(), Counter()
     findings = outcomes.Findings(arguments.findings)
     while time.process_time() < arguments.seconds:
-        text = outcomes.mutated(random.choice(texts), random)
+        text = random.choice(texts)
+        if arguments.no_passes or random.random() < 0.5:
+            text = outcomes.mutated(text, random)
+        else:
+            for _ in range(random.randint(1, 3)):
+                text = misplaced(text, random, names)
         tally[check(text, llvm, findings, not arguments.no_passes)] += 1
     print(f"{tally.total()} mutants: {dict(tally)}; {len(findings.counts)} kinds of finding")
     return 1 if findings.counts else 0

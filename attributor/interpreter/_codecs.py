@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from attributor import ir
@@ -15,6 +17,7 @@ from ._integers import has_free_bits, split_undef, with_undef
 from ._values import POISON, UNDEF, Byte, Chosen, Fragment, Marker, Pointer, UndefBits, Value
 
 _LONGEST_AGGREGATE = 1 << 20
+_DEEPEST_AGGREGATE = 200
 
 
 class Codec(NamedTuple):
@@ -25,13 +28,27 @@ class Codec(NamedTuple):
 
 def members(type: ir.Type) -> Sequence[ir.Type] | None:
     """The type of each member of a struct, array or vector; None for a scalar."""
-    if isinstance(type, ir.StructType):
-        return type.fields
-    if not isinstance(type, ir.ArrayType | ir.VectorType):
+    if not isinstance(type, ir.StructType | ir.ArrayType | ir.VectorType):
         return None
-    if type.count > _LONGEST_AGGREGATE or (isinstance(type, ir.VectorType) and type.scalable):
+    if not _is_modest(type) or (isinstance(type, ir.VectorType) and type.scalable):
         raise Unsupported(f"a value of type {type}")
-    return [type.element] * type.count
+    return type.fields if isinstance(type, ir.StructType) else [type.element] * type.count
+
+
+@lru_cache(maxsize=256)
+def _is_modest(type: ir.Type) -> bool:
+    """Whether a value of it can be held member by member. Its text may be far shorter."""
+    level = Counter([type])  # how often each type occurs at this depth
+    for _ in range(_DEEPEST_AGGREGATE):
+        inner = Counter[ir.Type]()
+        for outer, times in level.items():
+            count = outer.count if isinstance(outer, ir.ArrayType | ir.VectorType) else 1
+            for member in outer.contained:
+                inner[member] += times * count
+        if not inner or inner.total() > _LONGEST_AGGREGATE:
+            return not inner
+        level = inner
+    return False
 
 
 def filled(type: ir.Type, scalar: Callable[[ir.Type], Value]) -> Value:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from . import _floats
+from ._errors import EditError
 from ._intern import intern
 from ._types import (
     PTR,
@@ -45,7 +46,7 @@ class ConstantInt(Constant):
 
     def __new__(cls, type: Type, value: int) -> ConstantInt:
         if not isinstance(type, IntType):
-            raise TypeError(f"an integer constant cannot have the type {type}")
+            raise EditError(f"an integer constant cannot have the type {type}")
         value = int(value)
         if value.bit_length() >= type.bits:  # only then is a number of that width built
             half = 1 << type.bits - 1

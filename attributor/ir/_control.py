@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
+from ._errors import EditError
 from ._instruction import Instruction
 from ._types import LABEL, TOKEN, VOID, Type
 from ._values import Value, operand
@@ -48,7 +49,7 @@ class Branch(_Terminator):
 
     def __init__(self, *operands: Value) -> None:
         if len(operands) not in (1, 3) or operands[-1].type is not LABEL:
-            raise TypeError("a branch takes a target, or a condition and two targets")
+            raise EditError("a branch takes a target, or a condition and two targets")
         Instruction.__init__(self, VOID, list(operands))
 
     @property

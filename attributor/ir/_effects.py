@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from attributor.errors import AttributorError
+
 READ = 1
 WRITE = 2
 ACCESS_NAMES = ("none", "read", "write", "readwrite")
@@ -30,7 +32,7 @@ class MemoryEffects:
     def of(cls, accesses: Mapping[str, int], default: int = 0) -> MemoryEffects:
         for location in accesses:
             if location not in _SHIFTS:
-                raise ValueError(f"'{location}' is not one of {', '.join(_LOCATIONS)}")
+                raise AttributorError(f"'{location}' is not one of {', '.join(_LOCATIONS)}")
         return cls(sum((accesses.get(where, default) & 3) << n for where, n in _SHIFTS.items()))
 
     def access(self, location: str | None = None) -> int:
@@ -88,7 +90,7 @@ _IMPLIES = {"address": "address_is_null", "provenance": "read_provenance"}
 def _with_implied(components: Iterable[str]) -> frozenset[str]:
     given = frozenset(components)
     if unknown := given.difference(_COMPONENTS):
-        raise ValueError(f"'{min(unknown)}' is not one of {', '.join(_COMPONENTS)}")
+        raise AttributorError(f"'{min(unknown)}' is not one of {', '.join(_COMPONENTS)}")
     return given | {_IMPLIES[c] for c in given if c in _IMPLIES}
 
 

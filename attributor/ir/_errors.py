@@ -27,7 +27,8 @@ class IRError(AttributorError):
 
     def __str__(self) -> str:
         place = ":".join(str(p) for p in (self.file, self.line, self.column) if p is not None)
-        message = f"{_printable(place)}: error: {_printable(self.cause)}"
+        cause = "\n  ".join(map(_printable, self.cause.split("\n  ")))  # details are indented
+        message = f"{_printable(place)}: error: {cause}"
         if not self.source_line:
             return message
         text, caret = self.source_line, (self.column or 1) - 1

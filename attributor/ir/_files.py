@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING, BinaryIO
+from io import TextIOBase
+from typing import BinaryIO
 
+from attributor._arguments import expect
 from attributor._output import describe, write_atomically
 from attributor.errors import AttributorError
 
 from ._bitcode import assemble, disassemble, is_bitcode
 from ._errors import IRError
 from ._limits import MAX_FILE_BYTES, TOO_LARGE
+from ._module import Module
 from ._reader import parse_module
-
-if TYPE_CHECKING:
-    from ._module import Module
 
 _NEWEST_DIALECT = 22
 _CHUNK_BYTES = 1 << 20
@@ -28,7 +28,11 @@ def read_module(
 
     The dialect of bitcode is that of the `llvm-dis` that printed it, unless `llvm_version` is set.
     """
+    if isinstance(source, TextIOBase) or not hasattr(source, "read"):
+        expect(source, (str, os.PathLike), "the source", "; a binary stream will do too")
     name = _name_of(source)
+    if "\0" in name:
+        raise IRError("cannot read: a path cannot contain a NUL character", name)
     try:
         if isinstance(source, str | os.PathLike):
             with open(source, "rb") as stream:
@@ -48,6 +52,8 @@ def read_module(
 
 def write_module(module: Module, path: str | os.PathLike[str], *, reprint: bool = False) -> None:
     """Write text, or bitcode if `path` ends in `.bc`. A failure leaves the old file as it was."""
+    expect(module, Module, "the module", "; parse_module and read_module make one")
+    expect(path, (str, os.PathLike), "the path")
     name = os.fspath(path)
     data = module.to_bytes(reprint=reprint)
     if name.endswith(".bc"):

@@ -17,7 +17,7 @@ _START = (
 _FIRST = re.compile(_START, re.ASCII)
 # Up to the next definition or opening brace; group 1 leaves out the comments before that.
 _RUN = re.compile(
-    rf"((?>(?:{TRIVIA}(?!{_START})(?:[!#]?[0-9]++|[@%!^#]?{_NAME}++|"
+    rf"((?>(?:{TRIVIA}(?!{_START})(?:[!#i]?[0-9]++|[@%!^#]?{_NAME}++|"
     rf"[(\[](?>(?:[^][()\";/{{]++|{STRING})*)[])]"
     rf"|{STRING}|[^{{\s\0]))*)){TRIVIA}",
     re.ASCII,
@@ -66,6 +66,19 @@ def skip_braces(name: str, source: str, opening: int) -> int:
     return position
 
 
+def _skip_summary(name: str, source: str, position: int) -> int:
+    """LLVM only matches its parentheses, unless it is asked for the summary."""
+    head = re.compile(rf"{TRIVIA}\w++{TRIVIA}:{TRIVIA}(?=\()").match(source, position)
+    if head is None:
+        return position
+    depth = 0
+    for token in re.compile(rf"[()]|{STRING}|{COMMENT}").finditer(source, head.end()):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not depth:
+            return token.end()
+    raise error_at("this '(' is never closed; is the file truncated?", name, source, head.end())
+
+
 def entries(name: str, source: str) -> Iterator[tuple[Entry, int]]:
     """Each definition, and where the braces that it ends with open, or -1."""
     start = skip_trivia(source, int(source.startswith("\ufeff")))
@@ -92,6 +105,8 @@ def entries(name: str, source: str) -> Iterator[tuple[Entry, int]]:
         else:
             kind = _KINDS.get(sigil) or first[0]
         position, opening = first.end(), -1
+        if kind == "summary":
+            position = _skip_summary(name, source, position)
         while run := _RUN.match(source, position):
             following = run.end()
             if not source.startswith("{", following):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from attributor.errors import AttributorError
+
 from ._constants import ConstantInt, uniform_integer
 from ._errors import IRError
 from ._targets import implied_layout
@@ -161,7 +163,7 @@ class DataLayout:
 
     def field_offset(self, struct: StructType, index: int) -> int:
         if self._measure(struct)[0] is None:
-            raise ValueError(f"{struct} has no fixed layout")
+            raise AttributorError(f"{struct} has no fixed layout")
         return self._offsets[struct][index]
 
     def gep_offset(

@@ -11,6 +11,8 @@ from threading import RLock
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from attributor._arguments import expect
+
 from . import _journal
 from ._attributes import NO_ATTRIBUTES, AttributeSet
 from ._constants import BlockAddress, CompositeConstant, Constant, Poison
@@ -132,6 +134,7 @@ class Module:
 
     def symbol(self, name: str) -> GlobalValue | None:
         """The global with this name, given without `@`. Digits also find a numbered one."""
+        expect(name, str, "the name")
         found = self._symbols.get("@" + spell(name))
         return self._symbols.get("@" + name) if found is None and name.isdigit() else found
 

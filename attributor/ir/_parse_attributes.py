@@ -8,6 +8,7 @@ from typing import Any
 
 from ._attributes import NO_ATTRIBUTES, AttributeSet
 from ._effects import ACCESS_NAMES, READ, WRITE, Captures, MemoryEffects
+from ._globals import LINKAGES
 from ._names import quote
 from ._parse import is_digits, starts_type
 from ._parse_constants import CONSTANT_WORDS, words
@@ -19,7 +20,11 @@ _NUMERIC = words("dereferenceable dereferenceable_or_null alignstack")
 _WITH_ARGUMENTS = _TYPED.union(
     _NUMERIC, words("memory captures range initializes allockind allocsize vscale_range nofpclass")
 )
-_NOT_OF_VALUES = CONSTANT_WORDS | {"addrspace"}
+_NOT_OF_VALUES = CONSTANT_WORDS.union(
+    words("addrspace define declare attributes module source_filename"),
+    words("uselistorder uselistorder_bb"),
+    LINKAGES,
+)
 _OLD_MEMORY = {
     "readnone": MemoryEffects.NONE,
     "readonly": MemoryEffects.of({}, READ),

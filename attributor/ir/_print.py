@@ -66,6 +66,7 @@ class Printer:
         self.module = module
         self.dialect = Dialect() if module is None else module.dialect
         self.program_address_space = module.data_layout.program_address_space if module else 0
+        self._typed: dict[Value, str] = {}
         self._spelled: dict[AttributeSet, str] = {}
 
     def describe(self, value: Value) -> str:
@@ -104,10 +105,15 @@ class Printer:
         return f"addrspace({space})" if space or self.program_address_space else ""
 
     def typed(self, value: Value) -> str:
-        return f"{value.type} {self.reference(value)}"
+        text = self._typed.get(value)
+        if text is None:
+            text = f"{value.type} {self.reference(value)}"
+            if value._uses is None and isinstance(value, constants.Constant):  # plain data
+                self._typed[value] = text
+        return text
 
     def typed_list(self, values: Iterable[Value]) -> str:
-        return ", ".join([f"{value.type} {self.reference(value)}" for value in values])
+        return ", ".join([self._typed.get(value) or self.typed(value) for value in values])
 
     def reference(self, value: Value) -> str:
         if isinstance(value, _LOCALS):

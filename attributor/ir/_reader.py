@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from attributor._arguments import expect
+
 from . import _index
 from ._attributes import NO_ATTRIBUTES, AttributeSet
 from ._constants import Constant
@@ -42,6 +44,8 @@ def parse_module(
 
     `llvm_version` is the version that must be able to read what is written back.
     """
+    expect(source, (str, bytes), "the source", "; read_module reads a file")
+    expect(llvm_version or 0, int, "llvm_version")
     if llvm_version is not None and not OLDEST_VERSION <= llvm_version <= NEWEST_VERSION:
         supported = f"{OLDEST_VERSION} to {NEWEST_VERSION}"
         raise IRError(f"LLVM {llvm_version} is not supported, only {supported}", name)

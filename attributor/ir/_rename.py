@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from attributor._arguments import expect
+
 from . import _journal
 from ._edit import reserve_name
 from ._edit_module import unused_name
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def rename(value: GlobalValue | Argument | Block | Instruction, name: str) -> None:
+    expect(name, str, "a name")
     if name == value._name:
         return
     if "\0" in name:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from attributor._arguments import expect
+
 from . import _journal
 from ._edit import insert, reserve_name
 from ._edit_cfg import become_definition, remove_blocks
@@ -13,6 +15,7 @@ from ._verify import verify_function
 
 
 def replace_body(function: Function, text: str) -> None:
+    expect(text, str, "the body")
     module = function.module
     if not function.is_attached:
         raise EditError(f"{function.reference} has been erased")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
+from ._errors import EditError
 from ._intern import intern
 from ._names import quote, spell
 
@@ -118,7 +119,11 @@ class IntType(Type):
     bits: int
 
     def __new__(cls, bits: int) -> IntType:
-        return _COMMON_INTEGERS.get(bits) or intern(cls, bits, bits=bits, _text=f"i{bits}")
+        if found := _COMMON_INTEGERS.get(bits):
+            return found
+        if not isinstance(bits, int) or bits < 1:
+            raise EditError(f"an integer type cannot have {bits!r} bits")
+        return intern(cls, bits, bits=bits, _text=f"i{bits}")
 
 
 class FloatType(Type):

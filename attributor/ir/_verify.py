@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from attributor._arguments import expect
+
 from ._calls import Call, Invoke
 from ._constants import BlockAddress, CompositeConstant, Constant, ConstantExpr, leaves
 from ._control import LandingPad, Resume
@@ -15,6 +17,7 @@ from ._dominators import DominatorTree
 from ._function import Argument, Block, Function
 from ._globals import GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
 from ._instruction import Instruction
+from ._module import Module
 from ._operations import Phi
 from ._types import LABEL, METADATA, TOKEN, VOID, ArrayType, FunctionType, PointerType, Type
 from ._verify_flow import (
@@ -27,7 +30,6 @@ from ._verify_types import RULES, Fault, TypeRules, check_alignment, mismatch
 
 if TYPE_CHECKING:
     from ._attributes import AttributeSet
-    from ._module import Module
     from ._values import Value
 
 _POINTER_ATTRIBUTES = frozenset({
@@ -39,6 +41,7 @@ _INTERPOSABLE = frozenset({"weak", "linkonce"})
 
 def verify(module: Module) -> None:
     """Parse whatever is still unread, and raise `IRError` at the first fault."""
+    expect(module, Module, "the module", "; parse_module and read_module make one")
     module.load()
     verifier = _ModuleVerifier(module)
     verifier.usable.update(module.symbols)
@@ -48,6 +51,7 @@ def verify(module: Module) -> None:
 
 def verify_function(function: Function) -> None:
     """Like `verify`, for one function and the constants that it uses."""
+    expect(function, Function, "the function")
     _ModuleVerifier(function.module).check_symbol(function)
 
 
