@@ -9,7 +9,7 @@ from attributor.engine import Query
 from attributor.ir import Call, Constant, ConstantInt, ConstantNull, Function, Instruction
 from openmp_opt._domains import Place, Reach, domain_of
 from openmp_opt._kernels import SPMD, Kernel, kernel_of, kernel_started_by, rule_out_nesting
-from openmp_opt._regions import no_nested_parallelism
+from openmp_opt._regions import Regions, no_nested_parallelism, parallel_regions
 from openmp_opt._round import Round
 from openmp_opt._runtime import BLOCK_SIZE, WRAPPER, calls_of, is_runtime, parallel_calls
 
@@ -53,9 +53,18 @@ def fold_runtime_calls(round: Round) -> None:
 def drop_wrappers(round: Round) -> None:
     """Only a worker loop calls a wrapper, and an SPMD kernel has none."""
     q = round.q
-    for call in parallel_calls(round.module):
+    calls = parallel_calls(round.module)
+    needed: set[Call] = set()  # a shortcut, which spares finding all the kernels of each
+    for kernel in round.kernels if calls else ():
+        if kernel.is_open and kernel.function not in round.turning_spmd:
+            needed |= (q.get(parallel_regions, kernel.function) or Regions()).known
+    for call in calls:
         wrapper = call.operands[WRAPPER]
-        if isinstance(wrapper, Function) and q.program.may_change(call.function):
+        if (
+            isinstance(wrapper, Function)
+            and call not in needed
+            and q.program.may_change(call.function)
+        ):
             domain = domain_of(q, call)
             if domain and all(_ends_up_spmd(round, each) for each in domain):
                 round.later(partial(call.set_operand, WRAPPER, ConstantNull(wrapper.type)))

@@ -224,16 +224,19 @@ def _holds_no_private(q: Query, found: Alloca | Argument) -> bool:
     return True
 
 
-def writes_private(q: Query, writer: Instruction) -> bool:
-    """Whether an instruction that writes memory may put a private pointer there."""
-    anywhere = Context(writer.function)
+def writes_private(q: Query, writer: Instruction, context: Context | None = None) -> bool:
+    """Whether an instruction that writes memory may put a private pointer there.
+
+    Without a context, in any call of its function.
+    """
+    context = context or Context(writer.function)
     if isinstance(writer, MemoryAccess):
         stored = writer.operands[:1] if isinstance(writer, Store) else writer.operands[1:]
-        return any(space_of(q, each, anywhere) & PRIVATE for each in stored)
+        return any(space_of(q, each, context) & PRIVATE for each in stored)
     name = intrinsic(writer)
     if name.startswith(("memcpy.", "memmove.")):
         source = writer.operands[1]
-        return bool(space_of(q, source, anywhere) & PRIVATE) and may_hold_private(q, source)
+        return bool(space_of(q, source, context) & PRIVATE) and may_hold_private(q, source)
     return (
         not name.startswith(("memset.", "lifetime."))
         and role_of(writer) is not Role.STATIC_SCHEDULE

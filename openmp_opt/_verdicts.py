@@ -281,7 +281,9 @@ def _of_runtime_call(q: Query, call: Call, role: Role, context: Context) -> Verd
     q.give_up("this runtime function expects one thread; move the construct into a region")
 
 
-def _stored_in(q: Query, array: Value) -> list[tuple[int | None, Value]]:
+def _stored_in(
+    q: Query, array: Value, context: Context | None = None
+) -> list[tuple[int | None, Value]]:
     """The private pointers that a function puts in an array of its own for the runtime."""
     slot = stripped(q.program.data_layout, array).base
     is_copy = isinstance(slot, Argument) and slot.has("byval") and not is_given_private(q, slot)
@@ -291,7 +293,7 @@ def _stored_in(q: Query, array: Value) -> list[tuple[int | None, Value]]:
         q.give_up("it is not known which variables it is given")
     found: list[tuple[int | None, Value]] = []
     for site, _, span in writes:
-        if role_of(site) is None and writes_private(q, site):
+        if role_of(site) is None and writes_private(q, site, context):
             if not isinstance(site, Store):
                 q.give_up("it is not known which variables it is given")
             found.append((span.offset if span else None, site.value))
@@ -313,7 +315,7 @@ def _of_region(q: Query, call: Call, context: Context) -> Verdict:
     if not space_of(q, array, context) & PRIVATE:
         return Verdict.MEETS
     width = q.program.data_layout.pointer_bits() // 8
-    for offset, value in _stored_in(q, array):
+    for offset, value in _stored_in(q, array, context):
         index = -1 if offset is None else 2 + offset // width
         for each in bodies:
             is_known = not doubt(q, each) and 0 <= index < len(each.arguments)
