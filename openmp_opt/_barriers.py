@@ -25,11 +25,12 @@ from attributor.ir import (
 from openmp_opt._domains import reaching_kernels
 from openmp_opt._kernels import calls_in, kernel_of
 from openmp_opt._round import Round
-from openmp_opt._runtime import TEAM_BARRIER, is_runtime
+from openmp_opt._runtime import TEAM_BARRIER, Role, is_runtime, role_of
 from openmp_opt._verdicts import is_convergent
 
 _ALIGNED = ("nvvm.barrier0", "nvvm.barrier.cta.sync.aligned.all")
 _UNSEEN_SPACES = (4, 5)
+_NEVER_QUIET = (Role.INIT, Role.DEINIT, Role.PARALLEL)
 
 
 def _is_aligned_barrier(call: Instruction) -> bool:
@@ -43,10 +44,8 @@ def _is_aligned_barrier(call: Instruction) -> bool:
 
 
 def _claims_alignment(holder: Value) -> bool:
-    listed = (
-        holder.attributes.get('"llvm.assume"', "") if isinstance(holder, (Call, Function)) else ""
-    )
-    return "ompx_aligned_barrier" in str(listed).split(",")
+    listed = isinstance(holder, (Call, Function)) and holder.attributes.get('"llvm.assume"')
+    return isinstance(listed, str) and "ompx_aligned_barrier" in listed.split(",")
 
 
 def _is_unseen(q: Query, pointer: Value) -> bool:
@@ -66,6 +65,8 @@ def _is_quiet(q: Query, instruction: Instruction) -> bool:
         return not instruction.volatile and _is_unseen(q, instruction.pointer)
     if not isinstance(instruction, Call):
         return not isinstance(instruction, Fence) and instruction.opcode != "va_arg"
+    if role_of(instruction) in _NEVER_QUIET:
+        return False
     name = intrinsic(instruction)
     if name.startswith(("assume", "dbg.", "lifetime.")):
         return True

@@ -52,6 +52,8 @@ def is_leaf(q: Query, call: Call) -> bool:
 
 
 def functions_in(q: Query, pointer: Value) -> list[Function] | None:
+    if isinstance(pointer, Function):
+        return [pointer]
     values = constants(q, pointer)
     found = [each for each in values or () if isinstance(each, Function)]
     return found if values is not None and len(found) == len(values) else None
@@ -59,6 +61,9 @@ def functions_in(q: Query, pointer: Value) -> list[Function] | None:
 
 def bodies_run(q: Query, call: Call) -> list[Function] | None:
     """The user's functions that a call runs in the same thread, or None unless all are at hand."""
+    callee = call.operands[-1]
+    if isinstance(callee, Function) and not is_runtime(callee) and not doubt(q, callee):
+        return [callee]
     role = role_of(call)
     if role in _LOOPS:
         found = functions_in(q, call.operands[1])

@@ -90,7 +90,8 @@ def space_of(q: Query, value: Value, context: Context) -> int:
     if isinstance(value.type, PointerType):
         if value.type.address_space in _SHARED_SPACES:
             return SHARED
-        value = stripped(q.program.data_layout, value).base
+        if not isinstance(value, (Argument, Alloca)):
+            value = stripped(q.program.data_layout, value).base
     if isinstance(value, Alloca) or getattr(value.type, "address_space", 0) == _PRIVATE_SPACE:
         return PRIVATE
     if isinstance(value, Constant):
@@ -102,21 +103,31 @@ def space_of(q: Query, value: Value, context: Context) -> int:
             return PRIVATE
         if context.spaces is not None:
             return context.spaces[value.index]
+        if kernel_of(q, value.function):
+            return SHARED
     return q.get(_memory_space, _In(value, context))
 
 
-def callee_contexts(q: Query, call: Call, context: Context) -> list[Context] | None:
-    """The user's functions that a call runs, as it calls them. None unless all are at hand."""
+def fitting_callees(q: Query, call: Call) -> list[Function] | None:
+    """The user's functions that a call runs. None unless all are at hand, and fit."""
     callees = bodies_run(q, call)
-    if not callees:
-        return None if callees is None else []
-    is_loop = role_of(call) is not None
-    passed = [None, call.operands[2]] if is_loop else call.arguments
-    spaces = tuple(space_of(q, each, context) if each else 0 for each in passed)
-    for callee in callees:
+    is_loop = bool(callees) and role_of(call) is not None
+    for callee in callees or ():
         fits = len(callee.arguments) == 2 if is_loop else callee.function_type is call.function_type
         if not fits or callee.function_type.variadic:
             return None
+    return callees
+
+
+def callee_contexts(q: Query, call: Call, context: Context) -> list[Context] | None:
+    """The `fitting_callees`, as the call runs them."""
+    callees = fitting_callees(q, call)
+    if not callees:
+        return None if callees is None else []
+    if role_of(call) is None:
+        spaces = tuple([space_of(q, each, context) for each in call.arguments])
+    else:
+        spaces = 0, space_of(q, call.operands[2], context)
     return [Context(callee, spaces) for callee in callees]
 
 
@@ -146,9 +157,6 @@ def _memory_space(q: Query, position: _In) -> int:
 
 
 def _of_argument(q: Query, argument: Argument) -> int:
-    function = argument.function
-    if kernel_of(q, function):
-        return SHARED
     found = 0
     for value, caller in _passed_to(q, argument):
         found |= space_of(q, value, Context(caller))

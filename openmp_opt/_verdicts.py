@@ -49,7 +49,7 @@ from openmp_opt._spaces import (
     PRIVATE,
     SHARED,
     Context,
-    callee_contexts,
+    fitting_callees,
     is_given_private,
     may_hold_private,
     space_of,
@@ -187,7 +187,7 @@ def _of_call(q: Query, call: Call, context: Context) -> Verdict:
         return _of_intrinsic(q, call, context)
     if role is None and is_amenable(q, call):
         return Verdict.READS
-    if callee_contexts(q, call, context) is not None:
+    if fitting_callees(q, call) is not None:
         return Verdict.CALLS
     if not is_leaf(q, call) or is_convergent(q, call):
         is_named = isinstance(call.callee, Function) and role is None
