@@ -13,8 +13,12 @@ from attributor.report import KernelView
 def _spans(frame: Frame | None) -> Iterator[tuple[str, int, int | None]]:
     if frame is None:
         return
+    end = 0
     for variable, address in frame.addresses.items():
         yield str(variable), address, variable.size
+        end = max(end, address + variable.size)
+    if end < frame.static_size:  # a lowered kernel may state more than it is seen to use
+        yield "(reserved)", end, frame.static_size - end
     if frame.dynamic:
         yield " = ".join(map(str, frame.dynamic)), frame.size, None
 

@@ -21,7 +21,6 @@ from attributor.ir import Function, Module, parse_module, verify
 from attributor.passes import Pass, PipelineError, Report, run_passes
 from attributor.passes._pipeline import parse_pipeline
 from attributor.passes._registry import Registry
-from attributor.report._facts import collect_facts
 from attributor.report._kernel_views import KernelView
 from attributor.report._listing import Listing, differences
 from attributor.report._names import demangled, function_name
@@ -173,7 +172,9 @@ class Page:
 
 
 def _copy(module: Module) -> Module:
-    return parse_module(module.text(), module.name, llvm_version=module.dialect.version)
+    text = module.text()
+    text = text if text.strip() else "; nothing is left"  # the reader refuses an empty file
+    return parse_module(text, module.name, llvm_version=module.dialect.version)
 
 
 def _facts(
@@ -184,10 +185,14 @@ def _facts(
     events: list[Event],
 ) -> dict[str, Any]:
     module = solution.program.module
-    facts = collect_facts(solution, attributes, everything=True)
+    listed: dict[Attribute[Any, Any], set[Any]] = {}
+    for attribute in attributes:
+        for position in attribute.positions(solution.program) if attribute.positions else ():
+            solution.get(attribute, position)
+            listed.setdefault(attribute, set()).add(position)
     columns = _columns(solution, views)
-    listed = {(fact.attribute, fact.position) for fact in facts}
-    listed |= {(column.attribute, kernel) for column in columns for kernel in column.values}
+    for column in columns:
+        listed.setdefault(column.attribute, set()).update(column.values)
     recording = Recording(solution, listing.spans, listed, events)
     kernels = {kernel for found in views.values() for kernel in found}
     rows = [
@@ -238,7 +243,7 @@ def _cell(column: _Column, kernel: Function, recording: Recording) -> dict[str, 
 
 def _function(function: Function, span: range) -> dict[str, Any]:
     return {
-        "name": printable(function_name(function)),
+        "name": function_name(function),
         "symbol": printable(function.reference),
         "location": printable(str(function.location or "")),
         "declared": function.is_declaration,

@@ -38,7 +38,7 @@ def _function(function: Function) -> dict[str, Any]:
     at = function.location
     return {
         "name": printable(function.name or function.reference),
-        "demangled": printable(function_name(function)),
+        "demangled": function_name(function),
         "location": {"file": printable(at.file), "line": at.line} if at else None,
     }
 

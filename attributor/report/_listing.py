@@ -11,6 +11,7 @@ from typing import Any
 from attributor._printable import printable
 from attributor.ir import Function, Module
 from attributor.report._names import function_name
+from attributor.report._sources import lines_of
 
 _CLOSING = re.compile(r"\s*\}\s*(;.*)?")
 _GROUP = re.compile(r"\s*attributes\s+(#[0-9]+)\s*=\s*\{(.*)\}")
@@ -22,7 +23,7 @@ class Listing:
     """The lines of a module that has not been edited. Line numbers count from 1."""
 
     def __init__(self, module: Module) -> None:
-        self.lines = ["", *re.split(r"\r?\n", module.text())]
+        self.lines = ["", *lines_of(module.text())]
         starts = sorted({symbol.ir_line or 0 for symbol in module.symbols})
         following = dict(pairwise([*starts, len(self.lines)]))
         self.spans = {
@@ -58,7 +59,7 @@ def differences(old: Listing, new: Listing) -> Iterator[dict[str, Any]]:
         after = new.spans[new_by_name[reference]] if reference in new_by_name else range(0)
         if hunks := _hunks(old, list(before), new, list(after)):
             yield {
-                "name": printable(function_name(function)),
+                "name": function_name(function),
                 "function": index_of.get(function, -1),
                 "status": "changed" if before and after else "removed" if before else "added",
                 "hunks": hunks,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 import pycxxfilt
 
+from attributor._printable import printable
 from attributor.attributes import CallArgument, Result, describe, function_of
 from attributor.ir import Argument, Block, Call, Function, Instruction, Module, VoidType
 
@@ -34,7 +35,8 @@ def demangled(name: str) -> str:
 
 
 def function_name(function: Function) -> str:
-    return demangled(function.name) if function.name else function.reference
+    """Printable already, so that a line end in it cannot start a line of a message."""
+    return printable(demangled(function.name)) if function.name else function.reference
 
 
 def _qualified_name(function: Function) -> str:
@@ -77,7 +79,7 @@ def functions_named(module: Module, name: str) -> list[Function]:
 def known_names(module: Module) -> Iterator[str]:
     """The names to offer for a mistyped one."""
     for function in module.functions:
-        yield from (function.name, _qualified_name(function), _short_name(function))
+        yield from (printable(function.name), _qualified_name(function), _short_name(function))
 
 
 def local_name(position: object) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from itertools import chain, pairwise
 from typing import Any
 
@@ -47,20 +47,23 @@ class _Table:
 class Recording:
     """Everything that a solution has solved, with its reads, its events and its reasons.
 
-    `listed` holds the (attribute, position) pairs that were asked for, rather than read by a rule.
+    `listed` has the positions at which each attribute was asked for, rather than read by a rule.
     """
 
     def __init__(
         self,
         solution: Solution,
         functions: Iterable[Function],
-        listed: Collection[tuple[Attribute[Any, Any], Any]],
+        listed: Mapping[Attribute[Any, Any], Container[Any]],
         events: Iterable[Event],
     ) -> None:
-        self._solved = {a: nodes for a, nodes in solution._solver.nodes.items() if nodes}
+        made = solution._solver.nodes
+        self._solved = {each: made[each] for each in (*listed, *made) if made.get(each)}
         self._sources = Sources(solution.program.module)
         self._functions: dict[object, int] = {f: index for index, f in enumerate(functions)}
-        self._listed_attributes = {attribute for attribute, _ in listed}
+        self._listed = listed
+        # Someone who chose only working notes wants to see them.
+        self._working_notes = () if all(each in WORKING_NOTES for each in listed) else WORKING_NOTES
         self._strings: dict[str, int] = {}
         self._value_numbers: dict[Hashable, int] = {}
         self._position_numbers: dict[Hashable, int] = {}
@@ -90,7 +93,7 @@ class Recording:
         for node, event in changes:
             value = self._value(event.attribute, event.value)
             self._events.add(self._numbers[node], _EVENT_KINDS[event.kind], value)
-        self._add_nodes(listed)
+        self._add_nodes()
 
     def number_of(self, attribute: Attribute[Any, Any], position: object) -> int:
         return self._numbers[self._solved[attribute][position]]
@@ -120,15 +123,15 @@ class Recording:
             "summary": printable(summary),
             "flag": attribute.lattice is FLAG,
             "inductive": attribute.inductive,
-            "working_note": attribute in WORKING_NOTES or attribute not in self._listed_attributes,
+            "working_note": attribute in self._working_notes or attribute not in self._listed,
         }
 
-    def _add_nodes(self, listed: Collection[tuple[Attribute[Any, Any], Any]]) -> None:
+    def _add_nodes(self) -> None:
         attributes = {attribute: number for number, attribute in enumerate(self._solved)}
         for node, number in self._numbers.items():
             attribute, position = node.attribute, node.position
             value = self._value(attribute, node.assumed)
-            is_listed = int((attribute, position) in listed)
+            is_listed = int(position in self._listed.get(attribute, ()))
             self._nodes.add(attributes[attribute], self._position(position), value, is_listed)
             for read, how in node.history.reads.items() if node.history else ():
                 self._edges.add(number, self._numbers[read], _EDGE_KINDS[how.kind])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from typing import NamedTuple
 
 from attributor.attributes import CallArgument, Result
@@ -50,7 +51,7 @@ class Sources:
         if self._module.revision or at.ir_line is None:  # after an edit, lines have moved
             return str(at).strip().partition("\n")[0].removesuffix(" {")
         if self._ir_lines is None:
-            self._ir_lines = self._module.text().split("\n")
+            self._ir_lines = lines_of(self._module.text())
         return self._ir_lines[at.ir_line - 1].strip().removesuffix(" {")
 
     def _lines(self, file: MDNode | None) -> list[str]:
@@ -58,7 +59,7 @@ class Sources:
             return []
         if file not in self._files:
             text = self._read(file).decode("utf-8-sig", "surrogateescape")
-            self._files[file] = text.split("\n")
+            self._files[file] = lines_of(text)
         return self._files[file]
 
     def _read(self, file: MDNode) -> bytes:
@@ -78,6 +79,11 @@ class Sources:
             if _is_what_was_compiled(data, file):
                 return data
         return b""
+
+
+def lines_of(text: str) -> list[str]:
+    """Cut where the reader and the compilers count a new line."""
+    return re.split(r"\n|\r\n?", text.removeprefix("\ufeff"))
 
 
 def _subject(at: object) -> Instruction | GlobalValue | None:

@@ -50,14 +50,19 @@ function signatureTable(found) {
   return rows.length > 0 && h("div.signature", null, truncated(rows, 24, row));
 }
 
+// Most values and operands have nothing to be said of them, and that would bury the rest.
 function factsBeside(found) {
-  const groups = groupBy(found, (node) => positions.operand[nodes.position[node]]);
-  return [...groups].sort(([a], [b]) => a - b).map(([operand, there]) => h(
+  const operandOf = (node) => positions.operand[nodes.position[node]];
+  const isShown = (node) => holds(node) || (nodes.listed[node] && operandOf(node) === NONE);
+  const groups = [...groupBy(settings.everything ? found : found.filter(isShown), operandOf)];
+  const group = ([operand, there]) => h(
     "span.operand",
     null,
     operand !== NONE && h("span.position", null, `arg ${operand}`),
-    truncated(there.sort(heldFirst), 12, (node) => factButton(node)),
-  ));
+    truncated(there.sort(heldFirst), 8, (node) => factButton(node)),
+  );
+  groups.sort(([a], [b]) => a - b);
+  return groups.length > 0 && h("span.facts", null, truncated(groups, 6, group));
 }
 
 function codeView(pane) {
@@ -81,7 +86,7 @@ function codeView(pane) {
       { "data-line": line },
       h("span.number", null, String(line)),
       highlighted(lines[line], data.groups, true),
-      byLine.has(line) && h("span.facts", null, factsBeside(byLine.get(line))),
+      factsBeside(byLine.get(line) ?? []),
     );
   });
   const details = [symbol !== `@${name}` && symbol, location].filter(Boolean);

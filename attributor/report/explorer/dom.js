@@ -47,7 +47,7 @@ function truncated(items, most, render, start = 0) {
   return [...shown, more];
 }
 
-const ROWS_IN_A_CHUNK = 60;
+const ROWS_IN_A_CHUNK = 40;
 const rowObservers = new WeakMap();
 
 // A long list inside `pane`, whose rows are made only when they come near the screen.

@@ -6,11 +6,12 @@ const isProminent = (node) => settings.everything || !attributeOf(node).working_
 // Every OpenMP kernel's name starts with the same 30 characters, which would fill a narrow place.
 const shortened = (name) => name.replace(/__omp_offloading_[0-9a-f]+_[0-9a-f]+_/, "\u2026");
 
-// `parts` may give a `label` in place of the attribute's name, and a line to put `below`.
+// `parts` may give a `label` in place of the attribute's name, a line to put `below`, what a
+// `click` does, and the fact's `relation` to others for a screen reader.
 function factButton(node, spec = "button.fact", parts = {}) {
   const button = h(
     spec,
-    { "data-node": node, click: parts.click ?? (() => select(node)) },
+    { "data-node": node, "data-relation": parts.relation, click: parts.click ?? (() => select(node)) },
     h("span.mark", { "aria-hidden": "true" }),
     h("span.name", null, parts.label ?? attributeOf(node).name),
     h("bdi.value"),
@@ -29,6 +30,7 @@ function paintFact(button) {
   const look = value === null ? "unborn" : isLost ? "lost" : "holds";
   button.dataset.look = look;
   button.toggleAttribute("data-assumed", value !== null && !settled);
+  button.toggleAttribute("data-between", value !== null && values.level[value] === BETWEEN);
   button.toggleAttribute("data-flag", attribute.flag);
   button.classList.toggle("selected", node === state.centre);
   const mark = { unborn: "\u00b7", lost: "\u2717", holds: "\u2713" }[look];
@@ -45,6 +47,13 @@ function paintFact(button) {
 
 function paintFacts() {
   document.querySelectorAll("[data-node]").forEach(paintFact);
+}
+
+function markSelected() {
+  for (const button of document.querySelectorAll(".selected")) button.classList.remove("selected");
+  for (const button of document.querySelectorAll(`[data-node="${state.centre}"]`)) {
+    button.classList.add("selected");
+  }
 }
 
 function groupBy(items, keyOf) {

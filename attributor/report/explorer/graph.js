@@ -1,7 +1,8 @@
 // The dependences around one fact: its readers on the left, and what it reads on the right.
 
-const BOX = { narrowest: 140, widest: 260, height: 44, gapX: 46, gapY: 14, margin: 16 };
-const graphSettings = { depth: 2, most: 10 };
+const BOX = { narrowest: 140, widest: 260, height: 58, gapX: 44, gapY: 8, margin: 16 };
+const MOST_IN_A_COLUMN = 9;
+const graphSettings = { depth: 2, most: MOST_IN_A_COLUMN };
 
 // Breadth first from the centre. Each column keeps its first few, virtual reads before the rest.
 function graphColumns(centre) {
@@ -32,7 +33,7 @@ function route(from, to, right) {
     return { d, x: x2, y: y2, angle: 0 };
   }
   // Backwards or within a column: off the middle, to stay clear of the edges that go forwards.
-  const [x2, low] = [to.x + right, 13];
+  const [x2, low] = [to.x + right, 16];
   const [x1, start, out] = to.x === from.x ? [x2, y1 - low, 30] : [from.x, y1 + low, -BOX.gapX / 2];
   const d = `M${x1},${start} C${x1 + out},${start} ${x2 + 30},${y2 + low} ${x2 + 10},${y2 + low}`;
   return { d, x: x2, y: y2 + low, angle: 180 };
@@ -84,9 +85,9 @@ function graphView(pane) {
   const boxes = [];
   const room = (pane.offsetWidth - 4 * BOX.margin + BOX.gapX) / columns.length - BOX.gapX;
   const boxWidth = Math.floor(Math.max(BOX.narrowest, Math.min(BOX.widest, room)));
-  const style = ({ x, y }) => ({ left: `${x}px`, top: `${y}px`, width: `${boxWidth}px` });
+  const style = ({ x, y }) => ({ left: `${x}px`, top: `${y}px`, width: `${boxWidth}px`, height: `${BOX.height}px` });
   columns.forEach(({ members, hidden }, index) => {
-    const top = BOX.margin + (Math.max(0, Math.min(tallest, 11) - members.length - (hidden > 0)) * pitch) / 2;
+    const top = BOX.margin + (Math.max(0, Math.min(tallest, MOST_IN_A_COLUMN + 1) - members.length - (hidden > 0)) * pitch) / 2;
     const spot = (row) => ({ x: BOX.margin + index * (boxWidth + BOX.gapX), y: top + row * pitch });
     members.forEach((node, row) => spots.set(node, spot(row)));
     const click = () => {
@@ -109,14 +110,14 @@ function graphView(pane) {
     arrows[index].classList.toggle("faint", node !== NONE && node !== centre && !touches);
   });
   for (const [node, spot] of spots) {
-    const box = factButton(node, "button.fact.box", { below: placeName(node) });
     const ways = shown.flatMap((edge) => [
       edges.read[edge] === node && `${EDGE_KINDS[edges.kind[edge]]} read by ${attributeOf(edges.reader[edge]).name}`,
       edges.reader[edge] === node && edges.read[edge] === centre && `${EDGE_KINDS[edges.kind[edge]]} reader`,
     ]);
     const listeners = { focus: light(node), blur: light(NONE), mouseenter: light(node), mouseleave: light(NONE) };
     const relation = [...new Set(ways.filter(Boolean))].join("; ");
-    boxes.push(furnish(box, [], { style: style(spot), "data-relation": relation, ...listeners }, []));
+    const box = factButton(node, "button.fact.box", { below: placeName(node), relation });
+    boxes.push(furnish(box, [], { style: style(spot), ...listeners }, []));
   }
   const width = 3 * BOX.margin + columns.length * (boxWidth + BOX.gapX) - BOX.gapX;
   const height = 2 * BOX.margin + tallest * pitch;

@@ -12,7 +12,7 @@ function render({ afresh = false } = {}) {
   document.body.dataset.view = state.view;
   document.body.classList.toggle("explaining", state.node !== NONE);
   if (afresh || drawn.view !== key) {
-    if (!afresh) graphSettings.most = 10;
+    if (!afresh) graphSettings.most = MOST_IN_A_COLUMN;
     drawn.view = key;
     drawn.follow = BUILDERS[state.view](pane);
     pane.scrollTo(0, 0);
@@ -23,7 +23,7 @@ function render({ afresh = false } = {}) {
   }
   markOnly(byId("views"), "aria-current", byId("views").querySelector(`[data-view=${state.view}]`));
   markCurrentFunction();
-  paintFacts();
+  markSelected();
   drawn.follow?.();
   // The control that was used may be gone, and the keyboard should not have to start over.
   if (focusedPane && document.activeElement === document.body) enter(focusedPane);
@@ -43,7 +43,6 @@ function enter(pane) {
 function toggleEverything() {
   settings.everything = !settings.everything;
   byId("everything").setAttribute("aria-pressed", settings.everything);
-  document.body.classList.toggle("everything", settings.everything);
   renderSearch();
   if (state.node === NONE) renderReasons();
   render({ afresh: true });

@@ -57,8 +57,7 @@ function chainOf(first) {
 // What holds rests on a tree of facts, which opens a level at a time.
 function treeOf(step, above = []) {
   if (above.includes(step)) {
-    const reason = "it was assumed, and the cycle bears it out";
-    return h("div.branch", null, stepButton(step, { reason }));
+    return h("div.branch", null, stepButton(step, { reason: "a cycle, see above" }));
   }
   const grounds = stepsAfter(step);
   const below = h("div.grounds");
@@ -153,8 +152,9 @@ function renderReasons() {
 }
 
 function walkReasons(direction) {
-  const buttons = [...byId("reasons").querySelectorAll(".step")];
+  const buttons = [...byId("reasons").querySelectorAll(".step, :is(.chain, .grounds) > .more")];
   const next = buttons[buttons.findIndex((each) => each.hasAttribute("aria-current")) + direction];
   next?.focus();
   next?.click();
+  if (next?.matches(".more")) walkReasons(direction); // the steps that it stood for are there now
 }

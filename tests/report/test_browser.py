@@ -1,0 +1,250 @@
+"""The explorer in Debian's headless Chromium, on pages that are local files."""
+
+import os
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+from attributor import parse_module, read_module
+from attributor.attributes import nounwind
+from attributor.report import format_html
+from tests.report.pages import CONTROLS_SHOWN, HOSTILE, KERNELS, LEDGER, SCRIPT
+
+CHROMIUM, DRIVER = "/usr/bin/chromium", "/usr/bin/chromedriver"
+TRANSFER = "transfer(Account&, Account&, long)"
+FILLER = "".join(f"  %v{n} = add i32 0, {n}\n" for n in range(1000))
+LONG = (
+    f"define void @long() {{\n{FILLER}  call void @f0()\n  ret void\n}}\n"
+    + "".join(f"define void @f{n}() {{\n call void @f{n + 1}()\n ret void\n}}\n" for n in range(99))
+    + "declare void @f99()"
+)
+PAGES = {
+    "ledger": lambda: format_html(read_module(LEDGER)),
+    "hostile": lambda: format_html(parse_module(HOSTILE, SCRIPT)),
+    "kernels": lambda: format_html(parse_module(KERNELS)),
+    "long": lambda: format_html(parse_module(LONG), [nounwind], passes=""),
+    "empty": lambda: format_html(parse_module("; nothing")),
+}
+
+
+class Explorer:
+    def __init__(self, driver, folder):
+        self.driver, self.folder = driver, folder
+
+    def open(self, name):
+        path = self.folder / f"{name}.html"
+        if not path.exists():
+            path.write_text(PAGES[name]())
+        self.driver.get(path.as_uri())
+        self.wait_for("body:not([aria-busy])")
+
+    def wait_for(self, selector):
+        WebDriverWait(self.driver, 60, poll_frequency=0.05).until(lambda _: self.texts(selector))
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return self.driver.execute_script(script, selector)
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def fact(self, name):
+        return self.find(f'#view .fact[title^="{name} of "]')
+
+    def press(self, *keys):
+        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+
+    def search(self, query):
+        """As if pasted: every key would cost a redraw."""
+        self.find("#search").clear()
+        self.press("/")
+        self.driver.execute_cdp_cmd("Input.insertText", {"text": query})
+
+    @property
+    def focused(self):
+        return self.driver.switch_to.active_element
+
+    @property
+    def title(self):
+        return self.texts("#view .title h2")[0]
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    if not (os.path.exists(CHROMIUM) and os.path.exists(DRIVER)):
+        pytest.skip("the packages chromium and chromium-driver are not installed")
+    options = webdriver.ChromeOptions()
+    options.binary_location = CHROMIUM
+    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+    for flag in (
+        "--headless=new",
+        "--no-sandbox",  # CI runs as root
+        "--disable-gpu",
+        "--disable-dev-shm-usage",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--window-size=1280,800",
+    ):
+        options.add_argument(flag)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SE_OFFLINE", "true")  # with both paths given, selenium fetches nothing anyway
+        driver = webdriver.Chrome(options, webdriver.ChromeService(DRIVER))
+    yield Explorer(driver, tmp_path_factory.mktemp("pages"))
+    driver.quit()
+
+
+@pytest.fixture
+def page(browser):
+    """A script error, or anything that the page's policy had to block, fails the test."""
+    yield browser
+    assert browser.driver.get_log("browser") == []
+
+
+def test_search_finds_functions_facts_and_lines(page):
+    page.open("ledger")
+    page.search("check_f")
+    assert page.texts("#found .function bdi") == ["check_funds(Account const&, long)"]
+    page.search("not nounwind")
+    assert [name.partition("(")[0] for name in page.texts("#found .fact .below")] == [
+        "withdraw",
+        "check_funds",
+        "transfer",
+    ]
+    page.search("call void @__cxa_throw")
+    page.find("#found .hit").click()
+    assert page.title == "check_funds(Account const&, long)"
+    assert "@__cxa_throw(" in page.find(".line[data-current]").text
+    page.search("no such thing")
+    assert page.texts("#found p") == ["Nothing matches."]
+
+
+def test_a_click_through_a_chain_leads_to_the_first_cause(page):
+    page.open("ledger")
+    page.find('#found [title^="transfer"]').click()
+    page.fact("nounwind").click()
+    visited = []
+    for step in page.driver.find_elements(By.CSS_SELECTOR, "#reasons .step"):
+        step.click()
+        visited.append((page.title.partition("(")[0], page.find(".line[data-current] code").text))
+    assert [name for name, _ in visited] == ["transfer", "withdraw", "check_funds", "__cxa_throw"]
+    assert "call void @_Z8withdraw" in visited[0][1]
+    assert page.texts(".excerpt")[0] == "ledger.cpp:37:3 withdraw(from, amount);"
+    assert page.texts(".sentence")[-1].endswith("for __cxa_throw: it is only declared")
+    page.driver.back()
+    page.wait_for('#found [aria-current][title^="check_funds"]')
+
+
+def test_the_slider_replays_a_fall(page):
+    page.open("ledger")
+    page.search("not nounwind transfer")
+    page.press(Keys.ENTER)
+    fact, slider = page.fact("nounwind"), page.find("#time")
+
+    def verdict():
+        return fact.get_attribute("title").removeprefix(f"nounwind of {TRANSFER}: ")
+
+    assert verdict() == "no"
+    ActionChains(page.driver, duration=0).move_to_element(slider).click().perform()
+    assert 0.4 < int(slider.get_attribute("value")) / int(slider.get_attribute("max")) < 0.6
+    page.press(Keys.HOME)
+    assert verdict() == "not yet asked"
+    created, fell, _ = page.driver.find_elements(By.CSS_SELECTOR, ".event")
+    created.click()
+    assert verdict() == "yes, assumed so far"
+    fell.click()
+    assert page.find("#told").text == f"nounwind falls to no for {TRANSFER}"
+    page.press("r", Keys.ARROW_LEFT)
+    assert verdict() == "yes, assumed so far"
+    page.press(">>")
+    assert verdict() == "no"
+    page.press(Keys.END, Keys.ARROW_LEFT, "p")
+    page.wait_for("body:not(.replaying)")
+
+
+def test_the_keyboard_reaches_every_view(page):
+    page.open("ledger")
+    page.press("f", Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ENTER)
+    assert page.title == "withdraw(Account&, long)"
+    page.press("v", Keys.TAB, Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, Keys.ENTER)
+    assert page.texts(".headline .name") == ["nounwind"]
+    page.press("jjj")
+    assert page.title == "__cxa_throw"
+    page.press("k2")
+    assert page.focused.get_attribute("aria-label").startswith("nounwind of check_funds")
+    page.press(Keys.ARROW_LEFT, Keys.ENTER)
+    assert page.focused.get_attribute("aria-label").startswith("nounwind of withdraw")
+    page.press("3")
+    assert page.title == "-passes=attributor"
+    assert "+nounwind" in page.texts(".explained .gained")
+    light = page.find("body").value_of_css_property("background-color")
+    page.press("t?")
+    assert page.find("body").value_of_css_property("background-color") != light
+    assert page.find("#keys").is_displayed()
+
+
+def test_edges_differ_in_more_than_colour(page):
+    page.open("kernels")
+    page.press("a")
+    page.search("callers barrier_simple_generic")
+    page.press(Keys.ENTER, "2")
+    looks = page.driver.execute_script("""
+        return ["required", "optional", "virtual"].map((kind) => [
+            getComputedStyle(document.querySelector(`.${kind} .shaft`)).strokeDasharray,
+            document.querySelector(`.${kind} .head`).getAttribute("d")])""")
+    assert [len(set(each)) for each in zip(*looks, strict=True)] == [3, 3]
+    assert page.texts(".canvas .virtual title")
+
+
+def test_the_table_of_kernels_draws_frames_to_scale(page):
+    page.open("kernels")
+    page.press("4")
+    headings = page.texts("thead th")
+    cells = page.texts("tbody tr:first-child .cell .value")
+    tiled = dict(zip(headings[1:], cells, strict=True))
+    assert (tiled["Mode"], tiled["Can be SPMD"]) == ("generic", "yes")
+    assert "hostcall_buffer" in tiled["Hidden arguments"]
+    tile, counts = (page.find(f'.piece[title^="@{name}"]').rect for name in ("tile", "counts"))
+    assert tile["width"] == pytest.approx(3 * counts["width"], abs=3)
+    assert "@extra" in page.texts(".piece.dynamic")
+    page.find('.cell[title^="spmd of opaque"]').click()
+    assert "unknown" in "".join(page.texts("#reasons .step"))
+
+
+def test_hostile_names_stay_text(page):
+    page.open("hostile")
+    assert page.title == SCRIPT
+    page.search("not nounwind")
+    page.press(Keys.ENTER)
+    assert page.texts("#reasons .subject") == [SCRIPT, CONTROLS_SHOWN]
+    page.press("a")
+    for view in "2341":
+        page.press(view)
+        (shown,) = page.texts("#view")
+        assert SCRIPT in shown
+        assert shown.replace("\u00a0", " ").isprintable()
+        assert page.texts("img, i, #view b, script:not(#data, [type=module])") == []
+    assert page.driver.title == f"{SCRIPT} - attributor"
+
+
+def test_what_is_long_is_made_as_it_is_needed(page):
+    page.open("long")
+    assert len(page.texts(".line")) < 200
+    page.fact("nounwind").click()
+    assert len(page.texts(".step")) == 20
+    assert "only declared" in page.texts(".step")[-1]
+    page.press("j")
+    line, pane = page.find(".line[data-current]"), page.find("#view").rect
+    assert "call void @f0()" in line.text
+    assert pane["y"] < line.rect["y"] < pane["y"] + pane["height"]
+    page.press("j" * 13)
+    assert page.title == "f12"
+
+
+def test_an_empty_module_has_every_view(page):
+    page.open("empty")
+    page.press("234p1")
+    assert page.title == "(module)"
