@@ -118,6 +118,7 @@ class _Index(NamedTuple):
     all: list[Access]
     narrow: list[Access]  # by offset
     starts: list[int]  # of the narrow ones
+    reach: int  # the size of the largest narrow one
     wide: list[Access]
 
 
@@ -165,10 +166,10 @@ class PointerInfo:
         """
         if self.sites is None:
             return None
-        _, narrow, starts, wide = self._index(kind)
+        _, narrow, starts, reach, wide = self._index(kind)
         if len(wide) > _MAX_WIDE:
             return None
-        near = narrow[bisect_left(starts, offset - _NARROW) : bisect_left(starts, offset + size)]
+        near = narrow[bisect_left(starts, offset - reach + 1) : bisect_left(starts, offset + size)]
         return [each for each in near + wide if not each.span or each.span.overlaps(offset, size)]
 
     def _index(self, kind: int) -> _Index:
@@ -176,17 +177,19 @@ class PointerInfo:
             self._indices = {}
         elif kind in self._indices:
             return self._indices[kind]
-        listed, narrow, wide = [], [], []
+        listed, narrow, wide, reach = [], [], [], 0
         for (site, its_kind), spans in (self.sites or {}).items():
             if its_kind == kind:
                 for span in (None,) if spans is None else spans:
                     listed.append(access := Access(site, kind, span))
                     if span and span.size <= _NARROW:
                         narrow.append(access)
+                        reach = max(reach, span.size)
                     else:
                         wide.append(access)
         narrow.sort(key=_start)
-        index = self._indices[kind] = _Index(listed, narrow, list(map(_start, narrow)), wide)
+        starts = list(map(_start, narrow))
+        index = self._indices[kind] = _Index(listed, narrow, starts, reach, wide)
         return index
 
     def _fields(self) -> tuple[Any, ...]:

@@ -156,7 +156,12 @@ def address_of(q: Query, pointer: Value) -> Address:
 
 def base_of(q: Query, pointer: Value) -> Value:
     """What a pointer is computed from by offsets and casts."""
-    return address_of(q, pointer).base if isinstance(pointer, _MOVING) else pointer
+    if not isinstance(pointer, _MOVING):
+        return pointer
+    if isinstance(pointer, Instruction):
+        found = addresses(q, pointer.block.function).totals.get(pointer)
+        return pointer if found is None else found.base
+    return stripped(q.program.data_layout, pointer).base
 
 
 def wrapped(layout: DataLayout, pointer: Value, offset: int) -> int:

@@ -31,10 +31,10 @@ from attributor.attributes._addresses import (
     wrapped,
 )
 from attributor.attributes._positions import brief, describe
-from attributor.attributes._program import attribute_list, intrinsic, is_no_object, trust
+from attributor.attributes._program import attribute_list, body, intrinsic, is_no_object, trust
 from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.attributes._shape import may_repeat, returns_twice
-from attributor.engine import Query, attribute
+from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     READ,
     WRITE,
@@ -45,6 +45,7 @@ from attributor.ir import (
     ConstantInt,
     ConstantNull,
     DataLayout,
+    Function,
     GlobalVariable,
     Instruction,
     Load,
@@ -110,13 +111,26 @@ def loaded_values(q: Query, load: Load) -> Contents:
 
 def is_opaque(q: Query, load: Load) -> bool:
     """Whether `loaded_values` is plainly None, so that a rule need make no node to learn it."""
-    base = base_of(q, load.pointer)
-    if isinstance(base, Argument):
+    return load in _opaque_loads(q, load.block.function)
+
+
+@Input
+def _opaque_loads(q: Query, function: Function) -> frozenset[Load]:
+    stored = _last_store.last_stores(q, function)
+    by_base: dict[Value, list[Load]] = {}
+    for block in body(q, function):
+        for load in block.instructions:
+            if isinstance(load, Load) and load not in stored:
+                by_base.setdefault(base_of(q, load.pointer), []).append(load)
+    return frozenset(load for base, loads in by_base.items() if _is_open(q, base) for load in loads)
+
+
+def _is_open(q: Query, base: Value) -> bool:
+    """Whether code outside the module may write what a pointer points to."""
+    if isinstance(base, Argument) and not base.function.is_local:
         stated = attribute_list(q, base)
-        is_open = not (base.function.is_local or "noalias" in stated or "byval" in stated)
-    else:
-        is_open = isinstance(base, GlobalVariable) and not (base.is_local or base.is_constant)
-    return is_open and load not in _last_store.last_stores(q, load.block.function)
+        return "noalias" not in stated and "byval" not in stated
+    return isinstance(base, GlobalVariable) and not (base.is_local or base.is_constant)
 
 
 def _held(value: Value, is_local: bool) -> Held:
@@ -167,7 +181,8 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
             q.give_up("the offset is not known")
         point = before if offsets is not None and _is_ordered(q, found) else None
         for offset in [None] if offsets is None else [each + delta for each in offsets]:
-            held += q.require(_cell_contents, _Cell(found, offset, type, point)) or ()
+            contents = q.require(_cell_contents, _Cell(found, offset, type, point))
+            held += contents or ()
     return held
 
 

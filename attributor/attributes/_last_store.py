@@ -66,6 +66,8 @@ def last_stores(q: Query, function: Function) -> Mapping[Load, tuple[Store, Sequ
             time += 1
             if not isinstance(each, _TOUCHING):
                 continue
+            if recent and time - recent.time > _WINDOW:
+                recent = None
             if isinstance(each, Call):
                 hides = not recent or intrinsic(each).startswith(_OVERWRITING)
                 recent = None if hides else _Recent(each, time, recent)
@@ -77,20 +79,16 @@ def last_stores(q: Query, function: Function) -> Mapping[Load, tuple[Store, Sequ
                 recent = None
             elif recent and (stored := _look_back(q, each, time, recent)):
                 found[each] = stored
-        if recent and _is_near(recent, time):
+        if recent:
             ends[block] = (time, recent)
     return found
-
-
-def _is_near(recent: _Recent, time: int) -> bool:
-    return time - recent.time <= _WINDOW
 
 
 def _look_back(
     q: Query, load: Load, time: int, recent: _Recent | None
 ) -> tuple[Store, Sequence[Call]] | None:
     calls: list[Call] = []
-    while recent and _is_near(recent, time):
+    while recent and time - recent.time <= _WINDOW:
         earlier, _, recent = recent
         if isinstance(earlier, Call):
             calls.append(earlier)

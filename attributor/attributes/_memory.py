@@ -175,12 +175,14 @@ def _footprint(q: Query, function: Function) -> Sequence[_Accesses | _Called | I
 
 
 def _called(q: Query, call: Call) -> _Called:
+    callee = call.callee
+    is_plain = _calls.is_plain(q, call)
     pointers = []
     for index, value in enumerate(call.arguments):
         if value.type.holds_pointer and not isinstance(base := base_of(q, value), Alloca):
-            pointers.append((index, base, _summaries.plain_formal(q, call, index)))
-    callee = call.callee
-    if isinstance(callee, Function) and _calls.is_plain(q, call):
+            formal = _summaries.plain_formal(q, call, index) if is_plain else None
+            pointers.append((index, base, formal))
+    if is_plain and isinstance(callee, Function):
         return _Called(call, callee, stated_effects(q, call), pointers)
     return _Called(call, call, _ALL, pointers)
 

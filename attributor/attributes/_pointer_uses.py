@@ -30,10 +30,10 @@ from attributor.ir import (
     Argument,
     Call,
     CmpXchg,
+    Constant,
     ConstantInt,
     ConstantNull,
     DataLayout,
-    GlobalValue,
     ICmp,
     Instruction,
     Load,
@@ -85,11 +85,10 @@ class Walk:
     def follow(self, start: Value, offsets: Offsets) -> None:
         """Take in a pointer that has some offsets from the root, and all that is made of it."""
         self._merge(start, offsets)
-        spans_functions = isinstance(self.root, GlobalValue)
         while self.pending:
             value, _ = self.pending.popitem()
             offsets = self.pointers[value]
-            for use in use_list(self.q, value) if spans_functions else value.uses:
+            for use in use_list(self.q, value) if isinstance(value, Constant) else value.uses:
                 self._use(use.user, use.index, offsets)
 
     def _reach(self, value: Value, offsets: Offsets) -> None:
