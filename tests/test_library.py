@@ -135,6 +135,16 @@ def test_threads_do_not_disturb_each_other():
 
 
 BAD_CALLS = """
+attributor.parse_module(None)
+attributor.parse_module(Path("a.ll"))
+attributor.parse_module(TEXT, llvm_version="19")
+attributor.read_module(None)
+attributor.read_module("a\\0b")
+attributor.write_module(TEXT, "a.ll")
+attributor.write_module(module, io.BytesIO())
+ir.verify(TEXT)
+ir.IntType(0)
+module.function(None)
 attributor.run_passes(TEXT, "attributor")
 attributor.run_passes(module, ["attributor"])
 attributor.run_passes(module, "attributor", options=["attributor-verify"])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from attributor.attributes import callers, live_blocks, pointer_info, underlying_objects
 from attributor.cli._selection import (
     add_filters,
     chosen_attributes,
@@ -12,9 +11,7 @@ from attributor.cli._selection import (
 )
 from attributor.cli._streams import terminal_width, wants_color, write_text
 from attributor.report import collect_facts, format_json, format_table
-
-# Long lists that serve other attributes, and would bury them.
-_WORKING_NOTES = (callers, live_blocks, pointer_info, underlying_objects)
+from attributor.report._facts import WORKING_NOTES
 
 
 def main(words: list[str]) -> int:
@@ -26,7 +23,7 @@ def main(words: list[str]) -> int:
 
     attributes = chosen_attributes(arguments.attribute)
     if not arguments.attribute and not arguments.all:
-        attributes = [each for each in attributes if each not in _WORKING_NOTES]
+        attributes = [each for each in attributes if each not in WORKING_NOTES]
     solution = start_solution(arguments, explain=False)
     module = solution.program.module
     functions = chosen_functions(module, arguments.function) if arguments.function else None

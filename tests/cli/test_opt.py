@@ -113,3 +113,9 @@ def test_processor_flags_mean_what_they_mean_to_opt(cli, llvm):
     flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -mattr=xnack,-cumode -mattr=+dpp"
     theirs = llvm.run("opt-22", "-S", *flags.split(), stdin=text)
     assert llvm.verify(cli(f"opt {flags}", text).out) == theirs
+
+
+def test_a_module_of_which_nothing_is_left_can_be_read_again(cli):
+    left = cli("opt -passes=attributor", "define internal void @f() {\n  ret void\n}\n").out
+    assert "@f" not in left
+    assert cli("opt -passes=attributor", left).out == left
