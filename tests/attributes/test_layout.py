@@ -5,7 +5,15 @@ from itertools import permutations
 import pytest
 
 from attributor import parse_module, solve
-from attributor.attributes import live_blocks, norecurse, nounwind
+from attributor.attributes import (
+    Ordered,
+    Result,
+    live_blocks,
+    norecurse,
+    nounwind,
+    potential_constants,
+)
+from attributor.ir import ConstantInt, IntType
 
 # `left` and `right` form a loop with two entries, of which only the one into `right` is taken.
 BLOCKS = [
@@ -39,3 +47,18 @@ def test_code_that_nothing_can_stop_needs_no_liveness_node():
     solution = solve(module, [live_blocks, nounwind, norecurse])
     assert solution.get(live_blocks, module.function("f")) is None
     assert solution.statistics.nodes == 3
+
+
+def test_a_branch_on_a_declared_function_follows_an_assumption():
+    module = parse_module("""
+    declare i32 @mode() nounwind
+    declare void @throws()
+    define void @f() {
+    entry: %m = call i32 @mode()  %c = icmp eq i32 %m, 7  br i1 %c, label %seven, label %end
+    seven: call void @throws()  br label %end
+    end: ret void
+    }""")
+    solution = solve(module, [nounwind], updatable=True)
+    zero = Ordered([ConstantInt(IntType(32), 0)])
+    (change,) = solution.what_if(potential_constants, Result(module.function("mode")), zero)
+    assert (change.attribute, change.position.name, change.new) == (nounwind, "f", True)
