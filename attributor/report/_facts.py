@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from attributor._arguments import each_of, expect
 from attributor.attributes import (
     Result,
     callers,
@@ -42,6 +43,8 @@ def collect_facts(
     Unless `everything` is set, values that claim nothing are left out, and so are declarations
     that `functions` does not name.
     """
+    expect(solution, Solution, "the solution")
+    attributes = each_of(attributes, Attribute, "the attributes")
     in_order: list[Function | None] = [*solution.program.module.functions, None]
     if functions is not None:
         wanted: set[Function | None] = set(functions)

@@ -66,11 +66,12 @@ class Recording:
         self._working_notes = () if all(each in WORKING_NOTES for each in listed) else WORKING_NOTES
         self._strings: dict[str, int] = {}
         self._value_numbers: dict[Hashable, int] = {}
-        self._position_numbers: dict[Hashable, int] = {}
+        self._value_rows: dict[tuple[int, int], int] = {}
+        self._position_numbers: dict[tuple[type, Hashable], int] = {}
         self._excerpted: set[int] = set()
         self._step_numbers: dict[Hashable, int] = {}
         self._asked: list[tuple[Node, Any]] = []
-        self._unhashable: dict[int, object] = {}  # kept alive, so that an id is not used again
+        self._kept: dict[int, object] = {}  # alive, so that an id is not used again
         self._values = _Table("text", "level")
         self._positions = _Table("name", "kind", "function", "line", "operand")
         self._excerpts = _Table("position", "place", "text")
@@ -187,20 +188,24 @@ class Recording:
         return self._position_numbers[key]
 
     def _value(self, attribute: Attribute[Any, Any], value: Any) -> int:
-        key = (attribute, self._key(value))
+        # By identity: a lattice's values may have a weak hash, and a costly comparison.
+        key = (attribute, id(value))
         if key not in self._value_numbers:
+            self._kept[id(value)] = value
             lattice = attribute.lattice
             level = _BEST if value == lattice.best else _BETWEEN
             level = _WORST if value == lattice.worst else level
-            text = self._string(describe(lattice, value))
-            self._value_numbers[key] = self._values.add(text, level)
+            row = (self._string(describe(lattice, value)), level)
+            if row not in self._value_rows:
+                self._value_rows[row] = self._values.add(*row)
+            self._value_numbers[key] = self._value_rows[row]
         return self._value_numbers[key]
 
     def _key(self, thing: object) -> Hashable:
         try:
             hash(thing)
         except TypeError:
-            self._unhashable[id(thing)] = thing
+            self._kept[id(thing)] = thing
             return _Table, id(thing)
         return thing
 

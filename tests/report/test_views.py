@@ -50,6 +50,14 @@ def test_a_rule_s_words_are_demangled_and_its_place_is_quoted():
     assert text == "quiet does not hold for f: it mentions g().\n    <string>:2: ret void\n"
 
 
+def test_a_slip_in_collecting_facts_is_named():
+    solution = solved("f")
+    with pytest.raises(attributor.AttributorError, match="must be of type Solution"):
+        collect_facts(solution.program.module, [nounwind])
+    with pytest.raises(attributor.AttributorError, match="must be of type Attribute"):
+        collect_facts(solution, ["nounwind"])
+
+
 def test_each_kind_of_edge_looks_different():
     @attribute(FLAG)
     def probe(q, function):
