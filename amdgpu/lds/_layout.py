@@ -17,6 +17,8 @@ from attributor.ir import Function
 
 SIZE_ATTRIBUTE = '"amdgpu-lds-size"'
 _MOST_CANDIDATES = 3
+# Moving one variable repacks its whole frame, so a frame gets this many divided by its variables.
+_EFFORT = 20_000
 
 
 class Need(NamedTuple):
@@ -173,6 +175,7 @@ class _Draft:
         self.fixed: Addresses = {}
         self.addresses = pack(variables, {})
         self.size = end_of(self.addresses)
+        self.moves_left = _EFFORT // max(len(variables), 1)
 
     def with_(self, variable: Variable, address: int) -> Addresses | None:
         """A frame, no larger than this one, that has the variable at the address."""
@@ -190,6 +193,10 @@ def _agree(variable: Variable, drafts: list[_Draft]) -> int | None:
     """Fix a variable at one address in all the drafts, which come smallest first, if possible."""
     candidates = list(dict.fromkeys(draft.addresses[variable] for draft in drafts))
     if len(candidates) > 1:
+        if not all(draft.moves_left for draft in drafts):
+            return None
+        for draft in drafts:
+            draft.moves_left -= 1
         space = FreeSpace(pair for draft in drafts for pair in draft.fixed.items())
         (lowest,), _ = space.fit([variable])
         if lowest + variable.size > drafts[0].size:

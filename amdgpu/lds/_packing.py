@@ -11,6 +11,7 @@ from amdgpu.lds._variables import Variable, widest_access
 Addresses = dict[Variable, int]
 _SIZE, _ALIGN = attrgetter("size"), attrgetter("align")
 _WIDE = 16
+_FEW_GAPS = 8
 
 
 def round_up(address: int, align: int) -> int:
@@ -36,11 +37,14 @@ class FreeSpace:
     def fit(self, variables: Iterable[Variable]) -> tuple[list[int], int]:
         """The lowest address with room for each variable in turn, and where all of them end."""
         gaps, end, addresses = self._gaps.copy(), self._end, []
+        searched: dict[tuple[int, int], int] = {}  # no gap below this address fits such a variable
         for _, size, align, _ in variables:
-            for start, stop in gaps:
+            is_crowded = len(gaps) > _FEW_GAPS
+            first = bisect_left(gaps, (searched.get((size, align), 0),)) if is_crowded else 0
+            for index in range(first, len(gaps)):
+                start, stop = gaps[index]
                 address = start + -start % align
                 if address + size <= stop:
-                    index = bisect_left(gaps, (start, stop))
                     left = (start, address), (address + size, stop)
                     gaps[index : index + 1] = [gap for gap in left if gap[0] < gap[1]]
                     break
@@ -50,6 +54,8 @@ class FreeSpace:
                     gaps.append((end, address))
                 end = address + size
             addresses.append(address)
+            if is_crowded:
+                searched[size, align] = address
         return addresses, end
 
     def has_room(self, address: int, size: int) -> bool:

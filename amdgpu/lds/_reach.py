@@ -17,7 +17,7 @@ from amdgpu.lds._variables import (
     is_used_list,
     summary,
 )
-from attributor.attributes import Program, call_targets, known_edges, stated, use_list
+from attributor.attributes import Program, call_targets, doubt, known_edges, stated, use_list
 from attributor.engine import Input, Query, attribute, solve
 from attributor.ir import (
     BlockAddress,
@@ -128,6 +128,8 @@ def _through_calls(q: Query, function: Function) -> int:
 
 def _through_call(q: Query, call: Call) -> int:
     callee = call.callee
+    if isinstance(callee, Function) and not doubt(q, callee):
+        return _read(q, callee, f"it calls {callee.reference}", call)
     if isinstance(callee, InlineAsm):
         is_leaf = call.has("nocallback") or not callee.text.strip()
         return 0 if is_leaf else _read(q, _UNKNOWN, "its inline assembly may make a call", call)

@@ -1,5 +1,10 @@
+from itertools import pairwise
+from random import Random
+
 import pytest
 
+from amdgpu.lds import Variable, _layout
+from amdgpu.lds._packing import end_of, pack
 from attributor import ir
 from attributor.passes import PipelineError, run_passes
 from tests.amdgpu.lds.modules import (
@@ -257,3 +262,24 @@ def test_a_constructor_that_reaches_lds_needs_its_kernel(kind, runner, listed):
     name = f"amdgcn.device.{runner}"
     module = lowered(*parts, kernel(name, "call void %next()", parameters="ptr %next"))
     assert sizes(module) == {"k": None, name: "4"}
+
+
+def test_large_frames_are_repacked_only_a_few_times(monkeypatch):
+    random = Random(1)
+    variables = [
+        Variable(n, 4 * random.randint(1, 8), random.choice([4, 8, 16]), None) for n in range(400)
+    ]
+    statics = {"k": variables[:350], "other": variables[50:]}
+    sharers = {each: [k for k in statics if each in statics[k]] for each in variables}
+    monkeypatch.setattr(_layout, "_EFFORT", 0)
+    unmoved, _ = _layout.STRATEGIES["hybrid"](statics, sharers)
+    packs = []
+    monkeypatch.setattr(_layout, "_EFFORT", 2000)
+    monkeypatch.setattr(_layout, "pack", lambda *given: packs.append(given) or pack(*given))
+    frames, fixed = _layout.STRATEGIES["hybrid"](statics, sharers)
+    assert len(packs) < 40
+    for name, frame in frames.items():
+        spans = sorted((address, address + each.size) for each, address in frame.items())
+        assert all(end <= start for (_, end), (start, _) in pairwise(spans))
+        assert all(at % each.align == 0 and fixed.get(each, at) == at for each, at in frame.items())
+        assert spans[-1][1] <= end_of(unmoved[name])
