@@ -166,7 +166,8 @@ def code_object_version(module: Module) -> int:
 
 def data_layout(module: Module) -> DataLayout:
     """The module's data layout, or the one that llc assumes if it states none."""
-    return module.data_layout if str(module.data_layout) else DataLayout.for_triple(_TRIPLE)
+    assumed = None if str(module.data_layout) else DataLayout.for_triple(_TRIPLE)
+    return assumed or module.data_layout
 
 
 def is_kernel(function: Function) -> bool:

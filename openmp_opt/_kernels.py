@@ -197,8 +197,8 @@ def _configured(q: Query, kernel: Kernel) -> Kernel:
     problem, uses = None, use_list(q, first)
     if len(uses) > 1 and sum(role_of(use.user) is Role.INIT for use in uses) > 1:
         problem, variable = "it shares its environment with another kernel", None
-    mode, uses_loop, may_nest = fields[_MODE], bool(fields[_USES_LOOP]), bool(fields[_MAY_NEST])
-    return Kernel(kernel.function, kernel.init, mode, uses_loop, may_nest, variable, None, problem)
+    flags = bool(fields[_USES_LOOP]), bool(fields[_MAY_NEST])
+    return Kernel(kernel.function, kernel.init, fields[_MODE], *flags, variable, None, problem)
 
 
 @Input

@@ -171,7 +171,8 @@ def with_inlined_runtime(module: Module) -> frozenset[Value]:
         return [each for each in found if not each.name.startswith(_ENTRY_POINTS)]
 
     state = module.symbol(_TEAM_STATE)
-    return frozenset(closure([state] if state else [], holders))
+    starts: list[Value] = [state] if state else []
+    return frozenset(closure(starts, holders))
 
 
 def calls_of(module: Module, name: str) -> list[Call]:

@@ -133,7 +133,8 @@ class _Plan:
 
     def write(self, function: Function) -> None:
         q = self.q
-        for position in (function, *scanned(q, function).calls):
+        holders: list[Function | Call] = [function, *scanned(q, function).calls]
+        for position in holders:
             if position.attributes:
                 self.withdraw(position)
         if function.is_declaration:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from amdgpu.lds._variables import Inventory, Variable, numbers_in
 from attributor.errors import AttributorError
@@ -18,7 +19,7 @@ class VariableSet:
     def __init__(self, bits: int, inventory: Inventory | None = None) -> None:
         self.bits = bits
         # In a function, since an updatable solve searches each value for the IR that it names.
-        self._inventory = lambda: inventory
+        self._inventory: Callable[[], Inventory | None] = lambda: inventory
 
     @property
     def members(self) -> list[Variable]:

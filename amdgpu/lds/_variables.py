@@ -170,7 +170,7 @@ def inventory(q: Query, module: Module) -> Inventory:
     return Inventory(variables, carried, holders)
 
 
-def _symbols_in(constant: Value) -> list[Value]:
+def _symbols_in(constant: Value) -> list[GlobalValue]:
     pending, seen, symbols = [constant], {constant}, []
     for current in pending:
         if isinstance(current, GlobalValue):
