@@ -6,7 +6,7 @@ taken as one *group*. Each group has a *rank* above those of all that it read.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any
 
 from attributor.engine._follower import Follower
@@ -16,6 +16,7 @@ Item = Node | InputNode
 
 # The first ranks leave room, so that a longer path through edited code seldom moves its readers.
 _RANK_GAP = 1 << 10
+_WORTH_SPLITTING = 32  # nodes
 
 
 class Group:
@@ -52,8 +53,8 @@ class Ledger:
 
     def enter(self, settled: Iterable[Item | list[Node]]) -> None:
         """Take in what was settled outside an update, in the order in which it was."""
-        for items in settled:
-            self.link(items if isinstance(items, list) else [items], _RANK_GAP, 0)
+        for items in groups_in(settled):
+            self.link(items, _RANK_GAP, 0)
 
     def link(self, items: list[Any], gap: int, least_rank: int) -> Group:
         known, follower = self.entries, self.follower
@@ -123,10 +124,50 @@ class Ledger:
         return {entry.item for group in found for entry in group.entries}
 
 
+def groups_in(settled: Iterable[Item | list[Node]]) -> Iterator[list[Any]]:
+    """The groups among what the solver has settled, each after all that it rests on."""
+    for items in settled:
+        if not isinstance(items, list):
+            yield [items]
+        elif len(items) < _WORTH_SPLITTING:
+            yield items
+        else:
+            yield from _true_cycles(items)
+
+
+def _true_cycles(nodes: list[Node]) -> Iterator[list[Node]]:
+    """Nodes that were solved together need not rest on each other, as few reads decide a loss."""
+    import networkx
+
+    number = {node: index for index, node in enumerate(nodes)}
+    graph: networkx.DiGraph[int] = networkx.DiGraph()
+    graph.add_nodes_from(range(len(nodes)))
+    for node, index in number.items():
+        graph.add_edges_from((number[each], index) for each in _grounds(node) if each in number)
+    cycles = networkx.condensation(graph)
+    for cycle in networkx.topological_sort(cycles):
+        yield [nodes[index] for index in sorted(cycles.nodes[cycle]["members"])]
+
+
 def _reads(item: Item) -> Iterable[Item]:
     if isinstance(item, InputNode):
         return item.inputs
-    history = item.history
+    assert item.history
+    return (*item.history.inputs, *_grounds(item))
+
+
+def _grounds(node: Node) -> Iterable[Node]:
+    """The nodes that must keep their values for this one to keep its own."""
+    history = node.history
     assert history
-    # A last run on settled values alone decides the value. On a cycle every run had a part in it.
-    return (*history.inputs, *(history.reads if history.final else history.sources))
+    if history.final:  # its last run, on settled values, decided it
+        return history.reads
+    if node.attribute.inductive or history.cut_off or node.assumed != history.given:
+        return history.sources
+    # It can fall no further, and no read that gave the best value can have made it fall.
+    found = {cause.source: None for fall in history.falls for cause in fall.causes if cause.source}
+    for fall in history.falls:
+        for source, read in fall.reads.items():
+            if read.value != source.attribute._best:
+                found[source] = None
+    return found

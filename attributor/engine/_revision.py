@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from attributor.engine._attribute import Attribute, Input
 from attributor.engine._follower import Change
-from attributor.engine._ledger import Entry, Group, Item, Ledger
+from attributor.engine._ledger import Entry, Group, Item, Ledger, groups_in
 from attributor.engine._node import InputNode, Node
 from attributor.engine._query import GaveUp
 from attributor.engine._solver import Solver
@@ -150,8 +150,7 @@ class Revision:
     def _compare(self) -> None:
         """Enter what was solved, and outdate the readers of what changed or was dropped."""
         ledger, retired, solver = self._ledger, self._retired, self._solver
-        for settled in solver.take_settled():
-            items: list[Any] = settled if isinstance(settled, list) else [settled]
+        for items in groups_in(solver.take_settled()):
             least_rank = 0
             for item in items:
                 if old := retired.pop(_key(item), None):
