@@ -96,6 +96,13 @@ def _claim(node: Node, value: Any) -> str:
     return f"{name} ({text})"
 
 
+def _has(node: Node, part: Any) -> bool:
+    lattice = node.attribute.lattice
+    if part is lattice.best:  # a meet would copy a large value once for each of its readers
+        return bool(node.assumed == part)
+    return at_least(lattice, node.assumed, part)
+
+
 def _is_plain(node: Node) -> bool:
     """Whether it is a set, a number or the like: a value that reads better than a lost claim."""
     lattice = node.attribute.lattice
@@ -156,7 +163,7 @@ def _lost(
     reason, at, sources = cause.reason, cause.at, []
     if source := cause.source:
         lacking = _lacking_part(node, part, source, cause.source_part, time)
-        if not at_least(source.attribute.lattice, source.assumed, lacking):
+        if not _has(source, lacking):
             sources = [(source, lacking)]
         elif _history(node).cut_off:  # before the phase that would have used the source
             reason, at = _BUDGET, None
