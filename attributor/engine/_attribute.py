@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from attributor.engine._lattices import Lattice
+from attributor.engine._lattices import FLAG, Lattice
 from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
@@ -55,6 +55,10 @@ class Attribute(Generic[P, V]):
 
     def __repr__(self) -> str:
         return f"<attribute {self.name}>"
+
+
+# For a node that stands for no fact.
+NOTHING: Attribute[None, bool] = Attribute("question", FLAG, lambda q, _: True)
 
 
 def attribute(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -178,10 +177,10 @@ def _lost(
     return Step(depth, attribute, node.position, claim, False, reason, at, verdict), sources
 
 
-def _cause(node: Node, part: Any) -> tuple[Cause, int]:
+def _cause(node: Node, part: Any) -> tuple[Cause, float]:
     """What first took `part` from a node, and when."""
     history, lattice = _history(node), node.attribute.lattice
-    causes, reads, time = history.causes, history.reads, sys.maxsize
+    causes, reads, time = history.causes, history.reads, float("inf")
     earlier: dict[Node, Read] = {}
     # The falls of a node that was settled early may stem from a phase that was later outdone.
     for fall in () if history.final else history.falls:
@@ -228,7 +227,7 @@ def _likeliest_read(
     return Cause(part, None, reads[source].at, source)
 
 
-def _lacking_part(reader: Node, part: Any, source: Node, blamed: Any, before: int) -> Any:
+def _lacking_part(reader: Node, part: Any, source: Node, blamed: Any, before: float) -> Any:
     """The part of `source` to ask about next: one that it lacked when the reader lost `part`."""
     lattice = source.attribute.lattice
     values = [fall.value for fall in _history(source).falls if fall.time < before]

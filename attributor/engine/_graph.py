@@ -29,8 +29,7 @@ def dependence_graph(solver: Solver) -> networkx.DiGraph[tuple[Any, Any]]:
                 text=describe(attribute.lattice, node.assumed),
             )
             for read, how in node.history.reads.items():
-                if read.position in solver.nodes[read.attribute]:  # or an update has dropped it
-                    graph.add_edge(reader, (read.attribute, read.position), kind=how.kind)
+                graph.add_edge(reader, (read.attribute, read.position), kind=how.kind)
             for view in node.history.inputs:
                 graph.add_edge(reader, (view.input, view.key), kind="input")
     return graph

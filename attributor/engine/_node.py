@@ -37,7 +37,7 @@ class Cause(NamedTuple):
 
 
 class Fall(NamedTuple):
-    time: int
+    time: float
     value: Any
     result: Any  # of the rule; better than the value after widening
     causes: list[Cause]

@@ -182,8 +182,6 @@ class RecordingQuery(Query):
         if earlier is None or kind == "required":
             at = earlier.at if earlier else self.at
             self.reads[node] = Read("virtual" if self._virtual else kind, at, value)
-        elif earlier.value is not value:  # it fell while this run waited for another node
-            self.reads[node] = earlier._replace(value=value)
         return value
 
     def _input(self, source: Input[P, V], key: P) -> V:

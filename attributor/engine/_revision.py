@@ -7,6 +7,8 @@ fact can improve as well as fall. Only a value that came out different outdates 
 New code may read a node of a higher rank than any that has been dealt with. If nothing outdated
 lies below that node it is used as it is; otherwise it is retired too. That is how a cycle that
 the edit has closed comes to be solved as one.
+
+A large cycle is retired as a whole only after a replay (see there) has failed to do with less.
 """
 
 from __future__ import annotations
@@ -18,16 +20,21 @@ from typing import Any, NamedTuple
 
 from attributor.engine._attribute import Attribute, Input
 from attributor.engine._follower import Change
-from attributor.engine._ledger import Entry, Group, Item, Ledger, groups_in
-from attributor.engine._node import InputNode, Node
+from attributor.engine._ledger import Entry, Group, Item, Ledger
+from attributor.engine._node import Fall, InputNode, Node
 from attributor.engine._query import GaveUp
+from attributor.engine._replay import Replay
 from attributor.engine._solver import Solver
+
+# Replays of a cycle are given up when they have taken in this part of it, all attempts together.
+_REPLAY_SHARE = 0.25
 
 
 class _Retired(NamedTuple):
     entry: Entry
     rank: int
     value: Any
+    falls: list[Fall]
     is_altered: bool  # whether readers may see a difference even through an equal value
 
 
@@ -39,36 +46,26 @@ class Revision:
     ) -> None:
         self._solver, self._ledger = solver, ledger
         self._edited, self._removed = edited, removed
+        self._outdated: set[Entry] = set()
         self._queue: list[tuple[int, int, Group]] = []
         self._tickets = count()
         self._frontier = -1  # all that is outdated has at least this rank
-        self._is_sound: dict[Group, bool] = {}
+        self._is_current: dict[Group, bool] = {}
         self._retired: dict[tuple[object, Hashable], _Retired] = {}
         self._waiting: list[_Retired] = []
+        self._replaying: tuple[Group, Replay] | None = None
+        self._relinked: list[Entry] = []
         self._changes: list[Change] = []
 
-    def _outdate(self, group: Group | None) -> None:
-        if group and not group.is_outdated:
-            group.is_outdated = True
-            heappush(self._queue, (group.rank, next(self._tickets), group))
-
-    def run(self, outdated: Iterable[Group | None]) -> list[Change]:
-        for each in outdated:
-            self._outdate(each)
+    def run(self, outdated: Iterable[Entry]) -> list[Change]:
+        self._outdate(outdated)
         self._solver.revision = self
         try:
             while self._queue:
-                rank, _, group = heappop(self._queue)
-                if group.entries[0].group is not group:
-                    continue
-                if rank < group.rank:
-                    heappush(self._queue, (group.rank, next(self._tickets), group))
-                    continue
-                self._frontier = rank
-                self._retire(group)
-                while self._waiting:
-                    self._solve_if_wanted(self._waiting.pop())
-                self._compare()
+                self._frontier, _, group = heappop(self._queue)
+                if group.outdated:
+                    self._revise(group)
+            self._ledger.restore_ranks(self._relinked)
         except BaseException as interruption:
             self._solver.failure = interruption  # half an update answers nothing rightly
             raise
@@ -77,11 +74,15 @@ class Revision:
         return self._changes
 
     def admits(self, item: Item) -> bool:
-        """Whether a node or an input is up to date. If not, it is taken out of the solver."""
+        """Whether a node or an input may be read. If not, it is taken out of the solver."""
         entry = self._ledger.entries.get(item)
-        if entry is None or entry.group is None or self._rests_on_nothing_outdated(entry.group):
+        group = entry and entry.group
+        if group is None or self._rests_on_nothing_outdated(group):
             return True
-        self._retire(entry.group)
+        if self._replaying and group is self._replaying[0] and isinstance(item, Node):
+            self._replaying[1].cast(item)
+            return True
+        self._retire_all(group)
         return False
 
     def former(self, kind: Attribute[Any, Any] | Input[Any, Any], position: Hashable) -> Any:
@@ -89,95 +90,166 @@ class Revision:
         retired = self._retired.get((kind, position))
         return retired and retired.entry.item
 
+    def _outdate(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if (group := entry.group) and entry not in self._outdated:
+                self._outdated.add(entry)
+                if group.outdated is None:
+                    group.outdated = []
+                    heappush(self._queue, (group.rank, next(self._tickets), group))
+                group.outdated.append(entry)
+
+    def _revise(self, group: Group) -> None:
+        joined = self._replay(group) if group.only_falls else None
+        if joined is None:
+            self._retire_all(group)
+        group.outdated, self._is_current[group] = None, True
+        while self._waiting:
+            old = self._waiting.pop()
+            if self._is_wanted(old):
+                self._solve(old.entry.item)
+        self._enter_settled(group, set(joined or ()))
+
+    def _replay(self, cycle: Group) -> list[Node] | None:
+        """The nodes that take the place of a cycle's outdated ones, if the rest can stay."""
+        allowance = _REPLAY_SHARE * len(cycle.entries)
+        region: list[_Retired] = []
+        more = list(cycle.outdated or ())
+        for hops in count(1):
+            for entry in more:
+                if entry.group is cycle:
+                    region.append(old := self._retire(entry, rank=0))
+                    if old.is_altered or self._is_gone(entry.item):
+                        more += entry.readers
+            if (allowance := allowance - len(region)) < 0:
+                break
+            replay = Replay(self._solver)
+            self._replaying = cycle, replay
+            # What no one in the cycle reads is solved afterwards, on final values.
+            differing = replay.run(
+                (old.entry.item, old.falls, old.value)
+                for old in region
+                if isinstance(old.entry.item, Node)
+                and any(reader.group is cycle for reader in old.entry.readers)
+            )
+            self._replaying = None
+            if differing == []:
+                return replay.finish()
+            replay.abandon()
+            if differing is None:
+                break
+            more = self._readers_within(cycle, differing, hops)
+        return None
+
+    def _readers_within(self, cycle: Group, nodes: list[Node], hops: int) -> list[Entry]:
+        found: dict[Entry, None] = {}
+        last = [self._ledger.entries[node] for node in nodes]
+        for _ in range(hops):
+            last = [r for each in last for r in each.readers if r.group is cycle and r not in found]
+            last = list(dict.fromkeys(last))
+            found.update(dict.fromkeys(last))
+        return list(found)
+
     def _rests_on_nothing_outdated(self, first: Group) -> bool:
-        verdicts = self._is_sound
-        if first.is_outdated or first.rank <= self._frontier:
-            return not first.is_outdated
+        verdicts = self._is_current
+        if first.outdated or first.rank <= self._frontier:
+            return not first.outdated
         if first in verdicts:
             return verdicts[first]
-        path = [(first, iter(first.sources))]
+        path = [(first, first.sources())]
         while path:
-            source = next(path[-1][1], None)
-            if source is None:
+            group = next(path[-1][1], path[-1][0])
+            if group is path[-1][0]:
                 verdicts[path.pop()[0]] = True
                 continue
-            group = source.group
-            if group and not group.is_outdated:
+            if group and not group.outdated:
                 if group.rank <= self._frontier or verdicts.get(group):
                     continue
                 if group not in verdicts:
-                    path.append((group, iter(group.sources)))
+                    path.append((group, group.sources()))
                     continue
             verdicts.update((reader, False) for reader, _ in path)
             return False
         return True
 
-    def _retire(self, group: Group) -> None:
-        solver, edited = self._solver, self._edited
-        self._ledger.unlink(group)
-        for entry in group.entries:
-            item = entry.item
-            is_altered = not edited.isdisjoint(entry.mentions)
-            key: tuple[object, Hashable]
-            if isinstance(item, Node):
-                key, value = (item.attribute, item.position), item.assumed
-                del solver.nodes[item.attribute][item.position]
-            else:
-                key, value = (item.input, item.key), item.value
-                # An input may hand out the very object that was edited.
-                is_altered |= item.failure is not None or not edited.isdisjoint(entry.places)
-                del solver.inputs[item.input][item.key]
-            self._retired[key] = _Retired(entry, group.rank, value, is_altered)
-            self._waiting.append(self._retired[key])
+    def _retire_all(self, group: Group) -> None:
+        for entry in list(group.entries):
+            self._retire(entry, group.rank)
+        group.outdated = None
 
-    def _solve_if_wanted(self, old: _Retired) -> None:
-        solver, item = self._solver, old.entry.item
-        if item not in solver.asked:
-            if old.is_altered or all(reader.is_outdated for reader in old.entry.readers):
-                return  # no reader would be spared by an equal value
-        position = item.position if isinstance(item, Node) else item.key
-        if position in self._removed or self._ledger.follower.is_gone(position):
-            return
+    def _retire(self, entry: Entry, rank: int) -> _Retired:
+        solver, edited, item = self._solver, self._edited, entry.item
+        self._ledger.unlink(entry)
+        self._outdated.discard(entry)
+        is_altered = not edited.isdisjoint(entry.mentions)
+        if isinstance(item, Node):
+            assert item.history
+            old = _Retired(entry, rank, item.assumed, item.history.falls, is_altered)
+            del solver.nodes[item.attribute][item.position]
+        else:
+            # An input may hand out the very object that was edited.
+            is_altered |= item.failure is not None or not edited.isdisjoint(entry.places)
+            old = _Retired(entry, rank, item.value, [], is_altered)
+            del solver.inputs[item.input][item.key]
+        self._retired[_key(item)] = old
+        self._waiting.append(old)
+        return old
+
+    def _is_gone(self, item: Item) -> bool:
+        position = _key(item)[1]
+        return position in self._removed or self._ledger.follower.is_gone(position)
+
+    def _is_wanted(self, old: _Retired) -> bool:
+        """Whether it was asked for, or an equal value would spare a reader."""
+        item = old.entry.item
+        spares = not old.is_altered and not self._outdated.issuperset(old.entry.readers)
+        return (spares or item in self._solver.asked) and not self._is_gone(item)
+
+    def _solve(self, item: Item) -> None:
+        solver = self._solver
         try:
             if isinstance(item, Node):
-                solver.solve(item.attribute, position)
+                solver.solve(item.attribute, item.position)
             else:
-                item.input(solver.query(None), position)
+                item.input(solver.query(None), item.key)
         except (GaveUp, Exception):
             # The position may have lost its meaning. If it is read again, so is the error raised.
             solver.start_afresh()
 
-    def _compare(self) -> None:
-        """Enter what was solved, and outdate the readers of what changed or was dropped."""
-        ledger, retired, solver = self._ledger, self._retired, self._solver
-        for items in groups_in(solver.take_settled()):
-            least_rank = 0
+    def _enter_settled(self, cycle: Group, joined: set[Node]) -> None:
+        """Link what was solved, and outdate the readers of what changed or was dropped."""
+        ledger, retired = self._ledger, self._retired
+        for settled in self._solver.take_settled():
+            items: list[Any] = settled if isinstance(settled, list) else [settled]
+            group = cycle if items[0] in joined else Group()
+            rank = group.rank
             for item in items:
                 if old := retired.pop(_key(item), None):
-                    least_rank = max(least_rank, old.rank)
-                    self._compare_one(old)
-            group = ledger.link(items, 1, least_rank)
-            ledger.keep_below_readers(group)
-            self._is_sound[group] = True
+                    rank = max(rank, old.rank)
+                    self._relinked.append(old.entry)
+                    if self._differs(old) or old.is_altered:
+                        self._outdate(old.entry.readers)
+            before = group.rank
+            group.rank = before if group is cycle else rank
+            ledger.link(items, group, 1)
+            if group is cycle and group.rank != before:
+                self._relinked += group.entries
+            self._is_current[group] = True
         for old in retired.values():
-            self._outdate_readers(old.entry)
+            self._outdate(old.entry.readers)
             del ledger.entries[old.entry.item]
-            solver.asked.discard(old.entry.item)
+            self._solver.asked.discard(old.entry.item)
         retired.clear()
 
-    def _compare_one(self, old: _Retired) -> None:
+    def _differs(self, old: _Retired) -> bool:
         item = old.entry.item
         if isinstance(item, InputNode):
-            differs = old.is_altered or item.failure is not None or item.value != old.value
-        elif differs := item.assumed != old.value:
-            if item in self._solver.asked:
-                self._changes.append(Change(item.attribute, item.position, old.value, item.assumed))
-        if differs or old.is_altered:
-            self._outdate_readers(old.entry)
-
-    def _outdate_readers(self, entry: Entry) -> None:
-        for reader in entry.readers:
-            self._outdate(reader)
+            return old.is_altered or item.failure is not None or item.value != old.value
+        if item.assumed == old.value:
+            return False
+        if item in self._solver.asked:
+            self._changes.append(Change(item.attribute, item.position, old.value, item.assumed))
+        return True
 
 
 def _key(item: Item) -> tuple[object, Hashable]:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from attributor.engine._attribute import Attribute, Input, VirtualUse
+from attributor.engine._attribute import NOTHING, Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, default_part, explain
 from attributor.engine._follower import Change, Follower
-from attributor.engine._lattices import FLAG, describe, resolve_part
+from attributor.engine._lattices import describe, resolve_part
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Event, Node
 from attributor.engine._profile import ProfilingSolver
@@ -21,7 +21,7 @@ from attributor.errors import AttributorError
 if TYPE_CHECKING:
     import networkx
 
-    from attributor.engine._ledger import Ledger
+    from attributor.engine._ledger import Entry, Ledger
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -84,7 +84,7 @@ class Solution:
 
     def ask(self, question: Callable[[Query], V]) -> V:
         """Run code that is written for a query, such as a helper of rules, on the final values."""
-        asker = Node(Attribute("question", FLAG, lambda q, _: True), None)
+        asker = Node(NOTHING, None)
         asker.settled = True
         try:
             return question(self._current().query(asker))
@@ -152,12 +152,12 @@ class Solution:
                 altered.update(follower.places(position))
             ledger = self._accounts("update")
             places = ledger.by_place if suspect is None else (*altered, *suspect)
-            groups = [each.group for place in places for each in ledger.by_place.get(place, ())]
+            entries = [each for place in places for each in ledger.by_place.get(place, ())]
             if suspect is None:
                 altered.update(ledger.by_place)
-                groups += [each.group for each in ledger.entries.values()]
+                entries += ledger.entries.values()
             ledger.all_is_provisional = self._is_seeded = False
-            return self._revise([*groups, *ledger.provisional], altered, gone)
+            return self._revise([*entries, *ledger.provisional], altered, gone)
 
     @contextmanager
     def assuming(
@@ -173,7 +173,7 @@ class Solution:
         def revised(assumptions: dict[Any, Any]) -> list[Change]:
             entry = self._accounts("assuming").entries.get(node)
             solver.assumptions = assumptions
-            return self._revise([entry and entry.group], set(), ())
+            return self._revise([entry] if entry else [], set(), ())
 
         given = lattice.join(solver.given(node), lattice.meet(lattice.best, wanted))
         changes = revised(before | {fact: given})
@@ -231,7 +231,7 @@ class Solution:
         self._ledger.enter(self._solver.take_settled())
         return self._ledger
 
-    def _revise(self, groups: list[Any], edited: set[Hashable], gone: Any) -> list[Change]:
+    def _revise(self, outdated: list[Entry], edited: set[Hashable], gone: Any) -> list[Change]:
         from attributor.engine._revision import Revision
 
         solver = self._solver
@@ -239,7 +239,7 @@ class Solution:
         if self._budget is not None:
             solver.budget = solver.runs + self._budget
         solver.exhausted, solver.pause = False, 0
-        changes = Revision(solver, self._ledger, edited, gone).run(groups)
+        changes = Revision(solver, self._ledger, edited, gone).run(outdated)
         solver.exhausted |= self._ledger.has_cut_off()
         solver.report()
         return changes

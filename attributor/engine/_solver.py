@@ -19,10 +19,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Any, cast
 
-from attributor.engine._attribute import Attribute, Input, VirtualUse
+from attributor.engine._attribute import NOTHING, Attribute, Input, VirtualUse
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Cause, Event, EventKind, Fall, History, InputNode, Node
 from attributor.engine._query import GaveUp, Query, RecordingQuery
@@ -102,6 +103,7 @@ class Solver:
         self._components: list[int] = []  # where each starts on the stack
         self._watched: list[int] = []  # heap of nodes that the other kind may have seen outdated
         self._depth = 0
+        self._is_held = False  # whether the lowest component is a replay's
         self.failure: BaseException | None = None
 
     def take_settled(self) -> list[Node | InputNode | list[Node]]:
@@ -139,6 +141,45 @@ class Solver:
         if self.monitor:
             runs, self._reported = self.runs - self._reported, self.runs
             self.monitor._report(runs)
+
+    def hold(self) -> None:
+        """Open a component that stays open until `release`. Replaying nodes share its place."""
+        stand_in = Node(NOTHING, None)
+        stand_in.settled = True
+        self._stack, self._components, self._is_held = [stand_in], [0], True
+
+    def run_held(
+        self, fact: tuple[Attribute[Any, Any], Hashable] | None = None
+    ) -> list[Node] | None:
+        """Iterate until nothing changes, with one more node if given, and give the open nodes.
+
+        None if that failed, or needs more than falls. `start_afresh` must then follow.
+        """
+        try:
+            if fact and fact[1] not in self.nodes[fact[0]]:
+                node = self._create(*fact)
+                if not node.settled:
+                    self._components.append(node.index)
+                    self._enqueue(node)
+            while True:
+                with suppress(_TooDeep):
+                    self._drain(0)
+                    break
+        except (_OutOfBudget, _RuleFailed, Exception):
+            return None
+        nodes = [node for node in self._stack if not node.settled]
+        return None if any(n.attribute.inductive or n.attribute.widen for n in nodes) else nodes
+
+    def announce(self, node: Node, value: Any) -> None:
+        """Lower a replaying node."""
+        node.assumed = value
+        self._tell_readers(node)
+
+    def release(self) -> list[Node]:
+        nodes = [node for node in self._stack if not node.settled]
+        self._settle_from(0)
+        self.start_afresh()
+        return nodes
 
     def demand(self, attribute: Attribute[Any, Any], position: Hashable, reader: Node) -> Node:
         """Make a node for a running rule, and solve it as far as is possible now."""
@@ -303,6 +344,8 @@ class Solver:
                 node.queued = False
                 if not node.settled and (node.attribute.inductive or node.assumed != node.known):
                     self._run(node)
+            elif self._is_held and not start:
+                return
             elif not (self._watched and self._next_phase(start)):
                 components.pop()
                 self._settle_from(start)
@@ -394,6 +437,9 @@ class Solver:
 
     def _fall(self, first: Node, value: Any, result: Any) -> None:
         self._lower(first, value, result, None)
+        self._tell_readers(first)
+
+    def _tell_readers(self, first: Node) -> None:
         fallen = [first]
         for node in fallen:
             if not node.readers:

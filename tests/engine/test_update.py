@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attributor import AttributorError
-from attributor.engine import FLAG, Change, Input, Monitor, _ledger, _solver, attribute, solve
+from attributor.engine import FLAG, Change, Input, Monitor, _revision, _solver, attribute, solve
 from attributor.testing import strategies
 from attributor.testing.strategies._systems import System, _expression
 
@@ -20,8 +20,8 @@ systems = strategies.systems(max_nodes=10 + 2 * SCALE)
 
 
 @pytest.fixture(autouse=True, scope="module")
-def _split_small_cycles_too():
-    with mock.patch.object(_ledger, "_WORTH_SPLITTING", 3):
+def _replay_small_cycles_too():
+    with mock.patch.object(_revision, "_REPLAY_SHARE", 3):
         yield
 
 

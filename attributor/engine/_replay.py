@@ -1,0 +1,105 @@
+"""Solving a few nodes of a large cycle again, without the rest.
+
+Holding the rest at its final values would not do: a loss that the edit has taken away could come
+back round the cycle and keep itself alive. So the rest *replays* its falls in their first order,
+and the few are solved against that. If each of them has lost, by the time at which it once did,
+all that it lost then, every loss in the cycle still has a cause that came before it. If they also
+end at their old values, the cycle is at the same fixpoint as before, and that is the best one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from itertools import count
+from typing import Any
+
+from attributor.engine._lattices import at_least
+from attributor.engine._node import Fall, Node
+from attributor.engine._solver import Solver
+
+_CHECK, _FALL = 0, 1  # at one time, in this order, so that a loss cannot rest on its own effect
+_TICK = 1e-6  # between the falls that are fitted into the first order
+
+
+class Replay:
+    """One attempt. It takes the solver's stack, and `finish` or `abandon` gives that back."""
+
+    def __init__(self, solver: Solver) -> None:
+        self._solver = solver
+        self._final: dict[Node, Any] = {}  # the nodes that replay, with their values
+        self._events: list[tuple[float, int, int, Node, Any]] = []
+        self._tickets = count()
+        self._now = 0.0
+        self._timed: dict[Node, int] = {}  # how many of a node's new falls have their time
+        solver.hold()
+
+    def cast(self, node: Node) -> None:
+        """Have a settled node replay its falls."""
+        if node in self._final:
+            return
+        assert node.history
+        self._final[node] = node.assumed
+        node.assumed, node.settled, node.index = node.attribute._best, False, 0
+        for fall in node.history.falls:
+            if fall.time <= self._now:
+                node.assumed = fall.value
+            else:
+                self._schedule(fall, _FALL, node)
+
+    def run(self, watched: Iterable[tuple[Node, list[Fall], Any]]) -> list[Node] | None:
+        """Solve nodes that were retired, each given with the falls and the value that others saw.
+
+        Gives those that do not bear their old story out, or None if there is no telling.
+        """
+        solver, events = self._solver, self._events
+        old = {}
+        for node, falls, value in watched:
+            if solver.run_held((node.attribute, node.position)) is None:
+                return None
+            old[node] = value
+            for fall in falls:
+                self._schedule(fall, _CHECK, node)
+        differing: dict[Node, None] = {}
+        while True:
+            if (unsettled := solver.run_held()) is None:
+                return None
+            self._fit_in_new_falls(unsettled)
+            if not events:
+                break
+            self._now = events[0][0]
+            while events and events[0][0] == self._now:
+                _, kind, _, node, value = heappop(events)
+                if kind == _FALL:
+                    solver.announce(node, value)
+                elif not at_least(node.attribute.lattice, value, node.assumed):
+                    differing[node] = None
+        return [*differing, *(node for node, value in old.items() if node.assumed != value)]
+
+    def finish(self) -> list[Node]:
+        """Settle the nodes that have joined the cycle, and give them."""
+        self._restore()
+        return self._solver.release()
+
+    def abandon(self) -> None:
+        self._restore()
+        self._solver.start_afresh()
+
+    def _schedule(self, fall: Fall, kind: int, node: Node) -> None:
+        heappush(self._events, (fall.time, kind, next(self._tickets), node, fall.value))
+
+    def _fit_in_new_falls(self, nodes: list[Node]) -> None:
+        """Time them after what has been replayed, and no later than what is yet to be."""
+        new = []
+        for node in nodes:
+            assert node.history
+            falls = node.history.falls
+            new += [(falls[n].time, n, falls) for n in range(self._timed.get(node, 0), len(falls))]
+            self._timed[node] = len(falls)
+        limit = self._events[0][0] if self._events else self._now + 1
+        for tick, (_, n, falls) in enumerate(sorted(new, key=lambda each: each[0]), 1):
+            falls[n] = falls[n]._replace(time=min(self._now + tick * _TICK, limit))
+
+    def _restore(self) -> None:
+        for node, value in self._final.items():
+            node.assumed, node.settled, node.readers, node.onlookers = value, True, None, None
