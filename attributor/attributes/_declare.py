@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from attributor._arguments import expect
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result, written
 from attributor.attributes._program import Program, intrinsic, is_copied, stated, stated_of_value
@@ -95,6 +96,7 @@ def flag_attribute(
     `at_call` gives another rule, every callee has it. An attribute that LLVM does not know is
     named with its quotes, as in `'"pure"'`.
     """
+    expect(name, str, "the name", ', as in @flag_attribute("nounwind")')
 
     def declare(rule: Callable[[Query, Function], bool]) -> FunctionFlag:
         def anywhere(q: Query, position: Function | Call) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from attributor.attributes._positions import CallArgument, Position, Result, written
 from attributor.attributes._withdraw import withdraw
+from attributor.errors import AttributorError
 from attributor.ir import (
     WRITE,
     Argument,
@@ -144,4 +145,4 @@ def _write(position: Position, result: bool, new: AttributeSet) -> None:
     elif isinstance(position, Function | Argument | Call):
         position.attributes = new
     else:
-        raise TypeError(f"{position!r} cannot have attributes")
+        raise AttributorError(f"{position!r} cannot have attributes")

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from attributor import engine
+from attributor._arguments import each_of, expect
 from attributor.attributes._edits import Edits
 from attributor.attributes._flags import noreturn
 from attributor.attributes._liveness import unused
@@ -45,12 +46,13 @@ def solve(
     The solution describes the module as it is now. An `updatable` one hears of later edits, and
     its `update` follows them.
     """
-    virtual_uses = list(virtual_uses)
+    expect(module, Module, "the module", "; parse_module and read_module make one")
+    virtual_uses = each_of(virtual_uses, VirtualUse, "virtual_uses")
     look = partial(
         Program,
         module,
         closed_world=closed_world,
-        call_models=list(call_models),
+        call_models=each_of(call_models, CallModel, "call_models"),
         respect_optnone=respect_optnone,
         virtual_uses=virtual_uses,
     )
@@ -81,7 +83,8 @@ def manifest(
 
     An updatable solution remembers what it wrote, and each update keeps that true.
     """
-    chosen = list(attributes)
+    expect(solution, Solution, "the solution")
+    chosen = list(each_of(attributes, Attribute, "the attributes"))
     queue = edits or Edits(solution.program.module)
     follower = cast("ModuleFollower | None", solution._follower)
     if follower is None:

@@ -40,6 +40,7 @@ class Attribute(Generic[P, V]):
         positions: Callable[[Any], Iterable[P]] | None = None,
         manifest: Callable[[Any, P, V], None] | None = None,
     ) -> None:
+        _check_lattice(lattice)
         if inductive and widen:
             raise AttributorError(f"'{name}' is inductive: widening it would claim too much")
         self.name = name
@@ -57,6 +58,13 @@ class Attribute(Generic[P, V]):
         return f"<attribute {self.name}>"
 
 
+def _check_lattice(lattice: object) -> None:
+    if not all(hasattr(lattice, name) for name in ("best", "worst", "meet")):
+        raise AttributorError(
+            f"an attribute needs a lattice, as in @attribute(FLAG), not {lattice!r}"
+        )
+
+
 # For a node that stands for no fact.
 NOTHING: Attribute[None, bool] = Attribute("question", FLAG, lambda q, _: True)
 
@@ -72,6 +80,7 @@ def attribute(
     manifest: Callable[[Any, Any, V], None] | None = None,
 ) -> Callable[[Callable[[Query, P], V]], Attribute[P, V]]:
     """Turn a rule into an `Attribute`, by default of the same name."""
+    _check_lattice(lattice)
 
     def declare(rule: Callable[[Query, P], V]) -> Attribute[P, V]:
         return Attribute(

@@ -32,8 +32,10 @@ class Monitor:
         profile: bool = False,
         on_progress: Callable[[Monitor], object] | None = None,
     ) -> None:
-        if timeout is not None and not timeout >= 0:
-            raise AttributorError(f"the timeout must not be negative, but is {timeout}")
+        if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
+            raise AttributorError(
+                f"the timeout must be a number and not be negative, but is {timeout!r}"
+            )
         self._deadline = None if timeout is None else monotonic() + timeout
         self._cancelled = False
         self._profile = profile

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from attributor._arguments import each_of, expect
 from attributor.engine._attribute import NOTHING, Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, default_part, explain
@@ -100,6 +101,7 @@ class Solution:
 
     def values(self, attribute: Attribute[P, V]) -> dict[P, V]:
         """The value at each position that has been solved."""
+        expect(attribute, Attribute, "the attribute")
         nodes = self._seeded().nodes.get(attribute, {})
         return {node.position: node.assumed for node in nodes.values() if node.settled}
 
@@ -191,7 +193,11 @@ class Solution:
 
     def _node(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
         solver = self._solver if self._follower is None else self._current()
-        node = solver.solve(attribute, position)
+        try:
+            node = solver.solve(attribute, position)
+        except (AttributeError, TypeError):
+            _check_question(solver.program, attribute, position)
+            raise
         if solver.explain:
             solver.asked.add(node)
         return node
@@ -280,11 +286,15 @@ def solve(
     on_event  is called with each `Event`.
     describe  names a position or a place in messages.
     """
+    expect(seeds, Iterable, "the seeds", "; put a single one in a list")
+    expect(0 if budget is None else budget, int, "the budget")
+    if monitor is not None:
+        expect(monitor, Monitor, "the monitor")
     if budget is not None and budget < 0:
         raise AttributorError(f"the budget must not be negative, but is {budget}")
     solver = (ProfilingSolver if monitor and monitor._profile else Solver)(
         program,
-        virtual_uses=virtual_uses,
+        virtual_uses=each_of(virtual_uses, VirtualUse, "virtual_uses"),
         budget=budget,
         monitor=monitor,
         shuffle=shuffle,
@@ -301,8 +311,19 @@ def solve(
     return solution
 
 
+def _check_question(program: object, attribute: Attribute[Any, Any], position: object) -> None:
+    """After a failure, so that it costs a good question nothing: was the fault the asker's?"""
+    expect(attribute, Attribute, "the attribute", "; it comes before the position")
+    expect(position, Hashable, "a position")
+    if isinstance(position, str | None) and attribute.positions:
+        kinds = {type(each).__name__ for each in attribute.positions(program)}
+        if kinds and type(position).__name__ not in kinds:
+            wanted = " or ".join(sorted(kinds))
+            raise AttributorError(f"'{attribute.name}' is about a {wanted}, not {position!r}")
+
+
 def _pairs(program: object, seed: Seed) -> list[tuple[Attribute[Any, Any], Hashable]]:
-    if isinstance(seed, tuple):
+    if isinstance(seed, tuple) and len(seed) == 2:
         return [seed]
     if not isinstance(seed, Attribute):
         raise AttributorError(f"a seed is an attribute or (attribute, position), not {seed!r}")

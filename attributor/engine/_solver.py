@@ -51,6 +51,15 @@ class _RuleFailed(BaseException):
     def __init__(self, error: Exception) -> None:
         self.error = error
 
+    def unwrapped(self) -> Exception:
+        """The exception, with the frames of the rules that waited for it in its traceback."""
+        last = self.__traceback__
+        while last and last.tb_next:
+            last = last.tb_next
+        if last:
+            last.tb_next = self.error.__traceback__
+        return self.error.with_traceback(self.__traceback__)
+
 
 class Solver:
     def __init__(
@@ -129,7 +138,7 @@ class Solver:
         except _OutOfBudget:
             self._cut_off()
         except _RuleFailed as failed:
-            self.failure = failed.error
+            self.failure = failed.unwrapped()
         except BaseException as interruption:
             self.failure = interruption
         if self.failure:

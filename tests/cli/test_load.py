@@ -133,6 +133,11 @@ def test_a_rule_that_raises_is_located(cli, command):
     assert note.endswith("in the rule of 'short' at @main")
 
 
+def test_a_rule_that_makes_a_built_in_one_raise_is_located(cli):
+    Path("mine.py").write_text(MINE.replace("len(function.blocks) == 1", "q.get(nounwind, 'f')"))
+    assert cli("analyze - -a short --load mine.py", MODULE, status=1).err.startswith("mine.py:9: ")
+
+
 def test_a_rule_whose_result_is_no_value_is_located(cli):
     wrong = MINE.replace("FLAG, attribute", "BitSet, attribute").replace("FLAG", "BitSet('a')")
     Path("mine.py").write_text(wrong.replace("len(function.blocks) == 1", "'many'"))
