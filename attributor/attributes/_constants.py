@@ -157,6 +157,21 @@ def _counts(q: Query, phi: Phi) -> bool:
     return False
 
 
+def accumulates(operation: BinaryOp) -> bool:
+    """Whether it folds a term into a phi that starts at a number, so that any term gives any sum.
+
+    Seeing that from the term alone keeps the solver from going round the loop.
+    """
+    phi = operation.left
+    return (
+        isinstance(phi, Phi)
+        and operation.opcode in ("add", "sub", "xor")
+        and len(phi.operands) == 2
+        and operation in phi.operands
+        and any(isinstance(each, ConstantInt) for each in phi.operands)
+    )
+
+
 def is_step_of(value: Value, phi: Phi) -> bool:
     """Whether a value is the phi, moved by a constant other than 0."""
     if not isinstance(value, BinaryOp) or value.opcode not in ("add", "sub"):
@@ -168,7 +183,11 @@ def _binary(q: Query, operation: BinaryOp) -> Constants:
     type, opcode = operation.type, operation.opcode
     if not isinstance(type, IntType) or type.bits > _folding.MAX_BITS:
         q.give_up("only integer arithmetic is folded", at=operation)
-    left, right = _integers(q, operation.left), _integers(q, operation.right)
+    right = _integers(q, operation.right)
+    if right is None and accumulates(operation):
+        because = (potential_constants, operation.right)
+        q.give_up("an operand is not known", at=operation, because=because)
+    left = _integers(q, operation.left)
     if left == [] or right == []:
         return EMPTY
     if left is not None and right is not None:

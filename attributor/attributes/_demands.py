@@ -7,13 +7,11 @@ that the pointer is a multiple of, and one for each byte that is dereferenceable
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from heapq import heappop, heappush
 from operator import attrgetter
 from typing import NamedTuple
 
-from attributor.attributes import _flags, _termination
+from attributor.attributes import _demand_paths, _flags
 from attributor.attributes._addresses import accessed_type, arithmetic_of
 from attributor.attributes._positions import CallArgument, Result
 from attributor.attributes._program import (
@@ -23,7 +21,7 @@ from attributor.attributes._program import (
     is_copied,
     null_is_valid,
 )
-from attributor.attributes._shape import block_order, dominators, index_in_block, precedes
+from attributor.attributes._shape import index_in_block, precedes
 from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     Alloca,
@@ -40,29 +38,25 @@ from attributor.ir import (
     ICmp,
     Instruction,
     MemoryAccess,
-    Phi,
     PointerType,
     Return,
     Store,
     Switch,
-    Unreachable,
     Value,
 )
 
 DEFINED, NONNULL = 1, 2
 _ALIGN_SHIFT, _BYTES_SHIFT = 2, 34
-_ALIGN_BITS = (1 << _BYTES_SHIFT) - (1 << _ALIGN_SHIFT)
+ALIGNED = (1 << _BYTES_SHIFT) - (1 << _ALIGN_SHIFT)
 _MAX_BYTES = 4096
-_EVERYTHING = (1 << _BYTES_SHIFT + _MAX_BYTES) - 1
-ALIGNED, BYTES = _ALIGN_BITS, _EVERYTHING >> _BYTES_SHIFT << _BYTES_SHIFT
+EVERYTHING = (1 << _BYTES_SHIFT + _MAX_BYTES) - 1
+BYTES = EVERYTHING >> _BYTES_SHIFT << _BYTES_SHIFT
 _MAX_USES = 128
 _MAX_DEPTH = 8
-_MAX_BLOCKS = 48
-_MAX_CALLS = 64
 
 
 def alignment(demand: int) -> int:
-    return 1 << (demand & _ALIGN_BITS).bit_count()
+    return 1 << (demand & ALIGNED).bit_count()
 
 
 def byte_count(demand: int) -> int:
@@ -72,7 +66,7 @@ def byte_count(demand: int) -> int:
 
 
 def _aligned(align: int) -> int:
-    return ((align & -align) - 1) << _ALIGN_SHIFT & _ALIGN_BITS
+    return ((align & -align) - 1) << _ALIGN_SHIFT & ALIGNED
 
 
 def _bytes(count: int) -> int:
@@ -80,7 +74,7 @@ def _bytes(count: int) -> int:
 
 
 class _Demands:
-    best = _EVERYTHING
+    best = EVERYTHING
     worst = 0
 
     def meet(self, a: int, b: int) -> int:
@@ -99,7 +93,7 @@ class _Demands:
 class _DemandPairs:
     """What was demanded before a place, and what will be from there on."""
 
-    best = (_EVERYTHING, _EVERYTHING)
+    best = (EVERYTHING, EVERYTHING)
     worst = (0, 0)
 
     def meet(self, a: _Pair, b: _Pair) -> _Pair:
@@ -138,7 +132,7 @@ class _Demanders(NamedTuple):
     by_block: Mapping[Block, Sequence[_Demander]]  # each in order
     most: int  # all that they can demand, but for what callees do
     formals: Sequence[Argument]
-    only_user: Instruction | None
+    only_user: Instruction | None  # if there is just one use
 
 
 _NO_DEMANDERS = _Demanders({}, 0, (), None)
@@ -146,12 +140,12 @@ _PLACE = attrgetter("place")
 
 
 @Input
-def _demanders(q: Query, value: Argument | Instruction) -> _Demanders:
+def demanders_of(q: Query, value: Argument | Instruction) -> _Demanders:
     """The uses that may demand something."""
     by_block: dict[Block, list[_Demander]] = {}
     formals: dict[Argument, None] = {}
     most = 0
-    users = set()
+    users = []
     for use in _uses(q, value):
         user, formal = use.user, _formal(q, use)
         demand = _demand_of(q, value, use, 0)
@@ -162,15 +156,15 @@ def _demanders(q: Query, value: Argument | Instruction) -> _Demanders:
         elif not demand:
             continue
         most |= demand
-        users.add(user)
+        users.append(user)
         made = _Demander(index_in_block(q, user.block)[user], use, demand, formal)
         by_block.setdefault(user.block, []).append(made)
     if not users:
         return _NO_DEMANDERS
     for listed in by_block.values():
         listed.sort(key=_PLACE)
-    only = users.pop()
-    return _Demanders(by_block, most, list(formals), None if users or only.is_terminator else only)
+    only = users[0] if len(users) == 1 and not users[0].is_terminator else None
+    return _Demanders(by_block, most, list(formals), only)
 
 
 def _uses(q: Query, value: Value) -> list[_Use]:
@@ -196,7 +190,7 @@ def _uses(q: Query, value: Value) -> list[_Use]:
                 by = moved.constant
                 total = None if offset is None or by is None else offset + by
                 pending.append((user, total, inbounds and moved.inbounds, depth + 1))
-            elif current is value and _null_test(user, value) is not None:
+            elif current is value and null_test(user, value) is not None:
                 tests = [each.user for each in user.uses if isinstance(each.user, Instruction)]
                 found += [_Use(test, -1, 0, True) for test in tests if test.operands[0] is user]
     return found
@@ -219,7 +213,7 @@ def _keeps_undefined_bits(user: Instruction) -> bool:
     return isinstance(user, Cast) and user.opcode in ("zext", "sext")
 
 
-def _null_test(test: Value, value: Value) -> bool | None:
+def null_test(test: Value, value: Value) -> bool | None:
     """For `value != null` True, for `value == null` False, else None."""
     if (
         not isinstance(test, ICmp)
@@ -231,7 +225,7 @@ def _null_test(test: Value, value: Value) -> bool | None:
     return test.predicate == "ne" if has_null else None
 
 
-def _demand_by(q: Query, value: Value, demander: _Demander) -> int:
+def demand_by(q: Query, value: Value, demander: _Demander) -> int:
     _, use, demand, formal = demander
     q.at = use.user
     by_callee = 0 if formal is None else at_definition(q, formal)
@@ -241,7 +235,7 @@ def _demand_by(q: Query, value: Value, demander: _Demander) -> int:
 def _demand_of(q: Query, value: Value, use: _Use, by_callee: int) -> int:
     user = use.user
     if use.operand < 0:
-        is_assumed = intrinsic(user) == "assume" and _null_test(user.operands[0], value)
+        is_assumed = intrinsic(user) == "assume" and null_test(user.operands[0], value)
         return NONNULL if is_assumed else 0
     if isinstance(user, MemoryAccess):
         demand = _of_access(q, user)
@@ -280,7 +274,7 @@ def _moved_back(demand: int, use: _Use, nullable: bool) -> int:
         result |= (mask << offset if offset > 0 else mask >> -offset) << _BYTES_SHIFT
     if offset > 0 and use.inbounds and byte_count(demand):  # both lie in one object
         result |= _bytes(offset)
-    return result & _EVERYTHING
+    return result & EVERYTHING
 
 
 def _of_access(q: Query, access: MemoryAccess) -> int:
@@ -357,10 +351,11 @@ def _of_assumption(call: Call, index: int) -> int:
 def _may_demand(q: Query, demanders: _Demanders, wanted: int) -> bool:
     if demanders.most & wanted:
         return True
-    return any(at_definition(q, formal) for formal in demanders.formals)
+    formals = demanders.formals
+    return len(formals) > 0 and any(at_definition(q, formal) for formal in formals)
 
 
-def at_definition(q: Query, value: object, wanted: int = _EVERYTHING) -> int:
+def at_definition(q: Query, value: object, wanted: int = EVERYTHING) -> int:
     """What is demanded of a value by the uses that are sure to run once it is computed.
 
     Parts that are not `wanted` may be missing.
@@ -368,11 +363,11 @@ def at_definition(q: Query, value: object, wanted: int = _EVERYTHING) -> int:
     if isinstance(value, Argument):
         if doubt(q, value.function):
             return 0
-        demanders = _demanders(q, value)
+        demanders = demanders_of(q, value)
         return q.get(demanded, value) if demanders.most & wanted or demanders.formals else 0
     if not isinstance(value, Instruction) or isinstance(value, Alloca):
         return 0
-    return q.get(demanded, value) if _may_demand(q, _demanders(q, value), wanted) else 0
+    return q.get(demanded, value) if _may_demand(q, demanders_of(q, value), wanted) else 0
 
 
 def around(q: Query, value: object, place: Instruction | None, wanted: int) -> _Pair:
@@ -382,15 +377,12 @@ def around(q: Query, value: object, place: Instruction | None, wanted: int) -> _
     """
     if place is None or not isinstance(value, (Argument, Instruction)) or isinstance(value, Alloca):
         return 0, 0
-    demanders = _demanders(q, value)
+    demanders = demanders_of(q, value)
     if not _may_demand(q, demanders, wanted):
         return 0, 0
     if demanders.only_user is not place:
         return q.get(demanded_around, (value, place))
-    ahead = 0
-    for demander in demanders.by_block[place.block]:
-        ahead |= _demand_by(q, value, demander)
-    return 0, ahead
+    return 0, demand_by(q, value, demanders.by_block[place.block][0])
 
 
 def at(q: Query, value: object, place: Instruction | None, wanted: int) -> int:
@@ -404,124 +396,16 @@ def demanded_around(q: Query, position: tuple[Argument | Instruction, Instructio
     """What the uses on every path to a place have shown of a value, and on every path from it."""
     value, place = position
     before = 0
-    for demanders in _demanders(q, value).by_block.values():
+    for demanders in demanders_of(q, value).by_block.values():
         for demander in demanders:
             if precedes(q, demander.use.user, place):
-                before |= _demand_by(q, value, demander)
-    return before, _Paths(q, value).from_(place)
+                before |= demand_by(q, value, demander)
+    return before, _demand_paths.from_place(q, value, place)
 
 
 @attribute(_DEMANDS, inductive=True)
 def demanded(q: Query, value: Argument | Instruction) -> int:
     """What is demanded of a value on every path from its definition, before execution can stop."""
-    if not _may_demand(q, _demanders(q, value), _EVERYTHING):
+    if not _may_demand(q, demanders_of(q, value), EVERYTHING):
         return 0
-    start = value.function.entry.instructions[0] if isinstance(value, Argument) else value.next
-    return 0 if start is None else _Paths(q, value).from_(start)
-
-
-@Input
-def _obstacles(q: Query, block: Block) -> list[tuple[int, Instruction | None]]:
-    """The instructions after which execution may not go on, and last the end of the block."""
-    index = index_in_block(q, block)
-    found: list[tuple[int, Instruction | None]] = [
-        (place, each)
-        for each, place in index.items()
-        if isinstance(each, Call) or each.unwinds_to_caller or _termination.may_trap(each)
-    ]
-    return [*found, (len(index), None)]
-
-
-class _Paths:
-    """A forward pass over a bounded region. Each place where a path may end limits the result."""
-
-    def __init__(self, q: Query, value: Argument | Instruction) -> None:
-        self.q = q
-        self.value = value
-        self.uses = _demanders(q, value).by_block
-        self.order = block_order(q, value.function)
-        self.last = max([self.order.get(block, -1) for block in self.uses], default=-1)
-        self.result = _EVERYTHING
-        self.seen = 0  # all that any path demands
-        self.calls_left = _MAX_CALLS
-
-    def from_(self, start: Instruction) -> int:
-        first, order = start.block, self.order
-        if first not in order:
-            return 0
-        waiting = [(order[first], first)]
-        states = {first: 0}
-        while waiting and self.result:
-            number, block = heappop(waiting)
-            begin = index_in_block(self.q, block)[start] if block is first else 0
-            state = self.through(block, begin, states[block])
-            if state is None:
-                continue
-            tests_null = self.tests_null(block)
-            for target in block.successors:
-                leaving = state | self.on_edge(block, target) if tests_null else state
-                if order[target] <= number:
-                    if target is first or target not in states or not self.ends(block, target):
-                        self.result &= leaving
-                elif target in states:
-                    states[target] &= leaving
-                elif len(states) < _MAX_BLOCKS:
-                    states[target] = leaving
-                    heappush(waiting, (order[target], target))
-                else:
-                    self.result &= leaving
-                if not self.result:
-                    return 0
-        return self.result & self.seen
-
-    def through(self, block: Block, begin: int, state: int) -> int | None:
-        """The demands at the end of a block, or None if the paths end in it."""
-        q = self.q
-        uses = [each for each in reversed(self.uses.get(block, ())) if each.place >= begin]
-        obstacles = _obstacles(q, block)
-        for number in range(bisect_left(obstacles, (begin,)), len(obstacles)):
-            place, obstacle = obstacles[number]
-            while uses and uses[-1].place <= place:
-                state |= _demand_by(q, self.value, uses.pop())
-            self.seen |= state
-            if obstacle is None:
-                break
-            if not uses and self.is_finished(block, state):
-                return None
-            self.calls_left -= 1
-            q.at = obstacle
-            if self.calls_left < 0 or not _termination.passes_control_on(q, obstacle):
-                self.result &= state
-                if not self.result:
-                    return None
-        if not block.successors and not isinstance(block.terminator, Unreachable):
-            self.result &= state
-        return None if self.is_finished(block, state) and not self.tests_null(block) else state
-
-    def is_finished(self, block: Block, state: int) -> bool:
-        """Whether no use lies in a later block, and a path has met all that any path demands."""
-        return self.order[block] >= self.last and not self.seen & ~state
-
-    def tests_null(self, block: Block) -> bool:
-        uses = self.uses.get(block)
-        if uses is None:
-            return False
-        return uses[-1].use.operand < 0 and uses[-1].use.user is block.terminator
-
-    def on_edge(self, block: Block, target: Block) -> int:
-        branch = block.terminator
-        if isinstance(branch, Branch) and branch.condition is not None:
-            test = _null_test(branch.condition, self.value)
-            if test is not None and target is not branch.successors[test]:
-                self.seen |= NONNULL
-                return NONNULL
-        return 0
-
-    def ends(self, latch: Block, header: Block) -> bool:
-        """Whether a loop is sure to be left, so that another turn only adds demands."""
-        function = header.function
-        if isinstance(self.value, Phi) and self.value.block is header:
-            return False
-        return dominators(self.q, function).dominates(header, latch) and self.q.get(
-            _termination.willreturn, function
-        )
+    return _demand_paths.from_definition(q, value)

@@ -25,6 +25,7 @@ from attributor.attributes._declare import pointers_in_signatures
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result, function_of
 from attributor.attributes._program import (
+    body,
     intrinsic,
     is_copied,
     may_be_missing,
@@ -40,11 +41,13 @@ from attributor.ir import (
     Block,
     Call,
     ConstantNull,
+    Fence,
     Function,
     GlobalValue,
     GlobalVariable,
     Instruction,
     Load,
+    MemoryAccess,
     PointerType,
     Value,
 )
@@ -60,7 +63,7 @@ def _stated_bytes(q: Query, position: Position, name: str = "dereferenceable") -
     layout = q.program.data_layout
     if isinstance(position, GlobalVariable) and may_be_missing(position):
         return 0
-    if isinstance(position, Alloca | GlobalVariable):
+    if isinstance(position, (Alloca, GlobalVariable)):
         return object_size(layout, position) or 0
     if isinstance(position, Load):
         numbers = metadata_integers(position.metadata.get(name))
@@ -84,7 +87,7 @@ def _stated_or_null(q: Query, position: Position) -> int:
 def _write_back(
     edits: Edits, position: Position, count: int, name: str = "dereferenceable"
 ) -> None:
-    if not isinstance(position, Argument | Result | CallArgument | Call) or count == _MOST:
+    if not isinstance(position, (Argument, Result, CallArgument, Call)) or count == _MOST:
         return
     queued = edits.attributes(position, result=True)
     if count > max(queued.get("dereferenceable", 0), queued.get(name, 0)):
@@ -140,7 +143,7 @@ def dereferenceable_or_null(q: Query, position: Position) -> int:
 def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> int:
     if isinstance(position, Load):
         q.give_up("the object may have been freed since the pointer was stored", at=position)
-    crosses = isinstance(position, Argument | Result | CallArgument)
+    crosses = isinstance(position, (Argument, Result, CallArgument))
     is_direct = _is_direct(q, position)
 
     def handed_on(value: Position, place: Instruction | None) -> int:
@@ -200,8 +203,9 @@ def _survives(
 def _nothing_freed_since_made(q: Query, pointer: Value, place: Instruction) -> bool:
     base, index = base_of(q, pointer), index_in_block(q, place.block)
     made = index.get(base, -1) if isinstance(base, Load | Call) and not intrinsic(base) else -1
-    if made < 0 and not q.get(_nothing_freed_before, place.block):
-        return False
+    if made < 0 and place.block in _after_suspects(q, place.function):
+        if not q.get(_nothing_freed_before, place.block):
+            return False
     suspects = _may_free(q, place.block)
     first, end = (bisect_left(suspects, at, key=itemgetter(0)) for at in (made + 1, index[place]))
     return end - first <= _MAX_SCAN and all(
@@ -226,8 +230,25 @@ def _has_frame(q: Query, function: Function) -> bool:
 
 @Input
 def _may_free(q: Query, block: Block) -> list[tuple[int, Instruction]]:
-    members = index_in_block(q, block).items()
-    return [(n, each) for each, n in members if isinstance(each, Call) or _flags.is_ordered(each)]
+    return [
+        (n, each)
+        for each, n in index_in_block(q, block).items()
+        if isinstance(each, (Call, MemoryAccess, Fence))
+        and (isinstance(each, Call) or _flags.is_ordered(each))
+    ]
+
+
+@Input
+def _after_suspects(q: Query, function: Function) -> set[Block]:
+    """The blocks that can follow one in which something may free memory."""
+    pending = [block for block in body(q, function) if block.successors and _may_free(q, block)]
+    found: set[Block] = set()
+    for block in pending:
+        for successor in block.successors:
+            if successor not in found:
+                found.add(successor)
+                pending.append(successor)
+    return found
 
 
 def _keeps_memory(q: Query, instruction: Instruction) -> bool:

@@ -48,6 +48,7 @@ from attributor.ir import (
     InsertValue,
     Instruction,
     Load,
+    Phi,
     Poison,
     Select,
     ShuffleVector,
@@ -172,7 +173,7 @@ def _is_computed(q: Query, value: Instruction | Constant) -> bool:
 
 
 def _is_computed_soundly(q: Query, value: Instruction | Constant) -> bool:
-    if isinstance(value, Undef | Poison):
+    if isinstance(value, (Undef, Poison)):
         q.give_up("it is undef or poison")
     place = value if isinstance(value, Instruction) else None
     if not getattr(value, "flags", _HARMLESS_FLAGS) <= _HARMLESS_FLAGS and not _stays_inside(
@@ -181,14 +182,17 @@ def _is_computed_soundly(q: Query, value: Instruction | Constant) -> bool:
         q.give_up("a flag can make it poison", at=value)
     if _may_make_poison(value):
         q.give_up("the operation can give poison", at=value)
-    for operand in value.arguments if isinstance(value, Call) else _needed_operands(value):
+    operands = value.arguments if isinstance(value, Call) else _needed_operands(value)
+    if operands and isinstance(operands[0], Phi):  # it may lead round a loop, so try the others
+        operands = operands[::-1]
+    for operand in operands:
         _require_at(q, operand, place)
     return True
 
 
 def _needed_operands(value: Value) -> list[Value]:
     """The operands, but for an aggregate or vector in which every member has been replaced."""
-    if not isinstance(value, InsertValue | InsertElement):
+    if not isinstance(value, (InsertValue, InsertElement)):
         return list(value.operands)
     count = len(value.type.contained) if not hasattr(value.type, "count") else value.type.count
     missing = set(range(count)) if count <= 16 else {-1}

@@ -47,10 +47,12 @@ Position = Value | Result | CallArgument
 
 def function_of(position: object) -> Function | None:
     """The function that a position is, or lies in."""
+    if isinstance(position, (Argument, Instruction, Result, Block)):
+        return position.function
     if isinstance(position, Function):
         return position
-    if isinstance(position, Argument | Instruction | Block | Result):
-        return position.function
+    if isinstance(position, CallArgument):
+        return position.call.function
     if isinstance(position, tuple):
         return next(filter(None, map(function_of, position)), None)
     return None
@@ -58,14 +60,16 @@ def function_of(position: object) -> Function | None:
 
 def written(position: Position, *, result: bool = False) -> AttributeSet:
     """The attributes that the IR has at a position. For a call, `result` picks its result's."""
-    if isinstance(position, Call):
-        return position.result_attributes if result else position.attributes
-    if isinstance(position, Argument) or (isinstance(position, Function) and not result):
+    if isinstance(position, Argument):
         return position.attributes
-    if isinstance(position, Result):
-        return position.function.result_attributes
     if isinstance(position, CallArgument):
         return position.call.argument_attributes[position.index]
+    if isinstance(position, Call):
+        return position.result_attributes if result else position.attributes
+    if isinstance(position, Result):
+        return position.function.result_attributes
+    if not result and isinstance(position, Function):
+        return position.attributes
     return AttributeSet.EMPTY
 
 

@@ -34,6 +34,8 @@ from attributor.ir import (
 
 _COARSE = (0, 1)
 _FINE = (-128, *range(-4, 17), 31, 32, 63, 64, 100, 127, 128, 255, 256, 1023, 1024, 32767, 65535)
+_MAX_EXACT = 64
+_STATE_THRESHOLDS = 16
 _EXTREMES = ("smin", "smax", "umin", "umax")
 
 
@@ -48,6 +50,9 @@ def _stated_range(q: Query, position: Position) -> Range | None:
     if not bits:
         return ANY
     known: Range | None = ANY
+    if isinstance(position, Instruction) and not position.metadata:
+        if not isinstance(position, Call):
+            return known
     if bounds := stated_of_value(q, position).get("range"):
         known = _range_arithmetic.of_wrapped(bits, bounds[1], bounds[2])
     node = position.metadata.get("range") if isinstance(position, Instruction) else None
@@ -60,14 +65,18 @@ def _stated_range(q: Query, position: Position) -> Range | None:
 def range_at(q: Query, position: Position, place: Instruction | None) -> Range | None:
     """The range of a value where `place` uses it. It has the value's width if that is kept."""
     bits = _width(position)
-    if isinstance(position, ConstantInt) and bits:
-        return _range_arithmetic.of_constant(position)
-    if not bits or isinstance(position, Poison):
-        return None if bits else ANY
+    if not bits:
+        return ANY
+    if isinstance(position, Constant):
+        if isinstance(position, ConstantInt):
+            return _range_arithmetic.of_constant(position)
+        if isinstance(position, Poison):
+            return None
     found = q.get(integer_range, position)
     if found is ANY:
         found = _range_arithmetic.full(bits)
-    return _guarded(found, guards_at(q, position, place))
+    guards = guards_at(q, position, place)
+    return _guarded(found, guards) if guards else found
 
 
 def _guarded(found: Range | None, guards: Iterable[Guard]) -> Range | None:
@@ -127,7 +136,7 @@ def integer_range(q: Query, position: Position) -> Range | None:
     """A signed and an unsigned interval that hold the value."""
     if not _width(position):
         q.give_up("it is not an integer of up to 128 bits")
-    if isinstance(position, Constant) and not isinstance(position, ConstantInt | Poison):
+    if isinstance(position, Constant) and not isinstance(position, (ConstantInt, Poison)):
         q.give_up("it is a constant of unknown value")
     values = _constants.constants(q, position)
     if values is not None and (hull := _hull(values, ANY)) is not ANY:
@@ -142,7 +151,11 @@ def integer_range(q: Query, position: Position) -> Range | None:
 def _by_origin(q: Query, position: Position) -> Range | None:
     """The range that follows from how a value is computed."""
     if isinstance(position, BinaryOp):
-        a, b = range_at(q, position.left, position), range_at(q, position.right, position)
+        b = range_at(q, position.right, position)
+        if b and b == _range_arithmetic.full(b.bits) and not position.flags:
+            if _constants.accumulates(position):
+                return b
+        a = range_at(q, position.left, position)
         return a and b and _range_arithmetic.binary(position.opcode, position.flags, a, b)
     if isinstance(position, Cast) and _width(position.value) and position.opcode != "bitcast":
         a = range_at(q, position.value, position)
@@ -150,10 +163,11 @@ def _by_origin(q: Query, position: Position) -> Range | None:
     if isinstance(position, Call) and (name := intrinsic(position).partition(".")[0]) in _EXTREMES:
         return _extreme(q, position, name)
     thresholds = _thresholds(q, position)
+    is_crowded = isinstance(position, Phi) and len(position.operands) > _MAX_EXACT
 
     def incoming(value: Position, place: Instruction | None) -> Range | None:
         found = _guarded(range_at(q, value, place), edge_guard(value, place, position))
-        if thresholds and found and found.single is None:
+        if thresholds and found and (found.single is None or is_crowded):
             return _range_arithmetic.rounded(found, thresholds)
         return found
 
@@ -171,7 +185,7 @@ def _extreme(q: Query, call: Call, name: str) -> Range | None:
 
 
 def _thresholds(q: Query, position: Position) -> Sequence[int]:
-    if isinstance(position, Argument | Load | Call):
+    if isinstance(position, (Argument, Load, Call)):
         return _FINE
     return _loop_thresholds(q, position) if isinstance(position, Phi) else ()
 
@@ -186,4 +200,9 @@ def _loop_thresholds(q: Query, position: Phi) -> Sequence[int]:
     bounds = [
         each.signed for test in tests for each in test.operands if isinstance(each, ConstantInt)
     ]
-    return sorted({*_COARSE, *bounds, *(bound + 1 for bound in bounds)})
+    stops = {*_COARSE, *bounds, *(bound + 1 for bound in bounds)}
+    if len(position.operands) > _MAX_EXACT:
+        # The states of a large state machine come to life one by one, each with a run of the phi.
+        states = sorted({e.signed for e in position.operands if isinstance(e, ConstantInt)})
+        stops.update(states[:: len(states) // _STATE_THRESHOLDS + 1], states[-1:])
+    return sorted(stops)

@@ -43,11 +43,13 @@ _DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 
 def may_be_undefined(instruction: Instruction) -> bool:
     """Whether `is_undefined` could ever say yes, but for terminators."""
+    if not isinstance(instruction, (MemoryAccess, BinaryOp, Call)):
+        return False
     if isinstance(instruction, MemoryAccess):
         return not instruction.volatile and not _is_never_bad(instruction.pointer)
     if isinstance(instruction, BinaryOp):
         return instruction.opcode in _DIVISIONS and isinstance(instruction.type, IntType)
-    return isinstance(instruction, Call) and not intrinsic(instruction).startswith("dbg.")
+    return not intrinsic(instruction).startswith("dbg.")
 
 
 def _base(pointer: Value) -> Value:
@@ -121,7 +123,7 @@ def _is_undefined_call(q: Query, call: Call) -> bool:
     callee, function = call.callee, call.function
     if intrinsic(call) == "assume":
         return _is_always_bad(q, call.operands[0], zero=True)
-    if not isinstance(callee, Function | InlineAsm) and _is_always_bad(
+    if not isinstance(callee, (Function, InlineAsm)) and _is_always_bad(
         q, callee, zero=not null_is_valid(function, callee.type)
     ):
         return True
@@ -151,6 +153,6 @@ def _is_always_bad(q: Query, value: Value, *, zero: bool) -> bool:
     values = _constants.constants(q, value)
     return values is not None and all(
         isinstance(each, Undef)
-        or (zero and isinstance(each, ConstantNull | ConstantInt) and each.is_zero)
+        or (zero and isinstance(each, (ConstantNull, ConstantInt)) and each.is_zero)
         for each in values
     )

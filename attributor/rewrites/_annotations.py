@@ -58,11 +58,11 @@ def _chosen(
 ) -> list[Any]:
     by_function: list[list[Any]] = [[] for _ in rank]
     for position in positions:
-        is_passed = isinstance(position, CallArgument)
-        function = position.call.function if is_passed else function_of(position)
-        if function in rank and not (is_passed and _is_bare(q, position)):
-            if _may_annotate(solution, position):
-                by_function[rank[function]].append(position)
+        function = function_of(position)
+        if function not in rank or (isinstance(position, CallArgument) and _is_bare(q, position)):
+            continue
+        if _may_annotate(solution, position):
+            by_function[rank[function]].append(position)
     return [position for group in by_function for position in group]
 
 

@@ -100,7 +100,7 @@ def _branch_to_each(call: Call, targets: list[Function]) -> None:
     for target, case in zip(targets[:-1], cases, strict=False):
         is_last = case is cases[-2]
         otherwise = cases[-1] if is_last else function.add_block("compare", after=case)
-        before = test.terminator if test.instructions else None
+        before = test.terminator if case is cases[0] else None
         matches = test.insert(ICmp("eq", pointer, target), before)
         test.set_terminator(Branch(matches, case, otherwise))
         test = otherwise

@@ -29,6 +29,7 @@ from attributor.ir import (
     ConstantInt,
     ConstantNull,
     Function,
+    Instruction,
     IntType,
     Invoke,
     PointerType,
@@ -132,17 +133,19 @@ def move_to_stack(
 
     The caller has shown that this is sound. The function's calls lose their `tail` marks.
     """
-    _replace_by_slot(_Move(call, size, align, zeroed, list(frees)))
+    first = call.function.entry.instructions[0]
+    _replace_by_slot(_Move(call, size, align, zeroed, list(frees)), first)
     _drop_tail_marks(call.function)
 
 
 def _apply_all(plan: Plan, function: Function, moves: list[_Move]) -> None:
+    first = function.entry.instructions[0]
     for move in moves:
         # An invoke may have become a call, which the next round will find.
         if all(each.is_attached for each in (move.call, *move.frees)):
             message = f"moved an allocation of {move.size} bytes to the stack"
             plan.remark("HeapToStack", move.call, message)
-            _replace_by_slot(move)
+            first = _replace_by_slot(move, first)
     _drop_tail_marks(function)
 
 
@@ -152,14 +155,14 @@ def _drop_tail_marks(function: Function) -> None:
             call.tail = None
 
 
-def _replace_by_slot(move: _Move) -> None:
+def _replace_by_slot(move: _Move, before: Instruction) -> Alloca:
     call, function = move.call, move.call.function
     type = ArrayType(IntType(8), move.size)
     space = function.module.data_layout.alloca_address_space
     slot = Alloca(
         type, align=move.align, address_space=space, name=call.name and f"{call.name}.stack"
     )
-    function.entry.insert(slot, function.entry.instructions[0])
+    function.entry.insert(slot, before)
     pointer: Value = slot
     if slot.type is not call.type:
         pointer = call.block.insert(Cast("addrspacecast", slot, call.type), call)
@@ -168,3 +171,4 @@ def _replace_by_slot(move: _Move) -> None:
     call.replace_uses(pointer)
     for gone in (call, *move.frees):
         (gone.to_call() if isinstance(gone, Invoke) else gone).erase()
+    return slot

@@ -63,6 +63,7 @@ from attributor.rewrites._direct_calls import why_not_direct
 from attributor.rewrites._plan import Plan
 
 _WITHOUT_CONSTANTS = (VoidType, TokenType, TargetType, X86Type)
+_COPIES = (Load, Call, Phi, Select, ExtractValue)
 _IMPLIED_WRITES = ("initializes", "writable")
 
 
@@ -100,7 +101,11 @@ def _replacements(plan: Plan, function: Function) -> dict[Argument | Instruction
         values = constants(q, value)
         if values is None:
             unknown.add(value)
-        new = _constant(value, values) or _original(q, value) or _by_choosing_undef(q, value)
+        new: Value | None = None if values is None else _constant(value, values)
+        if new is None and isinstance(value, _COPIES):
+            new = _original(q, value)
+        elif new is None and isinstance(value, (BinaryOp, ICmp)):
+            new = _by_choosing_undef(q, value)
         if new is not None and _is_replaceable(value):
             found[value] = new
             if isinstance(value, Argument) and not isinstance(new, (Undef, Poison)):
@@ -181,9 +186,7 @@ def _is_fixed_callee(use: Use) -> bool:
     return isinstance(call, Call) and call.is_callee(use) and why_not_direct(call) is not None
 
 
-def _constant(value: Argument | Instruction, values: _constants.Constants) -> Constant | None:
-    if values is None:
-        return None
+def _constant(value: Argument | Instruction, values: frozenset[Constant]) -> Constant | None:
     defined = [each for each in values if not isinstance(each, Undef)]
     if not defined:
         return Undef(value.type) if values else Poison(value.type)
@@ -192,18 +195,18 @@ def _constant(value: Argument | Instruction, values: _constants.Constants) -> Co
     return defined[0] if len(defined) == 1 and not is_arithmetic else None
 
 
-def _by_choosing_undef(q: Query, value: Argument | Instruction) -> Constant | None:
+def _by_choosing_undef(q: Query, value: BinaryOp | ICmp) -> Constant | None:
     """Each use of undef may be taken for any value: here for another that the operand has, or 0."""
-    if not isinstance(value, (BinaryOp, ICmp)):
-        return None
     type = value.left.type
     if not isinstance(type, IntType) or type.bits > _folding.MAX_BITS:
         return None
     choices = []
     for operand in value.operands:
         values = _constants.defined_constants(q, operand)
-        numbers = [each for each in values or () if isinstance(each, ConstantInt)]
-        if values is None or len(numbers) < len(values):
+        if values is None:
+            return None
+        numbers = [each for each in values if isinstance(each, ConstantInt)]
+        if len(numbers) < len(values):
             return None
         choices.append(numbers or [ConstantInt(type, 0)])
     results = {
@@ -215,7 +218,7 @@ def _by_choosing_undef(q: Query, value: Argument | Instruction) -> Constant | No
     return results.pop() if len(results) == 1 else None
 
 
-def _original(q: Query, value: Argument | Instruction) -> Value | None:
+def _original(q: Query, value: Instruction) -> Value | None:
     """The one value that an instruction copies, if that is at hand wherever the instruction is."""
     candidates: list[object]
     if isinstance(value, Load):

@@ -1,0 +1,149 @@
+"""How often the attributor pass solves, and that it stops neither early nor with fewer facts."""
+
+import pytest
+
+from attributor import attributes, parse_module, run_passes
+from attributor.engine import Monitor
+from attributor.testing.strategies import generate
+
+
+def optimised(text, pipeline="attributor", monitor=None):
+    module = parse_module(text)
+    run_passes(module, pipeline, monitor=monitor)
+    return module
+
+
+@pytest.fixture
+def solves(monkeypatch):
+    made = []
+
+    def solve(*arguments, solve=attributes.solve, **options):
+        made.append(solve(*arguments, **options))
+        return made[-1]
+
+    monkeypatch.setattr(attributes, "solve", solve)
+    return made
+
+
+HANDED_ON = """
+define internal i32 @leaf(ptr %p, i32 %k) { store i32 %k, ptr %p  ret i32 %k }
+define i32 @root(ptr %p) { %r = call i32 @leaf(ptr %p, i32 7)  ret i32 %r }
+"""
+FORWARDED = """
+@unread = internal global i32 0
+define i32 @f(i32 %x) {
+  %s = alloca i32  store i32 %x, ptr %s  %v = load i32, ptr %s
+  store i32 %v, ptr @unread  ret i32 %v
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "expected"),
+    [
+        ("define void @f(ptr %p) { store i32 1, ptr %p  ret void }", 1, "dereferenceable(4)"),
+        (HANDED_ON, 1, "store i32 7"),
+        (FORWARDED, 2, "memory(none)"),
+    ],
+)
+def test_no_round_only_confirms(text, count, expected, solves):
+    assert expected in optimised(text).text()
+    assert len(solves) == count
+
+
+def test_a_store_stays_if_its_load_stands_for_another(llvm):
+    text = """
+    declare void @see(i32)
+    define void @f(i32 %x, i32 %y, i1 %c) {
+      %a = alloca i32  %b = alloca i32  store i32 %x, ptr %a  br i1 %c, label %more, label %on
+    more:
+      store i32 %y, ptr %a  br label %on
+    on:
+      %v = load i32, ptr %a  store i32 %v, ptr %b  %w = load i32, ptr %b
+      call void @see(i32 %w)  ret void
+    }"""
+    after = llvm.verify(optimised(text).text())
+    assert (after.count("store"), after.count("@see(i32 %v)")) == (2, 1)
+
+
+def test_facts_outlive_the_code_that_showed_them():
+    module = optimised("""
+    declare void @see(ptr)
+    define internal void @g(ptr %p) { call void @see(ptr %p)  ret void }
+    define void @f(ptr %p) { %dead = load i32, ptr %p  call void @g(ptr %p)  ret void }
+    """)
+    assert "load" not in module.text()
+    for name in "fg":
+        assert module.function(name).arguments[0].attributes["dereferenceable"] == 4
+
+
+STORES = "define void @g(ptr %p) { store i32 1, ptr %p  ret void }\n"
+EXPOSING = {
+    "an undefined call": STORES + "define void @f() { call void @g(ptr null)  ret void }",
+    "noundef": """declare void @llvm.assume(i1)
+        define void @f(ptr %p) {
+          call void @llvm.assume(i1 true) ["dereferenceable"(ptr %p, i64 4)]  ret void }""",
+    "nofree": """declare void @g(ptr) memory(argmem: readwrite)
+        define void @f() { %s = alloca i32  call void @g(ptr %s)  ret void }""",
+    "nofree of an argument": """declare void @g(ptr) memory(readwrite, argmem: read)
+        define void @f(ptr %p) { call void @g(ptr %p)  ret void }""",
+    "a dead call": """declare ptr @unknown()
+        declare void @see(ptr)
+        define internal void @g(ptr %p) { call void @see(ptr %p)  ret void }
+        define void @f(ptr noundef nonnull %p) {
+          br i1 true, label %live, label %dead
+        live:
+          call void @g(ptr %p)  ret void
+        dead:
+          %q = call ptr @unknown()  call void @g(ptr %q)  ret void }""",
+}
+
+
+@pytest.mark.parametrize("pipeline", ["attributor", "attributor-light"])
+@pytest.mark.parametrize("name", EXPOSING)
+def test_an_attribute_that_shows_more_gets_another_round(name, pipeline):
+    once = optimised(EXPOSING[name], pipeline).text()
+    assert optimised(once, pipeline).text() == once
+
+
+@pytest.mark.parametrize("pipeline", ["attributor", "attributor-light"])
+def test_a_second_run_leaves_generated_programs_alone(pipeline):
+    for seed in range(30):
+        once = optimised(generate(seed).text, pipeline).text()
+        assert optimised(once, pipeline).text() == once, seed
+
+
+def runs_for(text):
+    monitor = Monitor()
+    optimised(text, monitor=monitor)
+    return monitor.runs
+
+
+def test_the_order_of_a_call_chain_costs_nothing():
+    links = [f"define void @f{n}() {{ call void @f{n + 1}()  ret void }}" for n in range(100)]
+    links.append("declare void @f100() nounwind")
+    assert runs_for("\n".join(links)) == runs_for("\n".join(reversed(links)))
+
+
+def test_a_state_machine_does_not_run_its_phi_for_each_state(solves):
+    states = range(400)
+    incoming = "".join(f", [{n + 1}, %c{n}]" for n in states)
+    cases = " ".join(f"i32 {n}, label %c{n}" for n in states)
+    blocks = "\n".join(f"c{n}: br label %head" for n in states)
+    module = optimised(f"""define i32 @f() {{
+      entry: br label %head
+      head: %s = phi i32 [0, %entry]{incoming}  switch i32 %s, label %done [{cases}]
+      {blocks}
+      done: ret i32 %s }}""")
+    assert len(module.function("f").blocks) == len(states) + 3
+    assert solves[0].statistics.by_attribute["integer_range"][1] < len(states) / 4
+
+
+def test_an_argument_is_demanded_past_many_branches():
+    diamonds = "\n".join(
+        f"br i1 %c, label %l{n}, label %j{n}  l{n}: br label %j{n}  j{n}:" for n in range(100)
+    )
+    module = optimised(
+        f"define void @f(ptr %p, i1 %c) {{ {diamonds} store i8 1, ptr %p ret void }}"
+    )
+    assert module.function("f").arguments[0].has("nonnull")
