@@ -88,7 +88,8 @@ def _replacements(plan: Plan, function: Function) -> dict[Argument | Instruction
     q = plan.q
     found: dict[Argument | Instruction, Value] = {}
     unknown: set[Value] = set()
-    for value in (*function.arguments, *plan.live_in(function)):
+    candidates: list[Argument | Instruction] = [*function.arguments, *plan.live_in(function)]
+    for value in candidates:
         if isinstance(value.type, _WITHOUT_CONSTANTS):
             continue
         if isinstance(value, Load):
