@@ -11,19 +11,18 @@ from openmp_opt._runtime import is_runtime
 _AMENABLE = "ompx_spmd_amenable"
 
 
-def states(q: Query, position: Function | Call, name: str) -> bool:
+def _states(q: Query, position: Function | Call, name: str) -> bool:
     """Whether the assumption is written on this very function or call."""
     listed = stated(q, position).get('"llvm.assume"')
     return isinstance(listed, str) and name in listed.split(",")
 
 
 def assumes(q: Query, call: Call, name: str) -> bool:
-    """`assumptions` at a call, without a node for each call."""
+    """A declared callee is asked too, so that `what_if` can make the promise in its place."""
     callee = call.callee
-    if states(q, call, name) or (isinstance(callee, Function) and states(q, callee, name)):
-        return True
-    held = q.get(assumptions, call.function)
-    return held is None or name in held
+    holders = (call, callee) if isinstance(callee, Function) and callee.is_declaration else (call,)
+    found = (q.get(assumptions, each) for each in holders)
+    return any(held is None or name in held for held in found)
 
 
 def _unseen_callees(program: Program) -> list[Function]:
@@ -41,7 +40,7 @@ def _unseen_callees(program: Program) -> list[Function]:
 # searching one can give a better answer.
 @attribute(
     FLAG,
-    known=lambda q, function: states(q, function, _AMENABLE),
+    known=lambda q, function: _states(q, function, _AMENABLE),
     inductive=True,
     positions=_unseen_callees,
 )
@@ -50,7 +49,7 @@ def spmd_amenable(q: Query, function: Function) -> bool:
     kernel = kernel_started_by(q, function) if function.is_local else None
     if kernel and kernel.function is not function:  # it holds the kernel's code
         call = use_list(q, function)[0].user
-        if isinstance(call, Call) and states(q, call, _AMENABLE):
+        if isinstance(call, Call) and _states(q, call, _AMENABLE):
             return True
         return q.require(spmd_amenable, kernel.function)
     q.give_up("it is not declared under `#pragma omp assumes ext_spmd_amenable`", at=function)
@@ -60,7 +59,7 @@ def is_amenable(q: Query, call: Call) -> bool:
     """Whether the promise is made of a call, its callee or its function."""
     callee = call.callee
     return (
-        states(q, call, _AMENABLE)
+        _states(q, call, _AMENABLE)
         or (isinstance(callee, Function) and q.get(spmd_amenable, callee))
         or q.get(spmd_amenable, call.function)
     )

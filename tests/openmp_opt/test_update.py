@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from attributor import parse_module, solve
+from attributor.attributes import assumptions
 from benchmarks.workload import generate as workload
 from openmp_opt import ATTRIBUTES, spmd, spmd_amenable
 from openmp_opt.testing import generate
@@ -63,6 +64,15 @@ def test_assuming_a_callee_amenable_equals_saying_so():
     assert {each.position.name for each in changes} == {"direct", "nested"}
     assert solution.what_if(spmd_amenable, module.function("second")) == []
     assert spmd_kernels(solution) == set()
+
+
+def test_other_assumptions_can_be_tried_on_a_declaration_too():
+    module = two_callees()
+    changes = solve(module, [spmd]).what_if(assumptions, module.function("first"), "omp_no_openmp")
+    annotated = two_callees(first='"llvm.assume"="omp_no_openmp"')
+    assert (
+        {each.position.name for each in changes} == spmd_kernels(solve(annotated, [spmd])) != set()
+    )
 
 
 def test_why_a_kernel_is_generic_ends_at_the_missing_assumption():
