@@ -7,7 +7,6 @@ import argparse
 import re
 import subprocess
 import sys
-import time
 from collections import Counter
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
@@ -132,7 +131,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("findings", help="the folder for what is found")
     parser.add_argument("modules", nargs="+", type=Path, help="valid modules, as text")
-    parser.add_argument("--seconds", type=float, default=60, help="of this process's CPU time")
+    parser.add_argument("--mutants", type=int, default=5000, help="how many to try")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-passes", action="store_true", help="only read and write")
     arguments = parser.parse_args()
@@ -141,7 +140,7 @@ def main():
     names = sorted({"@malloc", *_DECLARED.findall("".join(texts))})
     random, llvm, tally = Random(arguments.seed), LLVM(), Counter()
     findings = outcomes.Findings(arguments.findings)
-    while time.process_time() < arguments.seconds:
+    for _ in range(arguments.mutants):
         text = random.choice(texts)
         if arguments.no_passes or random.random() < 0.5:
             text = outcomes.mutated(text, random)

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 
 from ._errors import IRError, error_at
-from ._source import COMMENT, NAME_CHARACTERS, STRING, TRIVIA, Entry, hint
+from ._source import BLANK, COMMENT, NAME_CHARACTERS, STRING, TRIVIA, Entry, hint
 
 _NAME = rf"[{NAME_CHARACTERS}\\]"
 _START = (
-    rf"[@%!$^](?:{STRING}|{_NAME}++){TRIVIA}="
+    rf"(?:[@%!$^](?:{STRING}|{_NAME}++)|!{BLANK}++[0-9]++){TRIVIA}="
     r"|(?:define|declare|attributes|source_filename|module|uselistorder(?:_bb)?"
     rf"|target(?!\s*\())(?!{_NAME}|:)"
 )
@@ -101,7 +101,7 @@ def entries(name: str, source: str) -> Iterator[tuple[Entry, int]]:
             raise _not_ir(name, source, start)
         sigil = source[start]
         if sigil == "!":
-            kind = "node" if source[start + 1] in "0123456789" else "named"
+            kind = "node" if source[skip_trivia(source, start + 1)] in "0123456789" else "named"
         else:
             kind = _KINDS.get(sigil) or first[0]
         position, opening = first.end(), -1

@@ -27,13 +27,13 @@ from ._parse import KEYWORD_TYPES, TypeParser, is_digits
 from ._parse_body import BodyParser, use_order_indexes
 from ._parse_globals import GlobalParser
 from ._parse_named_types import read_types
-from ._source import NAME_CHARACTERS, STRING, BodyText, Entry
+from ._source import BLANK, NAME_CHARACTERS, STRING, BodyText, Entry
 from ._twins import SHAPE, Model, can_have_twins
 from ._types import FunctionType, Type
 from ._values import Value
 
 _SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
-_NODE_NUMBER = re.compile(r"!0*([0-9]{1,10})(?![0-9])")
+_NODE_NUMBER = re.compile(rf"!{BLANK}*+0*([0-9]{{1,10}})(?![0-9])")
 _MENTION = rf"@(?=([{NAME_CHARACTERS}]+|{STRING}))"
 
 
@@ -308,6 +308,7 @@ class Reader:
         with self.module._lock:
             if node._unread:
                 parser = self._parser(self._node_entries[node], 1)
+                parser.at += parser.tokens[0] == "!"  # `! 0`
                 parser.expect("=")
                 node._distinct = parser.accept("distinct")
                 try:

@@ -174,12 +174,13 @@ def _check_ifunc(ifunc: GlobalIFunc) -> None:
 
 
 def _check_signature(function: Function) -> None:
-    if not function.is_intrinsic:
-        for type in function.function_type.contained:
-            if type is TOKEN or type is METADATA:
-                raise Fault(f"only an intrinsic can take or return {type}")
-    elif not function.is_declaration:
-        raise Fault("an intrinsic cannot have a body")
+    if function.is_intrinsic:
+        if not function.is_declaration:
+            raise Fault("an intrinsic cannot have a body")
+        return  # LLVM ignores the attributes that are written on one
+    for type in function.function_type.contained:
+        if type is TOKEN or type is METADATA:
+            raise Fault(f"only an intrinsic can take or return {type}")
     if function._result_attributes._values:
         _check_attributes(function._result_attributes, function.return_type)
     for argument in function.arguments:

@@ -142,6 +142,19 @@ def test_a_failing_tool_leaves_the_output_alone(install, tmp_path, script, words
     assert path.read_bytes() == b"old"
 
 
+def test_a_hanging_tool_is_stopped(install, monkeypatch):
+    install("llvm-dis-19", "while :; do :; done")
+    monkeypatch.setattr("attributor.ir._bitcode._PATIENCE_SECONDS", 0.05)
+    with pytest.raises(AttributorError, match="llvm-dis-19 did not finish within"):
+        read_module(io.BytesIO(header("LLVM19.1.7")))
+
+
+def test_a_byte_order_mark_does_not_reach_the_assembler(llvm, tmp_path):
+    llvm.need("llvm-as-22", "llvm-dis-22")
+    write_module(parse_module(TEXT.encode("utf-8-sig")), tmp_path / "out.bc")
+    assert not read_module(tmp_path / "out.bc").function("f").is_declaration
+
+
 @given(st.integers(4, 40), st.binary(max_size=64))
 def test_a_damaged_header_gives_a_printable_producer_or_none(kept, rest):
     assert producer(header("LLVM19.1.7")[:kept] + rest).isprintable()
