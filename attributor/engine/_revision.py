@@ -76,7 +76,7 @@ class Revision:
     def admits(self, item: Item) -> bool:
         """Whether a node or an input may be read. If not, it is taken out of the solver."""
         entry = self._ledger.entries.get(item)
-        group = entry and entry.group
+        group = entry.group if entry else None
         if group is None or self._rests_on_nothing_outdated(group):
             return True
         if self._replaying and group is self._replaying[0] and isinstance(item, Node):

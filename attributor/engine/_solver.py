@@ -380,7 +380,7 @@ class Solver:
             # An abandoned run too: what it required can end the node without another.
             if history is not None and isinstance(q, RecordingQuery):
                 history.note_run(q.reads, q.causes)
-        is_unseen = node.runs == 1 and node.readers is node.onlookers is None
+        is_unseen = node.runs == 1 and node.readers is None and node.onlookers is None
         if not (q._final and is_unseen) or self._is_observed:
             self._take(node, result, q._final)
             return

@@ -24,22 +24,34 @@ class Worklist(Protocol):
 class DeepestFirst:
     """Dependences before their readers, but a node that has run often waits for the others.
 
-    That keeps a reader of many nodes from running once for each of them.
+    That keeps a reader of many nodes from running once for each of them. News that travels
+    against the order moves one step a sweep, so among nodes that have run very often, every second
+    level is swept the other way.
     """
 
     def __init__(self) -> None:
+        # Heaps of negated indices, or on a reversed level a sorted list of indices.
         self._levels: list[list[int]] = [[]]
 
     def push(self, index: int, runs: int) -> None:
         level = (runs >> 1).bit_length()
         while level >= len(self._levels):
             self._levels.append([])
-        heappush(self._levels[level], -index)
+        if level > 2 and level & 1:
+            insort(self._levels[level], index)
+        else:
+            heappush(self._levels[level], -index)
 
     def pop(self, floor: int) -> int:
-        for heap in self._levels:
-            if heap and -heap[0] >= floor:
-                return -heappop(heap)
+        level = 0
+        for waiting in self._levels:
+            if waiting:
+                if not (level > 2 and level & 1):
+                    if -waiting[0] >= floor:
+                        return -heappop(waiting)
+                elif waiting[-1] >= floor:
+                    return waiting.pop(bisect_left(waiting, floor))
+            level += 1  # noqa: SIM113, as this loop is hot
         return -1
 
     def defers(self) -> bool:
