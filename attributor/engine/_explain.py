@@ -117,7 +117,7 @@ def _support(root: Node, part: Any) -> list[Step]:
         step, grounds = _holding(node, value, depth, is_repeat=node in seen)
         seen.add(node)
         steps.append(step)
-        pending += [(depth + 1, *ground) for ground in reversed(grounds)]
+        pending += [(depth + 1, ground, claimed) for ground, claimed in reversed(grounds)]
     return steps
 
 

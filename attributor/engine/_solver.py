@@ -170,10 +170,11 @@ class Solver:
                 if not node.settled:
                     self._components.append(node.index)
                     self._enqueue(node)
-            while True:
+            is_at_rest = False
+            while not is_at_rest:
                 with suppress(_TooDeep):
                     self._drain(0)
-                    break
+                    is_at_rest = True
         except (_OutOfBudget, _RuleFailed, Exception):
             return None
         nodes = [node for node in self._stack if not node.settled]
