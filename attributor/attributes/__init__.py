@@ -4,7 +4,7 @@ from typing import Any
 
 from attributor.attributes._accesses import FREE, Access, PointerInfo, Span
 from attributor.attributes._address_spaces import address_spaces
-from attributor.attributes._addresses import Address, stripped
+from attributor.attributes._addresses import Address, object_size, stripped
 from attributor.attributes._align import align
 from attributor.attributes._argument_flags import (
     captures,
@@ -34,6 +34,7 @@ from attributor.attributes._declare import (
     functions,
     pointer_arguments,
     value_flag_attribute,
+    values,
 )
 from attributor.attributes._dereferenceable import dereferenceable, dereferenceable_or_null
 from attributor.attributes._edits import Edits
@@ -45,6 +46,7 @@ from attributor.attributes._flags import (
     nosync,
     nounwind,
 )
+from attributor.attributes._inflows import inflows
 from attributor.attributes._liveness import (
     all_uses,
     is_edge_live,
@@ -147,6 +149,7 @@ __all__ = [
     "flag_attribute",
     "function_of",
     "functions",
+    "inflows",
     "inherit",
     "integer_range",
     "intrinsic",
@@ -175,6 +178,7 @@ __all__ = [
     "nosync",
     "noundef",
     "nounwind",
+    "object_size",
     "objects_of",
     "pointer_arguments",
     "pointer_info",
@@ -192,6 +196,7 @@ __all__ = [
     "unused",
     "use_list",
     "value_flag_attribute",
+    "values",
     "willreturn",
     "writeonly",
 ]

@@ -34,6 +34,7 @@ def functions(program: Program) -> Iterable[Function]:
 
 
 def calls(program: Program) -> Iterator[Call]:
+    """Every call, dead ones included."""
     for function in program.definitions:
         yield from [call for call in function.instructions() if isinstance(call, Call)]
 
@@ -59,6 +60,13 @@ def signatures(program: Program) -> Iterator[Argument | Result]:
         yield from function.arguments
         if not isinstance(function.return_type, VoidType):
             yield Result(function)
+
+
+def values(program: Program) -> Iterator[Argument | Result | Instruction]:
+    """Every argument, result and instruction with a value, in a function with a body."""
+    yield from signatures(program)
+    for function in program.definitions:
+        yield from [each for each in function.instructions() if not isinstance(each.type, VoidType)]
 
 
 def pointers_in_signatures(program: Program) -> list[Argument | Result]:
@@ -134,6 +142,7 @@ def value_flag_attribute(
     inductive: bool = False,
 ) -> Callable[[Callable[[Query, P], bool]], Attribute[P, bool]]:
     """Declare an attribute of arguments or results that is known from the IR and written back."""
+    expect(name, str, "the name", ', as in @value_flag_attribute("nonnull")')
 
     def manifest(edits: Edits, position: Position, holds: bool) -> None:
         if holds and (isinstance(position, Call) or not isinstance(position, Instruction)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from attributor._arguments import each_of, expect
 from attributor.errors import AttributorError
 from attributor.ir import AttributeSet, Function, IRError, Type, parse_module
 
@@ -35,6 +36,7 @@ class CallModel:
     def __init__(
         self, declaration: str, callbacks: Iterable[Callback] = (), *, opaque: bool = False
     ) -> None:
+        expect(declaration, str, "a call model's declaration", ", as in 'void @f(ptr) nounwind'")
         # Renamed for the reader, which knows the real signatures of some intrinsics.
         text = "declare " + declaration.removeprefix("declare ").replace("@llvm.", "@_llvm.", 1)
         try:
@@ -42,13 +44,16 @@ class CallModel:
         except (IRError, ValueError) as error:
             raise AttributorError(f"a call model is one declaration: {error}") from None
         self.name = declared.name[1:] if "@llvm." in declaration else declared.name
-        self.callbacks = tuple(callbacks)
+        self.callbacks = each_of(callbacks, Callback, "the callbacks")
         self.is_opaque = opaque or bool(self.callbacks)
         self._declared = declared
         for callback in self.callbacks:
+            expect(callback.callee, int, "a callback's callee", "; it is the number of an operand")
+            expect(callback.arguments, Sequence, "a callback's arguments")
             for index in (callback.callee, *callback.arguments):
-                if index is not None and not 0 <= index < len(declared.arguments):
-                    raise AttributorError(f"the call model of @{self.name} has no operand {index}")
+                if index is not None and index not in range(len(declared.arguments)):
+                    message = f"the call model of @{self.name} has no operand {index!r}"
+                    raise AttributorError(message)
 
     def __repr__(self) -> str:
         return f"<CallModel @{self.name}>"

@@ -13,7 +13,7 @@ from attributor.cli._selection import (
     start_solution,
 )
 from attributor.cli._streams import UsageError, write_text
-from attributor.engine import Attribute, Explanation, Solution
+from attributor.engine import Attribute, BoundedInteger, Explanation, Solution
 from attributor.errors import AttributorError
 from attributor.ir import Argument, Function, Instruction, Module, VoidType
 from attributor.report import format_explanation
@@ -67,6 +67,11 @@ def _the_function(module: Module, name: str) -> Function:
 
 def _part(attribute: Attribute[Any, Any], name: str) -> object:
     part = getattr(attribute.lattice, "part", None)
+    if part is None and isinstance(attribute.lattice, BoundedInteger):
+        try:
+            return attribute.lattice.meet(attribute.lattice.best, int(name))
+        except ValueError:
+            raise UsageError(f"'{attribute.name}' is a number, and ':{name}' is not") from None
     if part is None:
         raise UsageError(f"'{attribute.name}' has no parts, so leave out ':{name}'")
     try:

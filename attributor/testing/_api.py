@@ -48,7 +48,8 @@ def check_attribute(
     expect(attribute, Attribute, "the attribute")
     if attribute.positions is None and attribute not in ORACLES:
         raise AttributorError(
-            f"'{attribute.name}' lists no positions, so there is nothing to check"
+            f"'{attribute.name}' lists no positions, so there is nothing to check; declare it"
+            " with `positions=`, such as `functions` or `values` of attributor.attributes"
         )
     oracle = oracle or ORACLES.get(attribute)
     tally = _check(attribute_checks({attribute: oracle}), modules, features, count, seed)

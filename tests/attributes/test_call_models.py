@@ -115,7 +115,17 @@ def test_a_model_of_another_signature_does_not_apply():
 
 @pytest.mark.parametrize(
     ("declaration", "callbacks", "message"),
-    [("void @f(", [], "one declaration"), ("void @f(ptr)", [Callback(0, [1])], "no operand 1")],
+    [
+        ("void @f(", [], "one declaration"),
+        ("void @f(ptr)", [Callback(0, [1])], "no operand 1"),
+        (None, [], "declaration must be of type str, not NoneType"),
+        ("void @f(ptr)", None, "must be a list of Callback"),
+        ("void @f(ptr)", Callback(0), "must be a list of Callback"),
+        ("void @f(ptr)", [(0, [])], "must be of type Callback, not tuple"),
+        ("void @f(ptr)", [Callback(None)], "callee must be of type int"),
+        ("void @f(ptr)", [Callback(0, 0)], "arguments must be of type Sequence"),
+        ("void @f(ptr)", [Callback(0, ["a"])], "no operand 'a'"),
+    ],
 )
 def test_a_bad_model_is_refused(declaration, callbacks, message):
     with pytest.raises(AttributorError, match=message):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from math import inf
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -43,7 +44,8 @@ def _any_value(lattice: object, elements: st.SearchStrategy[Hashable]) -> st.Sea
         case BitSet():
             return st.integers(0, lattice.best)
         case BoundedInteger():
-            return st.integers(*sorted((lattice.best, lattice.worst)))
+            low, high = sorted((lattice.best, lattice.worst))
+            return st.integers(None if low == -inf else low, None if high == inf else high)
         case CappedSet():
             return st.frozensets(elements, max_size=lattice.cap)
         case Interval():
