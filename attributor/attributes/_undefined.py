@@ -70,29 +70,30 @@ def _is_never_bad(pointer: Value) -> bool:
     return isinstance(base, Alloca) or (isinstance(base, Argument) and not base.function.is_local)
 
 
-def _gets_an_address(q: Query, pointer: Value) -> bool:
+def _is_doubtful(q: Query, pointer: Value) -> bool:
     """A glance that needs no liveness of callers, which would pull in much of the module."""
     base = _base(pointer)
     if isinstance(base, Argument) and base.function.is_local:
-        return q.get(_is_passed_addresses, base)
+        return q.get(_is_passed_doubtful, base)
     if isinstance(base, Call) and isinstance(callee := base.callee, Function):
-        return callee.is_declaration and "noalias" in stated_of_value(q, Result(callee))
-    return _is_never_bad(pointer)
+        return not callee.is_declaration or "noalias" not in stated_of_value(q, Result(callee))
+    return not _is_never_bad(pointer)
 
 
-@attribute(FLAG, name="passed_addresses")
-def _is_passed_addresses(q: Query, argument: Argument) -> bool:
-    """It is plain that no call, live or not, passes a constant null or undef."""
+# Inductive, and this way round, since it is a doubt that can show code to be dead.
+@attribute(FLAG, name="passed_doubtful", inductive=True)
+def _is_passed_doubtful(q: Query, argument: Argument) -> bool:
+    """Some call, live or not, passes what may turn out to be a constant null or undef."""
     function = argument.function
     for use in use_list(q, function):
         call = use.user
         if not isinstance(call, Call) or not call.is_callee(use):
-            return False
+            return True
         if call.function_type is not function.function_type:
-            return False
-        if not _gets_an_address(q, _passed_base(q, CallArgument(call, argument.index))):
-            return False
-    return True
+            return True
+        if _is_doubtful(q, _passed_base(q, CallArgument(call, argument.index))):
+            return True
+    return False
 
 
 @Input
@@ -148,7 +149,7 @@ def _is_always_bad(q: Query, value: Value, *, zero: bool) -> bool:
         return zero and value.is_zero
     if isinstance(value, Load) and _contents.is_opaque(q, value):
         return False
-    if isinstance(value.type, PointerType) and _gets_an_address(q, value):
+    if isinstance(value.type, PointerType) and not _is_doubtful(q, value):
         return False
     values = _constants.constants(q, value)
     return values is not None and all(
