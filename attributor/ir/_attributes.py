@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import ItemsView, Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from ._names import quote
@@ -76,6 +76,13 @@ class AttributeSet:
 
 
 NO_ATTRIBUTES = AttributeSet.EMPTY = AttributeSet()
+
+
+def union(sets: Sequence[AttributeSet]) -> AttributeSet:
+    """As `|` between them all, but in linear time."""
+    if len(sets) < 2:
+        return sets[0] if sets else NO_ATTRIBUTES
+    return AttributeSet({name: value for each in sets for name, value in each.items()})
 
 
 def print_order(item: tuple[str, Any]) -> tuple[bool, bool, str]:

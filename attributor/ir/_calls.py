@@ -10,7 +10,7 @@ from ._attributes import NO_ATTRIBUTES, AttributeSet
 from ._errors import EditError
 from ._function import Function
 from ._instruction import NO_FLAGS, Instruction
-from ._values import Editable, Use, Value, editable, operand
+from ._values import Editable, Use, Value, editable, operand, view
 
 if TYPE_CHECKING:
     from ._function import Block
@@ -40,6 +40,7 @@ class Call(Instruction):
     __match_args__ = ("callee", "arguments")
     opcode = "call"
     callee: Value = operand(-1)
+    argument_attributes: tuple[AttributeSet, ...] = view("_argument_attributes")
     attributes: Editable[AttributeSet] = editable("_attributes")
     result_attributes: Editable[AttributeSet] = editable("_result_attributes")
     calling_convention: Editable[str] = editable("_calling_convention")
@@ -76,10 +77,11 @@ class Call(Instruction):
         )
         if len(self._argument_attributes) != len(operands):
             raise EditError("a call needs one attribute set for each argument")
-        self._bundle_sizes: tuple[tuple[str, int], ...] = ()
+        sizes = []
         for tag, values in bundles:
-            self._bundle_sizes += ((tag, len(values)),)
+            sizes.append((tag, len(values)))
             operands += values
+        self._bundle_sizes = tuple(sizes)
         operands.append(callee)
         flags = frozenset(flags) if flags else NO_FLAGS
         Instruction.__init__(self, function_type.result, operands, name, flags)
@@ -92,10 +94,6 @@ class Call(Instruction):
     @property
     def arguments(self) -> Sequence[Value]:
         return self.operands[: len(self._argument_attributes)]
-
-    @property
-    def argument_attributes(self) -> tuple[AttributeSet, ...]:
-        return self._argument_attributes
 
     @property
     def bundles(self) -> list[Bundle]:

@@ -65,7 +65,8 @@ def _read(stream: BinaryIO, name: str) -> bytes:
     size = 0
     with suppress(OSError, AttributeError):  # not every stream is a file
         size = os.fstat(stream.fileno()).st_size
-    chunks, total = [], 0
+    chunks: list[bytes] = []
+    total = 0
     while max(size, total) <= MAX_FILE_BYTES:
         if not (chunk := stream.read(_CHUNK_BYTES)):
             return b"".join(chunks)

@@ -15,7 +15,7 @@ from ._instruction import Instruction
 from ._metadata import DebugRecord, SourceLocation, source_location
 from ._operations import Phi
 from ._types import LABEL, FunctionType, Type
-from ._values import Editable, Use, Value, editable, renamable
+from ._values import Editable, Use, Value, editable, renamable, view
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -192,6 +192,7 @@ class Function(GlobalValue):
         "function_type",
     )
 
+    return_type: Type = view("function_type.result")
     attributes: Editable[AttributeSet] = editable("_attributes")
     result_attributes: Editable[AttributeSet] = editable("_result_attributes")
     calling_convention: Editable[str] = editable("_calling_convention")
@@ -214,10 +215,6 @@ class Function(GlobalValue):
         self._labels: dict[str, Block] = {}  # as the text spells them, for block addresses
         self._names: dict[str, int] | None = None  # taken local names, and the next suffix to try
         self._numbering: tuple[int, dict[Value, int]] | None = None
-
-    @property
-    def return_type(self) -> Type:
-        return self.function_type.result
 
     @property
     def is_declaration(self) -> bool:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from . import _journal
 from ._errors import EditError
 from ._metadata import NO_METADATA, DebugRecord, MDNode, SourceLocation, source_location
-from ._values import Editable, Value, editable, renamable
+from ._values import Editable, Value, editable, renamable, view
 
 if TYPE_CHECKING:
     from ._function import Block, Function
@@ -46,6 +45,10 @@ class Instruction(Value):
     is_terminator = False
 
     name: str = renamable()
+    function: Function = view("block.function")
+    previous: Instruction | None = view("_previous")  # in its block
+    next: Instruction | None = view("_next")
+    metadata: Mapping[str, MDNode] = view("_metadata")
     flags: Editable[frozenset[str]] = editable("_flags")
 
     def __init__(
@@ -65,24 +68,6 @@ class Instruction(Value):
         self._previous: Instruction | None = None
         self._next: Instruction | None = None
 
-    if TYPE_CHECKING:
-
-        @property
-        def function(self) -> Function: ...
-
-    else:  # faster, and asked for all the time
-        function = property(attrgetter("block.function"))
-
-    @property
-    def previous(self) -> Instruction | None:
-        """The one before it in its block."""
-        return self._previous
-
-    @property
-    def next(self) -> Instruction | None:
-        """The one after it in its block."""
-        return self._next
-
     @property
     def successors(self) -> tuple[Block, ...]:
         return ()
@@ -91,10 +76,6 @@ class Instruction(Value):
     def unwinds_to_caller(self) -> bool:
         """True for `resume`, and for a `cleanupret` or `catchswitch` with no unwind label."""
         return False
-
-    @property
-    def metadata(self) -> Mapping[str, MDNode]:
-        return self._metadata
 
     @property
     def location(self) -> SourceLocation | None:

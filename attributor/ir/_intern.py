@@ -19,7 +19,7 @@ _references: dict[object, _Reference] = {}
 _lock = RLock()
 
 
-def _forget(reference: Any) -> None:
+def _forget(reference: _Reference) -> None:
     with _lock:
         if _references.get(reference.key) is reference:
             del _references[reference.key]
@@ -31,8 +31,9 @@ def intern(cls: type[T], key: object, **slots: object) -> T:
     A key must name a value by its `id`: the value itself would keep its whole module alive.
     """
     key = (cls, key)
-    found: T | None
-    if (reference := _references.get(key)) and (found := reference()) is not None:
+    reference = _references.get(key)
+    found: T | None = None if reference is None else reference()
+    if found is not None:
         return found
     made = object.__new__(cls)
     for slot, content in slots.items():

@@ -6,11 +6,11 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from ._attributes import NO_ATTRIBUTES, AttributeSet
+from ._attributes import NO_ATTRIBUTES, AttributeSet, union
 from ._effects import ACCESS_NAMES, READ, WRITE, Captures, MemoryEffects
 from ._globals import LINKAGES
 from ._names import quote
-from ._parse import is_digits, starts_type
+from ._parse import starts_type
 from ._parse_constants import CONSTANT_WORDS, words
 from ._parse_metadata import MetadataParser
 from ._types import IntType
@@ -101,21 +101,18 @@ class AttributeParser(MetadataParser):
         With `one_line`, a word on a new line that is followed by a type is taken to be a
         mistyped opcode and not an unknown attribute.
         """
-        groups = NO_ATTRIBUTES
+        named: list[AttributeSet] = []
         found: dict[str, Any] = {}
         while (token := self.tokens[self.at]) not in stop and token[:1] not in "%,!":
-            if groups is NO_ATTRIBUTES and token in self.reader.groups:
-                groups = self.reader.groups[token]
-                self.at += 1
-            elif token[:1] == "#" and is_digits(token[1:]):
+            if token[0] == "#" and token[1:].isdigit():
                 # Like LLVM, take a group that is not defined to be empty.
-                group = self.module._groups.get(self.number_in(token[1:]), NO_ATTRIBUTES)
-                groups = group if groups is NO_ATTRIBUTES else groups | group
+                named.append(self.module._groups.get(self.number_in(token[1:]), NO_ATTRIBUTES))
                 self.at += 1
             elif self._is_attribute(token) and not (one_line and self._looks_like_opcode()):
                 self._attribute(found)
             else:
                 break
+        groups = union(named)
         if not found:
             return groups
         old = [_OLD_MEMORY[name] for name in _OLD_MEMORY if found.pop(name, False)]

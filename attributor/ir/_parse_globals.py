@@ -6,7 +6,7 @@ as the symbol's type, and once all symbols exist `finish` reads the rest.
 
 from __future__ import annotations
 
-from ._attributes import AttributeSet
+from ._attributes import AttributeSet, union
 from ._function import Function
 from ._globals import LINKAGES, Comdat, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
 from ._metadata import MDNode
@@ -193,15 +193,18 @@ class GlobalParser(AttributeParser):
         link(symbol)
 
     def _trailing_properties(self, symbol: GlobalValue) -> None:
+        attachments = []
         while self.accept(","):
             if is_metadata_name(self.peek()):
-                symbol._attachments += (self.attachment(),)
+                attachments.append(self.attachment())
             elif isinstance(symbol, GlobalVariable) and self.accept("code_model"):
                 symbol.code_model = self.string()
             elif isinstance(symbol, GlobalVariable) and self.peek() in _SANITIZERS:
-                symbol.sanitizers += (self.one_of(_SANITIZERS, "a sanitizer"),)
+                if (word := self.one_of(_SANITIZERS, "a sanitizer")) not in symbol.sanitizers:
+                    symbol.sanitizers += (word,)
             elif not self._placement(symbol):
                 raise self.expected("a property such as 'align' or 'section'")
+        symbol._attachments = tuple(attachments)
 
     def _placement(self, symbol: GlobalValue) -> bool:
         if self.accept("align"):
@@ -233,6 +236,7 @@ class GlobalParser(AttributeParser):
 
     def _finish_function(self, function: Function) -> None:
         attachments: list[tuple[str, MDNode]] = []
+        attributes: list[AttributeSet] = []
         is_declaration = self.tokens[0] == "declare"
         if is_declaration:
             resume, self.at = self.at, 1
@@ -250,11 +254,10 @@ class GlobalParser(AttributeParser):
             elif is_metadata_name(token) and not is_declaration:
                 attachments.append(self.attachment())
             elif not self._placement(function):
-                more = self.function_attributes(_FUNCTION_PROPERTIES)
-                function._attributes = function._attributes | more if function._attributes else more
+                attributes.append(self.function_attributes(_FUNCTION_PROPERTIES))
             if self.at == start:
                 break
-        function._attachments = tuple(attachments)
+        function._attachments, function._attributes = tuple(attachments), union(attributes)
         if not is_declaration and function._text is None:
             if self.peek() == "{":
                 raise self.reader.text_after_body(self.offset(self.at))

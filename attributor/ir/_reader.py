@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from attributor._arguments import expect
 
 from . import _index
-from ._attributes import NO_ATTRIBUTES, AttributeSet
+from ._attributes import AttributeSet, union
 from ._constants import Constant
 from ._dialect import NEWEST_VERSION, OLDEST_VERSION, Dialect
 from ._errors import IRError, error_at
@@ -117,7 +117,6 @@ class Reader:
         self.constants: dict[tuple[Type, str], Constant] = {}
         self.phrases: dict[tuple[object, ...], Constant] = {}  # the type, then the tokens
         self.phrase_lengths: dict[tuple[Type, str], int] = {}  # of the last with this start
-        self.groups: dict[str, AttributeSet] = {}
         self.alignments: dict[str, int] = {}
         self.attachment_kinds: dict[str, str] = {}
         self.attribute_sets: dict[tuple[str, ...], AttributeSet] = {}
@@ -168,11 +167,17 @@ class Reader:
         read_types(self, by_kind.get("type", ()))
         for entry in by_kind.get("comdat", ()):
             self._read_comdat(entry)
+        groups = defaultdict[int, list[AttributeSet]](list)  # a number may be defined again
         for entry in by_kind.get("attributes", ()):
             self._read_group(entry)
+            groups[entry.subject[0]].append(entry.subject[1])
+        module._groups.update({number: union(sets) for number, sets in groups.items()})
         self._read_symbols(bodies)
+        named = defaultdict[str, list[MDNode]](list)
         for entry in by_kind.get("named", ()):
-            self._read_named_metadata(entry)
+            nodes = self._read_named_metadata(entry)
+            named[entry.subject] += nodes
+        self.named_metadata = {name: tuple(nodes) for name, nodes in named.items()}
         module._named_metadata.update(self.named_metadata)
         for entry in (*by_kind.get("uselistorder", ()), *by_kind.get("uselistorder_bb", ())):
             parser = self._parser(entry, 1)
@@ -233,7 +238,7 @@ class Reader:
         parser.expect_end()
 
     def _read_group(self, entry: Entry) -> None:
-        parser, groups = self._parser(entry, 1), self.module._groups
+        parser = self._parser(entry, 1)
         if parser.peek()[:1] != "#" or not is_digits(parser.peek()[1:]):
             raise parser.expected("a group number such as '#0'")
         number = parser.number_in(parser.peek()[1:])
@@ -244,8 +249,6 @@ class Reader:
         parser.expect("}")
         parser.expect_end()
         entry.subject = number, attributes
-        groups[number] = groups.get(number, NO_ATTRIBUTES) | attributes
-        self.groups[f"#{number}"] = groups[number]
 
     def _read_symbols(self, bodies: dict[Entry, int]) -> None:
         source, unfinished = self.source, []
@@ -286,14 +289,14 @@ class Reader:
         symbol._offset, symbol._rank = offset, len(self.symbols)
         self.symbols[key] = symbol
 
-    def _read_named_metadata(self, entry: Entry) -> None:
+    def _read_named_metadata(self, entry: Entry) -> list[MDNode]:
         parser = self._parser(entry, 2)
-        name = entry.subject = unescape(parser.tokens[0][1:])
+        entry.subject = unescape(parser.tokens[0][1:])
         parser.expect("!")
         parser.expect("{")
         nodes = [parser.node() for _ in parser.items("}")]
         parser.expect_end()
-        self.named_metadata[name] = (*self.named_metadata.get(name, ()), *nodes)
+        return nodes
 
     def read_body(self, function: Function) -> None:
         with self.module._lock:

@@ -109,7 +109,8 @@ def remove_use(value: Value, user: Value, index: int) -> None:
 
 def link(user: Value) -> None:
     for index, value in enumerate(user.operands):
-        add_use(value, user, index)
+        if value._uses is not None:
+            add_use(value, user, index)
 
 
 def unlink(user: Value) -> None:
@@ -128,6 +129,11 @@ def uses_in_file_order(uses: Iterable[tuple[Value, int]]) -> list[Use]:
 def operand(index: int) -> Any:
     """A read-only name for an operand."""
     return property(lambda self: self.operands[index])
+
+
+def view(path: str) -> Any:
+    """A read-only name for a slot. Unlike a property with a body, it costs no Python call."""
+    return property(attrgetter(path))
 
 
 class Editable(Protocol[T]):

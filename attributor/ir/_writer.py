@@ -284,7 +284,8 @@ class Writer(Printer):
                 nodes = module._named_metadata.get(subject)
                 is_repeated = subject in self._written_names
                 self._written_names.add(subject)
-                if old and nodes == module._reader.named_metadata[subject]:
+                as_read = module._reader.named_metadata[subject]
+                if old and (nodes is as_read or nodes == as_read):
                     return old
                 return "" if is_repeated or nodes is None else self._named_metadata(subject)
             case "triple" | "datalayout":
