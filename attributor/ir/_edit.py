@@ -130,7 +130,8 @@ def insert(block: Block, instruction: Instruction, before: Instruction | None) -
         name = "" if instruction.type is VOID else reserve_name(function, instruction.name)
         _journal.assign(module, instruction, "_name", name)
     for slot, content in (("block", block), ("_at", -1), ("_number", -1)):
-        _journal.assign(module, instruction, slot, content)
+        if getattr(instruction, slot) != content:
+            _journal.assign(module, instruction, slot, content)
     if before is None and block._trailing_records:
         _journal.assign(module, instruction, "debug_records", block._trailing_records)
         _journal.assign(module, block, "_trailing_records", ())

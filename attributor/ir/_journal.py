@@ -35,7 +35,7 @@ class Journal:
         self.uses_changed = False
         self._freezes = 0
         self._lock = Lock()
-        self._undo: list[tuple[Callable[[], object], object]] | None = None
+        self._undo: list[tuple[Any, ...]] | None = None
         self.logs: WeakSet[EditLog] | None = None
 
     def watch(self, log: EditLog) -> None:
@@ -44,13 +44,16 @@ class Journal:
                 self.logs = WeakSet()
             self.logs.add(log)
 
-    def record(self, undo: Callable[[], object], subject: object) -> None:
-        """Announce a change that is about to be made to a value or the module."""
+    def record(self, undo: Callable[..., object], subject: object, *operands: object) -> None:
+        """Announce a change that is about to be made to a value or the module.
+
+        `undo(*operands)` takes it back. A closure for each change would take five times the memory.
+        """
         if self._freezes:
             raise EditError("the module is frozen, so it cannot be edited now")
         self.revision += 1
         if self._undo is not None:
-            self._undo.append((undo, subject))
+            self._undo.append((undo, subject, *operands))
         if self.logs is not None:
             self._tell(subject)
 
@@ -77,9 +80,9 @@ class Journal:
             yield
         except BaseException:
             while len(log) > start:
-                undo, subject = log.pop()
+                undo, subject, *operands = log.pop()
                 self._tell(subject)
-                undo()
+                undo(*operands)
                 self.revision += 1
             raise
         finally:
@@ -90,7 +93,7 @@ def assign(module: Module | None, target: object, slot: str, content: object) ->
     if module is not None:
         old = getattr(target, slot)
         subject = None if slot in _BOOKKEEPING else target
-        module._journal.record(lambda: setattr(target, slot, old), subject)
+        module._journal.record(setattr, subject, target, slot, old)
     setattr(target, slot, content)
 
 
@@ -101,17 +104,17 @@ def update(value: Value, slot: str, content: object) -> None:
         assign(value._module(), value, slot, content)
 
 
+def _store(module: Module, table: MutableMapping[Any, Any], key: object, entry: object) -> None:
+    if entry is None:
+        table.pop(key, None)
+    else:
+        table[key] = entry
+    if table is module._symbols:
+        module._views.clear()
+
+
 def put(module: Module, table: MutableMapping[Any, Any], key: object, content: object) -> None:
     """Set an entry, or with None remove it."""
-
-    def store(entry: object) -> None:
-        if entry is None:
-            table.pop(key, None)
-        else:
-            table[key] = entry
-        if table is module._symbols:
-            module._views.clear()
-
     old = table.get(key)
     subject = key  # such as a value that is replaced
     if table is module._symbols:
@@ -120,14 +123,16 @@ def put(module: Module, table: MutableMapping[Any, Any], key: object, content: o
         subject = module
     elif old is None and content is None:
         subject = None
-    module._journal.record(lambda: store(old), subject)
-    store(content)
+    module._journal.record(_store, subject, module, table, key, old)
+    _store(module, table, key, content)
 
 
-def _change_uses(module: Module | None, subject: Value, undo: Callable[[], object]) -> None:
+def _change_uses(
+    module: Module | None, subject: Value, undo: Callable[..., object], *operands: object
+) -> None:
     if module is not None:
         note_changed_uses(module)
-        module._journal.record(undo, subject)
+        module._journal.record(undo, subject, *operands)
 
 
 def note_changed_uses(module: Module) -> None:
@@ -200,12 +205,12 @@ def swap_out_incoming(phi: Phi, index: int) -> None:
 
 
 def start_using(module: Module, user: Value) -> None:
-    _change_uses(module, user, lambda: unlink(user))
+    _change_uses(module, user, unlink, user)
     link(user)
 
 
 def stop_using(module: Module, user: Value) -> None:
-    _change_uses(module, user, lambda: link(user))
+    _change_uses(module, user, link, user)
     unlink(user)
 
 
@@ -245,11 +250,11 @@ def _splice_out(owner: Any, member: Any) -> None:
 
 
 def attach(module: Module, owner: Value, member: Value, before: Value | None) -> None:
-    _change_uses(module, member, lambda: _splice_out(owner, member))
+    _change_uses(module, member, _splice_out, owner, member)
     _splice_in(owner, member, before)
 
 
 def detach(module: Module, owner: Value, member: Instruction | Block) -> None:
     following = member._next
-    _change_uses(module, member, lambda: _splice_in(owner, member, following))
+    _change_uses(module, member, _splice_in, owner, member, following)
     _splice_out(owner, member)
