@@ -25,6 +25,7 @@ COMMANDS = {
     "opt": "run passes on a module, with the flags of LLVM's opt",
     "analyze": "show the facts that hold, as a table or as JSON",
     "why": "explain why a fact holds or was lost",
+    "what-if": "assume a fact and list what else would hold, or find the best one to assume",
     "graph": "write the dependences between facts as DOT",
     "explore": "write a page on which to browse the facts, their reasons and the solve",
     "check": "look for a module on which an attribute, a pass or a tool is wrong",
@@ -139,7 +140,7 @@ def _dispatch(words: list[str]) -> int:
     if name not in COMMANDS:
         hint = did_you_mean(name, COMMANDS, f"the commands are {', '.join(COMMANDS)}")
         raise UsageError(f"there is no command named '{name}'{hint}")
-    status: int = import_module(f"attributor.cli._{name}").main(rest)
+    status: int = import_module(f"attributor.cli._{name.replace('-', '_')}").main(rest)
     return status
 
 

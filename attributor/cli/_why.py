@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
 from typing import Any
 
 from attributor._nearest import did_you_mean
@@ -13,7 +14,7 @@ from attributor.cli._selection import (
     start_solution,
 )
 from attributor.cli._streams import UsageError, write_text
-from attributor.engine import Attribute, BoundedInteger, Explanation, Solution
+from attributor.engine import Attribute, BoundedInteger, Solution
 from attributor.errors import AttributorError
 from attributor.ir import Argument, Function, Instruction, Module, VoidType
 from attributor.report import format_explanation
@@ -34,13 +35,19 @@ def main(words: list[str]) -> int:
     parser.switch("all", "leave no step out of a long explanation")
     arguments = parser.read(words)
 
+    solution, facts = named_facts(arguments)
+    module, elide = solution.program.module, not arguments.all
+    write_text("\n".join(format_explanation(module, solution.why(*f), elide=elide) for f in facts))
+    return 0
+
+
+def named_facts(arguments: Namespace) -> tuple[Solution, list[tuple[Any, Any, Any]]]:
+    """A solution, and each (attribute, position, part) that FUNCTION, FACT and --at stand for."""
     name, _, part = arguments.fact.partition(":")
     attributes = chosen_attributes([name])
     solution = start_solution(arguments, explain=True)
-    module = solution.program.module
-    function = _the_function(module, arguments.function)
-    explanations: list[Explanation] = []
-    refusals = []
+    function = _the_function(solution.program.module, arguments.function)
+    facts, refusals = [], []
     for attribute in attributes:  # one of LLVM's names may stand for several, and not all apply
         try:
             claim = _part(attribute, part) if part else None
@@ -48,12 +55,10 @@ def main(words: list[str]) -> int:
         except UsageError as refusal:
             refusals.append(refusal)
         else:
-            explanations += (solution.why(attribute, position, claim) for position in positions)
-    if not explanations:
+            facts += [(attribute, position, claim) for position in positions]
+    if not facts:
         raise refusals[0]
-    texts = (format_explanation(module, each, elide=not arguments.all) for each in explanations)
-    write_text("\n".join(texts))
-    return 0
+    return solution, facts
 
 
 def _the_function(module: Module, name: str) -> Function:

@@ -3,7 +3,7 @@
 from attributor.engine._attribute import Attribute, Input, VirtualUse, attribute
 from attributor.engine._check import FixpointError
 from attributor.engine._explain import Explanation, Step
-from attributor.engine._follower import Change
+from attributor.engine._follower import Change, Suggestion
 from attributor.engine._lattices import (
     FLAG,
     BitSet,
@@ -40,6 +40,7 @@ __all__ = [
     "Solution",
     "Statistics",
     "Step",
+    "Suggestion",
     "VirtualUse",
     "Work",
     "at_least",

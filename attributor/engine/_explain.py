@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from attributor._printable import printable
@@ -80,6 +80,20 @@ def first_step(node: Node, part: Any) -> tuple[Step, list[tuple[Node, Any]]]:
     if at_least(node.attribute.lattice, node.assumed, part):
         return _holding(node, part, 0, is_repeat=False)
     return _lost(node, part, 0, is_repeat=False)
+
+
+def first_causes(nodes: Iterable[Node]) -> list[Node]:
+    """Where the explanations end of why some nodes lack their best values."""
+    pending = [(node, node.attribute.lattice.best) for node in nodes]
+    seen = {node for node, _ in pending}
+    found = []
+    for node, part in pending:
+        sources = first_step(node, part)[1]
+        if not sources:
+            found.append(node)
+        pending += [(source, lack) for source, lack in sources if source not in seen]
+        seen.update(source for source, _ in sources)
+    return found
 
 
 def _history(node: Node) -> History:

@@ -21,6 +21,14 @@ class Change(NamedTuple):
     new: Any
 
 
+class Suggestion(NamedTuple):
+    """A fact to assume, and the positions at which the goal would then improve."""
+
+    attribute: Attribute[Any, Any]
+    position: Any
+    gains: list[Any]
+
+
 class Edited(NamedTuple):
     """Places at which all is solved again. Without `suspect`, that is everywhere.
 

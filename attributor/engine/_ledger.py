@@ -6,7 +6,7 @@ taken as one *group*. Each group has a *rank* above those of all that it read.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from heapq import heapify, heappop, heappush
 from typing import Any
 
@@ -135,12 +135,22 @@ class Ledger:
 
     def downstream(self, first: Item) -> list[Item]:
         """All that read an item, directly or not."""
-        found = [self.entries[first]]
+        return self._closure([first], lambda entry: entry.readers)[1:]
+
+    def upstream(self, items: Iterable[Item]) -> list[Item]:
+        """Some items, and all that they read, directly or not."""
+        return self._closure(items, lambda entry: entry.sources)
+
+    def _closure(
+        self, items: Iterable[Item], step: Callable[[Entry], Iterable[Entry]]
+    ) -> list[Item]:
+        found = [self.entries[item] for item in items]
         seen = set(found)
         for entry in found:
-            found += entry.readers.keys() - seen
-            seen.update(entry.readers)
-        return [entry.item for entry in found[1:]]
+            fresh = [each for each in step(entry) if each not in seen]
+            seen.update(fresh)
+            found += fresh
+        return [entry.item for entry in found]
 
 
 def _is_cut_off(item: Item) -> bool:

@@ -11,7 +11,7 @@ from attributor.engine._node import Cause, InputNode, Node, Read, ReadKind
 from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
-    from attributor.engine._solver import Solver
+    from attributor.engine._tables import Tables
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -34,7 +34,7 @@ class Query:
 
     __slots__ = ("_final", "_node", "_solver", "_views", "at", "program")
 
-    def __init__(self, solver: Solver, node: Node | None) -> None:
+    def __init__(self, solver: Tables, node: Node | None) -> None:
         self.program: Any = solver.program
         self.at: object = None
         self._solver = solver
@@ -120,7 +120,7 @@ class RecordingQuery(Query):
 
     __slots__ = ("_inputs", "_last_low", "_virtual", "causes", "reads")
 
-    def __init__(self, solver: Solver, node: Node | None, inputs: dict[InputNode, None]) -> None:
+    def __init__(self, solver: Tables, node: Node | None, inputs: dict[InputNode, None]) -> None:
         Query.__init__(self, solver, node)
         self._inputs = inputs
         self._virtual: VirtualUse | None = None

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from attributor._arguments import each_of, expect
 from attributor.engine._attribute import NOTHING, Attribute, Input, VirtualUse
 from attributor.engine._check import check
-from attributor.engine._explain import Explanation, default_part, explain
-from attributor.engine._follower import Change, Follower
-from attributor.engine._lattices import describe, resolve_part
+from attributor.engine._explain import Explanation, default_part, explain, first_causes, first_step
+from attributor.engine._follower import Change, Follower, Suggestion
+from attributor.engine._lattices import FLAG, describe, resolve_part
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Event, Node
 from attributor.engine._profile import ProfilingSolver
@@ -170,7 +170,9 @@ class Solution:
         self._need_history("assuming")
         wanted = lattice.best if part is None else resolve_part(lattice, part)
         fact, before = (attribute, position), solver.assumptions
-        node = self._node(*fact)
+        node = solver.solve(*fact)
+        was_asked = node in solver.asked
+        solver.asked.add(node)  # so that it stays while it is assumed
 
         def revised(assumptions: dict[Any, Any]) -> list[Change]:
             entry = self._accounts("assuming").entries.get(node)
@@ -183,6 +185,8 @@ class Solution:
             yield [change for change in changes if change[:2] != fact]
         finally:
             revised(before)
+            if not was_asked:
+                solver.asked.discard(node)
 
     def what_if(
         self, attribute: Attribute[P, V], position: P, part: V | str | None = None
@@ -190,6 +194,32 @@ class Solution:
         """What else would change, of the facts that were asked for, if `part` were given."""
         with self.assuming(attribute, position, part) as changes:
             return changes
+
+    def suggest(self, goal: Attribute[Any, Any]) -> list[Suggestion]:
+        """The single assumptions that improve `goal` where it was asked for, the best first.
+
+        It tries flags that a program can state, of the kinds at which the goal's losses begin.
+        """
+        solver = self._seeded()
+        wanting = [
+            node
+            for node in solver.nodes[goal].values()
+            if node in solver.asked and node.assumed != goal.lattice.best
+        ]
+        upstream = self._accounts("suggest").upstream(wanting)
+        kinds = {node.attribute for node in first_causes(wanting)}
+        causes = [
+            (node.attribute, node.position)
+            for node in upstream
+            if isinstance(node, Node) and node.attribute in kinds and node.attribute.known
+            if node.attribute.lattice is FLAG and not node.assumed and not first_step(node, True)[1]
+        ]
+        found = []
+        for cause in causes:
+            gains = [each.position for each in self.what_if(*cause) if each.attribute is goal]
+            if gains:
+                found.append(Suggestion(*cause, gains))
+        return sorted(found, key=lambda each: -len(each.gains))
 
     def _node(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
         solver = self._solver if self._follower is None else self._current()

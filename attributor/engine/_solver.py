@@ -17,21 +17,17 @@ that saw less run again, and optimistic ones start again from the best value, wi
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
-from attributor.engine._attribute import NOTHING, Attribute, Input, VirtualUse
+from attributor.engine._attribute import NOTHING, Attribute, VirtualUse
 from attributor.engine._monitor import Monitor
-from attributor.engine._node import Cause, Event, EventKind, Fall, History, InputNode, Node
-from attributor.engine._query import GaveUp, Query, RecordingQuery
+from attributor.engine._node import Cause, Event, EventKind, Fall, History, Node
+from attributor.engine._query import Query, RecordingQuery
+from attributor.engine._tables import Tables
 from attributor.engine._worklist import DeepestFirst, Shuffled, Worklist
-from attributor.errors import AttributorError
-
-if TYPE_CHECKING:
-    from attributor.engine._revision import Revision
 
 _MAX_DEPTH = 32
 _RUNS_BETWEEN_REPORTS = 256
@@ -61,7 +57,7 @@ class _RuleFailed(BaseException):
         return self.error.with_traceback(self.__traceback__)
 
 
-class Solver:
+class Solver(Tables):
     def __init__(
         self,
         program: object,
@@ -74,16 +70,7 @@ class Solver:
         on_event: Callable[[Event], object] | None,
         describe: Callable[[Any], str],
     ) -> None:
-        self.program = program
-        self.explain = explain
-        self.describe = describe
-        self.nodes: defaultdict[Attribute[Any, Any], dict[Hashable, Node]] = defaultdict(dict)
-        self.inputs: defaultdict[Input[Any, Any], dict[Hashable, InputNode]] = defaultdict(dict)
-        # Where no dependence is kept, an input that did not fail is just its value.
-        self.views: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
-        self.virtual_uses: dict[Hashable, list[VirtualUse]] = {}
-        for use in virtual_uses:
-            self.virtual_uses.setdefault(use.value, []).append(use)
+        super().__init__(program, virtual_uses, explain, describe)
         self.runs = self.falls = self.phases = 0
         self.exhausted = False
         self.budget = budget
@@ -93,11 +80,6 @@ class Solver:
         self._on_event = on_event
         self._shuffle = shuffle
         self._is_observed = explain or on_event is not None
-        # The rest is kept only with `explain`, for updates.
-        self.settled: list[Node | InputNode | list[Node]] = []  # a list was settled as one
-        self.asked: set[Node | InputNode] = set()
-        self.assumptions: dict[tuple[Attribute[Any, Any], Hashable], Any] = {}
-        self.revision: Revision | None = None
         self._stack: list[Node] = []
         self.start_afresh()
 
@@ -114,10 +96,6 @@ class Solver:
         self._depth = 0
         self._is_held = False  # whether the lowest component is a replay's
         self.failure: BaseException | None = None
-
-    def take_settled(self) -> list[Node | InputNode | list[Node]]:
-        settled, self.settled = self.settled, []
-        return settled
 
     def solve(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
         """The settled node."""
@@ -192,7 +170,6 @@ class Solver:
         return nodes
 
     def demand(self, attribute: Attribute[Any, Any], position: Hashable, reader: Node) -> Node:
-        """Make a node for a running rule, and solve it as far as is possible now."""
         if reader.settled:  # a check is running the rule again
             return self.solve(attribute, position)
         try:
@@ -224,7 +201,6 @@ class Solver:
         return node
 
     def depend(self, reader: Node, node: Node, required: bool) -> Any:
-        """Record a read of an unsettled node, and give the value that the reader may see."""
         components = self._components
         while components[-1] > node.index:
             components.pop()
@@ -241,67 +217,6 @@ class Solver:
         elif node.readers.get(reader) != -reader.runs:
             node.readers[reader] = reader.runs
         return node.assumed
-
-    def query(self, node: Node | None, inputs: dict[InputNode, None] | None = None) -> Query:
-        """A query for anything but the solver's own runs. It notes its inputs in `inputs`."""
-        if self.explain:
-            return RecordingQuery(self, node, {} if inputs is None else inputs)
-        return Query(self, node)
-
-    def evaluate(self, node: Node, q: Query) -> Any:
-        """The rule's result, as a value of the lattice."""
-        attribute = node.attribute
-        try:
-            result = attribute.rule(q, node.position)
-            if result is attribute._best or result is attribute._worst:
-                return result
-            return attribute.lattice.meet(attribute._best, result)
-        except GaveUp:
-            return attribute._worst
-        except Exception as error:
-            error.add_note(f"in the rule of {self.name(node)}")
-            raise
-
-    def given(self, node: Node) -> Any:
-        """What is known of a node without deduction."""
-        attribute = node.attribute
-        if self.assumptions and (attribute, node.position) in self.assumptions:
-            return self.assumptions[attribute, node.position]
-        if attribute.known is None:
-            return attribute._worst
-        history = node.history
-        q = Query(self, None) if history is None else RecordingQuery(self, None, history.inputs)
-        try:
-            known = attribute.known(q, node.position)
-            if known is attribute._worst or known is attribute._best:
-                return known
-            return attribute.lattice.meet(attribute._best, known)
-        except GaveUp:
-            return attribute._worst
-        except Exception as error:
-            error.add_note(f"in the known value of {self.name(node)}")
-            raise
-
-    def compute(self, source: Input[Any, Any], key: Hashable) -> InputNode:
-        node = InputNode(source, key)
-        if self.revision and (former := self.revision.former(source, key)):
-            node = former
-            InputNode.__init__(node, source, key)
-        q = RecordingQuery(self, None, node.inputs) if self.explain else Query(self, None)
-        try:
-            node.value = source.compute(q, key)
-        except (GaveUp, Exception) as failure:
-            # A rule may go on from a failure, and then depends on the input as on any other.
-            node.failure = failure
-        if hasattr(node.value, "__next__"):
-            raise AttributorError(
-                f"the input '{source.name}' gives an iterator, which only its first reader would"
-                " see: return a tuple"
-            )
-        return node
-
-    def name(self, node: Node) -> str:
-        return f"'{node.attribute.name}' at {self.describe(node.position)}"
 
     def _create(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
         node = Node(attribute, position)

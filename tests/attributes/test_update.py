@@ -28,7 +28,9 @@ def differences(solution, seeds, **options):
 
 
 @pytest.mark.parametrize("seed", range(30 * SCALE))
-def test_after_any_edits_an_update_equals_a_fresh_solve(seed):
+def test_after_any_edits_an_update_equals_a_fresh_solve(seed, monkeypatch):
+    if seed % 2:  # or cycles as small as these would never be replayed
+        monkeypatch.setattr("attributor.engine._revision._REPLAY_SHARE", 3)
     random = Random(seed)
     module, closed_world = strategies.generate(seed).module(), seed % 3 == 0
     solution = solve(module, CORE, updatable=True, closed_world=closed_world)
@@ -36,6 +38,26 @@ def test_after_any_edits_an_update_equals_a_fresh_solve(seed):
         made = [edit(module, random) for _ in range(random.randint(1, 2))]
         solution.update()
         assert differences(solution, CORE, closed_world=closed_world) == [], made
+
+
+@pytest.mark.parametrize("seed", range(2 * SCALE))
+def test_edits_within_a_large_cycle(seed):
+    random, module = Random(seed), parse_module(generate("web", 14))
+    solution = solve(module, CORE, updatable=True)
+    for _ in range(5):
+        made = edit(module, random)
+        solution.update()
+        assert differences(solution, CORE) == [], made
+
+
+def test_a_new_body_with_the_same_facts_costs_little_of_a_large_cycle():
+    module = parse_module(generate("web", 120))
+    solution = solve(module, CORE, updatable=True)
+    full = solution.statistics.runs
+    function = module.function("f60")
+    function.replace_body(str(function).partition("{")[2].rpartition("}")[0])
+    solution.update()
+    assert solution.statistics.runs - full < full / 15
 
 
 CHAIN = """

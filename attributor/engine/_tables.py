@@ -1,0 +1,115 @@
+"""The nodes and inputs of a solve, and the calls of the user's code that fill them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from attributor.engine._attribute import Attribute, Input, VirtualUse
+from attributor.engine._node import InputNode, Node
+from attributor.engine._query import GaveUp, Query, RecordingQuery
+from attributor.errors import AttributorError
+
+if TYPE_CHECKING:
+    from attributor.engine._revision import Revision
+
+
+class Tables:
+    """The part of a solver that a query sees. The order of runs is left to the subclass."""
+
+    def __init__(
+        self,
+        program: object,
+        virtual_uses: Iterable[VirtualUse],
+        explain: bool,
+        describe: Callable[[Any], str],
+    ) -> None:
+        self.program = program
+        self.explain = explain
+        self.describe = describe
+        self.nodes: defaultdict[Attribute[Any, Any], dict[Hashable, Node]] = defaultdict(dict)
+        self.inputs: defaultdict[Input[Any, Any], dict[Hashable, InputNode]] = defaultdict(dict)
+        # Where no dependence is kept, an input that did not fail is just its value.
+        self.views: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
+        self.virtual_uses: dict[Hashable, list[VirtualUse]] = {}
+        for use in virtual_uses:
+            self.virtual_uses.setdefault(use.value, []).append(use)
+        # The rest is kept only with `explain`, for updates.
+        self.settled: list[Node | InputNode | list[Node]] = []  # a list was settled as one
+        self.asked: set[Node | InputNode] = set()
+        self.assumptions: dict[tuple[Attribute[Any, Any], Hashable], Any] = {}
+        self.revision: Revision | None = None
+
+    def demand(self, attribute: Attribute[Any, Any], position: Hashable, reader: Node) -> Node:
+        """Make a node for a running rule, and solve it as far as is possible now."""
+        raise NotImplementedError
+
+    def depend(self, reader: Node, node: Node, required: bool) -> Any:
+        """Record a read of an unsettled node, and give the value that the reader may see."""
+        raise NotImplementedError
+
+    def take_settled(self) -> list[Node | InputNode | list[Node]]:
+        settled, self.settled = self.settled, []
+        return settled
+
+    def query(self, node: Node | None, inputs: dict[InputNode, None] | None = None) -> Query:
+        """A query for anything but the solver's own runs. It notes its inputs in `inputs`."""
+        if self.explain:
+            return RecordingQuery(self, node, {} if inputs is None else inputs)
+        return Query(self, node)
+
+    def evaluate(self, node: Node, q: Query) -> Any:
+        """The rule's result, as a value of the lattice."""
+        attribute = node.attribute
+        try:
+            result = attribute.rule(q, node.position)
+            if result is attribute._best or result is attribute._worst:
+                return result
+            return attribute.lattice.meet(attribute._best, result)
+        except GaveUp:
+            return attribute._worst
+        except Exception as error:
+            error.add_note(f"in the rule of {self.name(node)}")
+            raise
+
+    def given(self, node: Node) -> Any:
+        """What is known of a node without deduction."""
+        attribute = node.attribute
+        if self.assumptions and (attribute, node.position) in self.assumptions:
+            return self.assumptions[attribute, node.position]
+        if attribute.known is None:
+            return attribute._worst
+        history = node.history
+        q = Query(self, None) if history is None else RecordingQuery(self, None, history.inputs)
+        try:
+            known = attribute.known(q, node.position)
+            if known is attribute._worst or known is attribute._best:
+                return known
+            return attribute.lattice.meet(attribute._best, known)
+        except GaveUp:
+            return attribute._worst
+        except Exception as error:
+            error.add_note(f"in the known value of {self.name(node)}")
+            raise
+
+    def compute(self, source: Input[Any, Any], key: Hashable) -> InputNode:
+        node = InputNode(source, key)
+        if self.revision and (former := self.revision.former(source, key)):
+            node = former
+            InputNode.__init__(node, source, key)
+        q = RecordingQuery(self, None, node.inputs) if self.explain else Query(self, None)
+        try:
+            node.value = source.compute(q, key)
+        except (GaveUp, Exception) as failure:
+            # A rule may go on from a failure, and then depends on the input as on any other.
+            node.failure = failure
+        if hasattr(node.value, "__next__"):
+            raise AttributorError(
+                f"the input '{source.name}' gives an iterator, which only its first reader would"
+                " see: return a tuple"
+            )
+        return node
+
+    def name(self, node: Node) -> str:
+        return f"'{node.attribute.name}' at {self.describe(node.position)}"
