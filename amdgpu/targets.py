@@ -8,18 +8,11 @@ from attributor.ir import ConstantInt, DataLayout, Function, Module
 
 __all__ = [
     "GENERIC",
-    "PROCESSORS",
     "Target",
     "code_object_version",
     "data_layout",
     "find_target",
-    "is_amdgpu",
-    "is_entry_point",
-    "is_graphics",
-    "is_hsa",
-    "is_kernel",
     "kernels",
-    "processor_name",
     "target_of",
 ]
 
@@ -66,6 +59,7 @@ class Target(NamedTuple):
 
 
 GENERIC = Target("generic")
+"""The target of a function whose `"target-cpu"` is missing or unknown."""
 
 
 def _processors() -> dict[str, Target]:

@@ -21,6 +21,7 @@ ATTRIBUTES = (
     fits_the_stack,
     fits_shared_memory,
 )
+"""The attributes that the commands show."""
 
 __all__ = [
     "ATTRIBUTES",

@@ -265,3 +265,4 @@ PASSES = (
         options=_OPTIONS,
     ),
 )
+"""The passes that a pipeline may name."""

@@ -26,7 +26,9 @@ PASSES = (
         summary="keep only the kernels and the code that they reach",
     ),
 )
+"""The passes that a pipeline may name."""
 ATTRIBUTES = (configuration_effect, popped_by, interposed_calls, same_heap, accelerator_supported)
+"""The attributes that the commands show."""
 
 __all__ = [
     "ATTRIBUTES",

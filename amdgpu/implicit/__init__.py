@@ -2,7 +2,6 @@
 
 from amdgpu.implicit._agprs import agprs
 from amdgpu.implicit._hidden import hidden_arguments
-from amdgpu.implicit._inputs import INPUTS
 from amdgpu.implicit._kernargs import HiddenArgument
 from amdgpu.implicit._launch import (
     cluster_dimensions,
@@ -15,6 +14,7 @@ from amdgpu.implicit._needs import hostcall, unneeded_inputs
 from amdgpu.implicit._pass import AMDGPU_ATTRIBUTOR
 
 PASSES = (AMDGPU_ATTRIBUTOR,)
+"""The passes that a pipeline may name."""
 ATTRIBUTES = (
     hidden_arguments,
     hostcall,
@@ -26,10 +26,10 @@ ATTRIBUTES = (
     cluster_dimensions,
     agprs,
 )
+"""The attributes that the commands show."""
 
 __all__ = [
     "ATTRIBUTES",
-    "INPUTS",
     "PASSES",
     "HiddenArgument",
     "agprs",

@@ -48,6 +48,8 @@ class InputUse(NamedTuple):
 
 
 class Launch(NamedTuple):
+    """The run of one work-group, and the implicit inputs that it used."""
+
     run: Run
     uses: list[InputUse]
 

@@ -120,3 +120,4 @@ KIT = Kit(
     parts=STATEMENTS,
     checks={"inputs": _check_trial},
 )
+"""Generated kernels and their checks, for `check_pass` and `attributor check`."""

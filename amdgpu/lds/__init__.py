@@ -8,6 +8,8 @@ from amdgpu.lds._sets import VariableSet
 from amdgpu.lds._variables import Variable
 
 PASSES = (LOWER_MODULE_LDS,)
+"""The passes that a pipeline may name."""
 ATTRIBUTES = (lds, lds_frame)
+"""The attributes that the commands show."""
 
 __all__ = ["ATTRIBUTES", "PASSES", "Frame", "Variable", "VariableSet", "lds", "lds_frame"]

@@ -122,3 +122,4 @@ KIT = Kit(
     parts=_REDUCIBLE_STATEMENTS,
     checks={"frames": _check_trial},
 )
+"""Generated kernels and their checks, for `check_pass` and `attributor check`."""

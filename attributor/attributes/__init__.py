@@ -105,7 +105,9 @@ LLVM_NAMES: dict[str, tuple[Attribute[Any, Any], ...]] = {
     "AAAssumptionInfo": (assumptions,),
     "AAAddressSpace": (address_spaces,),
 }
+"""For each class of LLVM's Attributor, the core attributes that do its work."""
 CORE = tuple(dict.fromkeys(each for group in LLVM_NAMES.values() for each in group))
+"""The attributes that the `attributor` pass writes back and that `analyze` shows."""
 
 __all__ = [
     "CORE",

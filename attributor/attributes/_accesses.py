@@ -35,6 +35,7 @@ CLAIMS = BitSet(
     NOT_STORED,
 ) = (1 << bit for bit in range(9))
 FREE = NO_FREE  # each kind of access has the bit of the claim that it breaks
+"""The kind of an `Access` that frees, beside `ir.READ` and `ir.WRITE`."""
 ADDRESS = NO_NULLNESS | NO_ADDRESS
 PROVENANCE = NO_READ_PROVENANCE | NO_PROVENANCE
 UNBOUNDED = 1 << 64

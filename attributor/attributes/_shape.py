@@ -11,12 +11,14 @@ from attributor.ir import Block, Call, Cast, DominatorTree, Function, Instructio
 
 @Input
 def dominators(q: Query, function: Function) -> DominatorTree:
+    """The dominator tree of the function as it stands, dead code included."""
     body(q, function)
     return DominatorTree(function)
 
 
 @Input
 def loops(q: Query, function: Function) -> LoopInfo:
+    """The natural loops of the function as it stands, dead code included."""
     body(q, function)
     return LoopInfo(function)
 

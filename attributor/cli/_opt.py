@@ -15,6 +15,7 @@ from attributor.ir._bitcode import assemble
 from attributor.passes import Report
 from attributor.passes._verify import VERIFY
 
+_REMARKS_VERSION = 1
 _REMARK_FLAGS = {
     "passed": "pass-remarks",
     "missed": "pass-remarks-missed",
@@ -100,7 +101,9 @@ class _Optimiser:
 
         pattern = self._saved
         kept = (each for each in report.remarks if not pattern or pattern.search(each.pass_name))
-        return remarks_yaml(kept).encode()
+        text = remarks_yaml(kept)
+        # A comment, and last: LLVM's reader refuses unknown keys, and tells YAML by its first line.
+        return (text and f"{text}# attributor format_version: {_REMARKS_VERSION}\n").encode()
 
     def _encoded(self, module: Module, path: str) -> bytes:
         text = module.to_bytes(reprint=self._arguments.reprint)

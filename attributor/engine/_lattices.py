@@ -63,6 +63,7 @@ class _Flag:
 
 
 FLAG: Lattice[bool] = _Flag()
+"""The lattice of a claim that holds (`True`, the best) or does not."""
 
 
 class BitSet:

@@ -26,6 +26,8 @@ def place(instruction: ir.Instruction | None, activation: Activation | None) -> 
 
 @define(eq=False, repr=False)
 class Event:
+    """Something that happened in `activation`, at `instruction` if there is one."""
+
     activation: Activation
     instruction: ir.Instruction | None
 
@@ -92,6 +94,8 @@ class Access(Event):
 
 @define(eq=False, repr=False)
 class Allocation(Event):
+    """`object` was made, on the stack or on the heap."""
+
     object: MemoryObject
 
     def _what(self) -> str:

@@ -14,3 +14,4 @@ if TYPE_CHECKING:
     from ._machine import External
 
 DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(INTRINSICS | LIBC | CXX)
+"""The bodies of the intrinsics and library functions that every run has, by name."""

@@ -19,8 +19,8 @@ from ._record import Activation, Run
 from ._unwinding import Thrown
 from ._values import NULL, UNDEF, Buffer, Byte, Pointer, Value
 
-# Called as `body(machine, *arguments)`. What it returns is converted like an argument of `run`.
 External: TypeAlias = Callable[..., Value]
+"""A body in Python: `body(machine, *arguments)`. Its result is converted like an argument."""
 
 DEFAULT_STEPS = 1_000_000
 

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from ._record import Activation
     from ._rules import AliasRule, PointerRule
 
-# The IR's type says which class a value has, so a union would only cost a cast at every use.
 Value: TypeAlias = Any
+"""A value in a run. The IR's type says its class, so a union would only cost casts."""
 # One byte of memory: an int, POISON, UNDEF, UndefBits or a Fragment.
 Byte: TypeAlias = Any
 
@@ -36,7 +36,9 @@ class Marker(Enum):
 
 
 POISON = Marker.POISON
+"""The value `poison`, of any scalar type."""
 UNDEF = Marker.UNDEF
+"""The value `undef`, of any scalar type."""
 
 
 @frozen
@@ -203,6 +205,7 @@ class Pointer:
 
 
 NULL = Pointer(None, 0)
+"""The null pointer."""
 
 
 class Fragment(NamedTuple):
@@ -262,6 +265,7 @@ def signed(value: int, bits: int) -> int:
 
 
 def show(value: Value) -> str:
+    """A value as messages write it."""
     if type(value) is tuple:
         return f"{{{', '.join(map(show, value))}}}"
     if isinstance(value, int) and value.bit_length() > 128:

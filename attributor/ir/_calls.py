@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Bundle(NamedTuple):
+    """An operand bundle of a call: `"tag"(operands)`."""
+
     tag: str
     operands: Sequence[Value]
 

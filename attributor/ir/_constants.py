@@ -28,6 +28,8 @@ C = TypeVar("C", bound="CompositeConstant")
 
 
 class Constant(Value):
+    """A value that is fixed before the program runs. The address of a global is one."""
+
     __slots__ = ("__weakref__",)
 
     @property
@@ -89,6 +91,8 @@ class ConstantFloat(Constant):
 
 
 class ConstantNull(Constant):
+    """`null`."""
+
     __slots__ = ()
 
     def __new__(cls, type: Type = PTR) -> ConstantNull:
@@ -109,6 +113,8 @@ class ConstantNone(Constant):
 
 
 class Undef(Constant):
+    """`undef`."""
+
     __slots__ = ()
 
     def __new__(cls, type: Type) -> Undef:
@@ -116,6 +122,8 @@ class Undef(Constant):
 
 
 class Poison(Constant):
+    """`poison`."""
+
     __slots__ = ()
 
     def __new__(cls, type: Type) -> Poison:
@@ -327,6 +335,8 @@ class ConstantExpr(CompositeConstant):
 
 
 class BlockAddress(CompositeConstant):
+    """`blockaddress(@function, %block)`."""
+
     __slots__ = ()
     function: Function = operand(0)
 
@@ -340,6 +350,8 @@ class BlockAddress(CompositeConstant):
 
 
 class DSOLocalEquivalent(CompositeConstant):
+    """`dso_local_equivalent @target`."""
+
     __slots__ = ()
     target: Constant = operand(0)
 
@@ -348,6 +360,8 @@ class DSOLocalEquivalent(CompositeConstant):
 
 
 class NoCFI(CompositeConstant):
+    """`no_cfi @target`."""
+
     __slots__ = ()
     target: Constant = operand(0)
 

@@ -25,6 +25,8 @@ class _Terminator(Instruction):
 
 
 class Return(_Terminator):
+    """`ret`. `value` is None for `ret void`."""
+
     __slots__ = ()
     __match_args__ = ("value",)
     opcode = "ret"
@@ -63,6 +65,8 @@ class Branch(_Terminator):
 
 
 class Switch(_Terminator):
+    """`switch`: goes to the block of the case that equals `condition`, or else to `default`."""
+
     __slots__ = ()
     opcode = "switch"
     condition: Value = operand(0)
@@ -81,6 +85,8 @@ class Switch(_Terminator):
 
 
 class IndirectBr(_Terminator):
+    """`indirectbr`: a jump to `address`, which is that of one of its successors."""
+
     __slots__ = ()
     opcode = "indirectbr"
     address: Value = operand(0)
@@ -90,6 +96,8 @@ class IndirectBr(_Terminator):
 
 
 class Unreachable(_Terminator):
+    """`unreachable`: running it is undefined behaviour."""
+
     __slots__ = ()
     opcode = "unreachable"
 
@@ -98,6 +106,8 @@ class Unreachable(_Terminator):
 
 
 class Resume(_Terminator):
+    """`resume`: goes on unwinding, to the caller."""
+
     __slots__ = ()
     opcode = "resume"
     value: Value = operand(0)
@@ -135,6 +145,8 @@ class LandingPad(Instruction):
 
 
 class CatchSwitch(_Terminator):
+    """`catchswitch`: tries `handlers`, then goes to `unwind`, or with None to the caller."""
+
     __slots__ = ("_has_unwind",)
     opcode = "catchswitch"
     parent: Value = operand(0)
@@ -165,6 +177,8 @@ class CatchSwitch(_Terminator):
 
 
 class FuncletPad(Instruction):
+    """The start of a funclet, within the pad or `catchswitch` that is its `parent`."""
+
     __slots__ = ()
     parent: Value = operand(0)
 
@@ -177,16 +191,22 @@ class FuncletPad(Instruction):
 
 
 class CatchPad(FuncletPad):
+    """`catchpad`: the start of one handler of a `catchswitch`."""
+
     __slots__ = ()
     opcode = "catchpad"
 
 
 class CleanupPad(FuncletPad):
+    """`cleanuppad`: the start of a cleanup funclet."""
+
     __slots__ = ()
     opcode = "cleanuppad"
 
 
 class CatchRet(_Terminator):
+    """`catchret`: leaves the handler that `pad` began, for `target`."""
+
     __slots__ = ()
     opcode = "catchret"
     pad: Value = operand(0)
@@ -197,6 +217,8 @@ class CatchRet(_Terminator):
 
 
 class CleanupRet(_Terminator):
+    """`cleanupret`: ends a cleanup and goes to `unwind`, or with None to the caller."""
+
     __slots__ = ()
     opcode = "cleanupret"
     pad: Value = operand(0)

@@ -8,7 +8,9 @@ from typing import ClassVar
 from attributor.errors import AttributorError
 
 READ = 1
+"""The bit for reading, in `MemoryEffects` and as the kind of an access."""
 WRITE = 2
+"""The bit for writing, in `MemoryEffects` and as the kind of an access."""
 ACCESS_NAMES = ("none", "read", "write", "readwrite")
 
 _LOCATIONS = ("argmem", "inaccessiblemem", "errnomem", "target_mem0", "target_mem1", "other")

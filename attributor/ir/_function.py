@@ -25,6 +25,8 @@ I = TypeVar("I", bound=Instruction)  # noqa: E741
 
 
 class Argument(Value):
+    """Parameter number `index` of `function`, with its attributes."""
+
     __slots__ = ("_attributes", "_name", "_number", "function", "index")
 
     name: str = renamable()
@@ -173,6 +175,8 @@ class Block(Value):
 
 
 class Function(GlobalValue):
+    """A definition or a declaration. Its body is parsed when it is first asked for."""
+
     __slots__ = (
         "_attributes",
         "_body_dirty",

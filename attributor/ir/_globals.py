@@ -35,6 +35,8 @@ LINKAGES = frozenset(
 
 
 class Comdat:
+    """A group of symbols that the linker keeps or drops together."""
+
     __slots__ = ("name", "selection")
 
     def __init__(self, name: str, selection: str = "any") -> None:
@@ -191,6 +193,8 @@ class GlobalValue(Constant):
 
 
 class GlobalVariable(GlobalValue):
+    """A variable of `value_type`. As a value it is the variable's address."""
+
     __slots__ = (
         "_attributes",
         "_externally_initialized",
@@ -224,6 +228,8 @@ class GlobalVariable(GlobalValue):
 
 
 class GlobalAlias(GlobalValue):
+    """Another name for `aliasee`."""
+
     __slots__ = ()
 
     @property
@@ -236,6 +242,8 @@ class GlobalAlias(GlobalValue):
 
 
 class GlobalIFunc(GlobalValue):
+    """A function whose address the loader gets by calling `resolver`."""
+
     __slots__ = ()
 
     @property

@@ -32,6 +32,8 @@ class SourceLocation(NamedTuple):
 
 
 class MDString:
+    """`!"value"`."""
+
     __slots__ = ("__weakref__", "value")
     __match_args__ = ("value",)
     value: str

@@ -29,6 +29,8 @@ def _flag_set(flags: Iterable[str]) -> frozenset[str]:
 
 
 class UnaryOp(Instruction):
+    """`fneg`."""
+
     __slots__ = ("opcode",)
     __match_args__ = ("opcode", "value")
     value: Value = operand(0)
@@ -41,6 +43,8 @@ class UnaryOp(Instruction):
 
 
 class BinaryOp(Instruction):
+    """An arithmetic, shift or bitwise operation on two values of one type, named by `opcode`."""
+
     __slots__ = ("opcode",)
     __match_args__ = ("opcode", "left", "right")
     left: Value = operand(0)
@@ -54,6 +58,8 @@ class BinaryOp(Instruction):
 
 
 class Cast(Instruction):
+    """A conversion of `value` to `type`, named by `opcode`: `zext`, `ptrtoint` and the rest."""
+
     __slots__ = ("opcode",)
     __match_args__ = ("opcode", "value", "type")
     value: Value = operand(0)
@@ -66,6 +72,8 @@ class Cast(Instruction):
 
 
 class Compare(Instruction):
+    """A comparison of `left` and `right` by `predicate`."""
+
     __slots__ = ("predicate",)
     __match_args__ = ("predicate", "left", "right")
     left: Value = operand(0)
@@ -86,16 +94,22 @@ class Compare(Instruction):
 
 
 class ICmp(Compare):
+    """`icmp`: a comparison of integers or pointers."""
+
     __slots__ = ()
     opcode = "icmp"
 
 
 class FCmp(Compare):
+    """`fcmp`: a comparison of floating-point values."""
+
     __slots__ = ()
     opcode = "fcmp"
 
 
 class Select(Instruction):
+    """`select`: `if_true` or `if_false`, lane by lane if `condition` is a vector."""
+
     __slots__ = ()
     __match_args__ = ("condition", "if_true", "if_false")
     opcode = "select"
@@ -146,6 +160,8 @@ class Phi(Instruction):
 
 
 class Freeze(Instruction):
+    """`freeze`: `value`, with some fixed value in place of undef or poison."""
+
     __slots__ = ()
     __match_args__ = ("value",)
     opcode = "freeze"
@@ -156,6 +172,8 @@ class Freeze(Instruction):
 
 
 class ExtractValue(Instruction):
+    """`extractvalue`: the member of a struct or an array at `indices`."""
+
     __slots__ = ("indices",)
     opcode = "extractvalue"
     aggregate: Value = operand(0)
@@ -166,6 +184,8 @@ class ExtractValue(Instruction):
 
 
 class InsertValue(Instruction):
+    """`insertvalue`: a copy of a struct or an array with the member at `indices` replaced."""
+
     __slots__ = ("indices",)
     opcode = "insertvalue"
     aggregate: Value = operand(0)
@@ -196,6 +216,8 @@ def _vector_type(value: Value) -> VectorType:
 
 
 class ExtractElement(Instruction):
+    """`extractelement`: one lane of a vector."""
+
     __slots__ = ()
     opcode = "extractelement"
     vector: Value = operand(0)
@@ -206,6 +228,8 @@ class ExtractElement(Instruction):
 
 
 class InsertElement(Instruction):
+    """`insertelement`: a copy of a vector with one lane replaced."""
+
     __slots__ = ()
     opcode = "insertelement"
     vector: Value = operand(0)
@@ -217,6 +241,8 @@ class InsertElement(Instruction):
 
 
 class ShuffleVector(Instruction):
+    """`shufflevector`: the lanes of `left` and `right` that `mask` picks."""
+
     __slots__ = ()
     opcode = "shufflevector"
     left: Value = operand(0)
@@ -229,6 +255,8 @@ class ShuffleVector(Instruction):
 
 
 class VAArg(Instruction):
+    """`va_arg`: the next variable argument of the list at `pointer`."""
+
     __slots__ = ()
     opcode = "va_arg"
     pointer: Value = operand(0)
@@ -274,6 +302,8 @@ def element_pointer_type(operands: Sequence[Value]) -> Type:
 
 
 class GetElementPtr(Instruction):
+    """`getelementptr`: an address from `pointer` and `indices` into `source_type`."""
+
     __slots__ = ("source_type",)
     opcode = "getelementptr"
     pointer: Value = operand(0)
@@ -309,6 +339,8 @@ class MemoryAccess(Instruction):
 
 
 class Load(MemoryAccess):
+    """`load`: reads a value of `type` at `pointer`."""
+
     __slots__ = ()
     __match_args__ = ("pointer",)
     opcode = "load"
@@ -330,6 +362,8 @@ class Load(MemoryAccess):
 
 
 class Store(MemoryAccess):
+    """`store`: writes `value` at `pointer`."""
+
     __slots__ = ()
     __match_args__ = ("value", "pointer")
     opcode = "store"
@@ -352,6 +386,8 @@ class Store(MemoryAccess):
 
 
 class AtomicRMW(MemoryAccess):
+    """`atomicrmw`: applies `operation` to memory and `value`, and gives what was there before."""
+
     __slots__ = ("operation",)
     opcode = "atomicrmw"
     value: Value = operand(1)
@@ -375,6 +411,8 @@ class AtomicRMW(MemoryAccess):
 
 
 class CmpXchg(MemoryAccess):
+    """`cmpxchg`: stores `replacement` if memory holds `expected`. Gives (old value, success)."""
+
     __slots__ = ("failure_ordering", "weak")
     opcode = "cmpxchg"
     expected: Value = operand(1)
@@ -402,6 +440,8 @@ class CmpXchg(MemoryAccess):
 
 
 class Fence(Instruction):
+    """`fence`: orders the accesses around it."""
+
     __slots__ = ("ordering", "syncscope")
     opcode = "fence"
 

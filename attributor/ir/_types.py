@@ -23,6 +23,8 @@ _COMMON_POINTERS: dict[int, PointerType] = {}
 
 
 class Type:
+    """The base of all types. They are interned, so compare them with `is`."""
+
     __slots__ = ("__weakref__", "_holds_pointer", "_text")
     _holds_pointer: bool
     _text: str
@@ -77,6 +79,8 @@ def parts_first(root: Type, is_done: Callable[[Type], bool]) -> Iterator[Type]:
 
 
 class VoidType(Type):
+    """`void`."""
+
     __slots__ = ()
 
     def __new__(cls) -> VoidType:
@@ -84,6 +88,8 @@ class VoidType(Type):
 
 
 class LabelType(Type):
+    """`label`, the type of a block."""
+
     __slots__ = ()
 
     def __new__(cls) -> LabelType:
@@ -91,6 +97,8 @@ class LabelType(Type):
 
 
 class TokenType(Type):
+    """`token`."""
+
     __slots__ = ()
 
     def __new__(cls) -> TokenType:
@@ -98,6 +106,8 @@ class TokenType(Type):
 
 
 class MetadataType(Type):
+    """`metadata`, the type of a `MetadataValue`."""
+
     __slots__ = ()
 
     def __new__(cls) -> MetadataType:
@@ -115,6 +125,8 @@ class X86Type(Type):
 
 
 class IntType(Type):
+    """`iN`, where N is `bits`."""
+
     __slots__ = __match_args__ = ("bits",)
     bits: int
 
@@ -127,6 +139,8 @@ class IntType(Type):
 
 
 class FloatType(Type):
+    """A floating-point type, by its name in the IR, such as `half` or `double`."""
+
     __slots__ = ("bits", "name")
     __match_args__ = ("name",)
     name: str
@@ -137,6 +151,8 @@ class FloatType(Type):
 
 
 class PointerType(Type):
+    """`ptr`, in an address space."""
+
     __slots__ = __match_args__ = ("address_space",)
     address_space: int
 
@@ -149,6 +165,8 @@ class PointerType(Type):
 
 
 class VectorType(Type):
+    """`<count x element>`, with `vscale x` if it is `scalable`."""
+
     __slots__ = ("count", "element", "scalable")
     __match_args__ = ("element", "count", "scalable")
     element: Type
@@ -172,6 +190,8 @@ class VectorType(Type):
 
 
 class ArrayType(Type):
+    """`[count x element]`."""
+
     __slots__ = ("count", "element")
     __match_args__ = ("element", "count")
     element: Type
@@ -222,6 +242,8 @@ class StructType(Type):
 
 
 class FunctionType(Type):
+    """`result (parameters)`, with `...` if it is `variadic`."""
+
     __slots__ = ("parameters", "result", "variadic")
     __match_args__ = ("result", "parameters", "variadic")
     result: Type

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 
 
 def format_json(module: Module, facts: Iterable[Fact]) -> str:
+    """The facts as `analyze --json` writes them."""
     functions, others = [], []
     for function, group in groupby(facts, key=lambda fact: fact.function):
         entries = list(map(_fact, group))

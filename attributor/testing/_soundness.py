@@ -24,11 +24,12 @@ from attributor.testing._value_oracles import VALUE_ORACLES
 from attributor.testing.strategies import Input
 from attributor.testing.strategies._supply import Supply
 
-# `oracle(run, position, value)` gives the events of the run that contradict the value.
 Oracle: TypeAlias = Callable[[Run, Any, Any], Iterable[object] | None]
+"""`oracle(run, position, value)` gives the events of the run that contradict the value."""
 Oracles: TypeAlias = Mapping[Attribute[Any, Any], Oracle | None]
 
 ORACLES: Mapping[Attribute[Any, Any], Oracle] = MappingProxyType(CALL_ORACLES | VALUE_ORACLES)
+"""The oracle of each core attribute."""
 
 _POINTER_FACTS = (
     attributes.address_spaces,

@@ -19,11 +19,10 @@ from attributor.interpreter import (
     Pointer,
     Run,
     UndefBits,
-    is_well_defined,
     show,
     signed,
 )
-from attributor.interpreter._values import Value, identical
+from attributor.interpreter._values import Value, identical, is_well_defined
 from attributor.testing._call_oracles import ACCESS_BITS, Events, stack
 from attributor.testing._observations import Observation, calls_at, values_at
 

@@ -172,3 +172,4 @@ KIT = Kit(
     parts=PARTS,
     checks={"team": team_results, "linking": runtime_stays_linked, "second-run": second_run},
 )
+"""Generated kernels and their checks, for `check_pass` and `attributor check`."""

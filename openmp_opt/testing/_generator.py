@@ -51,6 +51,7 @@ _SHARES = {
     "weak_helpers": 0.3,
 }
 FEATURES = frozenset(_SHARES)
+"""The names of all that a generated module may contain."""
 PARTS = 250  # those with higher numbers, if any, survive reduction
 
 _GENERIC, _SPMD = 1, 2

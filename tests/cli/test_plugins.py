@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import yaml
@@ -95,6 +96,7 @@ def test_remarks_as_yaml(cli):
 
 def test_llvm_reads_the_yaml(cli, llvm):
     cli("opt -passes=greet -pass-remarks-output=r.yaml", LEAF)
+    assert Path("r.yaml").read_text().endswith("...\n# attributor format_version: 1\n")
     llvm.run("llvm-remarkutil-22", "yaml2bitstream", "r.yaml", "-o", "r.bin")
     assert llvm.run("llvm-remarkutil-22", "bitstream2yaml", "r.bin").count("--- !") == 3
 

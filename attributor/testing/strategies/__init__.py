@@ -4,11 +4,10 @@ from ._example import Example, example_for, generate, programs
 from ._features import ALL_FEATURES
 from ._systems import System, systems
 from ._values import values
-from ._world import Behaviour, Input
+from ._world import Input
 
 __all__ = [
     "ALL_FEATURES",
-    "Behaviour",
     "Example",
     "Input",
     "System",

@@ -13,6 +13,7 @@ ALL_FEATURES = frozenset({
     "out_of_bounds", "pointer_integers", "pointers_in_memory", "poison_attributes",
     "poison_flags", "recursion", "switch", "undef", "volatile",
 })  # fmt: skip
+"""The names of all that a generated module may contain."""
 
 
 def checked_features(features: Iterable[str]) -> frozenset[str]:

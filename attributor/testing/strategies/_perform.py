@@ -17,8 +17,8 @@ from attributor.interpreter import (
     Pointer,
     Run,
     Thrown,
-    is_well_defined,
 )
+from attributor.interpreter._values import is_well_defined
 
 from ._supply import is_replaceable
 from ._world import (
