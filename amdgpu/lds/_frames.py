@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from amdgpu import targets
 from amdgpu.lds._layout import DEFAULT_STRATEGY, Conflict, Frame, Layout, Need, lay_out
-from amdgpu.lds._reach import kernels_beside_lds, lds_of_callees
+from amdgpu.lds._reach import kernels_beside_lds, through_calls
 from amdgpu.lds._variables import inventory, numbers_in, summary
 from attributor.engine import Input, Query, Solution, attribute, solve
 from attributor.ir import Function, Module
@@ -33,7 +33,7 @@ def needs_of(solution: Solution) -> dict[Function, Need]:
         variables = inventory(q, q.program.module).variables
         found = {}
         for kernel in targets.kernels(q.program.module):
-            bits = q.get(lds_of_callees, kernel).bits
+            bits = through_calls(q, kernel)
             called = numbers_in(bits if bits >= 0 else (1 << len(variables)) - 1)
             numbers = sorted({*called, *summary(q, kernel).named})
             found[kernel] = Need([variables[n] for n in numbers], [variables[n] for n in called])

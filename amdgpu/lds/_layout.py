@@ -191,13 +191,13 @@ class _Draft:
 
 def _agree(variable: Variable, drafts: list[_Draft]) -> int | None:
     """Fix a variable at one address in all the drafts, which come smallest first, if possible."""
-    candidates = list(dict.fromkeys(draft.addresses[variable] for draft in drafts))
+    candidates = list(dict.fromkeys([draft.addresses[variable] for draft in drafts]))
     if len(candidates) > 1:
         if not all(draft.moves_left for draft in drafts):
             return None
         for draft in drafts:
             draft.moves_left -= 1
-        space = FreeSpace(pair for draft in drafts for pair in draft.fixed.items())
+        space = FreeSpace({pair for draft in drafts for pair in draft.fixed.items()})
         (lowest,), _ = space.fit([variable])
         if lowest + variable.size > drafts[0].size:
             return None

@@ -90,7 +90,7 @@ def lds(q: Query, code: Code) -> VariableSet:
         for number, user in summary(q, code).named.items():
             reason = f"it uses {found.variables[number]}"
             bits |= q.blame(VariableSet(1 << number, found), reason, at=user).bits
-        bits |= _through_calls(q, code)
+        bits |= through_calls(q, code)
     elif isinstance(code, PointerTo):
         at = _address_taken(q, q.program.module).get(code.function)
         bits = _read(q, code.function, "its address is taken" if at else "it is listed", at)
@@ -101,17 +101,12 @@ def lds(q: Query, code: Code) -> VariableSet:
     return VariableSet(bits, found)
 
 
-@attribute(VARIABLE_SETS)
-def lds_of_callees(q: Query, function: Function) -> VariableSet:
-    """The LDS variables that a function can reach through its calls."""
-    return VariableSet(_through_calls(q, function), inventory(q, q.program.module))
-
-
 def _read(q: Query, code: Code, reason: str, at: object) -> int:
     return q.blame(q.get(lds, code), reason, at=at, because=(lds, code)).bits
 
 
-def _through_calls(q: Query, function: Function) -> int:
+def through_calls(q: Query, function: Function) -> int:
+    """The bits of the variables that a function can reach through its calls."""
     if not is_named_by_callees(q, function.module):
         return 0
     bits = 0

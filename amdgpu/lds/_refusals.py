@@ -84,9 +84,10 @@ def _listed_in(module: Module, name: str) -> Iterator[Function]:
 def refuse_unmarkable(module: Module, needs: Mapping[Function, Need]) -> None:
     """A kernel whose callees use dynamic LDS needs a new symbol that is named after it."""
     for kernel, need in needs.items():
-        variable = next((each for each in need.through_calls if each.is_dynamic), None)
-        if variable is None:
+        dynamic = [each for each in need.through_calls if not each.size]
+        if not dynamic:
             continue
+        variable = dynamic[0]
         cause = f"{kernel.reference} reaches the dynamic LDS variable {variable} through a call"
         if not kernel.name:
             raise module.error(f"{cause}, so it needs a name", at=kernel)
