@@ -237,7 +237,8 @@ def _likeliest_read(
         if source.attribute.lattice is lattice is not FLAG or source.attribute is node.attribute
         if not at_least(lattice, reads[source].value, part)
     )
-    source = next(alike, low[-1])
+    same = [source for source in low if source.attribute is node.attribute]
+    source = next(alike, (same or low)[-1])
     return Cause(part, None, reads[source].at, source)
 
 

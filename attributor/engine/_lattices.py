@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from attributor.errors import AttributorError
 
@@ -95,11 +95,14 @@ class BitSet:
 
 
 class BoundedInteger:
-    """The integers from `worst` to `best`, whichever is larger. One past a bound counts as it."""
+    """The integers from `worst` to `best`, whichever is larger. One past a bound counts as it.
 
-    def __init__(self, *, best: int, worst: int) -> None:
-        self.best, self.worst = best, worst
-        self._low, self._high = sorted((best, worst))
+    A bound may be infinite. The attribute must then be inductive, or a cycle could fall for ever.
+    """
+
+    def __init__(self, *, best: float, worst: float) -> None:
+        self.best, self.worst = cast("tuple[int, int]", (best, worst))
+        self._low, self._high = sorted((self.best, self.worst))
         self._worse, self._better = (min, max) if best > worst else (max, min)
 
     def meet(self, a: int, b: int) -> int:
@@ -107,6 +110,9 @@ class BoundedInteger:
 
     def join(self, a: int, b: int) -> int:
         return max(self._low, min(self._high, self._better(a, b)))
+
+    def describe(self, value: int) -> str:
+        return "unbounded" if abs(value) == float("inf") else str(value)
 
 
 class CappedSet(Generic[T]):

@@ -86,6 +86,7 @@ class Node:
         "attribute",
         "history",
         "index",
+        "is_inductive",
         "known",
         "onlookers",
         "position",
@@ -98,6 +99,7 @@ class Node:
 
     def __init__(self, attribute: Attribute[Any, Any], position: Any) -> None:
         self.attribute = attribute
+        self.is_inductive = attribute.inductive
         self.position = position
         self.known: Any = attribute._worst
         self.assumed: Any = attribute._worst

@@ -32,7 +32,7 @@ class Query:
     looking at: set it, and explanations name that place for the reads that follow.
     """
 
-    __slots__ = ("_final", "_node", "_solver", "_views", "at", "program")
+    __slots__ = ("_final", "_has_required", "_node", "_solver", "_views", "at", "program")
 
     def __init__(self, solver: Tables, node: Node | None) -> None:
         self.program: Any = solver.program
@@ -41,6 +41,7 @@ class Query:
         self._views = solver.views
         self._node = node
         self._final = True  # whether all that was read is settled
+        self._has_required = False
 
     def get(self, attribute: Attribute[P, V], position: P) -> V:
         """The assumed value. The rule runs again when it changes."""
@@ -51,7 +52,14 @@ class Query:
         if node.settled:
             return node.assumed  # type: ignore[no-any-return]
         self._final = False
-        return solver.depend(reader, node, False)  # type: ignore[no-any-return]
+        readers = node.readers
+        if readers is None or self._has_required or node.is_inductive != reader.is_inductive:
+            return solver.depend(reader, node, False)  # type: ignore[no-any-return]
+        # What `depend` comes to when a cycle is iterated.
+        if solver.components[-1] > node.index:
+            solver.merge_down_to(node.index)
+        readers[reader] = reader.runs
+        return node.assumed  # type: ignore[no-any-return]
 
     def require(self, attribute: Attribute[P, V], position: P) -> V:
         """The assumed value. Gives up if that is the worst, now or later, without another run."""
@@ -61,7 +69,7 @@ class Query:
         node = solver.nodes[attribute].get(position) or solver.demand(attribute, position, reader)
         value: V = node.assumed
         if not node.settled:
-            self._final = False
+            self._final, self._has_required = False, True
             value = solver.depend(reader, node, True)
         if value == attribute._worst:
             raise GaveUp(None, self.at)

@@ -25,7 +25,7 @@ from typing import Any, cast
 from attributor.engine._attribute import NOTHING, Attribute, VirtualUse
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Cause, Event, EventKind, Fall, History, Node
-from attributor.engine._query import Query, RecordingQuery
+from attributor.engine._query import GaveUp, Query, RecordingQuery
 from attributor.engine._tables import Tables
 from attributor.engine._worklist import DeepestFirst, Shuffled, Worklist
 
@@ -91,7 +91,7 @@ class Solver(Tables):
         shuffle = self._shuffle
         self.worklist: Worklist = DeepestFirst() if shuffle is None else Shuffled(shuffle)
         self._stack = []
-        self._components: list[int] = []  # where each starts on the stack
+        self.components = []
         self._watched: list[int] = []  # heap of nodes that the other kind may have seen outdated
         self._depth = 0
         self._is_held = False  # whether the lowest component is a replay's
@@ -107,7 +107,7 @@ class Solver(Tables):
         try:
             node = self._create(attribute, position)
             if not node.settled:
-                self._components.append(node.index)
+                self.components.append(node.index)
                 try:  # noqa: SIM105, as `suppress` is slow
                     self._run(node)
                 except _TooDeep:
@@ -133,7 +133,7 @@ class Solver(Tables):
         """Open a component that stays open until `release`. Replaying nodes share its place."""
         stand_in = Node(NOTHING, None)
         stand_in.settled = True
-        self._stack, self._components, self._is_held = [stand_in], [0], True
+        self._stack, self.components, self._is_held = [stand_in], [0], True
 
     def run_held(
         self, fact: tuple[Attribute[Any, Any], Hashable] | None = None
@@ -146,7 +146,7 @@ class Solver(Tables):
             if fact and fact[1] not in self.nodes[fact[0]]:
                 node = self._create(*fact)
                 if not node.settled:
-                    self._components.append(node.index)
+                    self.components.append(node.index)
                     self._enqueue(node)
             is_at_rest = False
             while not is_at_rest:
@@ -179,7 +179,7 @@ class Solver(Tables):
             if self._shuffle is not None and self.worklist.defers():
                 self._enqueue(node)
                 return node
-            components = self._components
+            components = self.components
             base = len(components)
             components.append(node.index)
             if self._depth >= _MAX_DEPTH:
@@ -201,10 +201,9 @@ class Solver(Tables):
         return node
 
     def depend(self, reader: Node, node: Node, required: bool) -> Any:
-        components = self._components
-        while components[-1] > node.index:
-            components.pop()
-        if node.attribute.inductive != reader.attribute.inductive:
+        if self.components[-1] > node.index:
+            self.merge_down_to(node.index)
+        if node.is_inductive != reader.is_inductive:
             if node.onlookers is None:
                 node.onlookers, node.shown = [], node.known
                 heappush(self._watched, -node.index)
@@ -250,7 +249,7 @@ class Solver(Tables):
         return node
 
     def _drive(self, base: int, waiting: Node | None) -> None:
-        while len(self._components) > base:
+        while len(self.components) > base:
             try:
                 self._drain(base)
             except _TooDeep as abandoned:
@@ -260,14 +259,14 @@ class Solver(Tables):
 
     def _drain(self, base: int) -> None:
         """Solve the components above `base`, until they are settled or merged into lower ones."""
-        components, stack, pop = self._components, self._stack, self.worklist.pop
+        components, stack, pop = self.components, self._stack, self.worklist.pop
         while len(components) > base:
             start = components[-1]
             index = pop(start)
             if index >= 0:
                 node = stack[index]
                 node.queued = False
-                if not node.settled and (node.attribute.inductive or node.assumed != node.known):
+                if not node.settled and (node.is_inductive or node.assumed != node.known):
                     self._run(node)
             elif self._is_held and not start:
                 return
@@ -280,34 +279,50 @@ class Solver(Tables):
             self._consult_limits()
         self.runs += 1
         node.runs += 1
-        history = node.history
+        attribute, history = node.attribute, node.history
         q = Query(self, node) if history is None else RecordingQuery(self, node, history.inputs)
         self._depth += 1
         try:
-            result = self.evaluate(node, q)
+            result = attribute.rule(q, node.position)
+            if result is not attribute._best and result is not attribute._worst:
+                result = attribute.lattice.meet(attribute._best, result)
+        except GaveUp:
+            result = attribute._worst
         except _TooDeep as abandoned:
             abandoned.most_runs = max(abandoned.most_runs, node.runs)
             self._enqueue(node)
             raise
         except Exception as error:
+            error.add_note(f"in the rule of {self.name(node)}")
             raise _RuleFailed(error) from None
         finally:
             self._depth -= 1
             # An abandoned run too: what it required can end the node without another.
             if history is not None and isinstance(q, RecordingQuery):
                 history.note_run(q.reads, q.causes)
-        is_unseen = node.runs == 1 and node.readers is None and node.onlookers is None
-        if not (q._final and is_unseen) or self._is_observed:
+        if self._is_observed or attribute.widen:
             self._take(node, result, q._final)
-            return
-        # The common case, made short: the result is final, and there is no one to tell.
-        attribute = node.attribute
-        if node.known is not attribute._worst:
-            result = attribute.lattice.join(node.known, result)
-        if not attribute.inductive and result != attribute._best:
-            self.falls += 1
-        node.known = node.assumed = result
-        node.settled = True
+        # The rest is `_take` made short, for the common cases.
+        elif not q._final:
+            old = node.assumed
+            if result == old:
+                return
+            if node.is_inductive or node.known is not attribute._worst:
+                self._take(node, result, False)
+            elif (new := attribute.lattice.meet(old, result)) != old:
+                node.assumed = new
+                self.falls += 1
+                if node.readers:
+                    self._tell_readers(node)
+        elif node.runs == 1 and node.readers is None and node.onlookers is None:
+            if node.known is not attribute._worst:
+                result = attribute.lattice.join(node.known, result)
+            if not node.is_inductive and result != attribute._best:
+                self.falls += 1
+            node.known = node.assumed = result
+            node.settled = True
+        else:
+            self._take(node, result, True)
 
     def _consult_limits(self) -> None:
         self.report()
@@ -365,19 +380,21 @@ class Solver(Tables):
         self._tell_readers(first)
 
     def _tell_readers(self, first: Node) -> None:
-        fallen = [first]
+        fallen, push = [first], self.worklist.push
         for node in fallen:
             if not node.readers:
                 continue
-            lost = node.assumed == node.attribute._worst
             for reader, run in node.readers.items():
-                if abs(run) != reader.runs or reader.assumed == reader.known:
-                    continue
-                if lost and run < 0:
-                    self._lower(reader, reader.known, reader.known, node)
-                    fallen.append(reader)
-                else:
-                    self._enqueue(reader)
+                if run == reader.runs:
+                    if not reader.queued and reader.assumed != reader.known:
+                        reader.queued = True
+                        push(reader.index, run)
+                elif run == -reader.runs and reader.assumed != reader.known:
+                    if node.assumed == node.attribute._worst:
+                        self._lower(reader, reader.known, reader.known, node)
+                        fallen.append(reader)
+                    else:
+                        self._enqueue(reader)
 
     def _lower(self, node: Node, value: Any, result: Any, required: Node | None) -> None:
         node.assumed = value
@@ -405,12 +422,12 @@ class Solver(Tables):
                 continue
             reopened.add(node)
             best = node.attribute._best
-            if not node.attribute.inductive:
+            if not node.is_inductive:
                 node.known = node.assumed
             if node.assumed == best:
                 continue
             self._enqueue(node)
-            if not node.attribute.inductive:
+            if not node.is_inductive:
                 # Readers of any earlier run count too: their fall may be what keeps this one low.
                 outdated += node.readers or ()
                 self._reopen(node, best)
@@ -434,7 +451,7 @@ class Solver(Tables):
                 continue
             if node.history:
                 node.history.cut_off = True
-            if not node.attribute.inductive and node.assumed != node.known:
+            if not node.is_inductive and node.assumed != node.known:
                 node.assumed = node.known
                 self.falls += 1
                 if self._on_event:

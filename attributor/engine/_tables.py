@@ -35,6 +35,7 @@ class Tables:
         self.virtual_uses: dict[Hashable, list[VirtualUse]] = {}
         for use in virtual_uses:
             self.virtual_uses.setdefault(use.value, []).append(use)
+        self.components: list[int] = []  # where each starts on the stack of unsettled nodes
         # The rest is kept only with `explain`, for updates.
         self.settled: list[Node | InputNode | list[Node]] = []  # a list was settled as one
         self.asked: set[Node | InputNode] = set()
@@ -48,6 +49,11 @@ class Tables:
     def depend(self, reader: Node, node: Node, required: bool) -> Any:
         """Record a read of an unsettled node, and give the value that the reader may see."""
         raise NotImplementedError
+
+    def merge_down_to(self, index: int) -> None:
+        components = self.components
+        while components[-1] > index:
+            components.pop()
 
     def take_settled(self) -> list[Node | InputNode | list[Node]]:
         settled, self.settled = self.settled, []
