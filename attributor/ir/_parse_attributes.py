@@ -16,13 +16,14 @@ from ._parse_metadata import MetadataParser
 from ._types import IntType
 
 _TYPED = words("byval byref sret inalloca preallocated elementtype")
-_NUMERIC = words("dereferenceable dereferenceable_or_null alignstack")
+_NUMERIC = words("dereferenceable dereferenceable_or_null")
 _WITH_ARGUMENTS = _TYPED.union(
     _NUMERIC, words("memory captures range initializes allockind allocsize vscale_range nofpclass")
 )
 _NOT_OF_VALUES = CONSTANT_WORDS.union(
     words("addrspace define declare attributes module source_filename"),
-    words("uselistorder uselistorder_bb"),
+    words("uselistorder uselistorder_bb default hidden protected dllimport dllexport dso_local"),
+    words("dso_preemptable thread_local unnamed_addr local_unnamed_addr"),
     LINKAGES,
 )
 _OLD_MEMORY = {
@@ -68,7 +69,8 @@ class AttributeParser(MetadataParser):
             if token[:1] == '"':
                 return token[-1] == '"'
             known = bool(_WORD.fullmatch(token)) and not starts_type(token)
-            known = self.reader.attribute_words[token] = known and token not in _NOT_OF_VALUES
+            known = known and token not in _NOT_OF_VALUES and not _CONVENTION.fullmatch(token)
+            self.reader.attribute_words[token] = known
         return known
 
     def value_attributes(self) -> AttributeSet:
@@ -139,7 +141,8 @@ class AttributeParser(MetadataParser):
         following = self.tokens[self.at]
         if name in ("align", "alignstack") and following != "(":
             self.accept("=")
-            found[name] = self.alignment()
+            if not (name == "alignstack" and self.accept("0")):  # which says nothing
+                found[name] = self.alignment()
         elif name == "nocapture":
             found["captures"] = Captures.NONE
         elif following == "(" or name in _WITH_ARGUMENTS:
@@ -159,7 +162,7 @@ class AttributeParser(MetadataParser):
         if name in _NUMERIC:
             return self.unsigned()
         match name:
-            case "align":
+            case "align" | "alignstack":
                 return self.alignment()
             case "memory":
                 return self._memory()

@@ -141,6 +141,7 @@ def test_below_the_limits_little_memory_and_stack_are_needed(tmp_path):
         "%x = type i32define void @f(i8%a){%1=add i8%a,1%2=trunc i8 0to i1 ret void}",
         "! 0 = !{}!00000000000000001=distinct!{! 0}!a = !{!1}",
         "declare void @llvm.memset.p0.i32(ptr, i8, i32 nonnull, i1)",
+        "declare void @f() #0 attributes #0 = { cold alignstack=0 }",
         "declare void @f(i4000 range(i4000 -1, 5))",
         '^0 = gv: (name: "a" { define (\n))\ndeclare void @f()',
     ],
@@ -151,9 +152,17 @@ def test_odd_spellings_mean_what_they_mean_to_llvm(llvm, text):
     assert llvm.verify(module.text(reprint=True)) == llvm.verify(text)
 
 
-@pytest.mark.parametrize("header", ["define void @f()", "void @f(ptr define(i32))"])
-def test_a_keyword_is_no_attribute(header):
-    with pytest.raises(ir.IRError, match="found 'define'"):
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("define void @f()", "found 'define'"),
+        ("void @f(ptr define(i32))", "found 'define'"),
+        ("ccc cc void @f()", "found 'cc'"),
+        ("void @f() alignstack(0)", "power of two"),
+    ],
+)
+def test_what_could_not_be_written_back_is_no_attribute(header, cause):
+    with pytest.raises(ir.IRError, match=cause):
         ir.parse_module(f"define {header} {{\n  ret void\n}}\n")
 
 
