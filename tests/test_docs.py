@@ -15,6 +15,7 @@ import types
 
 import pytest
 
+from attributor.attributes import LLVM_NAMES
 from tests.documents import ROOT, blocks_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -76,8 +77,50 @@ def test_the_code_of_a_page(page, tmp_path, monkeypatch, capsys):
             assert printed == block.printed, place
 
 
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+
+
+def links_of(page):
+    return re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`\n]*`", "", prose_of(page)))
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_links_of_a_page_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in links_of(page):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    linked = {file for file, _ in links_of(ROOT / "README.md")}
+    assert {name_of(page) for page in (ROOT / "docs").glob("*.md")} - linked == set()
+
+
+def test_the_examples_are_quoted_as_they_are():
+    blocks = blocks_of(ROOT / "docs/how-to-write-an-attribute.md")
+    files = [(ROOT / "examples" / name).read_text() for name in ("taint.py", "stack_depth.py")]
+    quoted = [block.text for block in blocks if block.language == "py"]
+    assert quoted == [text.partition("\n\n")[2] for text in files]
+
+
+def test_the_table_of_names_is_the_one_that_the_commands_use():
+    table = prose_of(ROOT / "docs/llvm-names.md").partition("These have another form")[0]
+    rows = (re.findall(r"`(\w+)`", row) for row in table.splitlines() if row.startswith("| `"))
+    assert {theirs: ours for theirs, *ours in rows} == {
+        theirs: [each.name for each in ours] for theirs, ours in LLVM_NAMES.items()
+    }
+
+
+def test_our_names_in_the_table_of_names_are_public():
+    public = set(re.findall(r"\w+", (ROOT / "tests/public_api.txt").read_text()))
+    ours = re.findall(r"(?m)^\| `.*? \| (.*) \|$", prose_of(ROOT / "docs/llvm-names.md"))
+    names = re.findall(r"\w+", " ".join(re.findall(r"`(?:q\.)?([^`]*)`", " ".join(ours))))
+    assert len(names) > 100
+    assert set(names) - public == set()
