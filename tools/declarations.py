@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cache
 from importlib import import_module
 from importlib.util import resolve_name
@@ -18,7 +19,10 @@ _SHOWN_DUNDERS = re.compile("__(call|iter|len|contains|getitem|add|or|and|le|boo
 
 
 class Declaration(NamedTuple):
-    """`kind` is class, function, attribute, input or value; in a class, constructor or member."""
+    """`kind` is class, function, attribute, input or value.
+
+    In a class it is constructor, method, field (an argument of the constructor too) or member.
+    """
 
     name: str
     kind: str
@@ -27,7 +31,6 @@ class Declaration(NamedTuple):
     type: str = ""
     bases: tuple[str, ...] = ()
     members: tuple[Declaration, ...] = ()
-    home: str = ""
 
 
 def public_modules() -> list[str]:
@@ -49,13 +52,22 @@ def _declared(module: str, name: str, value: object) -> Declaration:
     kind = type(value).__name__.lower()
     if kind in ("attribute", "input"):
         function = node if isinstance(node, ast.FunctionDef) else None
-        return Declaration(name, kind, doc or cleandoc(value.__doc__ or ""), function, home=home)
+        return Declaration(name, kind, doc or cleandoc(value.__doc__ or ""), function)
     if isinstance(node, ast.FunctionDef):
-        return Declaration(name, "function", doc, node, home=home)
+        return Declaration(name, "function", doc, _as_called(node))
     if not isinstance(node, ast.ClassDef):
-        return Declaration(name, "value", doc, home=home)
+        return Declaration(name, "value", doc)
     bases, members = _class_parts(module, home, node)
-    return Declaration(name, "class", doc, None, "", bases, tuple(members.values()), home)
+    return Declaration(name, "class", doc, None, "", bases, tuple(members.values()))
+
+
+def _as_called(function: ast.FunctionDef) -> ast.FunctionDef:
+    """Hypothesis's `composite` supplies the first argument, and gives a strategy."""
+    if any("composite" in ast.unparse(each) for each in function.decorator_list):
+        function = deepcopy(function)
+        del function.args.args[0]
+        function.returns = ast.Subscript(ast.Name("SearchStrategy"), function.returns)
+    return function
 
 
 @cache
