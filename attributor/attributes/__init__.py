@@ -68,7 +68,7 @@ from attributor.attributes._program import Program, body, doubt, intrinsic, stat
 from attributor.attributes._range_arithmetic import Range
 from attributor.attributes._ranges import integer_range
 from attributor.attributes._reachability import may_call, may_follow, may_reach
-from attributor.attributes._sets import Choices, Ordered
+from attributor.attributes._sets import Choices
 from attributor.attributes._shape import dominators, loops, precedes
 from attributor.attributes._solve import manifest, solve
 from attributor.attributes._sources import inherit, returned, sources
@@ -122,7 +122,6 @@ __all__ = [
     "Choices",
     "Edits",
     "Held",
-    "Ordered",
     "PointerInfo",
     "Program",
     "Range",

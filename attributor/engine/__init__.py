@@ -12,6 +12,7 @@ from attributor.engine._lattices import (
     Interval,
     Lattice,
     Map,
+    Ordered,
     Product,
     at_least,
 )
@@ -35,6 +36,7 @@ __all__ = [
     "Lattice",
     "Map",
     "Monitor",
+    "Ordered",
     "Product",
     "Query",
     "Solution",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, Generic, Protocol, TypeVar, cast
 
@@ -115,13 +115,35 @@ class BoundedInteger:
         return "unbounded" if abs(value) == float("inf") else str(value)
 
 
+class Ordered(frozenset[T]):
+    """A frozenset that iterates in the order in which its members were given."""
+
+    __slots__ = ("_order",)
+    _order: tuple[T, ...]
+
+    def __new__(cls, members: Iterable[T] = ()) -> Ordered[T]:
+        order = tuple(dict.fromkeys(members))
+        made = frozenset.__new__(cls, order)
+        made._order = order
+        return made
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._order)
+
+
+EMPTY: frozenset[Any] = Ordered()
+
+
 class CappedSet(Generic[T]):
-    """The things that may occur, as a frozenset. None is "anything", as is a set past the cap."""
+    """The things that may occur, as a frozenset. None is "anything", as is a set past the cap.
+
+    Sets that are given as `Ordered` stay in order, so that a solve does not depend on hashes.
+    """
 
     worst = None
 
     def __init__(self, cap: int | None = None) -> None:
-        self.best: frozenset[T] = frozenset()
+        self.best: frozenset[T] = EMPTY
         self._cap = cap
 
     @property
@@ -129,11 +151,16 @@ class CappedSet(Generic[T]):
         return self._cap
 
     def meet(self, a: frozenset[T] | None, b: frozenset[T] | None) -> frozenset[T] | None:
-        return None if a is None or b is None else self._capped(a | b)
+        if a is None or b is None:
+            return None
+        union = b if a <= b else a if b <= a else Ordered([*a, *b])
+        if self._cap is not None and len(union) > self._cap:
+            return None
+        return union if isinstance(union, frozenset) else Ordered(union)
 
     def join(self, a: frozenset[T] | None, b: frozenset[T] | None) -> frozenset[T] | None:
         a, b = self._capped(a), self._capped(b)
-        return b if a is None else a if b is None else a & b
+        return b if a is None else a if b is None else Ordered(x for x in a if x in b)
 
     def describe(self, value: frozenset[T] | None) -> str:
         return "anything" if value is None else "{" + ", ".join(sorted(map(str, value))) + "}"

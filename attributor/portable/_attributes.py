@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from attributor.engine import FLAG, CappedSet, Input, Query, attribute
+from attributor.engine import FLAG, CappedSet, Input, Ordered, Query, attribute
 from attributor.errors import AttributorError
 from attributor.portable import _rules
 from attributor.portable._protocol import Mention, Operation, Program
@@ -78,7 +78,7 @@ def unused(q: Query, function: Any) -> bool:
 @attribute(CappedSet[Mention](), positions=_functions)
 def callers(q: Query, function: Any) -> frozenset[Mention] | None:
     """The live calls of the function."""
-    return frozenset(_rules.calls_among(q, _live_uses(q, function)))
+    return Ordered(_rules.calls_among(q, _live_uses(q, function)))
 
 
 @Input

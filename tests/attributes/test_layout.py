@@ -5,14 +5,8 @@ from itertools import permutations
 import pytest
 
 from attributor import parse_module, solve
-from attributor.attributes import (
-    Ordered,
-    Result,
-    live_blocks,
-    norecurse,
-    nounwind,
-    potential_constants,
-)
+from attributor.attributes import Result, live_blocks, norecurse, nounwind, potential_constants
+from attributor.engine import Ordered
 from attributor.ir import ConstantInt, IntType
 
 # `left` and `right` form a loop with two entries, of which only the one into `right` is taken.

@@ -139,7 +139,7 @@ def test_a_rule_that_does_not_end(monkeypatch):
 
 def test_an_engine_that_forgets_dependences(monkeypatch):
     check_attribute(stays_inside, modules=CYCLE, count=5)
-    monkeypatch.setattr(Solver, "_fall", lambda s, node, v, r: s._lower(node, v, r, None))
+    monkeypatch.setattr(Solver, "_tell_readers", lambda solver, node: None)
     ring = CYCLE.replace("@g()\n  br", "@g()\n  call void @outside()\n  br")
     ring = ring.replace("false)\n  call void @outside()", "false)")
     assert failure_of(stays_inside, modules=ring).title == "fixpoint: not a fixpoint"
