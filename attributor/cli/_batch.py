@@ -13,7 +13,7 @@ from typing import NamedTuple
 from attributor.cli._failures import BAD_INPUT, report_failure
 from attributor.cli._invocation import invocation
 from attributor.cli._outputs import Job, Product, save
-from attributor.cli._streams import complain, write_stderr
+from attributor.cli._streams import RESERVE, complain, write_stderr
 from attributor.cli._workers import Lost, in_workers
 from attributor.errors import AttributorError
 
@@ -56,11 +56,12 @@ def run_batch(make: Callable[[Job], list[Product]], jobs: Sequence[Job], workers
 
 
 def _attempt(make: Callable[[Job], list[Product]], job: Job) -> _Outcome:
-    products = None
+    products, reserve = None, bytes(RESERVE)
     with redirect_stderr(io.StringIO()) as said, invocation().for_file(job.input) as part:
         try:
             products = make(job)
         except (Exception, SystemExit) as error:
+            del reserve
             if report_failure(error) is None:
                 complain("error", "attributor itself failed on this file")
                 traceback.print_exc(file=sys.stderr)

@@ -16,7 +16,7 @@ BAD_INPUT, BAD_USAGE = 1, 2
 def report_failure(error: BaseException) -> int | None:
     """The exit status. None, with nothing said, for a fault of our own: that needs a traceback."""
     notes = list(getattr(error, "__notes__", ()))
-    if isinstance(error, MemoryError):
+    if _is_out_of_memory(error):
         error.__traceback__ = None  # its frames hold what filled the memory
         complain("error", "out of memory")
     elif isinstance(error, AttributorError):
@@ -31,6 +31,12 @@ def report_failure(error: BaseException) -> int | None:
     for note in notes:
         complain("note", note)
     return BAD_USAGE if isinstance(error, UsageError) else BAD_INPUT
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    """CPython 3.11 raises a SystemError if it cannot make room for a call's frame."""
+    is_lost = isinstance(error, SystemError) and "without exception set" in str(error)
+    return is_lost or isinstance(error, MemoryError)
 
 
 def _is_plugged_in(file: str, module: str) -> bool:

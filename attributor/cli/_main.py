@@ -12,6 +12,7 @@ from importlib import import_module
 from attributor._nearest import did_you_mean
 from attributor.cli._invocation import Invocation
 from attributor.cli._streams import (
+    RESERVE,
     Finished,
     UsageError,
     complain,
@@ -97,6 +98,7 @@ def _run(words: list[str]) -> int:
 
 
 def _reporting_errors(words: list[str]) -> int:
+    reserve = bytes(RESERVE)
     try:
         return _dispatch(words)
     except Finished:
@@ -104,6 +106,7 @@ def _reporting_errors(words: list[str]) -> int:
     except BrokenPipeError:
         raise
     except (Exception, SystemExit) as error:
+        del reserve
         from attributor.cli._failures import report_failure
 
         warn_of_plugins()  # a broken one may be why a name is unknown

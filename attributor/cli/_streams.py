@@ -12,6 +12,8 @@ from attributor._printable import printable
 from attributor.cli._invocation import invocation
 from attributor.errors import AttributorError
 
+RESERVE = 8 << 20  # bytes to set aside, untouched, so that running out of memory can be reported
+
 
 class UsageError(AttributorError):
     """The command line is wrong, rather than the input."""

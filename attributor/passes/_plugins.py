@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ def _offered(
         loaded: object = import_module(module)
         for step in filter(None, path.split(".")):
             loaded = getattr(loaded, step)
-        items = list(loaded) if isinstance(loaded, Iterable) else [loaded]
+        items: list[Any] = list(loaded) if isinstance(loaded, Iterable) else [loaded]
         for item in items:
             if not isinstance(item, kind):
                 raise TypeError(f"expected {kind.__name__} objects, found {type(item).__name__}")

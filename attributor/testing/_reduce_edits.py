@@ -364,7 +364,7 @@ def _swap(old: ir.Instruction, new: ir.Instruction) -> None:
     if old.is_attached:
         old.block.insert(new, before=old)
         _erase(old, new)
-        new.name = old.name
+        new.name = old.name  # type: ignore[misc]  # a property, which mypy takes for a slot
 
 
 def _plainer_instructions(module: ir.Module) -> Iterator[Edit]:

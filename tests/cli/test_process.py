@@ -77,3 +77,32 @@ def test_names_that_the_terminal_cannot_encode_are_escaped():
     assert b"\\xe9" in subprocess.check_output(
         [*COMMAND, "analyze", "-"], input=text, env=environment
     )
+
+
+HOARDER = """
+import resource
+from attributor.passes import Pass
+
+def hoard(module, context):
+    global kept
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (8 << 20),) * 2)
+    kept = None
+    while True:
+        kept = (kept, {}, bytes(40), bytes(200), bytes(600))
+
+HOARD = Pass("hoard", hoard, summary="fill the memory with small objects")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("files", [["a.ll"], ["a.ll", "b.ll"]])
+def test_memory_that_runs_out_among_small_objects_is_one_error(files, tmp_path):
+    (tmp_path / "hoarder.py").write_text(HOARDER)
+    for name in files:
+        (tmp_path / name).write_bytes(LEAF)
+    words = ["opt", "--load", "hoarder.py", "-passes=hoard", *files, "-o", "out/"]
+    done = subprocess.run([*COMMAND, *words], cwd=tmp_path, capture_output=True, timeout=60)
+    assert done.returncode == 1
+    assert done.stderr.count(b"error: out of memory") == len(files)
+    assert b"Traceback" not in done.stderr
