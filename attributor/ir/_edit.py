@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 
 PADS = (LandingPad, FuncletPad, CatchSwitch)
+_LEADERS = (Phi, *PADS)
 
 
 def reserve_name(function: Function, name: str) -> str:
@@ -38,7 +39,7 @@ def reserve_name(function: Function, name: str) -> str:
     module, names = function.module, function._names
     if names is None:
         values: list[Value] = [*function.arguments, *function.blocks, *function.instructions()]
-        names = dict.fromkeys((value.name for value in values), 1)
+        names = {value.name: 1 for value in values}
         _journal.assign(module, function, "_names", names)
     unique = name
     while unique in names:
@@ -122,22 +123,28 @@ def insert(block: Block, instruction: Instruction, before: Instruction | None) -
         before = _first_after_phis(block)
     elif before is None and is_terminated:
         before = last
-    if isinstance(before, (Phi, *PADS)) and not isinstance(instruction, Phi):
+    if isinstance(before, _LEADERS) and not isinstance(instruction, Phi):
         raise EditError(f"'{instruction}' cannot come before '{before}'")
 
     function._touch_body()
     if instruction.name:
         name = "" if instruction.type is VOID else reserve_name(function, instruction.name)
         _journal.assign(module, instruction, "_name", name)
-    for slot, content in (("block", block), ("_at", -1), ("_number", -1)):
-        if getattr(instruction, slot) != content:
-            _journal.assign(module, instruction, slot, content)
+    if instruction.block is not block:
+        _journal.assign(module, instruction, "block", block)
+    if instruction._at >= 0 or instruction._number >= 0:
+        _journal.assign(module, instruction, "_at", -1)
+        _journal.assign(module, instruction, "_number", -1)
     if before is None and block._trailing_records:
         _journal.assign(module, instruction, "debug_records", block._trailing_records)
         _journal.assign(module, block, "_trailing_records", ())
     _journal.attach(module, block, instruction, before)
     _journal.start_using(module, instruction)
-    if isinstance(instruction, Call) and "dbg" not in instruction.metadata:
+    if (
+        isinstance(instruction, Call)
+        and function._attachments
+        and "dbg" not in instruction.metadata
+    ):
         instruction.set_metadata("dbg", _location_for(instruction))
 
 

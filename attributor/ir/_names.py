@@ -35,7 +35,7 @@ def quote(text: str) -> str:
 
 def spell(name: str) -> str:
     """A name as it is written after its sigil."""
-    if name.isidentifier() and name.isascii():
+    if name.isascii() and name.replace(".", "_").isidentifier():
         return name
     # LLVM reads a bare `$` but quotes it, so an edited line keeps the spelling that it had.
     return name if _BARE.fullmatch(name) and "$" not in name else quote(name)

@@ -108,12 +108,16 @@ class Printer:
         text = self._typed.get(value)
         if text is None:
             text = f"{value.type} {self.reference(value)}"
-            if value._uses is None and isinstance(value, constants.Constant):  # plain data
+            # No printer outlives an edit. An aggregate may be large, and seldom comes twice.
+            if isinstance(value, constants.Constant) and (
+                value._uses is None or isinstance(value, (GlobalValue, constants.ConstantExpr))
+            ):
                 self._typed[value] = text
         return text
 
     def typed_list(self, values: Iterable[Value]) -> str:
-        return ", ".join([self._typed.get(value) or self.typed(value) for value in values])
+        known = self._typed.get
+        return ", ".join([known(value) or self.typed(value) for value in values])
 
     def reference(self, value: Value) -> str:
         if isinstance(value, _LOCALS):
@@ -180,6 +184,9 @@ class Printer:
         return f"[{elements}]" if isinstance(value.type, ArrayType) else f"<{elements}>"
 
     def _expression(self, value: constants.ConstantExpr) -> str:
+        opcode = value.opcode
+        if opcode in CAST_OPCODES and not value.flags:
+            return f"{opcode} ({self.typed(value.operands[0])} to {value.type})"
         parts = [self.typed(operand) for operand in value.operands]
         inrange = ""
         if isinstance(value.inrange, int):
@@ -188,10 +195,10 @@ class Printer:
             inrange = f"inrange({value.inrange[0]}, {value.inrange[1]})"
         if value.source_type is not None:
             parts.insert(0, str(value.source_type))
-        if value.opcode in CAST_OPCODES:
+        if opcode in CAST_OPCODES:
             parts[0] += f" to {value.type}"
-        flags = self.flags(value.opcode, value.flags)
-        return join(value.opcode, flags, inrange, value.predicate, f"({', '.join(parts)})")
+        flags = self.flags(opcode, value.flags)
+        return join(opcode, flags, inrange, value.predicate, f"({', '.join(parts)})")
 
     def metadata(self, item: Any, or_poison: bool = False) -> str:
         if isinstance(item, MDNode):
