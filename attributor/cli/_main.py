@@ -54,14 +54,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     tunes the collector.
     """
     if arguments is not None:
-        return _run(list(arguments))
+        try:
+            return _run(list(arguments))
+        except KeyboardInterrupt:
+            return _INTERRUPTED
     gc.set_threshold(_UNCOLLECTED_BY_COMMAND.get("".join(sys.argv[1:2]), _UNCOLLECTED))
     for name in ("SIGTERM", "SIGHUP", "SIGXCPU"):
         _unwind_on(name)
     try:
         return _run(sys.argv[1:])
-    except KeyboardInterrupt:  # a second one, while the first unwinds
-        return _INTERRUPTED
+    except KeyboardInterrupt:
+        # Python then dies of the signal. After a mere status 130 a shell's loop would go on.
+        sys.excepthook = lambda *_: None
+        raise KeyboardInterrupt from None
     finally:
         gc.freeze()  # or the interpreter would walk the whole module once more to exit
         _drop_unwritable_output()
@@ -89,8 +94,6 @@ def _run(words: list[str]) -> int:
             name, number = stop.args
             complain("error", f"stopped by {name}; an output that was not finished is unchanged")
             return _SIGNALLED + int(number)
-        except KeyboardInterrupt:
-            return _INTERRUPTED
         except BrokenPipeError:
             return _READER_LEFT
         finally:

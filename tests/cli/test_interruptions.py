@@ -51,14 +51,14 @@ def all_old(**changed):
 
 @pytest.fixture
 def start():
-    def start(words, stderr=subprocess.PIPE, before=lambda: None):
+    def start(words, stderr=subprocess.PIPE, before=lambda: None, under=()):
         def prepare():
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores these
             signal.signal(signal.SIGHUP, signal.SIG_DFL)
             before()
 
         process = subprocess.Popen(
-            [*COMMAND, *words.split()],
+            [*under, *COMMAND, *words.split()],
             stdout=subprocess.PIPE,
             stderr=stderr,
             text=True,
@@ -79,7 +79,7 @@ def start():
 @pytest.mark.parametrize(
     ("stop", "status", "said"),
     [
-        (signal.SIGINT, 130, ""),
+        (signal.SIGINT, -signal.SIGINT, ""),
         (signal.SIGTERM, 143, "stopped by SIGTERM"),
         (signal.SIGHUP, 129, "stopped by SIGHUP"),
     ],
@@ -97,7 +97,7 @@ def test_a_signal_leaves_the_output(start, stop, status, said):
 @pytest.mark.parametrize(
     ("send", "stop", "status"),
     [
-        (os.killpg, signal.SIGINT, 130),
+        (os.killpg, signal.SIGINT, -signal.SIGINT),
         (os.kill, signal.SIGTERM, 143),
         (os.kill, signal.SIGKILL, -9),
     ],
@@ -111,6 +111,14 @@ def test_a_signal_ends_every_worker_and_keeps_what_is_done(start, send, stop, st
     assert (process.returncode, outputs()) == (status, all_old(quick=LEAF))
     if stop != signal.SIGKILL:
         assert err.startswith("quick.ll: warning: finished\nattributor: note: stopped with 1 of 3")
+
+
+def test_ctrl_c_ends_a_shell_loop_too(start):
+    loop = ["bash", "-c", 'for file in a.ll quick.ll; do "$@" $file -o out; done', "bash"]
+    process = start("-passes=stall", under=loop)
+    process.stdout.readline()
+    os.killpg(process.pid, signal.SIGINT)
+    assert (process.communicate(timeout=30)[1], outputs()) == ("", all_old())
 
 
 @pytest.mark.parametrize("stop", ["SIGTERM", "SIGKILL"])

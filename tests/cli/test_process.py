@@ -47,7 +47,7 @@ def test_an_interrupt_ends_quietly_and_keeps_the_old_output(tmp_path):
     with source.open("wb"):  # returns once the command has opened its input
         process.send_signal(signal.SIGINT)
     _, said = process.communicate(timeout=60)
-    assert (process.returncode, said, output.read_text()) == (130, b"", "old")
+    assert (process.returncode, said, output.read_text()) == (-signal.SIGINT, b"", "old")
 
 
 @pytest.mark.parametrize(
