@@ -107,8 +107,6 @@ class _Optimiser:
 
     def _encoded(self, module: Module, path: str) -> bytes:
         text = module.to_bytes(reprint=self._arguments.reprint)
-        if not text or text.isspace():  # the next reader would take it for a failed write
-            text = b"; The passes left nothing of this module.\n"
         is_bitcode = path.endswith(".bc") and not self._arguments.S
         return assemble(text, module.dialect.version, path) if is_bitcode else text
 

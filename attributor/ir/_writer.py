@@ -206,7 +206,7 @@ class Writer(Printer):
         if not self.reprint:
             pieces = [source[: source.startswith("\ufeff")], *pieces, source[position:]]
         text = self._renumber_globals("".join(pieces))
-        return text if text.strip() else "; This module is empty." + newline
+        return text if text.lstrip("\ufeff\0 \t\r\n\v\f") else "; This module is empty." + newline
 
     def _insertions(self) -> dict[int, list[str]]:
         """The new definitions, by the index of the entry that they go before."""

@@ -172,9 +172,7 @@ class Page:
 
 
 def _copy(module: Module) -> Module:
-    text = module.text()
-    text = text if text.strip() else "; nothing is left"  # the reader refuses an empty file
-    return parse_module(text, module.name, llvm_version=module.dialect.version)
+    return parse_module(module.text(), module.name, llvm_version=module.dialect.version)
 
 
 def _facts(

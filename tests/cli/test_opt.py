@@ -115,7 +115,8 @@ def test_processor_flags_mean_what_they_mean_to_opt(cli, llvm):
     assert llvm.verify(cli(f"opt {flags}", text).out) == theirs
 
 
-def test_a_module_of_which_nothing_is_left_can_be_read_again(cli):
-    left = cli("opt -passes=attributor", "define internal void @f() {\n  ret void\n}\n").out
+@pytest.mark.parametrize("lead", ["", "\ufeff"])
+def test_a_module_of_which_nothing_is_left_can_be_read_again(cli, lead):
+    left = cli("opt -passes=attributor", lead + "define internal void @f() {\n  ret void\n}\n").out
     assert "@f" not in left
     assert cli("opt -passes=attributor", left).out == left
