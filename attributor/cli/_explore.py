@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
 from attributor.cli._flags import Parser
 from attributor.cli._input import add_input_flags, chosen_passes, read_input
 from attributor.cli._invocation import invocation
+from attributor.cli._outputs import check_spares
 from attributor.cli._selection import chosen_attributes
 from attributor.cli._streams import (
     UsageError,
@@ -36,7 +35,9 @@ def main(words: list[str]) -> int:
     )
     add_input_flags(parser)
     arguments = parser.read(words)
-    _check_output(arguments.o, arguments.file)
+    if arguments.o == "-" and terminal_width() is not None:
+        raise UsageError("the page is for a browser: name a file, as in -o report.html")
+    check_spares(arguments.file, arguments.o, "the page")
     chosen_passes(arguments.passes or "")  # a misspelt name should not cost a solve
     attributes = chosen_attributes(arguments.attribute)
     views = now.registry.plugins(KERNEL_VIEWS, KernelView)
@@ -58,11 +59,3 @@ def main(words: list[str]) -> int:
     warn_of(page.warnings)
     write_bytes(page.html(now.registry.warnings).encode(), arguments.o)
     return 0
-
-
-def _check_output(output: str, source: str) -> None:
-    if output == "-":
-        if terminal_width() is not None:
-            raise UsageError("the page is for a browser: name a file, as in -o report.html")
-    elif source != "-" and os.path.realpath(output) == os.path.realpath(source):
-        raise UsageError(f"the page would overwrite the module '{source}': name another file")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from attributor.cli._outputs import check_spares
 from attributor.cli._selection import (
     add_filters,
     chosen_attributes,
@@ -22,6 +23,7 @@ def main(words: list[str]) -> int:
     arguments = parser.read(words)
     if arguments.depth is not None and arguments.depth < 0:
         raise UsageError(f"--depth must not be negative, but is {arguments.depth}")
+    check_spares(arguments.file, arguments.o, "the graph")
 
     attributes = chosen_attributes(arguments.attribute)
     solution = start_solution(arguments, explain=True)

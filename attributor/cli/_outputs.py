@@ -11,6 +11,7 @@ from attributor.cli._streams import UsageError, write_bytes
 from attributor.errors import AttributorError
 
 _FIELD = r"\{(dir|name|stem)\}"
+_UNKNOWN_FIELD = rf"(?!{_FIELD})\{{[a-z]+\}}"
 
 
 class Output:
@@ -38,6 +39,8 @@ def plan_jobs(inputs: Sequence[str], module: str | None, remarks: str | None) ->
     if len(inputs) > 1 and "-" in inputs:
         raise UsageError("standard input cannot be one of several files")
     for flag, name in (("-o", module), ("-pass-remarks-output", remarks)):
+        if name and _has_fields(name) and (unknown := re.search(_UNKNOWN_FIELD, name)):
+            raise UsageError(f"{flag} knows {{dir}}, {{name}} and {{stem}}, but not {unknown[0]}")
         is_folder = flag == "-o" and _is_folder(name or "")
         if len(inputs) > 1 and name and not is_folder and not _has_fields(name):
             raise UsageError(
@@ -69,13 +72,23 @@ def save(products: Iterable[Product]) -> None:
         try:
             write_bytes(data, output.path)
         except AttributorError as error:
-            if (
-                output.path != "-"
-                and not output.path.startswith("/dev/")
-                and os.path.isfile(output.path)
-            ):
+            if not _is_stream(output.path) and os.path.isfile(output.path):
                 error.add_note(f"{output.path} is unchanged")
             raise
+
+
+def check_spares(source: str, output: str, what: str) -> None:
+    """For an output that is not IR, and so is never meant to take its input's place."""
+    if source != "-" and not _is_stream(output):
+        if os.path.realpath(output) == os.path.realpath(source):
+            raise UsageError(f"{what} would overwrite the module '{source}': name another file")
+
+
+def _is_stream(name: str) -> bool:
+    """Writing to it replaces nothing."""
+    if name in ("-", "/dev/stdout", "/dev/stderr") or name.startswith("/dev/fd/"):
+        return True
+    return os.path.exists(name) and not os.path.isfile(name)
 
 
 def _is_folder(name: str) -> bool:
@@ -106,13 +119,17 @@ def _output(pattern: str, input: str) -> Output:
 
 
 def _check_distinct(jobs: Sequence[Job]) -> None:
-    readers = {os.path.realpath(job.input): job for job in jobs}
+    readers = {os.path.realpath(job.input): job for job in jobs if job.input != "-"}
     writers: dict[str, Job] = {}
     for job in jobs:
         for output in (job.module, job.remarks):
-            if output is None or not output.is_derived:
+            if output is None or _is_stream(output.path):
                 continue
             target = os.path.realpath(output.path)
+            if writers.get(target) is job:
+                raise UsageError(f"the module and its remarks would both go to {output.path}")
+            if target in writers and writers[target].input == job.input:
+                raise UsageError(f"{job.input} is given twice")
             if target in writers:
                 raise UsageError(
                     f"{output.path} would be written both for {writers[target].input} and for"

@@ -176,6 +176,11 @@ def test_a_name_stays_text(cli):
     assert (SHOWN, "function", "nounwind") in facts(cli, "-", HOSTILE)
 
 
+def test_a_graph_never_replaces_its_module(cli, demo):
+    assert "would overwrite the module" in cli(f"graph {demo} -o ./{demo}", status=2).err
+    cli(f"opt {demo} -disable-output")
+
+
 def test_graphviz_draws_a_name_as_it_is(cli, llvm):
     cli("graph - -a nounwind -o g.dot", HOSTILE)
     nodes = json.loads(llvm.run("dot", "-Tjson", "g.dot"))["objects"]
