@@ -17,7 +17,7 @@ from xdsl.ir import ParametrizedAttribute
 from xdsl.parser import Parser
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
-from xdsl.traits import RecursiveMemoryEffect, is_side_effect_free
+from xdsl.traits import is_side_effect_free
 
 from attributor import portable
 from attributor.engine import VirtualUse, solve
@@ -26,6 +26,8 @@ from attributor.portable import Mention, Operation
 FLAGS = (portable.nounwind, portable.nosync, portable.nofree, portable.norecurse)
 HARMLESS = (func.ReturnOp, cf.BranchOp, cf.ConditionalBranchOp)
 HARMLESS += (memref.AllocOp, memref.AllocaOp, memref.LoadOp, memref.StoreOp)
+# Their regions run in line. Another's may run on threads, as in `omp.parallel`, which synchronizes.
+HARMLESS += (scf.IfOp, scf.ForOp, scf.WhileOp, scf.IndexSwitchOp, memref.AllocaScopeOp)
 
 
 class FuncProgram(portable.Program):
@@ -35,8 +37,10 @@ class FuncProgram(portable.Program):
         for top in (module, *module.ops):
             owner = top if isinstance(top, func.FuncOp) else None
             for op in [top] if top is module else top.walk():
-                for name in symbols_in([*op.attributes.values(), *op.properties.values()]):
-                    self.mentions[name].append(Mention(op, owner, isinstance(op, func.CallOp)))
+                for key, value in (*op.attributes.items(), *op.properties.items()):
+                    is_call = isinstance(op, func.CallOp) and key == "callee"
+                    for name in symbols_in([value]):
+                        self.mentions[name].append(Mention(op, owner, is_call))
 
     def functions(self):
         return self.named.values()
@@ -56,13 +60,13 @@ class FuncProgram(portable.Program):
                 yield Operation(op, frees="it deallocates")
             elif isinstance(op, printf.PrintFormatOp):
                 yield Operation(op, synchronizes="it prints")
-            elif not isinstance(op, HARMLESS) and not op.has_trait(RecursiveMemoryEffect):
-                if not is_side_effect_free(op):
-                    yield Operation(op, callees=None)
+            elif not isinstance(op, HARMLESS) and (op.regions or not is_side_effect_free(op)):
+                yield Operation(op, callees=None)
 
     def stated(self, q, function):
         # What an earlier run wrote on a definition may be out of date.
-        return function.attributes if function.is_declaration else ()
+        attributes = function.attributes if function.is_declaration else {}
+        return [name for name, value in attributes.items() if value == builtin.UnitAttr()]
 
 
 def symbols_in(attributes):

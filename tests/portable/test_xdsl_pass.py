@@ -5,6 +5,9 @@ import pytest
 from attributor import portable
 
 pytest.importorskip("xdsl")
+from xdsl.dialects import omp
+from xdsl.ir import Block, Region
+
 from examples.xdsl_pass import (
     PIPELINE,
     SOURCE,
@@ -78,6 +81,44 @@ def test_declarations_unknown_operations_and_other_uses():
         "nounwind does not hold for @asserts: it calls unknown code",
         "    at cf.assert",
     ]
+
+
+def test_a_function_that_a_call_only_names_may_be_called_by_anyone():
+    source = """
+    func.func private @register() attributes {nocallback}
+    func.func private @dispatch()
+    func.func private @handler() {
+      func.call @dispatch() : () -> ()
+      func.return
+    }
+    func.func @main() {
+      func.call @register() {on_event = @handler} : () -> ()
+      func.return
+    }
+    """
+    flags = flags_in(transformed(source, [Deduce()]))
+    assert (flags["main"], flags["handler"]) == ("norecurse", "")
+
+
+def test_a_flag_that_is_set_to_false_is_not_stated():
+    source = """
+    func.func private @outside() attributes {nounwind = false, nofree}
+    func.func @main() {
+      func.call @outside() : () -> ()
+      func.return
+    }
+    """
+    assert flags_in(transformed(source, [Deduce()]))["main"] == "nofree"
+
+
+def test_a_parallel_region_is_not_nosync():
+    context, module = parse("func.func @main() { func.return }")
+    body = module.ops.first.body.block
+    region = Region(Block([omp.TerminatorOp()]))
+    body.insert_op_before(omp.ParallelOp.build(operands=[[]] * 6, regions=[region]), body.last_op)
+    Deduce().apply(context, module)
+    module.verify()
+    assert "nosync" not in flags_in(module)["main"]
 
 
 def test_what_the_example_prints(capsys):
