@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +68,14 @@ def test_c(make, llvm):
     assert (plain / "table.opt.ll").read_text() == (plain / "table.ll").read_text()
     assert (ours / "table.opt.ll").read_text() != (ours / "table.ll").read_text()
     assert re.search(r"define internal .*@hash_word", (ours / "whole.opt.ll").read_text())
+
+
+def test_c_beside_its_sources_and_with_warnings_as_errors(make, llvm, tmp_path):
+    llvm.need("clang-19")
+    shutil.copytree(ROOT / "examples" / "make" / "c", tmp_path / "copy")
+    words = ["LLVM=-19", "BUILD=.", "CFLAGS=-O2 -Werror -I.", "words.o"]
+    built = make(tmp_path / "copy", "copy", *words)
+    assert (built / "words.opt.ll").read_text() != (built / "words.ll").read_text()
 
 
 def test_openmp(make, llvm, tmp_path):

@@ -18,6 +18,8 @@ MODULES := $(SOURCES:%.c=$(BUILD)/%.ll)
 .PHONY: all whole clean
 .DELETE_ON_ERROR:
 .SECONDARY:
+# Or make's own rule from .c to .o, being shorter, would be chosen over ours.
+.SUFFIXES:
 
 all: $(BUILD)/words
 whole: $(BUILD)/words-whole
@@ -25,13 +27,14 @@ whole: $(BUILD)/words-whole
 # The IR as the front end makes it for -O2. LLVM's own passes come later.
 $(BUILD)/%.ll: %.c
 	@mkdir -p $(@D)
-	$(CLANG) $(CFLAGS) -MMD -Xclang -disable-llvm-passes -S -emit-llvm $< -o $@
+	$(CLANG) $(CFLAGS) -MMD -MP -Xclang -disable-llvm-passes -S -emit-llvm $< -o $@
 
 $(BUILD)/%.opt.ll: $(BUILD)/%.ll
 	$(if $(PASSES),$(ATTRIBUTOR) opt -passes='$(BEFORE)$(PASSES)' $(PUBLIC) $(OPTFLAGS) $< -o $@,cp $< $@)
 
+# Flags such as -I are of no use here, which -Werror would not forgive.
 $(BUILD)/%.o: $(BUILD)/%.opt.ll
-	$(CLANG) $(CFLAGS) -c $< -o $@
+	$(CLANG) $(CFLAGS) -Qunused-arguments -c $< -o $@
 
 $(BUILD)/words: $(MODULES:.ll=.o)
 	$(CLANG) $(LDFLAGS) $^ $(LDLIBS) -o $@

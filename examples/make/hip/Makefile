@@ -34,7 +34,7 @@ $(BUILD)/%.device.opt.ll: $(BUILD)/%.device.ll
 	$(call passes,$(DEVICE_PASSES))
 
 $(BUILD)/%.hsaco: $(BUILD)/%.device.opt.ll
-	$(CLANG) $(AMDGCN) $(CXXFLAGS) -Xclang -disable-llvm-passes $< -o $@
+	$(CLANG) $(AMDGCN) $(CXXFLAGS) -Qunused-arguments -Xclang -disable-llvm-passes $< -o $@
 
 $(BUILD)/%.hipfb: $(BUILD)/%.hsaco
 	$(BUNDLER) -type=o -bundle-align=4096 \
@@ -50,7 +50,7 @@ $(BUILD)/%.host.opt.ll: $(BUILD)/%.host.ll
 	$(call passes,$(HOST_PASSES))
 
 $(BUILD)/%.o: $(BUILD)/%.host.opt.ll
-	$(CLANG) $(CXXFLAGS) -c $< -o $@
+	$(CLANG) $(CXXFLAGS) -Qunused-arguments -c $< -o $@
 
 $(BUILD)/rotate: $(BUILD)/rotate.o
 	$(CLANG) $(LDFLAGS) $^ $(LDLIBS) -o $@

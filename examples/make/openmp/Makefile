@@ -32,7 +32,7 @@ $(BUILD)/%.device.opt.ll: $(BUILD)/%.device.ll
 	$(if $(PASSES),$(ATTRIBUTOR) opt -passes='$(PASSES)' $(OPTFLAGS) $< -o $@,cp $< $@)
 
 $(BUILD)/%.device.bc: $(BUILD)/%.device.opt.ll
-	$(CLANG) $(CFLAGS) --target=$(TRIPLE) -nogpulib -c -emit-llvm $< -o $@
+	$(CLANG) $(CFLAGS) -Qunused-arguments --target=$(TRIPLE) -nogpulib -c -emit-llvm $< -o $@
 
 $(BUILD)/%.image: $(BUILD)/%.device.bc
 	$(PACKAGER) --image=file=$<,triple=$(TRIPLE),arch=$(GPU),kind=openmp -o $@
