@@ -21,11 +21,13 @@ LONG = (
     + "".join(f"define void @f{n}() {{\n call void @f{n + 1}()\n ret void\n}}\n" for n in range(99))
     + "declare void @f99()"
 )
+OUTLINED = "declare void @__omp_offloading_fe00_25a53e_f_l3_debug___omp_outlined_omp_outlined()"
 PAGES = {
     "ledger": lambda: format_html(read_module(LEDGER)),
     "hostile": lambda: format_html(parse_module(HOSTILE, SCRIPT)),
     "kernels": lambda: format_html(parse_module(KERNELS)),
     "long": lambda: format_html(parse_module(LONG), [nounwind], passes=""),
+    "outlined": lambda: format_html(parse_module(OUTLINED), [nounwind], passes=""),
     "empty": lambda: format_html(parse_module("; nothing")),
 }
 
@@ -120,6 +122,16 @@ def test_search_finds_functions_facts_and_lines(page):
     assert "@__cxa_throw(" in page.find(".line[data-current]").text
     page.search("no such thing")
     assert page.texts("#found p") == ["Nothing matches."]
+
+
+def test_the_end_of_an_outlined_name_is_in_sight(page):
+    page.open("outlined")
+    [name] = [
+        each
+        for each in page.driver.find_elements(By.CSS_SELECTOR, "#found .function bdi")
+        if "outlined" in each.text
+    ]
+    assert name.get_property("scrollHeight") == name.get_property("clientHeight")
 
 
 def test_a_click_through_a_chain_leads_to_the_first_cause(page):
