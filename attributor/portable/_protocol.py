@@ -15,7 +15,7 @@ class Operation(NamedTuple):
     at        the IR's own object, which explanations name.
     callees   the functions that it may call, or None if it may call anything.
     unwinds, synchronizes, frees
-              the reason, if it has that effect by itself: "it throws".
+              True or the reason, if it has that effect by itself: "it throws".
     stated    names of flags that hold of the call whatever its callees do, such as "nounwind"
               where every exception is caught. With "nocallback" it runs none of the program.
     because   an (attribute, position) that was read and explains why `callees` is None.
@@ -23,9 +23,9 @@ class Operation(NamedTuple):
 
     at: Any
     callees: Sequence[Any] | None = ()
-    unwinds: str | None = None
-    synchronizes: str | None = None
-    frees: str | None = None
+    unwinds: str | bool | None = None
+    synchronizes: str | bool | None = None
+    frees: str | bool | None = None
     stated: Container[str] = ()
     because: tuple[Attribute[Any, Any], Any] | None = None
 

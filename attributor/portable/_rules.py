@@ -21,7 +21,7 @@ def lack_effect(q: Query, flag: Flag, operations: Iterable[Operation]) -> bool:
     for operation in operations:
         q.at = operation.at
         if reason := getattr(operation, _EFFECTS[flag.name]):
-            q.give_up(reason)
+            q.give_up(reason if isinstance(reason, str) else f"it {_EFFECTS[flag.name]}")
         if flag.name not in operation.stated:
             for callee in callees(q, operation):
                 q.require(flag, callee)

@@ -130,3 +130,19 @@ def test_a_callee_that_is_not_listed_is_named():
     solution = engine.solve(Forgetful({"f": ["g"], "g": []}, set()), [])
     with pytest.raises(AttributorError, match="'g' is not among"):
         solution.ask(lambda q: portable.may_call(q, "f", "f"))
+
+
+def test_an_effect_needs_no_words():
+    class Thrower(portable.Program):
+        def functions(self):
+            return ["f"]
+
+        def operations(self, q, function):
+            return [portable.Operation("throw", unwinds=True, frees=False)]
+
+        def uses(self, q, function):
+            return []
+
+    solution = engine.solve(Thrower(), [])
+    assert solution.get(portable.nofree, "f")
+    assert "it unwinds" in solution.why(portable.nounwind, "f")._repr_html_()
