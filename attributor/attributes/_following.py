@@ -9,7 +9,7 @@ value that it read names. All else it reads through inputs.
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import FunctionType, ModuleType
 from typing import Any
@@ -33,6 +33,7 @@ from attributor.ir import (
     Value,
 )
 from attributor.ir._edit_log import EditLog
+from attributor.ir._journal import assign
 
 _HEADER, _USES = "header", "uses"
 _LOCAL = (Instruction, Argument, Block)
@@ -45,8 +46,8 @@ class ModuleFollower(Follower):
         self._module = module
         self._look_again = look_again
         self._log = EditLog(module)
-        self._written: list[Written] = []
-        self._manifests: list[Callable[[], None]] = []
+        self._written: tuple[Written, ...] = ()
+        self._manifests: Mapping[Hashable, Callable[[], None]] = {}
 
     def places(self, position: Any) -> Collection[Hashable]:
         if isinstance(position, _LOCAL) and not isinstance(position, Call):
@@ -61,7 +62,8 @@ class ModuleFollower(Follower):
                 found.add(thing)
             else:
                 found.update([thing, (_USES, thing), *self.mentions(thing)])
-        return tuple(found) or (position,)
+        # With a name or None for a key, a rule has nowhere to look but the whole module.
+        return tuple(found) or (position, self._module)
 
     def mentions(self, value: Any) -> Collection[Hashable]:
         if type(value) in _ATOMS:
@@ -82,10 +84,16 @@ class ModuleFollower(Follower):
     def is_behind(self) -> bool:
         return bool(self._log)
 
-    def manifested(self, written: list[Written], again: Callable[[], None]) -> None:
+    def manifested(self, written: list[Written], key: Hashable, again: Callable[[], None]) -> None:
         """Remember what a manifest wrote, which the next update must not take as given."""
-        self._written += written
-        self._manifests.append(again)
+        self._remember("_written", (*self._written, *written))
+        if key not in self._manifests:
+            self._remember("_manifests", {**self._manifests, key: again})
+
+    def _remember(self, slot: str, content: object) -> None:
+        """A rollback brings attributes back, so it must bring back who wrote them."""
+        if getattr(self, slot) != content:
+            assign(self._module, self, slot, content)
 
     def apply_own(self, edits: Edits) -> None:
         """Make edits that change no fact of the solution, if they are only of attributes."""
@@ -97,11 +105,10 @@ class ModuleFollower(Follower):
 
     @contextmanager
     def updating(self, solution: Solution) -> Iterator[Edited]:
-        manifests, self._manifests = self._manifests, []
         edits = Edits(self._module)
-        edits._take_back(each for each in self._written if not self.is_gone(each.position))
-        self._written = []
+        edits._take_back(self._written)  # from an erased call too, which can be inserted again
         self.apply_own(edits)
+        self._remember("_written", ())
 
         old, new = solution.program, self._look_again()
         solution._solver.program = new
@@ -111,7 +118,7 @@ class ModuleFollower(Follower):
         self._log.clear()
         with self._module.frozen():
             yield edited
-        for manifest in manifests:
+        for manifest in self._manifests.values():
             manifest()
 
     def _edited(self, gained_or_lost_body: Iterable[Function]) -> Edited:

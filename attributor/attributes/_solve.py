@@ -93,10 +93,14 @@ def manifest(
             queue.apply()
         return
     written = queue._queued_by(partial(_queue, solution, chosen, queue))
-    follower.manifested(written, partial(manifest, solution, chosen))
-    solution._distrust_later_nodes()
+    again = partial(manifest, solution, chosen)
+    remember = partial(follower.manifested, written, tuple(chosen), again)
     if edits is None:
+        solution._distrust_later_nodes()
         follower.apply_own(queue)
+        remember()
+    else:
+        queue.later(remember)  # a queue that is never applied leaves nothing to keep true
 
 
 def _queue(solution: Solution, attributes: list[Attribute[Any, Any]], edits: Edits) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from heapq import heapify, heappop, heappush
+from itertools import count
 from typing import Any
 
 from attributor.engine._follower import Follower
@@ -36,10 +37,11 @@ class Group:
 class Entry:
     """A node or an input. One that is being solved again has no group."""
 
-    __slots__ = ("group", "item", "mentions", "places", "readers", "sources")
+    __slots__ = ("group", "item", "mentions", "places", "readers", "serial", "sources")
 
-    def __init__(self, item: Item) -> None:
+    def __init__(self, item: Item, serial: int) -> None:
         self.item = item
+        self.serial = serial  # an order that is the same in every process
         self.group: Group | None = None
         self.readers: dict[Entry, None] = {}
         self.sources: Collection[Entry] = ()
@@ -55,6 +57,7 @@ class Ledger:
         # What the next update solves again whatever is edited.
         self.provisional: dict[Entry, None] = {}
         self.all_is_provisional = False
+        self._serials = count()
 
     def enter(self, settled: Iterable[Item | list[Node]]) -> None:
         """Take in what was settled outside an update, in the order in which it was."""
@@ -63,7 +66,10 @@ class Ledger:
 
     def link(self, items: list[Any], group: Group, gap: int) -> None:
         known = self.entries
-        entries = [known.get(item) or known.setdefault(item, Entry(item)) for item in items]
+        entries = [
+            known.get(item) or known.setdefault(item, Entry(item, next(self._serials)))
+            for item in items
+        ]
         for entry in entries:
             entry.group = group
             group.entries[entry] = None
@@ -118,7 +124,7 @@ class Ledger:
 
     def restore_ranks(self, relinked: Iterable[Entry]) -> None:
         """Raise the readers of entries that may have risen. The lowest go first, mostly once."""
-        pending = [(each.group.rank, id(each), each) for each in relinked if each.group]
+        pending = [(each.group.rank, each.serial, each) for each in relinked if each.group]
         heapify(pending)
         waiting = {entry for _, _, entry in pending}
         while pending:
@@ -129,7 +135,7 @@ class Ledger:
                 above = reader.group
                 if above and above is not entry.group and above.rank <= entry.group.rank:
                     for each in above.entries.keys() - waiting:
-                        heappush(pending, (above.rank, id(each), each))
+                        heappush(pending, (above.rank, each.serial, each))
                     waiting.update(above.entries)
                     above.rank = entry.group.rank + 1
 

@@ -55,16 +55,18 @@ class Replay:
         solver, events = self._solver, self._events
         old = {}
         for node, falls, value in watched:
-            if solver.run_held((node.attribute, node.position)) is None:
+            if not solver.run_held((node.attribute, node.position)):
                 return None
             old[node] = value
             for fall in falls:
                 self._schedule(fall, _CHECK, node)
         differing: dict[Node, None] = {}
         while True:
-            if (unsettled := solver.run_held()) is None:
+            if not solver.run_held():
                 return None
-            self._fit_in_new_falls(unsettled)
+            if solver.fallen:
+                self._fit_in_new_falls([node for node in solver.fallen if not node.settled])
+                solver.fallen.clear()
             if not events:
                 break
             self._now = events[0][0]

@@ -16,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterable
 from heapq import heappop, heappush
 from itertools import count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from attributor.engine._attribute import Attribute, Input
@@ -58,7 +59,7 @@ class Revision:
         self._changes: list[Change] = []
 
     def run(self, outdated: Iterable[Entry]) -> list[Change]:
-        self._outdate(outdated)
+        self._outdate(sorted(outdated, key=attrgetter("serial")))
         self._solver.revision = self
         try:
             while self._queue:

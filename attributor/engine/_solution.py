@@ -11,7 +11,7 @@ from attributor.engine._attribute import NOTHING, Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, default_part, explain, first_causes, first_step
 from attributor.engine._follower import Change, Follower, Suggestion
-from attributor.engine._lattices import FLAG, describe, resolve_part
+from attributor.engine._lattices import FLAG, at_least, describe, resolve_part
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Event, Node
 from attributor.engine._profile import ProfilingSolver
@@ -50,6 +50,7 @@ class Solution:
         self._budget = solver.budget
         self._ledger: Ledger | None = None
         self._follower: Follower | None = None
+        self._manifests = 0
 
     @property
     def program(self) -> Any:
@@ -148,10 +149,13 @@ class Solution:
         follower = self._follower
         if follower is None:
             raise AttributorError("update() needs a solution made with updatable=True")
-        gone = set(removed)
+        # A slip must show before the follower forgets the edits.
+        named, gone = _positions(edited, "edited"), set(_positions(removed, "removed"))
+        told = {place for position in (*named, *gone) for place in follower.places(position)}
+        if gone:
+            self._seeds = [s for s in self._seeds if isinstance(s, Attribute) or s[1] not in gone]
         with follower.updating(self) as (altered, suspect):
-            for position in (*edited, *gone):
-                altered.update(follower.places(position))
+            altered |= told
             ledger = self._accounts("update")
             places = ledger.by_place if suspect is None else (*altered, *suspect)
             entries = [each for place in places for each in ledger.by_place.get(place, ())]
@@ -174,17 +178,27 @@ class Solution:
         was_asked = node in solver.asked
         solver.asked.add(node)  # so that it stays while it is assumed
 
-        def revised(assumptions: dict[Any, Any]) -> list[Change]:
-            entry = self._accounts("assuming").entries.get(node)
+        def assume(assumptions: dict[Any, Any]) -> list[Entry]:
+            entries = self._accounts("assuming").entries
             solver.assumptions = assumptions
-            return self._revise([entry] if entry else [], set(), ())
+            # An update within the block may have dropped the node, or made another.
+            now = solver.nodes[attribute].get(position)
+            return [entries[now]] if now else []
 
         given = lattice.join(solver.given(node), lattice.meet(lattice.best, wanted))
-        changes = revised(before | {fact: given})
+        manifests = self._manifests
+        changes = self._revise(assume(before | {fact: given}), set(), ())
         try:
             yield [change for change in changes if change[:2] != fact]
         finally:
-            revised(before)
+            outdated = assume(before)
+            is_behind = self._follower is not None and self._follower.is_behind()
+            if is_behind or self._manifests != manifests:
+                self._accounts("assuming").provisional.update(dict.fromkeys(outdated))
+                if not is_behind:
+                    self.update()  # takes back what was written on the strength of the assumption
+            else:
+                self._revise(outdated, set(), ())
             if not was_asked:
                 solver.asked.discard(node)
 
@@ -216,7 +230,13 @@ class Solution:
         ]
         found = []
         for cause in causes:
-            gains = [each.position for each in self.what_if(*cause) if each.attribute is goal]
+            if solver.monitor and solver.monitor.stopped:
+                break  # a trial could now only lose facts
+            gains = [
+                change.position
+                for change in self.what_if(*cause)
+                if change.attribute is goal and at_least(goal.lattice, change.new, change.old)
+            ]
             if gains:
                 found.append(Suggestion(*cause, gains))
         return sorted(found, key=lambda each: -len(each.gains))
@@ -242,6 +262,13 @@ class Solution:
         solver = self._current()
         if not self._is_seeded:
             pairs = [pair for seed in self._seeds for pair in _pairs(solver.program, seed)]
+            if self._follower:
+                erased = {
+                    seed
+                    for seed in self._seeds
+                    if isinstance(seed, tuple) and self._follower.is_gone(seed[1])
+                }
+                pairs = [pair for pair in pairs if pair not in erased]
             for attribute, position in solver.worklist.ordered(pairs):
                 self._node(attribute, position)
             solver.report()
@@ -255,6 +282,7 @@ class Solution:
     def _distrust_later_nodes(self) -> None:
         """What is solved from now on may rest on what a manifest wrote."""
         self._accounts("update").all_is_provisional = True
+        self._manifests += 1
 
     def _accounts(self, method: str) -> Ledger:
         from attributor.engine._ledger import Ledger
@@ -350,6 +378,15 @@ def _check_question(program: object, attribute: Attribute[Any, Any], position: o
         if kinds and type(position).__name__ not in kinds:
             wanted = " or ".join(sorted(kinds))
             raise AttributorError(f"'{attribute.name}' is about a {wanted}, not {position!r}")
+
+
+def _positions(given: Iterable[Hashable], what: str) -> list[Hashable]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise AttributorError(f"{what} must be a list of positions; put a single one in a list")
+    positions = list(given)
+    for position in positions:
+        expect(position, Hashable, "a position")
+    return positions
 
 
 def _pairs(program: object, seed: Seed) -> list[tuple[Attribute[Any, Any], Hashable]]:

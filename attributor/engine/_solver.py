@@ -94,7 +94,8 @@ class Solver(Tables):
         self.components = []
         self._watched: list[int] = []  # heap of nodes that the other kind may have seen outdated
         self._depth = 0
-        self._is_held = False  # whether the lowest component is a replay's
+        self._held = 0  # if the lowest component is a replay's, how much of it has been vetted
+        self.fallen: list[Node] = []  # in a replay, which empties this
         self.failure: BaseException | None = None
 
     def solve(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
@@ -119,8 +120,11 @@ class Solver(Tables):
             self.failure = failed.unwrapped()
         except BaseException as interruption:
             self.failure = interruption
-        if self.failure:
-            raise self.failure
+        if failure := self.failure:
+            # A subscriber or an interrupt can stop the solver halfway through settling a cycle.
+            if isinstance(failure, Exception) and not self._on_event:
+                self.start_afresh()
+            raise failure
         return self.nodes[attribute][position]
 
     def report(self) -> None:
@@ -133,14 +137,12 @@ class Solver(Tables):
         """Open a component that stays open until `release`. Replaying nodes share its place."""
         stand_in = Node(NOTHING, None)
         stand_in.settled = True
-        self._stack, self.components, self._is_held = [stand_in], [0], True
+        self._stack, self.components, self._held = [stand_in], [0], 1
 
-    def run_held(
-        self, fact: tuple[Attribute[Any, Any], Hashable] | None = None
-    ) -> list[Node] | None:
-        """Iterate until nothing changes, with one more node if given, and give the open nodes.
+    def run_held(self, fact: tuple[Attribute[Any, Any], Hashable] | None = None) -> bool:
+        """Iterate until nothing changes, with one more node if given.
 
-        None if that failed, or needs more than falls. `start_afresh` must then follow.
+        False if that failed, or needs more than falls. `start_afresh` must then follow.
         """
         try:
             if fact and fact[1] not in self.nodes[fact[0]]:
@@ -154,9 +156,10 @@ class Solver(Tables):
                     self._drain(0)
                     is_at_rest = True
         except (_OutOfBudget, _RuleFailed, Exception):
-            return None
-        nodes = [node for node in self._stack if not node.settled]
-        return None if any(n.attribute.inductive or n.attribute.widen for n in nodes) else nodes
+            return False
+        new = [node.attribute for node in self._stack[self._held :] if not node.settled]
+        self._held = len(self._stack)
+        return not (self._watched or any(each.inductive or each.widen for each in new))
 
     def announce(self, node: Node, value: Any) -> None:
         """Lower a replaying node."""
@@ -268,7 +271,7 @@ class Solver(Tables):
                 node.queued = False
                 if not node.settled and (node.is_inductive or node.assumed != node.known):
                     self._run(node)
-            elif self._is_held and not start:
+            elif self._held and not start:
                 return
             elif not (self._watched and self._next_phase(start)):
                 components.pop()
@@ -405,6 +408,8 @@ class Solver(Tables):
                 read = history.reads.get(required)
                 causes = [Cause(node.attribute._worst, None, read and read.at, required)]
             history.falls.append(Fall(self.falls, value, result, causes, history.reads))
+            if self._held:
+                self.fallen.append(node)
         if self._on_event:
             self._emit("fell", node)
 

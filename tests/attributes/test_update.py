@@ -2,12 +2,14 @@
 
 import gc
 import os
+from contextlib import suppress
 from random import Random
 
 import pytest
 
 from attributor import AttributorError, ir, manifest, parse_module, run_passes, solve
 from attributor.attributes import CORE, Edits, describe, memory, nounwind, readonly
+from attributor.engine import FLAG, Input, attribute
 from attributor.testing import strategies
 from benchmarks.workload import generate
 from tests.attributes.random_edits import edit
@@ -189,3 +191,114 @@ def test_a_thousand_solves_leave_no_garbage():
         return len(gc.get_objects())
 
     assert objects_after(40) + 50 > objects_after(1000)
+
+
+def manifested(attributes=(nounwind,)):
+    module = parse_module(CHAIN)
+    solution = solve(module, attributes, updatable=True)
+    manifest(solution, attributes)
+    return module, solution
+
+
+def test_attributes_that_a_rollback_brings_back_still_count_as_written():
+    module, solution = manifested()
+    with suppress(LookupError), module.transaction():
+        add_throw(module)
+        solution.update()
+        raise LookupError
+    assert module.function("top").has("nounwind")
+    add_throw(module)
+    solution.update()
+    assert not module.function("top").has("nounwind")
+
+
+def test_a_call_that_was_out_of_the_module_during_an_update_keeps_nothing_written():
+    marks = attribute(
+        FLAG,
+        name="marks",
+        positions=lambda program: program.module.function("top").entry.instructions[:-1],
+        manifest=lambda edits, call, holds: edits.add(call, "nounwind") if holds else None,
+    )(lambda q, call: q.get(nounwind, call.callee))
+    module, solution = manifested([marks])
+    entry = module.function("top").entry
+    call = entry.instructions[0]
+    assert call.has("nounwind")
+    call.erase()
+    add_throw(module)
+    solution.update()
+    entry.insert(call)
+    solution.update()
+    assert not call.has("nounwind")
+
+
+def test_a_manifest_that_was_only_queued_is_not_written_by_an_update():
+    module = parse_module(CHAIN)
+    solution = solve(module, [nounwind], updatable=True)
+    manifest(solution, [nounwind], Edits(module))
+    solution.update()
+    assert not module.function("top").has("nounwind")
+
+
+def test_a_refused_update_forgets_neither_edits_nor_manifests():
+    module, solution = manifested()
+    add_throw(module)
+    with pytest.raises(AttributorError, match="put a single one in a list"):
+        solution.update(module.function("leaf"))
+    with pytest.raises(ir.EditError, match="frozen"), module.frozen():
+        solution.update()
+    solution.update()
+    assert not solution.get(nounwind, module.function("top"))
+    assert [each.name for each in module.functions if each.has("nounwind")] == ["apart"]
+
+
+def test_what_was_written_under_an_assumption_goes_with_it():
+    module, solution = manifested()
+    top = module.function("top")
+    with solution.assuming(nounwind, module.function("throw")):
+        add_throw(module)
+        solution.update()
+        assert top.has("nounwind")
+    assert not top.has("nounwind")
+    assert not solution.get(nounwind, top)
+
+
+def test_an_edit_that_is_pending_when_an_assumption_ends_is_left_to_the_update():
+    module = parse_module(CHAIN)
+    add_throw(module)
+    solution = solve(module, [nounwind], updatable=True)
+    with solution.assuming(nounwind, module.function("throw")):
+        module.erase([module.function("apart")])
+    solution.update()
+    assert differences(solution, [nounwind]) == []
+
+
+def test_a_seed_at_an_erased_function_is_passed_over():
+    module = parse_module(CHAIN)
+    solution = solve(module, [(nounwind, module.function("apart"))], updatable=True)
+    module.erase([module.function("apart")])
+    solution.update()
+    assert solution.values(nounwind) == {}
+
+
+def test_a_key_that_names_nothing_in_the_module_stands_for_all_of_it():
+    @Input
+    def size(q, name):
+        return len(q.program.module.function(name).entry.instructions)
+
+    module = parse_module(CHAIN)
+    solution = solve(module, [], updatable=True)
+    assert solution.input(size, "leaf") == 1
+    add_throw(module)
+    solution.update()
+    assert solution.input(size, "leaf") == 2
+
+
+def test_changes_come_in_the_same_order_each_time():
+    def order():
+        module = parse_module("".join(f"declare void @f{n}()\n" for n in range(30)))
+        solution = solve(module, [(nounwind, each) for each in module.functions], updatable=True)
+        for function in module.functions:
+            function.replace_body("ret void")
+        return [change.position.name for change in solution.update()]
+
+    assert order() == order() != []

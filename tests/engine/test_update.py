@@ -192,3 +192,26 @@ def test_updates_leave_no_garbage():
         return len(gc.get_objects())
 
     assert objects_after(10) + 50 > objects_after(1000)
+
+
+def test_an_error_ends_with_the_edit_that_mends_it():
+    program = {"f": ["missing"]}
+    solution = solve(program, [], updatable=True)
+    with pytest.raises(KeyError):
+        solution.get(nothrow, "f")
+    program["missing"] = []
+    solution.update(["missing"])
+    assert solution.get(nothrow, "f")
+
+
+def test_a_seed_goes_with_its_position():
+    program = {"f": [], "g": []}
+    solution = solve(program, [(nothrow, "f"), (nothrow, "g")], updatable=True)
+    del program["g"]
+    solution.update(removed=["g"])
+    assert solution.values(nothrow) == {"f": True}
+
+
+def test_a_name_is_no_list_of_edits():
+    with pytest.raises(AttributorError, match="edited must be a list of positions"):
+        solve({"main": []}, [nothrow], updatable=True).update("main")
