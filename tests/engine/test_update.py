@@ -66,6 +66,43 @@ def test_after_any_edits_an_update_equals_the_reference(system, seed, shuffled, 
         solution.verify()
 
 
+def relay(random, node, size):
+    """A rule that mostly hands on losses, and mostly keeps a ring closed without effect."""
+    best = System.lattice.best
+
+    def source():
+        if random.random() < 0.12:
+            return "constant", best ^ 1 << random.randrange(3)
+        return "get", random.randrange(size)
+
+    rule = random.choice([source(), ("and", source(), source()), ("or", source(), source())])
+    if random.random() < 0.2:
+        rule = "rotate", rule
+    ring = "or", ("constant", best), ("get", (node + 1) % size)
+    return ("and", ring, rule) if random.random() < 0.8 else rule
+
+
+@pytest.mark.parametrize("seed", range(60 * SCALE))
+def test_a_cycle_that_is_replayed_again_and_again_keeps_no_loss_alive(seed):
+    """The times that one replay gives to falls are what the next one rests on."""
+    random = Random(seed)
+    size = random.randint(4, 14)
+    rules = [relay(random, node, size) for node in range(size)]
+    inductive = [seed % 4 == 0 and random.random() < 0.15 for _ in rules]
+    system = System(rules, [0] * size, inductive, ())
+    facts, _ = system.for_engine()
+    solution = solve(None, facts, updatable=True, shuffle=seed if seed % 3 == 0 else None)
+    for _ in range(40):
+        node = random.randrange(size)
+        if random.random() < 0.6:  # the same rule again always replays
+            rules[node] = relay(random, node, size)
+        solution.update([node])
+        assert [solution.get(*fact) for fact in facts] == system.reference()
+        for entry in solution._ledger.entries.values():
+            below = {each.group for each in entry.sources} - {entry.group}
+            assert all(group.rank < entry.group.rank for group in below)
+
+
 @settings(max_examples=150 * SCALE)
 @given(systems, st.integers(0, 2**32), st.integers(0, 12))
 def test_an_update_within_a_budget_is_sound(system, seed, budget):
