@@ -203,7 +203,7 @@ class AttributeParser(MetadataParser):
         """The tokens up to the parenthesis that closes the one just passed."""
         start, depth = self.at, 0
         while (token := self.peek()) != ")" or depth:
-            if not token:
+            if token in ("", '"'):
                 raise self.expected("')'")
             depth += (token == "(") - (token == ")")
             self.at += 1

@@ -16,7 +16,7 @@ from ._instruction import Instruction
 from ._metadata import MDNode, MetadataValue
 from ._names import quote, spell, spell_metadata_name
 from ._print import Printer, numbering
-from ._source import COMMENT, STRING, Entry, tokenize
+from ._source import COMMENT, STRING, Entry
 from ._types import StructType, Type
 from ._values import Value
 from ._write_body import BodyWriter, comment_lines, end_of_line
@@ -298,7 +298,7 @@ class Writer(Printer):
             case "summary":  # it lists the symbols, and is not modelled
                 if module._erased or any(isinstance(v, GlobalValue) for v in module._renamed):
                     return ""
-                return old or " ".join(tokenize(self.source, entry.start, entry.end))
+                return self.source[entry.start : entry.end]
             case "attributes":
                 return old or self._group(*subject)
             case "type":

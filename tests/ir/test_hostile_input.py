@@ -190,3 +190,10 @@ def test_the_mutation_harness_finds_nothing(llvm, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.startswith("40 mutants")
+
+
+def test_text_that_is_not_modelled_is_checked_or_kept():
+    with pytest.raises(ir.IRError, match="string is never closed"):
+        ir.parse_module('declare void @f() unknown(")')
+    summary = "^0 = flags: 8 ^define\n"
+    assert ir.parse_module(summary).text(reprint=True) == summary
