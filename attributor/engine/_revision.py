@@ -57,6 +57,7 @@ class Revision:
         self._replaying: tuple[Group, Replay] | None = None
         self._relinked: list[Entry] = []
         self._changes: list[Change] = []
+        self.interruption: Exception | None = None  # what a subscriber raised
 
     def run(self, outdated: Iterable[Entry]) -> list[Change]:
         self._outdate(sorted(outdated, key=attrgetter("serial")))
@@ -109,6 +110,8 @@ class Revision:
             old = self._waiting.pop()
             if self._is_wanted(old):
                 self._solve(old.entry.item)
+        if self.interruption:
+            raise self.interruption
         self._enter_settled(group, set(joined or ()))
 
     def _replay(self, cycle: Group) -> list[Node] | None:

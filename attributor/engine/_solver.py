@@ -131,7 +131,7 @@ class Solver(Tables):
         """Tell the monitor of the runs that it has not heard of."""
         if self.monitor:
             runs, self._reported = self.runs - self._reported, self.runs
-            self.monitor._report(runs)
+            self.call_back(self.monitor._report, runs)
 
     def hold(self) -> None:
         """Open a component that stays open until `release`. Replaying nodes share its place."""
@@ -489,4 +489,4 @@ class Solver(Tables):
 
     def _emit(self, kind: EventKind, node: Node) -> None:
         if self._on_event:
-            self._on_event(Event(kind, node.attribute, node.position, node.assumed))
+            self.call_back(self._on_event, Event(kind, node.attribute, node.position, node.assumed))

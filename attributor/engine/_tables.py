@@ -42,6 +42,14 @@ class Tables:
         self.assumptions: dict[tuple[Attribute[Any, Any], Hashable], Any] = {}
         self.revision: Revision | None = None
 
+    def call_back(self, subscriber: Callable[[Any], object], news: object) -> None:
+        try:
+            subscriber(news)
+        except Exception as error:
+            if self.revision:  # which would pass over it, as it does over an error of a rule
+                self.revision.interruption = error
+            raise
+
     def demand(self, attribute: Attribute[Any, Any], position: Hashable, reader: Node) -> Node:
         """Make a node for a running rule, and solve it as far as is possible now."""
         raise NotImplementedError

@@ -11,7 +11,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attributor import AttributorError
-from attributor.engine import FLAG, Change, Input, Monitor, _revision, _solver, attribute, solve
+from attributor.engine import (
+    FLAG,
+    BitSet,
+    Change,
+    Input,
+    Monitor,
+    _revision,
+    _solver,
+    attribute,
+    solve,
+)
 from attributor.testing import strategies
 from attributor.testing.strategies._systems import System, _expression
 
@@ -247,6 +257,48 @@ def test_a_seed_goes_with_its_position():
     del program["g"]
     solution.update(removed=["g"])
     assert solution.values(nothrow) == {"f": True}
+
+
+@pytest.mark.parametrize("shuffle", range(8))
+def test_a_replay_waits_for_an_inductive_node_that_the_schedule_defers(shuffle):
+    best = System.lattice.best
+    rules = [("and", ("get", 1), ("constant", 1)), ("get", 0), ("constant", best)]
+    facts, _ = System(rules, [0, 0, 1], [False, False, True], ()).for_engine()
+    solution = solve(None, facts[:2], updatable=True, shuffle=shuffle)
+    rules[0] = "and", ("get", 1), ("get", 2)
+    assert [change.new for change in solution.update([0])] == [best, best]
+
+
+def test_an_error_of_a_subscriber_ends_an_update():
+    program, errors = {"f": ["g"], "g": []}, []
+
+    def hear(event):
+        if errors:
+            raise errors.pop()
+
+    solution = solve(program, [nothrow], updatable=True, on_event=hear)
+    errors.append(TimeoutError())
+    with pytest.raises(TimeoutError):
+        solution.update(["g"])
+    with pytest.raises(TimeoutError):
+        solution.get(nothrow, "f")
+
+
+def test_a_trial_that_is_cut_short_suggests_no_loss():
+    @attribute(BitSet("a", "b"), positions=lambda program: ["goal"])
+    def goal(q, position):
+        return 3 if q.get(promise, "one") and q.get(promise, "other") else 1
+
+    promise = attribute(FLAG, name="promise", known=lambda q, name: False)(lambda q, name: False)
+    for stops_at in ("never", "the start", "the trial"):
+        monitor = Monitor()
+        solution = solve(None, [goal], monitor=monitor)
+        if stops_at == "the start":
+            monitor.cancel()
+        elif stops_at == "the trial":
+            solution._budget = 0
+        assert solution.suggest(goal) == []
+        assert solution.complete == (stops_at != "the trial")
 
 
 def test_a_name_is_no_list_of_edits():
