@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from attributor.attributes import _demand_paths, _flags
 from attributor.attributes._addresses import accessed_type, arithmetic_of
+from attributor.attributes._folding import SWAPPED
 from attributor.attributes._positions import CallArgument, Result
 from attributor.attributes._program import (
     attribute_list,
@@ -52,7 +53,8 @@ _MAX_BYTES = 4096
 EVERYTHING = (1 << _BYTES_SHIFT + _MAX_BYTES) - 1
 BYTES = EVERYTHING >> _BYTES_SHIFT << _BYTES_SHIFT
 _MAX_USES = 128
-_MAX_DEPTH = 8
+MAX_DEPTH = 8
+_NULL_TESTS = {"ne": True, "ugt": True, "eq": False, "ule": False}
 
 
 def alignment(demand: int) -> int:
@@ -172,7 +174,7 @@ def _uses(q: Query, value: Value) -> list[_Use]:
     found: list[_Use] = []
     pending: list[tuple[Value, int | None, bool, int]] = [(value, 0, True, 0)]
     for current, offset, inbounds, depth in pending:
-        if depth > _MAX_DEPTH:
+        if depth > MAX_DEPTH:
             break
         for use in current.uses[:_MAX_USES]:
             user, index = use.user, use.index
@@ -215,14 +217,13 @@ def _keeps_undefined_bits(user: Instruction) -> bool:
 
 def null_test(test: Value, value: Value) -> bool | None:
     """For `value != null` True, for `value == null` False, else None."""
-    if (
-        not isinstance(test, ICmp)
-        or test.predicate not in ("eq", "ne")
-        or value not in test.operands
-    ):
+    if not isinstance(test, ICmp):
         return None
-    has_null = any(isinstance(operand, ConstantNull) for operand in test.operands)
-    return test.predicate == "ne" if has_null else None
+    if test.left is value and isinstance(test.right, ConstantNull):
+        return _NULL_TESTS.get(test.predicate)
+    if test.right is value and isinstance(test.left, ConstantNull):
+        return _NULL_TESTS.get(SWAPPED[test.predicate])
+    return None
 
 
 def demand_by(q: Query, value: Value, demander: _Demander) -> int:
@@ -242,7 +243,7 @@ def _demand_of(q: Query, value: Value, use: _Use, by_callee: int) -> int:
     elif isinstance(user, Call):
         demand = _of_call(q, user, use.operand, by_callee)
     elif isinstance(user, Return):
-        demand = _promised(attribute_list(q, Result(user.function)), AttributeSet.EMPTY, 0)
+        demand = promised(attribute_list(q, Result(user.function)), AttributeSet.EMPTY, 0)
     else:
         demand = DEFINED
     if demand <= DEFINED or not isinstance(value.type, PointerType):
@@ -287,7 +288,7 @@ def _of_access(q: Query, access: MemoryAccess) -> int:
     return demand if access.volatile else demand | _bytes(size or 1)
 
 
-def _promised(a: AttributeSet, b: AttributeSet, demand: int) -> int:
+def promised(a: AttributeSet, b: AttributeSet, demand: int) -> int:
     """Most attributes only make poison, so they demand nothing unless the value must be defined."""
     if a is b is AttributeSet.EMPTY:
         return demand
@@ -320,7 +321,7 @@ def _of_call(q: Query, call: Call, index: int, demand: int) -> int:
         length = call.operands[2]
         if isinstance(call.operands[index].type, PointerType) and isinstance(length, ConstantInt):
             demand = DEFINED | _bytes(length.value) if length.value else 0
-    return _promised(call.argument_attributes[index], declared, demand)
+    return promised(call.argument_attributes[index], declared, demand)
 
 
 def _of_copy(q: Query, attributes: AttributeSet) -> int:

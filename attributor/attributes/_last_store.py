@@ -30,7 +30,7 @@ from attributor.ir import (
     VAArg,
 )
 
-_WINDOW = 24
+_WINDOW = 24  # arithmetic does not count, so that removing some shows nothing new
 _HARMLESS = MemoryEffects.of(
     dict.fromkeys(("inaccessiblemem", "target_mem0", "target_mem1"), READ | WRITE), READ
 )
@@ -63,9 +63,9 @@ def last_stores(q: Query, function: Function) -> Mapping[Load, tuple[Store, Sequ
         if ends and len(sources := block.predecessors) == 1:
             time, recent = ends.get(sources[0], (0, None))
         for each in block.instructions:
-            time += 1
             if not isinstance(each, _TOUCHING):
                 continue
+            time += 1
             if recent and time - recent.time > _WINDOW:
                 recent = None
             if isinstance(each, Call):

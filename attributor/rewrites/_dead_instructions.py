@@ -18,12 +18,14 @@ from attributor.ir import (
     FloatType,
     FuncletPad,
     Function,
+    ICmp,
     InlineAsm,
     Instruction,
     IntType,
     LandingPad,
     Load,
     MemoryAccess,
+    Phi,
     Poison,
     Store,
     TokenType,
@@ -115,6 +117,8 @@ def _marked_slot(instruction: Instruction) -> Alloca | None:
 
 def _is_arithmetic(instruction: Instruction) -> bool:
     """Whether it only computes a number from numbers, which no rule minds."""
+    if isinstance(instruction, ICmp) and any(isinstance(e, Phi) for e in instruction.operands):
+        return False  # the first few of these choose how the range of a loop's phi is rounded
     return not isinstance(instruction, (Call, Alloca)) and all(
         isinstance(each.type, (IntType, FloatType)) and not isinstance(each, Call)
         for each in instruction.operands

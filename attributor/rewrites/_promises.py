@@ -6,9 +6,21 @@ where a rule goes by what is stated alone.
 
 from __future__ import annotations
 
-from attributor.attributes import CallArgument, Result, _undefined, is_live
+from attributor.attributes import CallArgument, Result, _demands, _nonnull, _undefined, is_live
 from attributor.attributes._program import null_is_valid
-from attributor.ir import WRITE, Argument, Call, Function, MemoryEffects, PointerType
+from attributor.ir import (
+    WRITE,
+    Argument,
+    AttributeSet,
+    Call,
+    Function,
+    GetElementPtr,
+    Instruction,
+    MemoryEffects,
+    PointerType,
+    Return,
+    Value,
+)
 from attributor.rewrites._plan import Plan
 
 
@@ -22,7 +34,9 @@ def promises_expose_more(plan: Plan) -> bool:
                 return True
         if function.is_local and _has_dead_call(plan, function):
             return True
-        if any(_is_undefined_now(plan, call) for call in plan.calls_in(function)):
+        if any(_call_shows_more(plan, call) for call in plan.calls_in(function)):
+            return True
+        if isinstance(function.return_type, PointerType) and _returns_show_more(plan, function):
             return True
     return False
 
@@ -61,12 +75,43 @@ def _has_dead_call(plan: Plan, function: Function) -> bool:
     return any(isinstance(user, Call) and not is_live(plan.q, user) for user in users)
 
 
-def _is_undefined_now(plan: Plan, call: Call) -> bool:
-    """Whether it always passes undef, or null, where that is now promised not to be."""
+def _call_shows_more(plan: Plan, call: Call) -> bool:
+    """Whether what is now promised of an operand makes the call undefined, or tells of its base."""
     callee, queued = call.callee, plan.edits.attributes
     if not isinstance(callee, Function) or callee.function_type is not call.function_type:
         return False
-    return not callee.is_declaration and any(
-        _undefined.breaks(plan.q, value, queued(CallArgument(call, formal.index)), queued(formal))
-        for formal, value in zip(callee.arguments, call.operands, strict=False)
-    )
+    if callee.is_declaration:
+        return False
+    for formal, value in zip(callee.arguments, call.operands, strict=False):
+        new = queued(CallArgument(call, formal.index)), queued(formal)
+        if _undefined.breaks(plan.q, value, *new):
+            return True
+        if isinstance(value, GetElementPtr):
+            old = call.argument_attributes[formal.index], formal.attributes
+            if _demands_nonnull(*new) and not _demands_nonnull(*old):
+                if _has_doubtful_base(plan, value, call):
+                    return True
+    return False
+
+
+def _returns_show_more(plan: Plan, function: Function) -> bool:
+    old, new = function.result_attributes, plan.edits.attributes(Result(function))
+    if _demands_nonnull(old) or not _demands_nonnull(new):
+        return False
+    ends = (each for each in plan.live_in(function) if isinstance(each, Return))
+    return any(_has_doubtful_base(plan, end.operands[0], end) for end in ends)
+
+
+def _demands_nonnull(a: AttributeSet, b: AttributeSet = AttributeSet.EMPTY) -> bool:
+    return bool(_demands.promised(a, b, 0) & (_demands.NONNULL | _demands.BYTES))
+
+
+def _has_doubtful_base(plan: Plan, pointer: Value, place: Instruction) -> bool:
+    """An `inbounds` offset can show that a pointer is not null. Once promised, nor is its base."""
+    for _ in range(_demands.MAX_DEPTH):
+        if not isinstance(pointer, GetElementPtr) or "inbounds" not in pointer.flags:
+            break
+        pointer = pointer.pointer
+        if not _nonnull.nonnull_at(plan.q, pointer, place):
+            return True
+    return False

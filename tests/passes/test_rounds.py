@@ -106,6 +106,60 @@ def test_an_attribute_that_shows_more_gets_another_round(name, pipeline):
     assert optimised(once, pipeline).text() == once
 
 
+SEES = """declare void @see(ptr)
+    declare void @llvm.assume(i1)
+    define internal void @g(ptr %p) { call void @see(ptr %p)  ret void }
+"""
+FIELD = "%q = getelementptr inbounds i8, ptr %p, i64 8"
+ELEMENT = "%q = getelementptr inbounds i8, ptr %p, i64 %i  %c = icmp ne ptr %q, null"
+ASSUMED = "call void @llvm.assume(i1 %c)"
+
+
+@pytest.mark.parametrize("pipeline", ["attributor", "attributor-light"])
+@pytest.mark.parametrize(
+    ("result", "code", "holds"),
+    [
+        ("void", f"{FIELD}  call void @g(ptr noundef %q)  ret void", True),
+        ("noundef ptr", f"{FIELD}  ret ptr %q", True),
+        ("noundef ptr", f"{FIELD}  %r = getelementptr inbounds i8, ptr %q, i64 4 ret ptr %r", True),
+        ("void", f"{ELEMENT}  {ASSUMED}  call void @g(ptr noundef %q)  ret void", True),
+        ("void", f"%c = icmp ugt ptr %p, null  {ASSUMED}  call void @g(ptr %p)  ret void", True),
+        ("void", f"%c = icmp ult ptr null, %p  {ASSUMED}  call void @g(ptr %p)  ret void", True),
+        ("void", f"%c = icmp ugt ptr null, %p  {ASSUMED}  call void @g(ptr %p)  ret void", False),
+        ("void", f"%c = icmp ule ptr null, %p  {ASSUMED}  call void @g(ptr %p)  ret void", False),
+        ("void", f"{FIELD}  call void @g(ptr %q)  ret void", False),
+    ],
+)
+def test_one_run_finds_what_its_own_promises_demand(result, code, holds, pipeline):
+    once = optimised(SEES + f"define {result} @f(ptr noundef %p, i64 %i) {{ {code} }}", pipeline)
+    assert once.function("f").arguments[0].has("nonnull") is holds
+    assert optimised(once.text(), pipeline).text() == once.text()
+
+
+def test_a_field_of_a_known_object_costs_no_round(solves):
+    code = f"{FIELD}  call void @g(ptr noundef %q)  ret void"
+    module = optimised(SEES + f"define void @f(ptr nonnull %p) {{ {code} }}")
+    assert module.function("g").arguments[0].has("nonnull")
+    assert len(solves) == 1
+
+
+def test_dead_arithmetic_does_not_hide_a_store():
+    dead = "\n".join(f"%d{n} = add i32 %x, {n}" for n in range(30))
+    code = f"store i32 %x, ptr %p  {dead}  %v = load i32, ptr %p  ret i32 %v"
+    assert "ret i32 %x" in optimised(f"define i32 @f(ptr %p, i32 %x) {{ {code} }}").text()
+
+
+def test_dead_comparisons_do_not_hide_the_bound_of_a_loop():
+    dead = "\n".join(f"%d{n} = icmp eq i32 %i, {1000 + n}" for n in range(4))
+    module = optimised(f"""define i1 @f() {{
+      entry: br label %head
+      head: %i = phi i32 [0, %entry], [%next, %body]  {dead}
+        %more = icmp ult i32 %i, 10  br i1 %more, label %body, label %done
+      body: %next = add i32 %i, 1  br label %head
+      done: %after = add i32 %i, 1  %big = icmp ugt i32 %after, 50  ret i1 %big }}""")
+    assert "ret i1 false" in module.text()
+
+
 @pytest.mark.parametrize("pipeline", ["attributor", "attributor-light"])
 def test_a_second_run_leaves_generated_programs_alone(pipeline):
     for seed in range(30):
