@@ -11,7 +11,7 @@ import pytest
 
 from amdgpu.lds.testing import run_work_group
 from attributor.interpreter import Buffer
-from tests.documents import ROOT
+from tests.documents import ROOT, blocks_of
 from tests.openmp_opt.host import Host
 
 NO_GPU_FILES = "-nogpuinc -nogpulib"
@@ -76,6 +76,17 @@ def test_c_beside_its_sources_and_with_warnings_as_errors(make, llvm, tmp_path):
     words = ["LLVM=-19", "BUILD=.", "CFLAGS=-O2 -Werror -I.", "words.o"]
     built = make(tmp_path / "copy", "copy", *words)
     assert (built / "words.opt.ll").read_text() != (built / "words.ll").read_text()
+
+
+def test_the_rules_in_the_manual(make, llvm, tmp_path):
+    llvm.need("clang-22")
+    page = ROOT / "docs" / "how-to-use-in-a-build.md"
+    [rules] = [block.text for block in blocks_of(page) if block.language == "make"]
+    (tmp_path / "Makefile").write_text(".SECONDARY:\n" + rules.replace("\tclang", "\tclang-22"))
+    (tmp_path / "a.c").write_text("int twice(int x) { return 2 * x; }\n")
+    make(tmp_path, "", "CFLAGS=-O2 -Werror -I.", "a.o")
+    assert "memory(none)" in (tmp_path / "a.opt.ll").read_text()
+    assert (tmp_path / "a.o").exists()
 
 
 def test_openmp(make, llvm, tmp_path):
