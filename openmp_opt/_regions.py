@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from attributor.attributes import (
@@ -14,7 +14,7 @@ from attributor.attributes import (
     memory,
     stated,
 )
-from attributor.engine import FLAG, Query, attribute
+from attributor.engine import FLAG, Input, Query, attribute
 from attributor.ir import WRITE, Call, Function, InlineAsm, Value
 from openmp_opt._assumed import assumes
 from openmp_opt._kernels import calls_in, kernel_functions
@@ -125,7 +125,12 @@ def parallel_regions(q: Query, function: Function) -> Regions | None:
     return Regions(frozenset(known), frozenset(unknown))
 
 
-def in_file_order(calls: Iterable[Call]) -> list[Call]:
+@Input
+def _call_numbers(q: Query, function: Function) -> Mapping[Call, int]:
+    return {call: number for number, (call, _) in enumerate(calls_in(q, function))}
+
+
+def in_file_order(q: Query, calls: Iterable[Call]) -> list[Call]:
     by_function: dict[Function, list[Call]] = {}
     for call in calls:
         by_function.setdefault(call.function, []).append(call)
@@ -135,7 +140,9 @@ def in_file_order(calls: Iterable[Call]) -> list[Call]:
     ordered: list[Call] = []
     for function in functions:
         own = by_function[function]
-        ordered += sorted(own, key=lambda call: call.ir_line or 0) if len(own) > 1 else own
+        if len(own) > 1:  # not by line: the calls in a copy of a function have none
+            own.sort(key=_call_numbers(q, function).__getitem__)
+        ordered += own
     return ordered
 
 
@@ -143,9 +150,9 @@ def in_file_order(calls: Iterable[Call]) -> list[Call]:
 def no_nested_parallelism(q: Query, kernel: Function) -> bool:
     """No region of the kernel opens another."""
     regions = q.require(parallel_regions, kernel) or Regions()
-    for call in in_file_order(regions.unknown):
+    for call in in_file_order(q, regions.unknown):
         q.give_up("unknown code may open a region inside another", at=call)
-    for call in in_file_order(regions.known):
+    for call in in_file_order(q, regions.known):
         bodies = functions_in(q, call.operands[OUTLINED])
         if bodies is None or any(doubt(q, each) for each in bodies):
             q.give_up("the body of a region is not known", at=call)

@@ -23,11 +23,11 @@ _WAIT_FOR_THE_TEAM = ("__kmpc_cancel_barrier", "__kmpc_nvptx_parallel_reduce_now
 def check_barriers(q: Query, kernel: Kernel) -> None:
     """In SPMD mode a barrier is for the whole block, even if its region has fewer threads."""
     regions = q.require(parallel_regions, kernel.function) or Regions()
-    for call in in_file_order(regions.known):
+    for call in in_file_order(q, regions.known):
         partial = [] if _takes_every_thread(q, call) else [call]
         for outlined in functions_in(q, call.operands[OUTLINED]) or ():
             inner = None if outlined.is_declaration else q.get(parallel_regions, outlined)
-            partial += in_file_order(inner.known if inner else ())
+            partial += in_file_order(q, inner.known if inner else ())
         for each in partial:
             bodies = functions_in(q, each.operands[OUTLINED])
             if bodies is None or not all(q.get(has_no_barrier, outlined) for outlined in bodies):
@@ -71,12 +71,12 @@ def check_thread_states(q: Query, kernel: Kernel) -> None:
         (only,) = regions.known
         if q.get(runs_once, only):
             return
-    for call in in_file_order(regions.known):
+    for call in in_file_order(q, regions.known):
         for outlined in functions_in(q, call.operands[OUTLINED]) or ():
             inner = None if outlined.is_declaration else q.get(parallel_regions, outlined)
             known, unknown = inner or Regions()
             suspects = [each for each in unknown if _may_leave_a_thread_state(kernel, each)]
-            for nested in in_file_order([*known, *suspects]):
+            for nested in in_file_order(q, [*known, *suspects]):
                 q.give_up(
                     "it may nest a region or start a task, and a later region would then run"
                     " whole in every thread; give the later regions a kernel of their own, or"

@@ -69,7 +69,9 @@ def _planned(round: Round, kernel: Kernel, regions: Regions) -> tuple[list[Funct
     if regions == Regions():
         round.remark("passed", 130, function, "removed the worker loop, which no region needs")
         return [], False
-    operands = dict.fromkeys(call.operands[WRAPPER] for call in in_file_order(regions.known))
+    operands = dict.fromkeys(
+        call.operands[WRAPPER] for call in in_file_order(round.q, regions.known)
+    )
     if any(isinstance(each, ConstantNull) for each in operands):
         round.remark(
             "analysis", 132, function, "kept the generic worker loop: a region has no wrapper"
@@ -91,7 +93,7 @@ def _planned(round: Round, kernel: Kernel, regions: Regions) -> tuple[list[Funct
     round.remark(
         "analysis", 132, function, "made a worker loop with an indirect call to fall back on"
     )
-    for call in in_file_order(regions.unknown):
+    for call in in_file_order(round.q, regions.unknown):
         advice = "if it opens none, declare it under `#pragma omp assumes no_parallelism`"
         round.remark("analysis", 133, call, f"the call may open a region; {advice}")
     return wrappers, True

@@ -94,3 +94,16 @@ def test_the_mode_is_not_read_from_an_environment_that_may_change():
         )
         run_passes(module, "attributor", virtual_uses=virtual_uses(module) * is_declared)
         assert ("store i8 %mode" in module.text()) == is_declared
+
+
+def test_a_loop_tries_the_regions_of_a_copied_function_in_their_order():
+    """The calls in a copy have no lines, and their addresses in memory must not decide."""
+    names = [f"wrapper{n}" for n in range(12)]
+    wrappers = [f"define internal void @{name}(i16 %l, i32 %t) {{ ret void }}\n" for name in names]
+    regions = "".join(region(wrapper=f"@{name}") for name in names)
+    helper = f"define void @helper() {{\n{regions} ret void }}\n"
+    module, _ = with_loops(kernel("call void @helper()"), helper, *wrappers)
+    assert module.symbol("helper.internalized")
+    code = module.function("kernel").instructions()
+    called = [each.callee.name for each in code if each.opcode == "call"]
+    assert [name for name in called if name in names] == names
