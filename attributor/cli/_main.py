@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from attributor._nearest import did_you_mean
+from attributor._room import with_room
 from attributor.cli._invocation import Invocation
 from attributor.cli._streams import (
     RESERVE,
@@ -62,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name in ("SIGTERM", "SIGHUP", "SIGXCPU"):
         _unwind_on(name)
     try:
-        return _run(sys.argv[1:])
+        return with_room(lambda: _run(sys.argv[1:]))
     except KeyboardInterrupt:
         # Python then dies of the signal. After a mere status 130 a shell's loop would go on.
         sys.excepthook = lambda *_: None

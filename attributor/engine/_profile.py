@@ -7,7 +7,8 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from attributor.engine._attribute import Attribute, Input
-from attributor.engine._node import InputNode, Node
+from attributor.engine._node import Node
+from attributor.engine._query import Query
 from attributor.engine._solver import Solver
 
 T = TypeVar("T")
@@ -22,8 +23,8 @@ class ProfilingSolver(Solver):
     def _run(self, node: Node) -> None:
         self._timed(node.attribute.name, 0, 1, super()._run, node)
 
-    def compute(self, source: Input[Any, Any], key: Hashable) -> InputNode:
-        return self._timed(f"{source.name} (input)", 1, 1, super().compute, source, key)
+    def view(self, source: Input[Any, Any], key: Hashable, q: Query) -> Any:
+        return self._timed(f"{source.name} (input)", 1, 1, super().view, source, key, q)
 
     def _timed(self, name: str, nodes: int, runs: int, step: Callable[..., T], *given: Any) -> T:
         assert self.monitor

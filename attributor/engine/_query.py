@@ -110,14 +110,23 @@ class Query:
         """An input that is not among the views yet, or that failed."""
         solver = self._solver
         failed = solver.inputs[source]
-        node = failed.get(key) or solver.compute(source, key)
-        if node.failure is not None:
-            failed[key] = node
-            self._fail(node.failure)
-        self._views[source][key] = node.value
-        return node.value  # type: ignore[no-any-return]
+        if failed and key in failed:
+            self._fail(failed[key].failure)
+        q = solver.bystander
+        at, q.at = q.at, None
+        try:
+            value: V = solver.view(source, key, q)
+        except (GaveUp, Exception) as failure:
+            failed[key] = InputNode(source, key)
+            failed[key].failure = failure
+            q.at = at
+            self._fail(failure)
+        q.at = at
+        self._views[source][key] = value
+        return value
 
-    def _fail(self, failure: BaseException) -> NoReturn:
+    def _fail(self, failure: BaseException | None) -> NoReturn:
+        assert failure
         if isinstance(failure, GaveUp):
             self._stop(*failure.args)
         raise failure

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from attributor._arguments import each_of, expect
+from attributor._room import with_room
 from attributor.engine._attribute import NOTHING, Attribute, Input, VirtualUse
 from attributor.engine._check import check
 from attributor.engine._explain import Explanation, default_part, explain, first_causes, first_step
@@ -269,8 +270,8 @@ class Solution:
                     if isinstance(seed, tuple) and self._follower.is_gone(seed[1])
                 }
                 pairs = [pair for pair in pairs if pair not in erased]
-            for attribute, position in solver.worklist.ordered(pairs):
-                self._node(attribute, position)
+            if pairs:
+                with_room(lambda: [self._node(*each) for each in solver.worklist.ordered(pairs)])
             solver.report()
             self._is_seeded = True
         return solver

@@ -58,6 +58,28 @@ class _RuleFailed(BaseException):
 
 
 class Solver(Tables):
+    __slots__ = (
+        "_depth",
+        "_held",
+        "_is_observed",
+        "_on_event",
+        "_queries",
+        "_reported",
+        "_shuffle",
+        "_stack",
+        "_watched",
+        "budget",
+        "exhausted",
+        "failure",
+        "fallen",
+        "falls",
+        "monitor",
+        "pause",
+        "phases",
+        "runs",
+        "worklist",
+    )
+
     def __init__(
         self,
         program: object,
@@ -80,6 +102,7 @@ class Solver(Tables):
         self._on_event = on_event
         self._shuffle = shuffle
         self._is_observed = explain or on_event is not None
+        self._queries: list[Query] = []  # one for each depth of nesting, where none records
         self._stack: list[Node] = []
         self.start_afresh()
 
@@ -113,7 +136,10 @@ class Solver(Tables):
                     self._run(node)
                 except _TooDeep:
                     pass
-                self._drive(0, None)
+                if node.settled and len(self._stack) == 1:
+                    del self._stack[0], self.components[0]
+                else:
+                    self._drive(0, None)
         except _OutOfBudget:
             self._cut_off()
         except _RuleFailed as failed:
@@ -197,7 +223,7 @@ class Solver(Tables):
             if node.settled and self._stack[-1] is node:  # on no cycle, as most are
                 self._stack.pop()
                 components.pop()
-            else:
+            elif len(components) > base:
                 self._drain(base)
         except Exception as error:  # from a lattice, a widening or a subscriber
             raise _RuleFailed(error) from None
@@ -283,8 +309,18 @@ class Solver(Tables):
         self.runs += 1
         node.runs += 1
         attribute, history = node.attribute, node.history
-        q = Query(self, node) if history is None else RecordingQuery(self, node, history.inputs)
-        self._depth += 1
+        depth = self._depth
+        if history is not None:
+            q: Query = RecordingQuery(self, node, history.inputs)
+        elif depth < len(self._queries):
+            q = self._queries[depth]
+            q._node = node
+            q.at = None
+            q._final = True
+            q._has_required = False
+        else:
+            self._queries.append(q := Query(self, node))
+        self._depth = depth + 1
         try:
             result = attribute.rule(q, node.position)
             if result is not attribute._best and result is not attribute._worst:
@@ -299,7 +335,7 @@ class Solver(Tables):
             error.add_note(f"in the rule of {self.name(node)}")
             raise _RuleFailed(error) from None
         finally:
-            self._depth -= 1
+            self._depth = depth
             # An abandoned run too: what it required can end the node without another.
             if history is not None and isinstance(q, RecordingQuery):
                 history.note_run(q.reads, q.causes)

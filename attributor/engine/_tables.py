@@ -18,6 +18,22 @@ if TYPE_CHECKING:
 class Tables:
     """The part of a solver that a query sees. The order of runs is left to the subclass."""
 
+    __slots__ = (
+        "asked",
+        "assumptions",
+        "bystander",
+        "components",
+        "describe",
+        "explain",
+        "inputs",
+        "nodes",
+        "program",
+        "revision",
+        "settled",
+        "views",
+        "virtual_uses",
+    )
+
     def __init__(
         self,
         program: object,
@@ -41,6 +57,7 @@ class Tables:
         self.asked: set[Node | InputNode] = set()
         self.assumptions: dict[tuple[Attribute[Any, Any], Hashable], Any] = {}
         self.revision: Revision | None = None
+        self.bystander = Query(self, None)  # for all inputs and known values, if none is recorded
 
     def call_back(self, subscriber: Callable[[Any], object], news: object) -> None:
         try:
@@ -95,7 +112,7 @@ class Tables:
         if attribute.known is None:
             return attribute._worst
         history = node.history
-        q = Query(self, None) if history is None else RecordingQuery(self, None, history.inputs)
+        q = self.bystander if history is None else RecordingQuery(self, None, history.inputs)
         try:
             known = attribute.known(q, node.position)
             if known is attribute._worst or known is attribute._best:
@@ -112,18 +129,21 @@ class Tables:
         if self.revision and (former := self.revision.former(source, key)):
             node = former
             InputNode.__init__(node, source, key)
-        q = RecordingQuery(self, None, node.inputs) if self.explain else Query(self, None)
         try:
-            node.value = source.compute(q, key)
+            node.value = self.view(source, key, RecordingQuery(self, None, node.inputs))
         except (GaveUp, Exception) as failure:
             # A rule may go on from a failure, and then depends on the input as on any other.
             node.failure = failure
-        if hasattr(node.value, "__next__"):
+        return node
+
+    def view(self, source: Input[Any, Any], key: Hashable, q: Query) -> Any:
+        value = source.compute(q, key)
+        if hasattr(value, "__next__"):
             raise AttributorError(
                 f"the input '{source.name}' gives an iterator, which only its first reader would"
                 " see: return a tuple"
             )
-        return node
+        return value
 
     def name(self, node: Node) -> str:
         return f"'{node.attribute.name}' at {self.describe(node.position)}"

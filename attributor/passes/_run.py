@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from attributor._arguments import each_of, expect
 from attributor._nearest import did_you_mean
+from attributor._room import with_room
 from attributor.ir import Module, verify
 from attributor.passes._pass import REMARK_KINDS, Context, Pass, PipelineError, Report
 from attributor.passes._pipeline import Stage, parse_pipeline
@@ -86,7 +87,7 @@ def run_stage(
         monitor=monitor,
         remark_kinds=remark_kinds,
     )
-    stage.step.run(module, context)
+    with_room(lambda: stage.step.run(module, context))
     if monitor is not None and monitor.stopped:
         context.warn(_STOPPED)
 
