@@ -49,7 +49,6 @@ from attributor.ir import (
     Poison,
     Return,
     Select,
-    Store,
     TargetType,
     TokenType,
     Undef,
@@ -136,7 +135,7 @@ def _is_foreseen(plan: Plan, old: Argument | Instruction, new: Value) -> bool:
     """Whether the rules knew all about `old` that they will know about the number in its place.
 
     They did if it is never poison and is only handed on. Elsewhere, as in a comparison or an
-    index, they look for a literal.
+    index, they look for a literal, and values in memory count against a limit until they are equal.
     """
     q = plan.q
     if not isinstance(new, ConstantInt) or not q.get(noundef, old):
@@ -150,7 +149,7 @@ def _is_foreseen(plan: Plan, old: Argument | Instruction, new: Value) -> bool:
                 return False
             if _allocations.kind(q, user) or user.bundles:
                 return False
-        elif not isinstance(user, (Return, Store)) and user not in plan.replacements:
+        elif not isinstance(user, Return) and user not in plan.replacements:
             return False
     return True
 

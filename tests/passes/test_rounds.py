@@ -42,7 +42,7 @@ define i32 @f(i32 %x) {
     ("text", "count", "expected"),
     [
         ("define void @f(ptr %p) { store i32 1, ptr %p  ret void }", 1, "dereferenceable(4)"),
-        (HANDED_ON, 1, "store i32 7"),
+        (HANDED_ON, 2, "store i32 7"),
         (FORWARDED, 2, "memory(none)"),
     ],
 )
@@ -141,6 +141,14 @@ def test_a_field_of_a_known_object_costs_no_round(solves):
     module = optimised(SEES + f"define void @f(ptr nonnull %p) {{ {code} }}")
     assert module.function("g").arguments[0].has("nonnull")
     assert len(solves) == 1
+
+
+def test_stored_values_that_become_one_number_are_loaded_in_the_same_run():
+    text = "@g = internal global i32 5\ndefine i32 @get() { %v = load i32, ptr @g  ret i32 %v }\n"
+    for n in range(20):
+        text += f"define internal void @set{n}(i32 %x) {{ store i32 %x, ptr @g  ret void }}\n"
+        text += f"define void @call{n}() {{ call void @set{n}(i32 5)  ret void }}\n"
+    assert "ret i32 5" in optimised(text).text()
 
 
 def test_dead_arithmetic_does_not_hide_a_store():
