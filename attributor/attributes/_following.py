@@ -72,7 +72,9 @@ class ModuleFollower(Follower):
         for thing in _things_in(value):
             if isinstance(thing, _LOCAL):
                 found.add(thing.function)
-            elif isinstance(thing, Value):
+            elif isinstance(thing, GlobalValue):
+                found.add((_HEADER, thing))
+            elif isinstance(thing, Value) and thing.operands:
                 parts = _with_parts([thing])
                 found.update((_HEADER, each) for each in parts if isinstance(each, GlobalValue))
                 found.update(each.function for each in parts if isinstance(each, Block))

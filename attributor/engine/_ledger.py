@@ -19,15 +19,18 @@ Item = Node | InputNode
 # The first ranks leave room, so that a longer path through edited code seldom moves its readers.
 _RANK_GAP = 1 << 10
 
+FALLS, RISES = 1, 2
+
 
 class Group:
-    __slots__ = ("entries", "only_falls", "outdated", "rank")
+    __slots__ = ("entries", "moves", "outdated", "rank")
 
     def __init__(self, rank: int = 0) -> None:
         self.entries: dict[Entry, None] = {}
         self.rank = rank
         self.outdated: list[Entry] | None = None
-        self.only_falls = True  # whether the falls of its nodes are the whole story of its values
+        # What its values came from. If it is falls alone, or rises alone, it can be replayed.
+        self.moves = 0
 
     def sources(self) -> Iterator[Group | None]:
         for entry in self.entries:
@@ -85,9 +88,10 @@ class Ledger:
             is_cut_off = _is_cut_off(item)
             if is_cut_off or self.all_is_provisional:
                 self.provisional[entry] = None
-            if isinstance(item, InputNode) or item.attribute.inductive or item.attribute.widen:
-                group.only_falls = False
-            group.only_falls &= not is_cut_off
+            if isinstance(item, InputNode) or item.attribute.widen or is_cut_off:
+                group.moves = FALLS | RISES
+            else:
+                group.moves |= RISES if item.is_inductive else FALLS
 
     def _locate(self, entry: Entry) -> None:
         item, follower = entry.item, self.follower
@@ -95,8 +99,8 @@ class Ledger:
             assert item.history
             entry.places = follower.places(item.position)
             # On a cycle, readers saw the values on the way too.
-            falls = () if item.history.final else item.history.falls
-            seen = [item.assumed, *(fall.value for fall in falls)] if falls else item.assumed
+            moves = () if item.history.final else item.history.moves
+            seen = [item.assumed, *(move.value for move in moves)] if moves else item.assumed
         else:
             entry.places = follower.places(item.key)
             seen = item.failure.args if item.failure else item.value

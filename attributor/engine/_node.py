@@ -58,17 +58,33 @@ class InputNode:
 class History:
     """What a node remembers in a solve that is to be explained."""
 
-    __slots__ = ("causes", "cut_off", "falls", "final", "given", "inputs", "reads", "sources")
+    __slots__ = (
+        "causes",
+        "cut_off",
+        "falls",
+        "final",
+        "given",
+        "inputs",
+        "reads",
+        "rises",
+        "sources",
+    )
 
     def __init__(self) -> None:
         self.given: Any = None
         self.cut_off = False
         self.final = False  # whether the last run gave the value from settled nodes alone
         self.falls: list[Fall] = []
+        self.rises: list[Fall] | None = None
         self.reads: dict[Node, Read] = {}  # of the last run
         self.causes: list[Cause] = []  # of the last run
         self.inputs: dict[InputNode, None] = {}  # of all runs
         self.sources = self.reads  # of all runs
+
+    @property
+    def moves(self) -> list[Fall]:
+        """The rises of an inductive node, or the falls of an optimistic one."""
+        return self.rises or self.falls
 
     def note_run(self, reads: dict[Node, Read], causes: list[Cause]) -> None:
         if not self.sources:

@@ -5,6 +5,8 @@ back round the cycle and keep itself alive. So the rest *replays* its falls in t
 and the few are solved against that. If each of them has lost, by the time at which it once did,
 all that it lost then, every loss in the cycle still has a cause that came before it. If they also
 end at their old values, the cycle is at the same fixpoint as before, and that is the best one.
+
+An inductive cycle is the mirror image: its rises are replayed, so that no gain rests on itself.
 """
 
 from __future__ import annotations
@@ -15,66 +17,73 @@ from itertools import count
 from typing import Any
 
 from attributor.engine._lattices import at_least
-from attributor.engine._node import Fall, Node
+from attributor.engine._node import Fall, History, Node
 from attributor.engine._solver import Solver
 
-_CHECK, _FALL = 0, 1  # at one time, in this order, so that a loss cannot rest on its own effect
-_TICK = 1e-6  # between the falls that are fitted into the first order
+_CHECK, _MOVE = 0, 1  # at one time, in this order, so that a loss cannot rest on its own effect
+_TICK = 1e-6  # between the moves that are fitted into the first order
 
 
 class Replay:
     """One attempt. It takes the solver's stack, and `finish` or `abandon` gives that back."""
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: Solver, *, rising: bool) -> None:
         self._solver = solver
+        self._rising = rising
         self._final: dict[Node, Any] = {}  # the nodes that replay, with their values
         self._events: list[tuple[float, int, int, Node, Any]] = []
         self._tickets = count()
         self._now = 0.0
-        self._timed: dict[Node, int] = {}  # how many of a node's new falls have their time
+        self._timed: dict[Node, int] = {}  # how many of a node's new moves have their time
         solver.hold()
 
     def cast(self, node: Node) -> None:
-        """Have a settled node replay its falls."""
+        """Have a settled node replay its moves."""
         if node in self._final:
             return
         assert node.history
         self._final[node] = node.assumed
-        node.assumed, node.settled, node.index = node.attribute._best, False, 0
-        for fall in node.history.falls:
-            if fall.time <= self._now:
-                node.assumed = fall.value
+        node.assumed = node.history.given if self._rising else node.attribute._best
+        node.settled, node.index = False, 0
+        for move in node.history.moves:
+            if move.time <= self._now:
+                node.assumed = move.value
             else:
-                self._schedule(fall, _FALL, node)
+                self._schedule(move, _MOVE, node)
 
-    def run(self, watched: Iterable[tuple[Node, list[Fall], Any]]) -> list[Node] | None:
-        """Solve nodes that were retired, each given with the falls and the value that others saw.
+    def run(self, watched: Iterable[tuple[Node, History, Any]]) -> list[Node] | None:
+        """Solve nodes that were retired, each given with its old history and value.
 
         Gives those that do not bear their old story out, or None if there is no telling.
         """
-        solver, events = self._solver, self._events
+        solver, events, rising = self._solver, self._events, self._rising
         old = {}
-        for node, falls, value in watched:
-            if not solver.run_held((node.attribute, node.position)):
+        differing: dict[Node, None] = {}
+        for node, history, value in watched:
+            if not solver.run_held(rising, (node.attribute, node.position)):
                 return None
             old[node] = value
-            for fall in falls:
-                self._schedule(fall, _CHECK, node)
-        differing: dict[Node, None] = {}
+            assert node.history
+            if rising and not at_least(node.attribute.lattice, node.history.given, history.given):
+                differing[node] = None
+            for move in history.moves:
+                self._schedule(move, _CHECK, node)
         while True:
-            if not solver.run_held():
+            if not solver.run_held(rising):
                 return None
-            if solver.fallen:
-                self._fit_in_new_falls([node for node in solver.fallen if not node.settled])
-                solver.fallen.clear()
+            if solver.moved:
+                self._fit_in_new_moves([node for node in solver.moved if not node.settled])
+                solver.moved.clear()
             if not events:
                 break
             self._now = events[0][0]
             while events and events[0][0] == self._now:
                 _, kind, _, node, value = heappop(events)
-                if kind == _FALL:
+                if kind == _MOVE:
                     solver.announce(node, value)
-                elif not at_least(node.attribute.lattice, value, node.assumed):
+                    continue
+                better, worse = (node.assumed, value) if rising else (value, node.assumed)
+                if not at_least(node.attribute.lattice, better, worse):
                     differing[node] = None
         return [*differing, *(node for node, value in old.items() if node.assumed != value)]
 
@@ -87,20 +96,20 @@ class Replay:
         self._restore()
         self._solver.start_afresh()
 
-    def _schedule(self, fall: Fall, kind: int, node: Node) -> None:
-        heappush(self._events, (fall.time, kind, next(self._tickets), node, fall.value))
+    def _schedule(self, move: Fall, kind: int, node: Node) -> None:
+        heappush(self._events, (move.time, kind, next(self._tickets), node, move.value))
 
-    def _fit_in_new_falls(self, nodes: list[Node]) -> None:
+    def _fit_in_new_moves(self, nodes: list[Node]) -> None:
         """Time them after what has been replayed, and no later than what is yet to be."""
         new = []
         for node in nodes:
             assert node.history
-            falls = node.history.falls
-            new += [(falls[n].time, n, falls) for n in range(self._timed.get(node, 0), len(falls))]
-            self._timed[node] = len(falls)
+            moves = node.history.moves
+            new += [(moves[n].time, n, moves) for n in range(self._timed.get(node, 0), len(moves))]
+            self._timed[node] = len(moves)
         limit = self._events[0][0] if self._events else self._now + 1
-        for tick, (_, n, falls) in enumerate(sorted(new, key=lambda each: each[0]), 1):
-            falls[n] = falls[n]._replace(time=min(self._now + tick * _TICK, limit))
+        for tick, (_, n, moves) in enumerate(sorted(new, key=lambda each: each[0]), 1):
+            moves[n] = moves[n]._replace(time=min(self._now + tick * _TICK, limit))
 
     def _restore(self) -> None:
         for node, value in self._final.items():

@@ -21,8 +21,8 @@ from typing import Any, NamedTuple
 
 from attributor.engine._attribute import Attribute, Input
 from attributor.engine._follower import Change
-from attributor.engine._ledger import Entry, Group, Item, Ledger
-from attributor.engine._node import Fall, InputNode, Node
+from attributor.engine._ledger import FALLS, RISES, Entry, Group, Item, Ledger
+from attributor.engine._node import History, InputNode, Node
 from attributor.engine._query import GaveUp
 from attributor.engine._replay import Replay
 from attributor.engine._solver import Solver
@@ -35,7 +35,7 @@ class _Retired(NamedTuple):
     entry: Entry
     rank: int
     value: Any
-    falls: list[Fall]
+    history: History | None
     is_altered: bool  # whether readers may see a difference even through an equal value
 
 
@@ -102,7 +102,7 @@ class Revision:
                 group.outdated.append(entry)
 
     def _revise(self, group: Group) -> None:
-        joined = self._replay(group) if group.only_falls else None
+        joined = self._replay(group) if group.moves in (FALLS, RISES) else None
         if joined is None:
             self._retire_all(group)
         group.outdated, self._is_current[group] = None, True
@@ -127,13 +127,14 @@ class Revision:
                         more += entry.readers
             if (allowance := allowance - len(region)) < 0:
                 break
-            replay = Replay(self._solver)
+            replay = Replay(self._solver, rising=cycle.moves == RISES)
             self._replaying = cycle, replay
             # What no one in the cycle reads is solved afterwards, on final values.
             differing = replay.run(
-                (old.entry.item, old.falls, old.value)
+                (old.entry.item, old.history, old.value)
                 for old in region
                 if isinstance(old.entry.item, Node)
+                and old.history
                 and any(reader.group is cycle for reader in old.entry.readers)
             )
             self._replaying = None
@@ -188,12 +189,12 @@ class Revision:
         is_altered = not edited.isdisjoint(entry.mentions)
         if isinstance(item, Node):
             assert item.history
-            old = _Retired(entry, rank, item.assumed, item.history.falls, is_altered)
+            old = _Retired(entry, rank, item.assumed, item.history, is_altered)
             del solver.nodes[item.attribute][item.position]
         else:
             # An input may hand out the very object that was edited.
             is_altered |= item.failure is not None or not edited.isdisjoint(entry.places)
-            old = _Retired(entry, rank, item.value, [], is_altered)
+            old = _Retired(entry, rank, item.value, None, is_altered)
             del solver.inputs[item.input][item.key]
         self._retired[_key(item)] = old
         self._waiting.append(old)

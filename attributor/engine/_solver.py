@@ -65,15 +65,16 @@ class Solver(Tables):
         "_on_event",
         "_queries",
         "_reported",
+        "_rises",
         "_shuffle",
         "_stack",
         "_watched",
         "budget",
         "exhausted",
         "failure",
-        "fallen",
         "falls",
         "monitor",
+        "moved",
         "pause",
         "phases",
         "runs",
@@ -93,7 +94,7 @@ class Solver(Tables):
         describe: Callable[[Any], str],
     ) -> None:
         super().__init__(program, virtual_uses, explain, describe)
-        self.runs = self.falls = self.phases = 0
+        self.runs = self.falls = self.phases = self._rises = 0
         self.exhausted = False
         self.budget = budget
         self.monitor = monitor
@@ -118,7 +119,7 @@ class Solver(Tables):
         self._watched: list[int] = []  # heap of nodes that the other kind may have seen outdated
         self._depth = 0
         self._held = 0  # if the lowest component is a replay's, how much of it has been vetted
-        self.fallen: list[Node] = []  # in a replay, which empties this
+        self.moved: list[Node] = []  # in a replay, which empties this
         self.failure: BaseException | None = None
 
     def solve(self, attribute: Attribute[Any, Any], position: Hashable) -> Node:
@@ -165,10 +166,12 @@ class Solver(Tables):
         stand_in.settled = True
         self._stack, self.components, self._held = [stand_in], [0], 1
 
-    def run_held(self, fact: tuple[Attribute[Any, Any], Hashable] | None = None) -> bool:
+    def run_held(
+        self, rising: bool, fact: tuple[Attribute[Any, Any], Hashable] | None = None
+    ) -> bool:
         """Iterate until nothing changes, with one more node if given.
 
-        False if that failed, or needs more than falls. `start_afresh` must then follow.
+        False if that failed, or needs moves of the other kind. `start_afresh` must then follow.
         """
         try:
             if fact and fact[1] not in self.nodes[fact[0]]:
@@ -185,12 +188,12 @@ class Solver(Tables):
             return False
         new = [node.attribute for node in self._stack[self._held :] if not node.settled]
         self._held = len(self._stack)
-        return not (self._watched or any(each.inductive or each.widen for each in new))
+        return not (self._watched or any(each.inductive != rising or each.widen for each in new))
 
     def announce(self, node: Node, value: Any) -> None:
-        """Lower a replaying node."""
+        """Move a replaying node."""
         node.assumed = value
-        self._tell_readers(node)
+        (self._tell_readers_of_rise if node.is_inductive else self._tell_readers)(node)
 
     def release(self) -> list[Node]:
         nodes = [node for node in self._stack if not node.settled]
@@ -406,10 +409,19 @@ class Solver(Tables):
 
     def _rise(self, node: Node, value: Any) -> None:
         node.assumed = value
+        if history := node.history:
+            self._rises += 1
+            history.rises = history.rises or []
+            history.rises.append(Fall(self._rises, value, value, history.causes, history.reads))
+            if self._held:
+                self.moved.append(node)
         if node.onlookers:
             heappush(self._watched, -node.index)
         if self._on_event:
             self._emit("rose", node)
+        self._tell_readers_of_rise(node)
+
+    def _tell_readers_of_rise(self, node: Node) -> None:
         for reader, run in (node.readers or {}).items():
             if abs(run) == reader.runs and reader.assumed != reader.attribute._best:
                 self._enqueue(reader)
@@ -445,7 +457,7 @@ class Solver(Tables):
                 causes = [Cause(node.attribute._worst, None, read and read.at, required)]
             history.falls.append(Fall(self.falls, value, result, causes, history.reads))
             if self._held:
-                self.fallen.append(node)
+                self.moved.append(node)
         if self._on_event:
             self._emit("fell", node)
 

@@ -93,19 +93,23 @@ def relay(random, node, size):
 
 
 @pytest.mark.parametrize("seed", range(60 * SCALE))
-def test_a_cycle_that_is_replayed_again_and_again_keeps_no_loss_alive(seed):
+def test_a_cycle_that_is_replayed_again_and_again_keeps_no_loss_or_gain_alive(seed):
     """The times that one replay gives to falls are what the next one rests on."""
     random = Random(seed)
     size = random.randint(4, 14)
     rules = [relay(random, node, size) for node in range(size)]
-    inductive = [seed % 4 == 0 and random.random() < 0.15 for _ in rules]
-    system = System(rules, [0] * size, inductive, ())
+    share = [0.15, 0, 1, 0, 1][seed % 5]
+    inductive = [random.random() < share for _ in rules]
+    known = [random.choice([0, 0, 1, 2, 4]) * (share == 1) for _ in rules]
+    system = System(rules, known, inductive, ())
     facts, _ = system.for_engine()
     solution = solve(None, facts, updatable=True, shuffle=seed if seed % 3 == 0 else None)
     for _ in range(40):
         node = random.randrange(size)
         if random.random() < 0.6:  # the same rule again always replays
             rules[node] = relay(random, node, size)
+        if share == 1 and random.random() < 0.3:
+            known[node] = random.choice([0, 1, 2, 4])
         solution.update([node])
         assert [solution.get(*fact) for fact in facts] == system.reference()
         for entry in solution._ledger.entries.values():
