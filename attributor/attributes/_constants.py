@@ -47,22 +47,24 @@ from attributor.ir import (
 
 Constants = frozenset[Constant] | None
 _CONSTANTS = Choices[Constant](8)
+_MAY_BE_PLAIN = (Argument, Constant, Alloca)
 _ABSORBING = {"and": 0, "mul": 0, "or": -1}
 _TRUTH = {value: ConstantInt(IntType(1), value) for value in (False, True)}
 
 
 def constants(q: Query, position: Position) -> Constants:
     """`potential_constants`, without a node where the answer is plain."""
-    if isinstance(position, Constant):
-        if isinstance(position, Poison):
-            return EMPTY
-        is_plain = isinstance(position, ConstantInt) or not _differs_by_thread(position)
-        return Ordered((position,)) if is_plain else None
-    if isinstance(position, Alloca) or (
-        isinstance(position, Argument) and not position.function.is_local
+    if not isinstance(position, _MAY_BE_PLAIN):
+        return q.get(potential_constants, position)
+    if isinstance(position, Argument):
+        return q.get(potential_constants, position) if position.function.is_local else None
+    if isinstance(position, Poison):
+        return EMPTY
+    if isinstance(position, ConstantInt) or not (
+        isinstance(position, Alloca) or _differs_by_thread(position)
     ):
-        return None
-    return q.get(potential_constants, position)
+        return Ordered((position,))
+    return None
 
 
 def follows_unknown(instruction: Value, unknown: Container[Value]) -> bool:
@@ -176,18 +178,20 @@ def is_step_of(value: Value, phi: Phi) -> bool:
     """Whether a value is the phi, moved by a constant other than 0."""
     if not isinstance(value, BinaryOp) or value.opcode not in ("add", "sub"):
         return False
-    return value.left is phi and isinstance(value.right, ConstantInt) and not value.right.is_zero
+    left, right = value.operands
+    return left is phi and isinstance(right, ConstantInt) and not right.is_zero
 
 
 def _binary(q: Query, operation: BinaryOp) -> Constants:
     type, opcode = operation.type, operation.opcode
     if not isinstance(type, IntType) or type.bits > _folding.MAX_BITS:
         q.give_up("only integer arithmetic is folded", at=operation)
-    right = _integers(q, operation.right)
+    first, second = operation.operands
+    right = _integers(q, second)
     if right is None and accumulates(operation):
-        because = (potential_constants, operation.right)
+        because = (potential_constants, second)
         q.give_up("an operand is not known", at=operation, because=because)
-    left = _integers(q, operation.left)
+    left = _integers(q, first)
     if left == [] or right == []:
         return EMPTY
     if left is not None and right is not None:
@@ -196,7 +200,7 @@ def _binary(q: Query, operation: BinaryOp) -> Constants:
     absorbing = _ABSORBING.get(opcode)
     if absorbing is not None and [ConstantInt(type, absorbing)] in (left, right):
         return Ordered([ConstantInt(type, absorbing)])
-    unknown = operation.left if left is None else operation.right
+    unknown = first if left is None else second
     q.give_up("an operand is not known", at=operation, because=(potential_constants, unknown))
 
 
@@ -246,21 +250,22 @@ def _compared(q: Query, test: ICmp) -> Constants:
     q.at = test
     if not isinstance(test.type, IntType):
         q.give_up("vectors are not folded")
-    left, right = constants(q, test.left), constants(q, test.right)
+    first, second = test.operands
+    left, right = constants(q, first), constants(q, second)
     if left == EMPTY or right == EMPTY:
         return EMPTY
     outcomes = {False, True}
     if left is not None and right is not None:
         each = [_outcome(q, test.predicate, a, b) for a, b in product(left, right)]
         outcomes &= outcomes if None in each else set(each)
-    if test.left is test.right:
+    if first is second:
         outcomes &= (
-            {test.predicate[-2:] in ("eq", "le", "ge")} if _is_one_value(q, test.left) else outcomes
+            {test.predicate[-2:] in ("eq", "le", "ge")} if _is_one_value(q, first) else outcomes
         )
-    elif isinstance(test.left.type, IntType):
+    elif isinstance(first.type, IntType):
         outcomes &= _ranges.outcomes(q, test)
     elif test.predicate in ("eq", "ne"):
-        for pointer, other in ((test.left, test.right), (test.right, test.left)):
+        for pointer, other in ((first, second), (second, first)):
             if isinstance(other, ConstantNull) and _nonnull.nonnull_at(q, pointer, test):
                 outcomes &= {test.predicate == "ne"}
     if len(outcomes) == 2:

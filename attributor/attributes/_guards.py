@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from attributor.attributes._folding import INVERSE, SWAPPED
-from attributor.attributes._program import intrinsic
+from attributor.attributes._program import body, intrinsic
 from attributor.attributes._shape import dominators, only_predecessor, precedes
 from attributor.engine import Input, Query
 from attributor.ir import (
@@ -15,6 +15,7 @@ from attributor.ir import (
     Branch,
     ConstantInt,
     ConstantNull,
+    Function,
     ICmp,
     Instruction,
     IntType,
@@ -24,6 +25,7 @@ from attributor.ir import (
 
 _MAX_GUARDS = 32
 _BOOLEAN = IntType(1)
+_LITERALS = (ConstantInt, ConstantNull)
 
 
 class Guard(NamedTuple):
@@ -35,6 +37,21 @@ class Guard(NamedTuple):
 
 
 @Input
+def _compared_with_constants(q: Query, function: Function) -> set[Value]:
+    """Few values are, and the others are spared a look at their uses."""
+    found = set()
+    for block in body(q, function):
+        for test in block.instructions:
+            if isinstance(test, ICmp):
+                left, right = test.operands
+                if isinstance(right, _LITERALS):
+                    found.add(left)
+                elif isinstance(left, _LITERALS):
+                    found.add(right)
+    return found
+
+
+@Input
 def _guards(q: Query, value: Value) -> list[Guard]:
     found: list[Guard] = []
     if value.type is _BOOLEAN:
@@ -43,7 +60,7 @@ def _guards(q: Query, value: Value) -> list[Guard]:
         test = use.user
         if isinstance(test, ICmp):
             other = test.operands[1 - use.index]
-            if isinstance(other, ConstantInt | ConstantNull):
+            if isinstance(other, _LITERALS):
                 found += _tests_of(
                     q, test, SWAPPED[test.predicate] if use.index else test.predicate, other
                 )
@@ -80,6 +97,9 @@ def edge_guard(value: object, place: Instruction | None, phi: object) -> Sequenc
 def guards_at(q: Query, value: object, place: Instruction | None) -> Sequence[Guard]:
     """The comparisons with constants that a value is known to have passed before `place`."""
     if place is None or not isinstance(value, (Argument, Instruction)):
+        return ()
+    function = value.function if isinstance(value, Argument) else value.block.function
+    if value.type is not _BOOLEAN and value not in _compared_with_constants(q, function):
         return ()
     guards = _guards(q, value)
     return [each for each in guards if _is_passed(q, each.start, place)] if guards else ()

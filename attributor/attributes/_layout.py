@@ -17,6 +17,7 @@ from attributor.engine import Input, Query
 from attributor.ir import (
     Alloca,
     Argument,
+    BinaryOp,
     Block,
     Call,
     ConstantInt,
@@ -30,6 +31,7 @@ from attributor.ir import (
 )
 
 _MAX_GATES = 16
+_FALLIBLE = (BinaryOp, MemoryAccess, Call, Return)
 
 # The kinds of gate, and what each is about.
 ENTERED = 0  # the blocks that it can be entered from, and a block
@@ -73,7 +75,7 @@ def layout(q: Query, function: Function) -> Layout:
             if here is not last:
                 made.runs.append((here, run := []))
         for instruction in block.instructions:
-            if _may_be_undefined(q, instruction):
+            if isinstance(instruction, _FALLIBLE) and _may_be_undefined(q, instruction):
                 gates.append((DEFINED, instruction))
             if gates:
                 if here is None or cut or not _can_extend(stretches[here[0]], here[1]):

@@ -261,9 +261,9 @@ class _Deduction:
     def lose_live(self, losses: Mapping[tuple[int, str], list[Instruction]]) -> None:
         for (claims, reason), users in losses.items():
             for user in users:
-                self.lose(claims, user, reason)
                 if not self.claims & claims:
                     break
+                self.lose(claims, user, reason)
 
     def lose(self, claims: int, user: Instruction, reason: str) -> None:
         if self.claims & claims and _liveness.can_touch(self.q, user, self.root):

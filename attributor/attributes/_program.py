@@ -31,6 +31,7 @@ from attributor.ir import (
 _KERNEL_CONVENTIONS = ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
 _GPU_TARGETS = ("amdgcn", "nvptx", "spir")
 _FREEING = frozenset(["free", "realloc"])
+_NO_ATTRIBUTES = AttributeSet.EMPTY
 _NOUNWIND = AttributeSet(["nounwind"])
 _PASSED_IN_MEMORY = frozenset(["byval", "inalloca", "preallocated"])
 
@@ -218,8 +219,11 @@ def may_be_missing(symbol: GlobalValue) -> bool:
 
 def is_copied(position: Argument | CallArgument) -> bool:
     """Whether the callee gets memory in place of the pointer that the caller wrote."""
-    attributes = position.attributes if isinstance(position, Argument) else written(position)
-    return not _PASSED_IN_MEMORY.isdisjoint(attributes)
+    if isinstance(position, Argument):
+        attributes = position.attributes
+    else:
+        attributes = position.call.argument_attributes[position.index]
+    return attributes is not _NO_ATTRIBUTES and not _PASSED_IN_MEMORY.isdisjoint(attributes)
 
 
 def intrinsic(value: Value) -> str:

@@ -81,10 +81,13 @@ class _Ranges:
         a, b = a or b, b or a
         if a is None or b is None or a is ANY or b is ANY:
             return a and ANY
-        hull = (
-            a if a is b else Range(a.bits, _hull(a.signed, b.signed), _hull(a.unsigned, b.unsigned))
-        )
-        return ANY if hull == full(a.bits) else hull
+        whole = full(a.bits)
+        if a == whole or b == whole:
+            return ANY
+        if a == b:
+            return a
+        hull = Range(a.bits, _hull(a.signed, b.signed), _hull(a.unsigned, b.unsigned))
+        return ANY if hull == whole else hull
 
     def join(self, a: Range | None, b: Range | None) -> Range | None:
         if a is None or b is None or a is ANY or b is ANY:

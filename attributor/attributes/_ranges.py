@@ -96,14 +96,15 @@ def guarded_value(q: Query, value: Position, place: Instruction) -> int | None:
 
 def outcomes(q: Query, test: ICmp) -> set[bool]:
     """What a comparison of integers can give."""
-    if not _width(test.left):
+    first, second = test.operands
+    if not (bits := _width(first)):
         return {False, True}
-    right = range_at(q, test.right, test)
-    if right == _range_arithmetic.full(_width(test.right)) and _is_free_counter(q, test):
+    right = range_at(q, second, test)
+    if right == _range_arithmetic.full(bits) and _is_free_counter(q, test):
         # Against anything at all, it only matters whether the counter stays at an end of its type.
-        left = _hull(_constants.constants(q, test.left), right)
+        left = _hull(_constants.constants(q, first), right)
     else:
-        left = range_at(q, test.left, test)
+        left = range_at(q, first, test)
     return _range_arithmetic.outcomes(test.predicate, left, right) if left and right else set()
 
 
@@ -166,7 +167,9 @@ def _by_origin(q: Query, position: Position) -> Range | None:
     is_crowded = isinstance(position, Phi) and len(position.operands) > _MAX_EXACT
 
     def incoming(value: Position, place: Instruction | None) -> Range | None:
-        found = _guarded(range_at(q, value, place), edge_guard(value, place, position))
+        found = range_at(q, value, place)
+        if guards := edge_guard(value, place, position):
+            found = _guarded(found, guards)
         if thresholds and found and (found.single is None or is_crowded):
             return _range_arithmetic.rounded(found, thresholds)
         return found

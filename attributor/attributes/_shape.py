@@ -19,8 +19,7 @@ def dominators(q: Query, function: Function) -> DominatorTree:
 @Input
 def loops(q: Query, function: Function) -> LoopInfo:
     """The natural loops of the function as it stands, dead code included."""
-    body(q, function)
-    return LoopInfo(function)
+    return LoopInfo(function, dominators(q, function))
 
 
 @Input
@@ -38,6 +37,23 @@ def back_edges(q: Query, function: Function) -> list[tuple[Block, Block]]:
 
 
 @Input
+def latest_before(q: Query, function: Function) -> Mapping[Block, int]:
+    """For each reachable block, a number in `block_order` past which no block leads to it."""
+    order = block_order(q, function)
+    latest = list(range(len(order)))
+    for latch, header in back_edges(q, function):
+        latest[order[header]] = max(latest[order[header]], order[latch])
+    # Back edges that overlap form a stretch of the order, and no path goes back out of one.
+    ends: list[int] = []
+    end = 0
+    for number, reach in enumerate(latest):
+        end = max(end, reach)
+        if end == number:
+            ends += [end] * (number + 1 - len(ends))
+    return dict(zip(order, ends, strict=True))
+
+
+@Input
 def index_in_block(q: Query, block: Block) -> Mapping[Instruction, int]:
     body(q, block.function)
     return {instruction: index for index, instruction in enumerate(block.instructions)}
@@ -47,14 +63,12 @@ def index_in_block(q: Query, block: Block) -> Mapping[Instruction, int]:
 def returns_twice(q: Query, function: Function) -> bool:
     """Whether a call such as `setjmp` gives the function edges that its blocks do not show."""
     return any(
-        isinstance(call, Call)
-        and (
-            call.has("returns_twice")
-            or (isinstance(callee := call.callee, Function) and callee.has("returns_twice"))
-            or call.callee.name == "llvm.eh.sjlj.setjmp"
-        )
+        call.has("returns_twice")
+        or (isinstance(callee := call.callee, Function) and callee.has("returns_twice"))
+        or callee.name == "llvm.eh.sjlj.setjmp"
         for block in body(q, function)
         for call in block.instructions
+        if isinstance(call, Call)
     )
 
 

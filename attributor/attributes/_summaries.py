@@ -35,6 +35,7 @@ from attributor.ir import (
     READ,
     WRITE,
     Argument,
+    AttributeSet,
     Call,
     Captures,
     Function,
@@ -67,7 +68,7 @@ _IMPLYING = ("nofree", "nounwind", "willreturn")
 def stated_claims(q: Query, position: Argument | CallArgument) -> int:
     attributes = stated_of_value(q, position)
     claims = NOT_STORED
-    if _CLAIMING.isdisjoint(attributes):
+    if attributes is AttributeSet.EMPTY or _CLAIMING.isdisjoint(attributes):
         return claims
     for name in attributes:
         claims |= _STATED.get(name, 0)

@@ -43,13 +43,11 @@ _DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 
 def may_be_undefined(instruction: Instruction) -> bool:
     """Whether `is_undefined` could ever say yes, but for terminators."""
-    if not isinstance(instruction, (MemoryAccess, BinaryOp, Call)):
-        return False
-    if isinstance(instruction, MemoryAccess):
-        return not instruction.volatile and not _is_never_bad(instruction.pointer)
     if isinstance(instruction, BinaryOp):
         return instruction.opcode in _DIVISIONS and isinstance(instruction.type, IntType)
-    return not intrinsic(instruction).startswith("dbg.")
+    if isinstance(instruction, MemoryAccess):
+        return not instruction.volatile and not _is_never_bad(instruction.pointer)
+    return isinstance(instruction, Call) and not intrinsic(instruction).startswith("dbg.")
 
 
 def _base(pointer: Value) -> Value:

@@ -99,6 +99,8 @@ class Call(Instruction):
 
     @property
     def bundles(self) -> list[Bundle]:
+        if not self._bundle_sizes:
+            return []
         bundles, start = [], len(self._argument_attributes)
         for tag, size in self._bundle_sizes:
             bundles.append(Bundle(tag, self.operands[start : start + size]))

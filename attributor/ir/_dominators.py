@@ -7,6 +7,7 @@ can overflow Python's.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ._function import Block
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ._instruction import Instruction
 
 _Graph = Sequence[Sequence[int]]
+_SMALL = 32
 
 
 class _Tree:
@@ -23,9 +25,14 @@ class _Tree:
 
     __slots__ = ("_children", "_end", "_immediate", "_positions", "_start")
 
-    def __init__(self, nodes: Sequence[Block | None], immediate: Sequence[int]) -> None:
+    def __init__(
+        self,
+        nodes: Sequence[Block | None],
+        immediate: Sequence[int],
+        start: Sequence[int],
+        end: Sequence[int],
+    ) -> None:
         """`nodes` has the root first and each parent before its children. None is the exit."""
-        start, end = _subtree_intervals(immediate)
         self._start = dict(zip(nodes, start, strict=True))
         self._end = dict(zip(nodes, end, strict=True))
         self._immediate = {nodes[node]: nodes[immediate[node]] for node in range(1, len(nodes))}
@@ -87,11 +94,9 @@ class DominatorTree(_Tree):
 
     def __init__(self, function: Function) -> None:
         blocks, successors = _numbered(function)
-        preorder, parents, postorder = _depth_first(successors, [0] if blocks else [])
-        super().__init__(
-            [blocks[node] for node in preorder],
-            _immediate_dominators(successors, preorder, parents),
-        )
+        solve = _small_forward_tree if len(blocks) <= _SMALL else _forward_tree
+        preorder, postorder, *tree = solve(successors)
+        super().__init__([blocks[node] for node in preorder], *tree)
         self.reverse_postorder: Sequence[Block] = [blocks[node] for node in reversed(postorder)]
 
     def _in_order(self, a: int, b: int) -> bool:
@@ -123,13 +128,24 @@ class PostDominatorTree(_Tree):
         backwards.append([node for node, up in zip(covered, parents, strict=True) if up < 0])
         preorder, parents, _ = _depth_first(backwards, [len(blocks)])
         nodes = [*blocks, None]
+        immediate = _immediate_dominators(backwards, preorder, parents)
         super().__init__(
-            [nodes[node] for node in preorder],
-            _immediate_dominators(backwards, preorder, parents),
+            [nodes[node] for node in preorder], immediate, *_subtree_intervals(immediate)
         )
 
     def _in_order(self, a: int, b: int) -> bool:
         return a >= b
+
+
+def _forward_tree(graph: _Graph) -> tuple[Sequence[int], ...]:
+    """Preorder and postorder; then, in preorder, the immediate dominators and subtree intervals."""
+    preorder, parents, postorder = _depth_first(graph, [0] if graph else [])
+    immediate = _immediate_dominators(graph, preorder, parents)
+    return preorder, postorder, immediate, *_subtree_intervals(immediate)
+
+
+# Small functions come in few shapes, and the verifier and each solve ask about the same ones.
+_small_forward_tree = lru_cache(maxsize=1024)(_forward_tree)
 
 
 def _subtree_intervals(parents: Sequence[int]) -> tuple[list[int], list[int]]:
@@ -151,10 +167,10 @@ def _subtree_intervals(parents: Sequence[int]) -> tuple[list[int], list[int]]:
     return start, end
 
 
-def _numbered(function: Function) -> tuple[Sequence[Block], _Graph]:
-    blocks = list(function.blocks)
-    number = {block: node for node, block in enumerate(blocks)}
-    return blocks, [[number[successor] for successor in block.successors] for block in blocks]
+def _numbered(function: Function) -> tuple[Sequence[Block], tuple[tuple[int, ...], ...]]:
+    blocks = function.blocks
+    number = {block: node for node, block in enumerate(blocks)}.__getitem__
+    return blocks, tuple([tuple(map(number, block.successors)) for block in blocks])
 
 
 def _depth_first(graph: _Graph, roots: Iterable[int]) -> tuple[list[int], list[int], list[int]]:
