@@ -14,6 +14,7 @@ from attributor.attributes._sets import Choices, Ordered
 from attributor.engine import Attribute, Input, Query, attribute
 from attributor.ir import (
     Argument,
+    AttributeSet,
     BlockAddress,
     Call,
     ConstantExpr,
@@ -59,7 +60,7 @@ class CallEdge(NamedTuple):
             index = self.operands[argument.index] if argument.index < len(self.operands) else None
         if index is None or index >= len(self.call.argument_attributes):
             return None
-        if self.operands is None and not self.is_exact:
+        if self.operands is None and self.call.function_type is not self.callee.function_type:
             # The same registers carry a prefix of the arguments; past a mismatch nothing is sure.
             passed, expected = self.call.function_type, self.callee.function_type
             if passed.variadic != expected.variadic:
@@ -210,7 +211,7 @@ def is_plain(q: Query, call: Call) -> bool:
 def holds_of_call(q: Query, flag: Attribute[Any, bool], call: Call) -> bool:
     """A function flag at a call, without a node of its own for a plain call."""
     if is_plain(q, call):
-        if not call.attributes:
+        if call.attributes is AttributeSet.EMPTY:
             return q.get(flag, call.operands[-1])
         if not call.has("memory") and not call.has("convergent"):
             return call.has(flag.name) or q.get(flag, call.callee)

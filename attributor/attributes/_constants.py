@@ -11,7 +11,15 @@ from collections.abc import Callable, Container, Iterable
 from itertools import product
 from typing import Any
 
-from attributor.attributes import _folding, _liveness, _nonnull, _noundef, _ranges, _sources
+from attributor.attributes import (
+    _contents,
+    _folding,
+    _liveness,
+    _nonnull,
+    _noundef,
+    _ranges,
+    _sources,
+)
 from attributor.attributes._addresses import arithmetic, displaced, object_size, stripped
 from attributor.attributes._declare import signatures
 from attributor.attributes._initializers import member, reinterpreted
@@ -38,6 +46,7 @@ from attributor.ir import (
     GlobalVariable,
     ICmp,
     IntType,
+    Load,
     Phi,
     PointerType,
     Poison,
@@ -105,7 +114,9 @@ def potential_constants(q: Query, position: Position) -> Constants:
     """The constants that a value can be, if they are few."""
     if fold := _FOLDS.get(type(position)):
         return fold(q, position)
-    if isinstance(position, Phi):
+    if isinstance(position, Load):
+        q.require(_contents.loaded_values, position)  # most fail here, before any copy is followed
+    elif isinstance(position, Phi):
         if _counts(q, position):
             q.give_up("it counts the turns of a loop", at=position)
     elif isinstance(position, Call):
@@ -170,7 +181,7 @@ def accumulates(operation: BinaryOp) -> bool:
         and operation.opcode in ("add", "sub", "xor")
         and len(phi.operands) == 2
         and operation in phi.operands
-        and any(isinstance(each, ConstantInt) for each in phi.operands)
+        and isinstance(phi.operands[phi.operands[0] is operation], ConstantInt)
     )
 
 

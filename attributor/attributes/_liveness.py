@@ -20,6 +20,7 @@ from attributor.ir import (
     IndirectBr,
     Instruction,
     Invoke,
+    Phi,
     Return,
     Switch,
     Use,
@@ -136,6 +137,19 @@ def is_edge_live(q: Query, source: Block, target: Block) -> bool:
     return targets is None or target in targets
 
 
+def live_incoming(q: Query, phi: Phi) -> Iterator[tuple[Value, Instruction]]:
+    """What a phi gets over the edges of which `is_edge_live` holds, and their terminators."""
+    target = phi.block
+    places = _layout.layout(q, target.function).place
+    for value, source in zip(phi.operands, phi.incoming_blocks, strict=True):
+        terminator = source.terminator
+        place = places[terminator]
+        if place is None or q.get(progress, place[0]) >= place[1]:
+            targets = None if len(terminator.operands) == 1 else q.get(taken, terminator)
+            if targets is None or target in targets:
+                yield value, terminator
+
+
 def is_live(q: Query, instruction: Instruction) -> bool:
     """Whether an instruction can run at all. One that no rewrite may delete counts as live."""
     function = instruction.block.function
@@ -153,7 +167,11 @@ def can_touch(q: Query, instruction: Instruction, root: Value) -> bool:
 
     One that belongs to a call of a function exists only once that function is called.
     """
-    return is_live(q, instruction) if isinstance(root, GlobalValue) else _can_run(q, instruction)
+    if isinstance(root, GlobalValue):
+        return is_live(q, instruction)
+    layout = _layout.layout(q, instruction.block.function)
+    place = layout.place[instruction]
+    return place is None or not layout.may_change or q.get(progress, place[0]) >= place[1]
 
 
 def live_instructions(q: Query, function: Function) -> Iterator[Instruction]:

@@ -78,10 +78,10 @@ class Program:
 
     def may_change(self, function: Function) -> bool:
         """Whether a rewrite may touch the body."""
-        return not (
-            function.is_declaration
-            or function.has("naked")
-            or (self.respect_optnone and function.has("optnone"))
+        if function.is_declaration:
+            return False
+        return function.attributes is _NO_ATTRIBUTES or not (
+            function.has("naked") or (self.respect_optnone and function.has("optnone"))
         )
 
 

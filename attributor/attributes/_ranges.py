@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from attributor.attributes import _constants, _range_arithmetic, _sources
+from attributor.attributes import _constants, _contents, _range_arithmetic, _sources
 from attributor.attributes._declare import integers_in_signatures
 from attributor.attributes._guards import Guard, edge_guard, guards_at
 from attributor.attributes._positions import Position
@@ -163,6 +163,8 @@ def _by_origin(q: Query, position: Position) -> Range | None:
         return a and _range_arithmetic.cast(position.opcode, position.flags, a, _width(position))
     if isinstance(position, Call) and (name := intrinsic(position).partition(".")[0]) in _EXTREMES:
         return _extreme(q, position, name)
+    if isinstance(position, Load):
+        q.require(_contents.loaded_values, position)  # most fail here, before any copy is followed
     thresholds = _thresholds(q, position)
     is_crowded = isinstance(position, Phi) and len(position.operands) > _MAX_EXACT
 

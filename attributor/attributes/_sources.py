@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from attributor.attributes import _calls, _constants, _contents, _liveness
@@ -49,9 +49,7 @@ def sources(q: Query, position: Position) -> Iterator[Source]:
     The copy may be poison where the original is not. Gives up if it is not a copy.
     """
     if isinstance(position, Phi):
-        for value, block in zip(position.operands, position.incoming_blocks, strict=True):
-            if _liveness.is_edge_live(q, block, position.block):
-                yield value, block.terminator
+        yield from _liveness.live_incoming(q, position)
     elif isinstance(position, Load):
         for held in q.require(_contents.loaded_values, position) or ():
             yield held.value, None
@@ -152,9 +150,9 @@ def inherit_in_context(
     evaluate: Callable[[Any, Instruction | None], V],
 ) -> V:
     """`inherit`; where a call returns one of its operands, what is known of those counts too."""
-    lattice = attribute.lattice
     if not isinstance(position, Call) or (passed := passed_through(q, position)) is None:
         return inherit(q, attribute, position, evaluate)
+    lattice = attribute.lattice
     result = lattice.best
     for value in passed:
         q.at = position
@@ -170,9 +168,10 @@ def inherit_in_context(
 
 def stated_returned(q: Query, call: Call) -> Value | None:
     """The operand that a call or its callee says is `returned`."""
-    callee = call.callee
-    exact = isinstance(callee, Function) and callee.function_type is call.function_type
-    formals = callee.arguments if isinstance(callee, Function) and exact else ()
+    callee = call.operands[-1]
+    formals: Sequence[Argument] = ()
+    if isinstance(callee, Function) and callee.function_type is call.function_type:
+        formals = callee.arguments
     for index, attributes in enumerate(call.argument_attributes):
         if call.operands[index].type is call.type and (
             "returned" in attributes

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import cache
+
 from attributor.attributes import _calls, _flags, _memory, _pointer_info, _termination
 from attributor.attributes._accesses import (
     ADDRESS,
@@ -172,9 +175,16 @@ def copy_effects(q: Query, load: Load) -> Summary:
 
 
 def _blame_uses(q: Query, pointer: Argument | Load, claims: int) -> None:
-    for bit in each_claim(CLAIMS.best & ~claims):
-        because = (_pointer_info.pointer_info, pointer, claiming(bit))
-        q.blame(Summary.claiming(CLAIMS.best & ~bit), "its body uses the pointer", because=because)
+    info = _pointer_info.pointer_info
+    for bound, part in _lost_claims(claims):
+        q.blame(bound, "its body uses the pointer", because=(info, pointer, part))
+
+
+@cache
+def _lost_claims(claims: int) -> Sequence[tuple[Summary, PointerInfo]]:
+    """For each claim that is missing: the best summary without it, and the claim alone."""
+    lost = each_claim(CLAIMS.best & ~claims)
+    return [(Summary.claiming(CLAIMS.best & ~bit), claiming(bit)) for bit in lost]
 
 
 def _with_spans(claims: int, info: PointerInfo, returned: Offsets) -> Summary:
@@ -200,6 +210,8 @@ def plain_formal(q: Query, call: Call, index: int) -> Argument | None:
     if not _calls.is_plain(q, call) or _states_more(call, callee):
         return None
     formal = callee.arguments[index]
+    if formal.attributes is call.argument_attributes[index] is AttributeSet.EMPTY:
+        return formal
     is_plain = _TELLING_AT_CALLS.isdisjoint(call.argument_attributes[index])
     return formal if is_plain and _PASSED_SPECIALLY.isdisjoint(formal.attributes) else None
 
