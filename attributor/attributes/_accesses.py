@@ -105,7 +105,7 @@ class SetsByKey(Map[Any, frozenset[Any] | None]):
     def meet(self, a: _Sets, b: _Sets) -> _Sets:
         if a is None or b is None:
             return None
-        if a is not b:
+        if a is not b and a != b:
             for key, old in a.items():
                 new = b.get(key, EMPTY)
                 if new is not old and new is not None and (old is None or not old <= new):

@@ -128,7 +128,12 @@ def _is_arithmetic(instruction: Instruction) -> bool:
 def _dead(
     instructions: list[Instruction], idle_calls: set[Call], replacements: Mapping[Any, Value]
 ) -> list[Instruction]:
-    pending = [each for each in instructions if _has_effect(each, idle_calls)]
+    pending = [
+        each
+        for each in instructions
+        if each.is_terminator or isinstance(each, _MAY_HAVE_EFFECT)
+        if _has_effect(each, idle_calls)
+    ]
     needed = set(pending)
     for instruction in pending:
         for operand in instruction.operands:

@@ -35,6 +35,8 @@ from attributor.ir import (
 from attributor.rewrites._dead_instructions import is_idle, is_mute_access
 from attributor.rewrites._plan import Plan
 
+_MAX_CHAIN = 3
+
 
 class _Bytes(NamedTuple):
     object: Value
@@ -102,7 +104,21 @@ class _Needs:
         return reads is not None and all(self._is_gone(q, read.site) for read in reads)
 
     def _is_gone(self, q: Query, instruction: Instruction) -> bool:
-        return not is_live(q, instruction) or q.require(self.unneeded, instruction)
+        if not is_live(q, instruction):
+            return True
+        return not self._steers(q, instruction) and q.require(self.unneeded, instruction)
+
+    def _steers(self, q: Query, value: Value) -> bool:
+        """A glance that spares nodes: a few sole uses lead to a live return or branch."""
+        for _ in range(_MAX_CHAIN):
+            if value in self.replaced or len(uses := value.uses) != 1:
+                break
+            value = uses[0].user
+            if not isinstance(value, Instruction) or not is_live(q, value):
+                break
+            if isinstance(value, (Return, Branch)):
+                return True
+        return False
 
 
 def _written(q: Query, write: Instruction) -> list[_Bytes]:
