@@ -83,7 +83,8 @@ class Ledger:
                 if (below := source.group) is not group:
                     assert below
                     group.rank = max(group.rank, below.rank + gap)
-            self._locate(entry)
+            if not entry.places:
+                self._locate(entry)
             item = entry.item
             is_cut_off = _is_cut_off(item)
             if is_cut_off or self.all_is_provisional:
@@ -117,11 +118,15 @@ class Ledger:
         for source in entry.sources:
             del source.readers[entry]
         entry.sources = ()
+
+    def dislocate(self, entry: Entry) -> None:
+        """Forget where an entry lies and what it names."""
         for place in {*entry.places, *entry.mentions}:
             there = self.by_place[place]
             del there[entry]
             if not there:
                 del self.by_place[place]
+        entry.places = entry.mentions = ()
 
     def has_cut_off(self) -> bool:
         return any(_is_cut_off(entry.item) for entry in self.provisional)

@@ -232,8 +232,10 @@ class Revision:
                 if old := retired.pop(_key(item), None):
                     rank = max(rank, old.rank)
                     self._relinked.append(old.entry)
-                    if self._differs(old) or old.is_altered:
+                    if is_new := self._differs(old) or old.is_altered:
                         self._outdate(old.entry.readers)
+                    if is_new or isinstance(item, Node):  # an equal input may name a whole module
+                        ledger.dislocate(old.entry)
             before = group.rank
             group.rank = before if group is cycle else rank
             ledger.link(items, group, 1)
@@ -242,6 +244,7 @@ class Revision:
             self._is_current[group] = True
         for old in retired.values():
             self._outdate(old.entry.readers)
+            ledger.dislocate(old.entry)
             del ledger.entries[old.entry.item]
             self._solver.asked.discard(old.entry.item)
         retired.clear()
