@@ -12,12 +12,15 @@ An inductive cycle is the mirror image: its rises are replayed, so that no gain 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any
 
+from attributor.engine._attribute import NOTHING
 from attributor.engine._lattices import at_least
 from attributor.engine._node import Fall, History, Node
+from attributor.engine._signals import OutOfBudget, RuleFailed, TooDeep
 from attributor.engine._solver import Solver
 
 _CHECK, _MOVE = 0, 1  # at one time, in this order, so that a loss cannot rest on its own effect
@@ -35,7 +38,10 @@ class Replay:
         self._tickets = count()
         self._now = 0.0
         self._timed: dict[Node, int] = {}  # how many of a node's new moves have their time
-        solver.hold()
+        # The lowest component stays open until the end. Replaying nodes share its first place.
+        stand_in = Node(NOTHING, None)
+        stand_in.settled = True
+        solver._stack, solver.components, solver._held = [stand_in], [0], 1
 
     def cast(self, node: Node) -> None:
         """Have a settled node replay its moves."""
@@ -60,7 +66,7 @@ class Replay:
         old = {}
         differing: dict[Node, None] = {}
         for node, history, value in watched:
-            if not solver.run_held(rising, (node.attribute, node.position)):
+            if not self._iterate(node):
                 return None
             old[node] = value
             assert node.history
@@ -69,7 +75,7 @@ class Replay:
             for move in history.moves:
                 self._schedule(move, _CHECK, node)
         while True:
-            if not solver.run_held(rising):
+            if not self._iterate():
                 return None
             if solver.moved:
                 self._fit_in_new_moves([node for node in solver.moved if not node.settled])
@@ -80,7 +86,8 @@ class Replay:
             while events and events[0][0] == self._now:
                 _, kind, _, node, value = heappop(events)
                 if kind == _MOVE:
-                    solver.announce(node, value)
+                    node.assumed = value
+                    (solver._tell_readers_of_rise if rising else solver._tell_readers)(node)
                     continue
                 better, worse = (node.assumed, value) if rising else (value, node.assumed)
                 if not at_least(node.attribute.lattice, better, worse):
@@ -90,11 +97,34 @@ class Replay:
     def finish(self) -> list[Node]:
         """Settle the nodes that have joined the cycle, and give them."""
         self._restore()
-        return self._solver.release()
+        solver = self._solver
+        nodes = [node for node in solver._stack if not node.settled]
+        solver._settle_from(0)
+        solver.start_afresh()
+        return nodes
 
     def abandon(self) -> None:
         self._restore()
         self._solver.start_afresh()
+
+    def _iterate(self, retired: Node | None = None) -> bool:
+        """Run until nothing changes. False if that failed, or needs moves of the other kind."""
+        solver = self._solver
+        try:
+            if retired and retired.position not in solver.nodes[retired.attribute]:
+                node = solver._create(retired.attribute, retired.position)
+                if not node.settled:
+                    solver.components.append(node.index)
+                    solver._enqueue(node)
+            while True:
+                with suppress(TooDeep):
+                    solver._drain(0)
+                    break
+        except (OutOfBudget, RuleFailed, Exception):
+            return False
+        new = [node.attribute for node in solver._stack[solver._held :] if not node.settled]
+        solver._held = len(solver._stack)
+        return not (solver._watched or any(a.inductive != self._rising or a.widen for a in new))
 
     def _schedule(self, move: Fall, kind: int, node: Node) -> None:
         heappush(self._events, (move.time, kind, next(self._tickets), node, move.value))

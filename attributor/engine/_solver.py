@@ -18,43 +18,19 @@ that saw less run again, and optimistic ones start again from the best value, wi
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
 from heapq import heappop, heappush
 from typing import Any, cast
 
-from attributor.engine._attribute import NOTHING, Attribute, VirtualUse
+from attributor.engine._attribute import Attribute, VirtualUse
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Cause, Event, EventKind, Fall, History, Node
 from attributor.engine._query import GaveUp, Query, RecordingQuery
+from attributor.engine._signals import OutOfBudget, RuleFailed, TooDeep
 from attributor.engine._tables import Tables
 from attributor.engine._worklist import DeepestFirst, Shuffled, Worklist
 
 _MAX_DEPTH = 32
 _RUNS_BETWEEN_REPORTS = 256
-
-
-class _TooDeep(BaseException):
-    most_runs = 0  # of any node whose run this has abandoned
-
-
-class _OutOfBudget(BaseException):
-    pass
-
-
-class _RuleFailed(BaseException):
-    """Carries a rule's exception past the `except` clauses of the rules that wait for it."""
-
-    def __init__(self, error: Exception) -> None:
-        self.error = error
-
-    def unwrapped(self) -> Exception:
-        """The exception, with the frames of the rules that waited for it in its traceback."""
-        last = self.__traceback__
-        while last and last.tb_next:
-            last = last.tb_next
-        if last:
-            last.tb_next = self.error.__traceback__
-        return self.error.with_traceback(self.__traceback__)
 
 
 class Solver(Tables):
@@ -135,15 +111,15 @@ class Solver(Tables):
                 self.components.append(node.index)
                 try:  # noqa: SIM105, as `suppress` is slow
                     self._run(node)
-                except _TooDeep:
+                except TooDeep:
                     pass
                 if node.settled and len(self._stack) == 1:
                     del self._stack[0], self.components[0]
                 else:
                     self._drive(0, None)
-        except _OutOfBudget:
+        except OutOfBudget:
             self._cut_off()
-        except _RuleFailed as failed:
+        except RuleFailed as failed:
             self.failure = failed.unwrapped()
         except BaseException as interruption:
             self.failure = interruption
@@ -160,47 +136,6 @@ class Solver(Tables):
             runs, self._reported = self.runs - self._reported, self.runs
             self.call_back(self.monitor._report, runs)
 
-    def hold(self) -> None:
-        """Open a component that stays open until `release`. Replaying nodes share its place."""
-        stand_in = Node(NOTHING, None)
-        stand_in.settled = True
-        self._stack, self.components, self._held = [stand_in], [0], 1
-
-    def run_held(
-        self, rising: bool, fact: tuple[Attribute[Any, Any], Hashable] | None = None
-    ) -> bool:
-        """Iterate until nothing changes, with one more node if given.
-
-        False if that failed, or needs moves of the other kind. `start_afresh` must then follow.
-        """
-        try:
-            if fact and fact[1] not in self.nodes[fact[0]]:
-                node = self._create(*fact)
-                if not node.settled:
-                    self.components.append(node.index)
-                    self._enqueue(node)
-            is_at_rest = False
-            while not is_at_rest:
-                with suppress(_TooDeep):
-                    self._drain(0)
-                    is_at_rest = True
-        except (_OutOfBudget, _RuleFailed, Exception):
-            return False
-        new = [node.attribute for node in self._stack[self._held :] if not node.settled]
-        self._held = len(self._stack)
-        return not (self._watched or any(each.inductive != rising or each.widen for each in new))
-
-    def announce(self, node: Node, value: Any) -> None:
-        """Move a replaying node."""
-        node.assumed = value
-        (self._tell_readers_of_rise if node.is_inductive else self._tell_readers)(node)
-
-    def release(self) -> list[Node]:
-        nodes = [node for node in self._stack if not node.settled]
-        self._settle_from(0)
-        self.start_afresh()
-        return nodes
-
     def demand(self, attribute: Attribute[Any, Any], position: Hashable, reader: Node) -> Node:
         if reader.settled:  # a check is running the rule again
             return self.solve(attribute, position)
@@ -216,7 +151,7 @@ class Solver(Tables):
             components.append(node.index)
             if self._depth >= _MAX_DEPTH:
                 self._enqueue(node)
-                raise _TooDeep
+                raise TooDeep
             if reader.runs > 2 and self._depth < _MAX_DEPTH // 2:
                 # Not abandoned yet again: with many deep dependences that would be quadratic.
                 self._enqueue(node)
@@ -229,7 +164,7 @@ class Solver(Tables):
             elif len(components) > base:
                 self._drain(base)
         except Exception as error:  # from a lattice, a widening or a subscriber
-            raise _RuleFailed(error) from None
+            raise RuleFailed(error) from None
         return node
 
     def depend(self, reader: Node, node: Node, required: bool) -> Any:
@@ -284,7 +219,7 @@ class Solver(Tables):
         while len(self.components) > base:
             try:
                 self._drain(base)
-            except _TooDeep as abandoned:
+            except TooDeep as abandoned:
                 # The waiting run yields its place on Python's stack to one that restarts as often.
                 if waiting and waiting.runs <= 2 * abandoned.most_runs:
                     raise
@@ -330,13 +265,13 @@ class Solver(Tables):
                 result = attribute.lattice.meet(attribute._best, result)
         except GaveUp:
             result = attribute._worst
-        except _TooDeep as abandoned:
+        except TooDeep as abandoned:
             abandoned.most_runs = max(abandoned.most_runs, node.runs)
             self._enqueue(node)
             raise
         except Exception as error:
             error.add_note(f"in the rule of {self.name(node)}")
-            raise _RuleFailed(error) from None
+            raise RuleFailed(error) from None
         finally:
             self._depth = depth
             # An abandoned run too: what it required can end the node without another.
@@ -370,7 +305,7 @@ class Solver(Tables):
         self.report()
         budget = self.budget
         if (budget is not None and self.runs >= budget) or (self.monitor and self.monitor.stopped):
-            raise _OutOfBudget
+            raise OutOfBudget
         self.pause = self.runs + _RUNS_BETWEEN_REPORTS
         if budget is not None:
             self.pause = min(self.pause, budget)
