@@ -19,6 +19,7 @@ def dominators(q: Query, function: Function) -> DominatorTree:
 @Input
 def loops(q: Query, function: Function) -> LoopInfo:
     """The natural loops of the function as it stands, dead code included."""
+    body(q, function)
     return LoopInfo(function, dominators(q, function))
 
 
