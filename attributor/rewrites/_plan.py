@@ -38,6 +38,7 @@ class Plan:
         self.dead_writes: set[Instruction] = set()
         self.loses_grounds: set[Function] = set()
         self.exposes_more = False
+        self.has_unknown_load = False  # of those that the rules try to follow
         self.functions = [
             function
             for function in self.program.definitions

@@ -49,6 +49,7 @@ from attributor.ir import (
     Poison,
     Return,
     Select,
+    Store,
     TargetType,
     TokenType,
     Undef,
@@ -92,7 +93,9 @@ def _replacements(plan: Plan, function: Function) -> dict[Argument | Instruction
         if isinstance(value.type, _WITHOUT_CONSTANTS):
             continue
         if isinstance(value, Load):
-            is_unknown = _contents.is_opaque(q, value) or q.get(loaded_values, value) is None
+            is_unknown = _contents.is_opaque(q, value)
+            if not is_unknown and q.get(loaded_values, value) is None:
+                is_unknown = plan.has_unknown_load = True
         else:
             is_unknown = _constants.follows_unknown(value, unknown)
         if is_unknown:
@@ -135,7 +138,7 @@ def _is_foreseen(plan: Plan, old: Argument | Instruction, new: Value) -> bool:
     """Whether the rules knew all about `old` that they will know about the number in its place.
 
     They did if it is never poison and is only handed on. Elsewhere, as in a comparison or an
-    index, they look for a literal, and values in memory count against a limit until they are equal.
+    index, they look for a literal, and a load may have given up on too many values that are equal.
     """
     q = plan.q
     if not isinstance(new, ConstantInt) or not q.get(noundef, old):
@@ -148,6 +151,9 @@ def _is_foreseen(plan: Plan, old: Argument | Instruction, new: Value) -> bool:
             if not isinstance(user.callee, Function) or doubt(q, user.callee):
                 return False
             if _allocations.kind(q, user) or user.bundles:
+                return False
+        elif isinstance(user, Store):
+            if plan.has_unknown_load:
                 return False
         elif not isinstance(user, Return) and user not in plan.replacements:
             return False

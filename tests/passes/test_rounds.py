@@ -42,7 +42,7 @@ define i32 @f(i32 %x) {
     ("text", "count", "expected"),
     [
         ("define void @f(ptr %p) { store i32 1, ptr %p  ret void }", 1, "dereferenceable(4)"),
-        (HANDED_ON, 2, "store i32 7"),
+        (HANDED_ON, 1, "store i32 7"),
         (FORWARDED, 2, "memory(none)"),
     ],
 )
