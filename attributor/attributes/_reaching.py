@@ -13,17 +13,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from attributor.attributes import _pointer_info
-from attributor.attributes._accesses import Access, PointerInfo, SetsByKey
+from attributor.attributes._accesses import Access, SetsByKey
 from attributor.attributes._addresses import address_of
 from attributor.attributes._program import intrinsic
 from attributor.attributes._sets import EMPTY, Choices
-from attributor.attributes._shape import (
-    block_order,
-    dominators,
-    index_in_block,
-    latest_before,
-    may_repeat,
-)
+from attributor.attributes._shape import block_order, dominators, index_in_block, may_repeat
 from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     READ,
@@ -42,7 +36,6 @@ Write = Instruction | None  # None stands for what the object holds at first
 Writes = frozenset[Write] | None
 _WRITES = Choices[Write](16)
 _AT_FIRST: frozenset[Write] = frozenset([None])
-_FEW_SITES = 16
 _Sites = dict[Instruction, None]
 
 
@@ -141,13 +134,10 @@ def reaching_writes(q: Query, place: Bytes) -> Mapping[Instruction, Writes] | No
 
 def writes_seen_by(q: Query, place: Bytes, reader: Instruction) -> list[Access | None]:
     """The writes whose bytes a reader may see; None for the first contents. Gives up if many."""
-    info = q.require(_pointer_info.pointer_info, place.object)
-    if _comes_first(q, info, place, reader):
-        return [None]
     sites = (q.require(reaching_writes, place) or {}).get(reader, EMPTY)
     if sites is None:
         q.give_up("too many writes reach it")
-    listed = info.sites
+    listed = q.require(_pointer_info.pointer_info, place.object).sites
     writes: list[Access | None] = []
     for site in sites:
         if site is None:
@@ -158,22 +148,6 @@ def writes_seen_by(q: Query, place: Bytes, reader: Instruction) -> list[Access |
             near = [span for span in spans if span.overlaps(place.offset, place.size)]
             writes += [Access(site, WRITE, span) for span in near]
     return writes
-
-
-def _comes_first(q: Query, info: PointerInfo, place: Bytes, reader: Instruction) -> bool:
-    """A glance that spares a node: the reader is listed, and no write at all can come before it."""
-    sites, function = info.sites, place.object.function
-    if sites is None or len(sites) > _FEW_SITES:
-        return False
-    latest = latest_before(q, function).get(reader.block)
-    if latest is None:
-        return False
-    order = block_order(q, function)
-    for site, kind in sites:
-        if kind == WRITE and order.get(site.block, -1) <= latest:
-            return False
-    spans = sites.get((reader, READ), EMPTY)
-    return spans is None or any(span.overlaps(place.offset, place.size) for span in spans)
 
 
 def _merge_points(q: Query, tree: _Tree, writes: _Sites, readers: _Sites) -> dict[Block, _State]:

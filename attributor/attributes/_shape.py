@@ -38,23 +38,6 @@ def back_edges(q: Query, function: Function) -> list[tuple[Block, Block]]:
 
 
 @Input
-def latest_before(q: Query, function: Function) -> Mapping[Block, int]:
-    """For each reachable block, a number in `block_order` past which no block leads to it."""
-    order = block_order(q, function)
-    latest = list(range(len(order)))
-    for latch, header in back_edges(q, function):
-        latest[order[header]] = max(latest[order[header]], order[latch])
-    # Back edges that overlap form a stretch of the order, and no path goes back out of one.
-    ends: list[int] = []
-    end = 0
-    for number, reach in enumerate(latest):
-        end = max(end, reach)
-        if end == number:
-            ends += [end] * (number + 1 - len(ends))
-    return dict(zip(order, ends, strict=True))
-
-
-@Input
 def index_in_block(q: Query, block: Block) -> Mapping[Instruction, int]:
     body(q, block.function)
     return {instruction: index for index, instruction in enumerate(block.instructions)}
