@@ -84,25 +84,13 @@ class Tables:
         settled, self.settled = self.settled, []
         return settled
 
-    def query(self, node: Node | None, inputs: dict[InputNode, None] | None = None) -> Query:
-        """A query for anything but the solver's own runs. It notes its inputs in `inputs`."""
-        if self.explain:
-            return RecordingQuery(self, node, {} if inputs is None else inputs)
-        return Query(self, node)
+    def query(self, node: Node | None) -> Query:
+        """A query for anything but the solver's own runs."""
+        return RecordingQuery(self, node, {}) if self.explain else Query(self, node)
 
     def evaluate(self, node: Node, q: Query) -> Any:
         """The rule's result, as a value of the lattice."""
-        attribute = node.attribute
-        try:
-            result = attribute.rule(q, node.position)
-            if result is attribute._best or result is attribute._worst:
-                return result
-            return attribute.lattice.meet(attribute._best, result)
-        except GaveUp:
-            return attribute._worst
-        except Exception as error:
-            error.add_note(f"in the rule of {self.name(node)}")
-            raise
+        return self._value_by(node.attribute.rule, "rule", node, q)
 
     def given(self, node: Node) -> Any:
         """What is known of a node without deduction."""
@@ -113,15 +101,19 @@ class Tables:
             return attribute._worst
         history = node.history
         q = self.bystander if history is None else RecordingQuery(self, None, history.inputs)
+        return self._value_by(attribute.known, "known value", node, q)
+
+    def _value_by(self, code: Callable[[Query, Any], Any], role: str, node: Node, q: Query) -> Any:
+        attribute = node.attribute
         try:
-            known = attribute.known(q, node.position)
-            if known is attribute._worst or known is attribute._best:
-                return known
-            return attribute.lattice.meet(attribute._best, known)
+            value = code(q, node.position)
+            if value is attribute._best or value is attribute._worst:
+                return value
+            return attribute.lattice.meet(attribute._best, value)
         except GaveUp:
             return attribute._worst
         except Exception as error:
-            error.add_note(f"in the known value of {self.name(node)}")
+            error.add_note(f"in the {role} of {self.name(node)}")
             raise
 
     def compute(self, source: Input[Any, Any], key: Hashable) -> InputNode:
