@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 from codecs import BOM_UTF8
+from contextlib import suppress
 
 from attributor._output import describe
 from attributor.errors import AttributorError
@@ -23,7 +24,8 @@ _BYTES_PER_SECOND = 50_000
 _ENTER_BLOCK, _DEFINE_ABBREVIATION, _PLAIN_RECORD, _FIRST_ABBREVIATION = 1, 2, 3, 4
 _LITERAL, _FIXED, _VARIABLE, _ARRAY, _CHAR6 = range(5)
 _CHAR6_ALPHABET = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
-_IDENTIFICATION_BLOCK = 13
+_MODULE_BLOCK, _IDENTIFICATION_BLOCK = 8, 13
+_BLOCK_HEADER_BYTES = 8
 _PRODUCER_RECORD = 1
 _HEADER_BYTES = 1024
 
@@ -34,6 +36,11 @@ def is_bitcode(data: bytes) -> bool:
 
 def disassemble(bitcode: bytes, name: str) -> tuple[bytes, int]:
     """The text of the module, and the version of the LLVM that printed it."""
+    if (count := _count_modules(bitcode)) > 1:  # llvm-dis would write each to a file of its own
+        raise AttributorError(
+            f"{name}: error: the bitcode holds {count} modules, and only a single one can be read; "
+            "take each out with `llvm-modextract -n INDEX`, or compile with -fno-split-lto-unit"
+        )
     written_by = producer(bitcode)
     numbered = re.match(r"LLVM ?(\d+)", written_by)
     if written_by and not numbered:
@@ -59,9 +66,8 @@ def assemble(text: bytes, version: int, name: str) -> bytes:
 
 def producer(bitcode: bytes) -> str:
     """Who wrote the file, as in "LLVM19.1.7". Empty if it is damaged or too old to say."""
-    start = int.from_bytes(bitcode[8:12], "little") if bitcode.startswith(_WRAPPER_MAGIC) else 0
     try:
-        record = _first_record(_Bits(bitcode[start + len(_MAGIC) : start + _HEADER_BYTES]))
+        record = _first_record(_Bits(_blocks(bitcode)[:_HEADER_BYTES]))
     except (EOFError, IndexError):
         return ""
     if record[:1] != [_PRODUCER_RECORD] or not all(32 <= code < 127 for code in record[1:]):
@@ -69,12 +75,31 @@ def producer(bitcode: bytes) -> str:
     return bytes(record[1:]).decode()
 
 
+def _blocks(bitcode: bytes) -> memoryview:
+    """The outermost blocks, without the wrapper and the magic number."""
+    start, size = 0, len(bitcode)
+    if bitcode.startswith(_WRAPPER_MAGIC):
+        start, size = (int.from_bytes(bitcode[at : at + 4], "little") for at in (8, 12))
+    return memoryview(bitcode)[start + len(_MAGIC) : start + size]
+
+
+def _count_modules(bitcode: bytes) -> int:
+    """Those that come before any damage, which is for `llvm-dis` to report."""
+    rest, count = _blocks(bitcode), 0
+    with suppress(EOFError):
+        while True:
+            block, _, length = _Bits(rest[:_BLOCK_HEADER_BYTES]).outermost_block()
+            count += block == _MODULE_BLOCK
+            rest = rest[_BLOCK_HEADER_BYTES + length :]
+    return count
+
+
 class _Bits:
     """A bit stream, least significant bit first. Every read advances, so every loop ends."""
 
     __slots__ = ("_bits", "_position", "_size")
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: memoryview) -> None:
         self._bits = int.from_bytes(data, "little")
         self._size = 8 * len(data)
         self._position = 0
@@ -96,8 +121,13 @@ class _Bits:
             if not chunk & more:
                 return value
 
-    def align(self) -> None:
+    def outermost_block(self) -> tuple[int, int, int]:
+        """Enter one: its kind, the width of its entries' ids, and its length in bytes."""
+        if self.fixed(2) != _ENTER_BLOCK:
+            raise EOFError
+        block, id_width = self.variable(8), self.variable(4)
         self._position += -self._position % 32
+        return block, id_width, 4 * self.fixed(32)
 
     def encoding(self) -> tuple[int, int]:
         """One field of an abbreviation: its kind, and its width or literal value."""
@@ -114,11 +144,9 @@ class _Bits:
 
 def _first_record(bits: _Bits) -> list[int]:
     """The code and operands of the first record of the identification block, if there is one."""
-    if bits.fixed(2) != _ENTER_BLOCK or bits.variable(8) != _IDENTIFICATION_BLOCK:
+    block, id_width, _ = bits.outermost_block()
+    if block != _IDENTIFICATION_BLOCK:
         return []
-    id_width = bits.variable(4)
-    bits.align()
-    bits.fixed(32)  # the block's length
     abbreviations = []
     while (entry := bits.fixed(id_width)) == _DEFINE_ABBREVIATION:
         abbreviations.append([bits.encoding() for _ in range(bits.variable(5))])

@@ -20,6 +20,10 @@ def assembled(llvm, version):
     return subprocess.check_output([f"llvm-as-{version}", "-o", "-"], input=TEXT.encode())
 
 
+def wrapped(bitcode):
+    return struct.pack("<5I", 0x0B17C0DE, 0, 20, len(bitcode), 7) + bitcode
+
+
 def header(written_by):
     """The start of a bitcode file, with the producer in an unabbreviated record as rustc has it."""
     fields = [(1, 2), (13, 8), (5, 4), (0, 18), (0, 32), (3, 5)]
@@ -60,12 +64,28 @@ def test_the_version_that_wrote_the_file_reads_and_writes_it(llvm, tmp_path, ver
 
 
 def test_wrapped_bitcode_under_any_name(llvm, tmp_path):
-    bitcode = assembled(llvm, 19)
     path = tmp_path / "misnamed.ll"
-    path.write_bytes(struct.pack("<5I", 0x0B17C0DE, 0, 20, len(bitcode), 7) + bitcode)
+    path.write_bytes(wrapped(assembled(llvm, 19)))
     module = read_module(path)
     assert module.dialect.version == 19
     assert b"define void @f(" in module.to_bytes()
+
+
+@pytest.mark.parametrize("version", [16, 22])
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_several_modules_are_refused_and_leave_no_file(
+    llvm, tmp_path, monkeypatch, version, is_wrapped
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "one.bc").write_bytes(assembled(llvm, version))
+    llvm.run(f"llvm-cat-{version}", "-b", *["one.bc"] * 3, "-o", "three.bc")
+    llvm.run(f"llvm-modextract-{version}", "-n", 2, "three.bc", "-o", "one.bc")
+    if is_wrapped:
+        (tmp_path / "three.bc").write_bytes(wrapped((tmp_path / "three.bc").read_bytes()))
+    with pytest.raises(AttributorError, match=r"^three.bc: error: .* holds 3 modules.*modextract"):
+        read_module("three.bc")
+    assert read_module("one.bc").function("f")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["one.bc", "three.bc"]
 
 
 def test_truncated_bitcode(llvm):
