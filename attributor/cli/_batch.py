@@ -7,14 +7,15 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import closing, redirect_stderr
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+from attributor._workers import Lost, in_workers
 from attributor.cli._failures import BAD_INPUT, report_failure
 from attributor.cli._invocation import invocation
 from attributor.cli._outputs import Job, Product, save
 from attributor.cli._streams import RESERVE, complain, write_stderr
-from attributor.cli._workers import Lost, in_workers
 from attributor.errors import AttributorError
 
 
@@ -36,7 +37,7 @@ def run_batch(make: Callable[[Job], list[Product]], jobs: Sequence[Job], workers
         if told < len(jobs)
         else "done"
     )
-    results = in_workers(lambda n: _attempt(make, jobs[n]), len(jobs), workers, now.progress.draw)
+    results = in_workers((partial(_attempt, make, job) for job in jobs), workers, now.progress.draw)
     try:
         with closing(results):
             for number, outcome in results:

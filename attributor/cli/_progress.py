@@ -11,7 +11,7 @@ from collections.abc import Callable
 from attributor._printable import printable
 
 PATIENCE = 2.0  # seconds before anything is shown
-INTERVAL = 0.2
+_INTERVAL = 0.2
 
 _ERASE = "\r\x1b[K"
 
@@ -62,7 +62,7 @@ class ProgressLine:
 
     def _redraw(self) -> None:
         while self._is_wanted:
-            time.sleep(INTERVAL)
+            time.sleep(_INTERVAL)
             self.draw()
 
     def _write(self, text: str) -> None:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import signal
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import attrs
 
+from attributor._workers import Lost, in_workers
 from attributor.errors import AttributorError
 from attributor.testing._case import Case, Check
 from attributor.testing._failure import Failure
@@ -71,25 +72,28 @@ class Search:
         start = time.monotonic()
         end = None if seconds is None else start + seconds
         soon = None if seconds is None else start + seconds * _SHARE_FOR_SEARCHING
-        for tally, sightings in self._map(Search._try, ((seed, soon) for seed in seeds)):
-            if not tally:
-                break
-            findings.tally.update(tally)
-            for sighting in sightings:
-                findings.sightings.setdefault(sighting.failure.title, []).append(sighting)
-            on_progress(findings)
-            if sightings and stop_at_first:
-                break
+        with closing(self._map((seed, partial(self._try, seed, soon)) for seed in seeds)) as tries:
+            for tally, sightings in tries:
+                if not tally:
+                    break
+                findings.tally.update(tally)
+                for sighting in sightings:
+                    findings.sightings.setdefault(sighting.failure.title, []).append(sighting)
+                on_progress(findings)
+                if sightings and stop_at_first:
+                    break
         smallest = [min(group, key=_size) for group in findings.sightings.values()]
         if stop_at_first:  # the others are most often its consequences
             del smallest[1:]
         rounds = -(-len(smallest) // self.jobs)
         tasks = [
-            (sighting, end, rounds - index // self.jobs) for index, sighting in enumerate(smallest)
+            (sighting.seed, partial(self._reduce, sighting, end, rounds - index // self.jobs))
+            for index, sighting in enumerate(smallest)
         ]
-        for failure in self._map(Search._reduce, tasks):
-            findings.failures.append(failure)
-            on_progress(findings)
+        with closing(self._map(tasks)) as reduced:
+            for failure in reduced:
+                findings.failures.append(failure)
+                on_progress(findings)
         return findings
 
     def _try(self, seed: int, until: float | None) -> tuple[Counter[str], list[Sighting]]:
@@ -144,43 +148,35 @@ class Search:
             return attrs.evolve(best, origin=f"{best.origin}; time ran out while reducing it")
         return best
 
-    def _map(self, work: Callable[..., T], tasks: Iterable[Sequence[Any]]) -> Iterator[T]:
-        """In order, so that the findings do not depend on the number of jobs."""
-        if self.jobs == 1 or "fork" not in multiprocessing.get_all_start_methods():
-            yield from (work(self, *task) for task in tasks)
+    def _map(self, tasks: Iterable[tuple[int, Callable[[], T]]]) -> Generator[T, None, None]:
+        """Do each seed's task. Results come in order, so they do not depend on `jobs`."""
+        if self.jobs == 1:
+            yield from (task() for _, task in tasks)
             return
-        # A forked worker inherits the checks, which as closures could not be pickled.
-        others = set(multiprocessing.active_children())
-        with multiprocessing.get_context("fork").Pool(self.jobs, _adopt, [self]) as pool:
-            workers = set(multiprocessing.active_children()) - others
-            waiting = []
-            for task in tasks:
-                waiting.append(pool.apply_async(_work, (work, task)))
-                if len(waiting) > 8 * self.jobs:
-                    yield _awaited(waiting.pop(0), workers)
-            yield from (_awaited(result, workers) for result in waiting)
+        seeds: list[int] = []
+
+        def jobs() -> Generator[Callable[[], T | Lost], None, None]:
+            for seed, task in tasks:
+                seeds.append(seed)
+                yield partial(_attempt, task)
+
+        early: dict[int, T | Lost] = {}
+        turn = 0
+        with closing(in_workers(jobs(), self.jobs)) as results:
+            for number, ended in results:
+                early[number] = ended
+                while turn in early:
+                    if isinstance(result := early.pop(turn), Lost):
+                        raise AttributorError(f"{self.source.origin(seeds[turn])}: {result.cause}")
+                    yield result
+                    turn += 1
 
 
-def _awaited(result: Any, workers: Iterable[Any]) -> Any:
-    """A pool replaces a worker that was killed, but would wait for its task for ever."""
-    while not result.ready():
-        result.wait(0.2)
-        if not all(worker.is_alive() for worker in workers):
-            raise AttributorError("a worker was killed, perhaps for lack of memory")
-    return result.get()
-
-
-_search_of_worker: Search
-
-
-def _adopt(search: Search) -> None:
-    global _search_of_worker
-    _search_of_worker = search
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
-
-
-def _work(work: Callable[..., Any], task: Sequence[Any]) -> Any:
-    return work(_search_of_worker, *task)
+def _attempt(task: Callable[[], T]) -> T | Lost:
+    try:
+        return task()
+    except AttributorError as error:
+        return Lost(str(error))
 
 
 def _size(sighting: Sighting) -> int:

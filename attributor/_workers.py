@@ -7,15 +7,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple, TypeVar
 
 from attributor._output import describe
-from attributor.cli._progress import INTERVAL
 
 T = TypeVar("T")
 
+_PATIENCE = 0.2  # seconds between two calls of `meanwhile`
 _STOPS = {signal.SIGINT, signal.SIGTERM}
 
 
@@ -26,26 +26,27 @@ class Lost(NamedTuple):
 
 
 def in_workers(
-    job: Callable[[int], T], count: int, jobs: int, meanwhile: Callable[[], None]
+    jobs: Iterable[Callable[[], T]], workers: int, meanwhile: Callable[[], None] = lambda: None
 ) -> Generator[tuple[int, T | Lost], None, None]:
-    """`job(0)` to `job(count - 1)`, each with its number as it ends. Closing kills the rest."""
+    """The number and the result of each job, as it ends. Closing kills the rest."""
+    numbered = enumerate(jobs)
     if "fork" not in multiprocessing.get_all_start_methods():
-        yield from ((number, job(number)) for number in range(count))
+        yield from ((number, job()) for number, job in numbered)
         return
     running: dict[Any, tuple[int, Any]] = {}
-    started = 0
+    due = next(numbered, None)
     try:
-        while started < count or running:
-            while started < count and len(running) < jobs:
+        while due or running:
+            while due and len(running) < workers:
                 try:
-                    _start(job, started, running)
+                    _start(*due, running)
                 except OSError as error:
                     if running:  # at a limit on processes or files, so go on with fewer
-                        jobs = len(running)
+                        workers = len(running)
                         break
-                    yield started, Lost(f"cannot start a worker: {describe(error)}")
-                started += 1
-            ready = wait(list(running), INTERVAL) if running else []
+                    yield due[0], Lost(f"cannot start a worker: {describe(error)}")
+                due = next(numbered, None)
+            ready = wait(list(running), _PATIENCE) if running else []
             for pipe in ready:
                 number, worker = running[pipe]
                 result = _result(pipe, worker)
@@ -60,13 +61,13 @@ def in_workers(
             pipe.close()
 
 
-def _start(job: Callable[[int], object], number: int, running: dict[Any, tuple[int, Any]]) -> None:
+def _start(number: int, job: Callable[[], object], running: dict[Any, tuple[int, Any]]) -> None:
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
     # Held back until the worker has its own handlers, and the parent knows of the worker.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
     try:
-        worker = context.Process(target=_work, args=(job, number, writer))
+        worker = context.Process(target=_work, args=(job, writer))
         worker.start()
         running[reader] = (number, worker)
     finally:
@@ -74,14 +75,14 @@ def _start(job: Callable[[int], object], number: int, running: dict[Any, tuple[i
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _work(job: Callable[[int], object], number: int, pipe: Connection) -> None:
+def _work(job: Callable[[], object], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the workers
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
-    result = job(number)
+    result = job()
     if sys.stdout is not None:
         sys.stdout.flush()
     pipe.send(result)
