@@ -43,5 +43,5 @@ $(VENV)/.installed-bench: pyproject.toml | $(BIN)/pip
 	@touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev,bench]'
 	@touch $@ $(VENV)/.installed $(VENV)/.installed-bench

@@ -1,4 +1,4 @@
-"""Passes on llvmlite's modules, and so on Numba's. Needs `pip install 'attributor[llvmlite]'`."""
+"""Passes on llvmlite's modules, and so on Numba's. Needs `pip install llvmlite`."""
 
 from __future__ import annotations
 
@@ -34,9 +34,7 @@ def optimize(
     try:
         from llvmlite import binding, ir  # type: ignore[import-untyped]
     except ImportError as error:
-        raise AttributorError(
-            "optimize needs llvmlite: pip install 'attributor[llvmlite]'"
-        ) from error
+        raise AttributorError("optimize needs llvmlite: pip install llvmlite") from error
     if not isinstance(module, ir.Module | binding.ModuleRef):
         raise AttributorError(
             f"optimize takes an llvmlite.ir.Module or a ModuleRef, not {type(module).__name__}"

@@ -1,5 +1,6 @@
 """Installed far from the checkout, the package runs the README's first example."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -73,3 +74,18 @@ def test_the_first_example_runs(package, tmp_path):
     assert Path(origin).is_relative_to(site)
     assert (site / "attributor" / "py.typed").exists()
     assert "nounwind" in run(home / "bin" / "attributor", "list", cwd=tmp_path)
+
+
+def test_nothing_has_an_extra_fetched_by_our_name():
+    """The name on PyPI is not ours, so such a line would install a stranger's code."""
+    patterns = ["*.md", "*.toml", "Makefile", ".ci/*", "docs/**/*.md", "examples/**/*.md"]
+    patterns += [f"{each}/**/*.py" for each in ("attributor", "openmp_opt", "amdgpu", "examples")]
+    paths = [path for pattern in patterns for path in ROOT.glob(pattern)]
+    by_name = re.compile(r"attributor\[|pip install ['\"]?attributor")
+    assert ROOT / "docs" / "testing.md" in paths
+    assert [path for path in paths if by_name.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_a_plain_install_brings_what_check_needs():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert any(each.startswith("hypothesis") for each in project["dependencies"])

@@ -87,5 +87,5 @@ def test_bad_arguments(monkeypatch):
         with pytest.raises(AttributorError, match=said):
             optimize(module)
     monkeypatch.setitem(sys.modules, "llvmlite", None)
-    with pytest.raises(AttributorError, match="pip install"):
+    with pytest.raises(AttributorError, match=r"pip install llvmlite$"):
         optimize(unfinished)

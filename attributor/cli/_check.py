@@ -9,7 +9,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
@@ -65,8 +64,6 @@ def main(words: list[str]) -> int:
     for name in ("count", "time", "jobs"):
         if (value := getattr(arguments, name)) is not None and not 0 < value < 1e9:
             raise UsageError(f"--{name} must be positive and below 10^9, but is {value}")
-    if find_spec("hypothesis") is None:
-        raise AttributorError("`check` needs Hypothesis: pip install 'attributor[testing]'")
     from attributor.testing._profiles import random_seed
     from attributor.testing._search import Search
 

@@ -1,7 +1,7 @@
 """Property tests for attributes, lattices and passes. See docs/testing.md.
 
-The names here load on first use: pytest imports this package for its plug-in, with or without
-Hypothesis.
+The names here load on first use: pytest imports this package for its plug-in, and must not
+wait for Hypothesis or the IR layer.
 """
 
 from importlib import import_module
@@ -49,9 +49,4 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    try:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    except ModuleNotFoundError as error:
-        if error.name == "hypothesis":
-            error.add_note("the checks need it: pip install 'attributor[testing]'")
-        raise
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
