@@ -140,8 +140,8 @@ def test_the_oracle_catches_a_depth_that_is_too_small(right, wrong, examples):
 
 
 FLOWS = """
-@table = global [2 x i8] zeroinitializer
-@fixed = alias i8, ptr @table
+@table = dso_local global [2 x i8] zeroinitializer
+@fixed = dso_local alias i8, ptr @table
 @weak = weak alias i8, ptr @table
 declare i32 @llvm.umax.i32(i32, i32)
 declare ptr @llvm.frameaddress.p0(i32) memory(none)

@@ -6,6 +6,7 @@ from attributor.attributes._accesses import FREE, Access, PointerInfo, Span
 from attributor.attributes._address_spaces import address_spaces
 from attributor.attributes._addresses import Address, object_size, stripped
 from attributor.attributes._align import align
+from attributor.attributes._allocations import allocator_alignment
 from attributor.attributes._argument_flags import (
     captures,
     nofree_argument,
@@ -46,6 +47,7 @@ from attributor.attributes._flags import (
     nosync,
     nounwind,
 )
+from attributor.attributes._hidden_uses import is_found_by_name
 from attributor.attributes._inflows import inflows
 from attributor.attributes._liveness import (
     all_uses,
@@ -131,6 +133,7 @@ __all__ = [
     "address_taken",
     "align",
     "all_uses",
+    "allocator_alignment",
     "arguments",
     "assumptions",
     "body",
@@ -155,6 +158,7 @@ __all__ = [
     "integer_range",
     "intrinsic",
     "is_edge_live",
+    "is_found_by_name",
     "is_live",
     "is_reached",
     "known_callers",

@@ -187,7 +187,7 @@ def displaced(layout: DataLayout, base: Constant, offset: int) -> Constant:
 def object_size(layout: DataLayout, value: Value) -> int | None:
     """The bytes of a global variable, or of a stack slot with a constant count."""
     if isinstance(value, GlobalVariable):
-        return layout.store_size(value.value_type)
+        return layout.alloc_size(value.value_type)
     if not isinstance(value, Alloca):
         return None
     size, count = layout.alloc_size(value.allocated_type), value.count

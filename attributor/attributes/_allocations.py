@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from math import prod
 from typing import Any
 
-from attributor.attributes._program import attribute_list, may_be_missing
+from attributor.attributes._positions import Result
+from attributor.attributes._program import attribute_list, may_be_missing, model
 from attributor.engine import Query
 from attributor.ir import Alloca, Argument, Call, ConstantInt, Function, GlobalVariable, Value
+
+_STANDARD = re.compile(r"malloc|calloc|_Zn[wa][mj](RKSt9nothrow_t)?")
+_MAX_SCALAR_ALIGN = 16
 
 
 def _stated(q: Query, call: Call, name: str) -> Any:
@@ -50,6 +55,23 @@ def operand_with(q: Query, call: Call, name: str) -> Value | None:
     return None
 
 
+def allocator_alignment(q: Query, call: Call) -> int | None:
+    """All the alignment that a program may expect of an allocation. None if that is not known.
+
+    An allocator such as `valloc` promises more than its declaration says, so silence is trusted
+    only from the standard ones, and from those that a call model describes.
+    """
+    promises = [alignment(q, call)] if alignment(q, call) > 1 else []
+    if (asked := operand_with(q, call, "allocalign")) is not None:
+        if not isinstance(asked, ConstantInt) or asked.value.bit_count() != 1:
+            return None
+        promises.append(asked.value)
+    callee = call.callee
+    if _STANDARD.fullmatch(callee.name) or (isinstance(callee, Function) and model(q, callee)):
+        promises.append(_MAX_SCALAR_ALIGN)
+    return max(promises, default=None)
+
+
 def alignment(q: Query, found: Value) -> int:
     """The alignment that the instruction or declaration which makes an object states."""
     layout = q.program.data_layout
@@ -59,6 +81,9 @@ def alignment(q: Query, found: Value) -> int:
         if found.align or layout.store_size(found.value_type) is None or may_be_missing(found):
             return found.align or 1
         return int(layout.abi_align(found.value_type))
+    if isinstance(found, Call) and isinstance(callee := found.callee, Function):
+        declared = attribute_list(q, Result(callee)).get("align", 1)
+        return int(max(declared, found.result_attributes.get("align", 1)))
     if isinstance(found, Argument | Call):
         own = found.attributes if isinstance(found, Argument) else found.result_attributes
         return int(own.get("align", 1))

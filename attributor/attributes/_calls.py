@@ -76,7 +76,7 @@ class CallEdge(NamedTuple):
 def _resolved(q: Query, value: Value) -> Value:
     """The function that a constant is another name for; otherwise any value that is not one."""
     while True:
-        if isinstance(value, GlobalAlias) and q.program.is_final(value):
+        if isinstance(value, GlobalAlias) and q.program.is_transparent(value):
             value = value.aliasee
         elif isinstance(value, DSOLocalEquivalent | NoCFI) or (
             isinstance(value, ConstantExpr) and value.opcode in ("bitcast", "addrspacecast")
@@ -226,6 +226,8 @@ def callers(q: Query, function: Function) -> frozenset[CallEdge] | None:
     """The live calls of a function, callbacks included."""
     if function.has("naked"):
         q.give_up("its code is not all in its body", at=function)
+    if function.has("speculatable"):
+        q.give_up("later passes may call it where the program does not", at=function)
     edges: list[CallEdge] = []
     names: list[GlobalValue] = [function]
     for name in names:

@@ -28,7 +28,6 @@ from attributor.attributes._program import intrinsic
 from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.engine import Query, attribute
 from attributor.ir import (
-    Alloca,
     Argument,
     BinaryOp,
     Call,
@@ -56,22 +55,18 @@ from attributor.ir import (
 
 Constants = frozenset[Constant] | None
 _CONSTANTS = Choices[Constant](8)
-_MAY_BE_PLAIN = (Argument, Constant, Alloca)
+_PINNED = ("swiftasync", "swifterror")
 _ABSORBING = {"and": 0, "mul": 0, "or": -1}
 _TRUTH = {value: ConstantInt(IntType(1), value) for value in (False, True)}
 
 
 def constants(q: Query, position: Position) -> Constants:
     """`potential_constants`, without a node where the answer is plain."""
-    if not isinstance(position, _MAY_BE_PLAIN):
+    if not isinstance(position, Constant):
         return q.get(potential_constants, position)
-    if isinstance(position, Argument):
-        return q.get(potential_constants, position) if position.function.is_local else None
     if isinstance(position, Poison):
         return EMPTY
-    if isinstance(position, ConstantInt) or not (
-        isinstance(position, Alloca) or _differs_by_thread(position)
-    ):
+    if isinstance(position, ConstantInt) or not _differs_by_thread(position):
         return Ordered((position,))
     return None
 
@@ -129,9 +124,15 @@ def potential_constants(q: Query, position: Position) -> Constants:
         return None if part is None else constants(q, part)
     elif isinstance(position, ExtractElement) and isinstance(index := position.index, ConstantInt):
         return _of(member(vector, [index.value]) for vector in _require(q, position.vector))
-    return _sources.inherit_in_context(
+    elif isinstance(position, Argument) and any(map(position.has, _PINNED)):
+        q.give_up("the calling convention gives it a place of its own", at=position)
+    values = _sources.inherit_in_context(
         q, potential_constants, position, lambda value, _: constants(q, value)
     )
+    if values and _sources.is_new_object(q, position):
+        if not all(isinstance(each, ConstantNull | Undef) for each in values):
+            q.give_up("it is a new object, for which no other pointer may stand", at=position)
+    return values
 
 
 def _of(values: Iterable[Constant | None]) -> Constants:

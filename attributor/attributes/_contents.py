@@ -20,6 +20,7 @@ from attributor.attributes import (
     _pointer_info,
     _reachability,
     _reaching,
+    _summaries,
 )
 from attributor.attributes._accesses import PROVENANCE, Access, PointerInfo, Span, claiming
 from attributor.attributes._addresses import (
@@ -30,7 +31,7 @@ from attributor.attributes._addresses import (
     stripped,
     wrapped,
 )
-from attributor.attributes._positions import brief, describe
+from attributor.attributes._positions import CallArgument, brief, describe
 from attributor.attributes._program import attribute_list, body, intrinsic, is_no_object, trust
 from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.attributes._shape import may_repeat, returns_twice
@@ -189,7 +190,7 @@ def _read(q: Query, pointer: Value, delta: int, type: Type, before: Instruction)
 def tracked(q: Query, found: Value, before: Instruction | None) -> PointerInfo | None:
     """The pointer info of an object, if it lists all that is done to it up to an instruction."""
     if isinstance(found, GlobalVariable):
-        if not found.is_local or found.externally_initialized or found.section is not None:
+        if not found.is_local or found.externally_initialized:
             return None
     elif isinstance(found, _MADE_ELSEWHERE):
         is_copy = isinstance(found, Argument) and found.has("byval")
@@ -267,9 +268,17 @@ def _indexed(q: Query, start: int, address: Address) -> list[int] | None:
     return offsets
 
 
-def _strided(q: Query, table: GlobalVariable, first: int, stride: int, type: Type) -> range:
+def _last_offset(q: Query, table: GlobalVariable, type: Type) -> int:
+    """The greatest offset at which a load of the type stays inside a variable."""
     layout = q.program.data_layout
-    end = (object_size(layout, table) or 0) - (layout.store_size(type) or 0) + 1
+    whole, part = object_size(layout, table), layout.store_size(type)
+    if whole is None or part is None:
+        q.give_up("its size is not known", at=table)
+    return int(whole - part)
+
+
+def _strided(q: Query, table: GlobalVariable, first: int, stride: int, type: Type) -> range:
+    end = _last_offset(q, table, type) + 1
     if isinstance(table.initializer, ZeroInitializer | Undef):
         return range(1)
     if (end - first) // stride > _MAX_TABLE:
@@ -286,7 +295,7 @@ def _initially(
         q.give_up("it may start with another value than its initializer", at=table)
     q.exclude_virtual_writes(table)
     layout = q.program.data_layout
-    end = (object_size(layout, table) or 0) - (layout.store_size(type) or 0)
+    end = _last_offset(q, table, type)
     for offset in offsets:
         if 0 <= offset <= end or table.linkage not in ("internal", "private", "external"):
             yield _known(q, _initializers.read(layout, initializer, offset, type))
@@ -377,6 +386,8 @@ def _left_by_callers(q: Query, cell: _Cell) -> Contents:
         q.at = edge.call
         if not edge.is_exact:
             q.give_up("it is called back, or with another signature")
+        if _summaries.denies_reading(q, CallArgument(edge.call, argument.index), argument):
+            q.give_up("it is stated not to read what callers leave there")
         passed = edge.call.operands[argument.index]
         for held in _read(q, passed, cell.offset, cell.type, edge.call):
             found[Held(held.value)] = None
@@ -389,7 +400,9 @@ def _written(q: Query, write: Access, cell: _Cell) -> Iterator[Held]:
     layout, span = q.program.data_layout, write.span
     writer = span.instruction if span else write.site
     is_local = writer is write.site and not isinstance(cell.object, GlobalVariable)
-    if isinstance(writer, Store) and not writer.volatile and writer.value.type is cell.type:
+    if _flags.is_volatile(writer):
+        q.give_up("a volatile access writes it")
+    if isinstance(writer, Store) and writer.value.type is cell.type:
         exact = span is not None and span.offset == cell.offset
         if exact or _lines_up(q, writer, span, cell):
             yield _held(writer.value, is_local)
@@ -406,7 +419,7 @@ def _written(q: Query, write: Access, cell: _Cell) -> Iterator[Held]:
     ):
         q.give_up("part of it may be overwritten")
     delta = cell.offset - span.offset
-    if isinstance(writer, Store) and not writer.volatile:
+    if isinstance(writer, Store):
         for stored in _stored_constants(q, writer.value):
             yield _known(q, _initializers.read(layout, stored, delta, cell.type))
         if not q.get(_noundef.noundef, writer.value):  # its constants do not list poison

@@ -83,6 +83,8 @@ def pointers_passed(program: Program) -> Iterator[Argument | Result | CallArgume
     for call in calls(program):
         if intrinsic(call) or isinstance(call.callee, InlineAsm) or call.tail == "musttail":
             continue
+        if isinstance(call.callee, Function) and call.callee.has("speculatable"):
+            continue  # the call may be moved to where its operands are anything
         for index, value in enumerate(call.arguments):
             if isinstance(value.type, PointerType) and isinstance(value, (Phi, Select, Load, Call)):
                 passed = CallArgument(call, index)

@@ -1,7 +1,8 @@
 """`dereferenceable` and `dereferenceable_or_null`.
 
-The bytes are those that a pointer has where it is defined. They are handed on at a call or a
-return only if nothing can have freed the object by then.
+An instruction has the bytes that can be loaded where it is defined. They are handed on at a call
+only if nothing can have freed the object by then. An argument or a result must keep its bytes for
+as long as it can be used, since LLVM may load from it at any later point.
 """
 
 from __future__ import annotations
@@ -101,6 +102,7 @@ def dereferenceable(q: Query, position: Position) -> int:
     """This many bytes can be loaded through the pointer."""
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
+    _require_lasting(q, position)
     count = _demands.byte_count(_demands.at_definition(q, position, _demands.BYTES))
     maybe = q.get(dereferenceable_or_null, position)
     if maybe > count and q.get(_noundef.noundef, position) and q.get(_nonnull.nonnull, position):
@@ -135,9 +137,45 @@ def dereferenceable_or_null(q: Query, position: Position) -> int:
     """The pointer is null, or this many bytes can be loaded through it."""
     if not isinstance(position.type, PointerType):
         q.give_up("it is not a pointer")
+    _require_lasting(q, position)
     if isinstance(position, Value) and arithmetic_of(q, position):
         return q.get(_by_origin, position)
     return _inherited(q, dereferenceable_or_null, position)
+
+
+def _require_lasting(q: Query, position: Position) -> None:
+    if isinstance(position, Argument):
+        q.require(outlives_the_call, position)
+    elif isinstance(position, Result) and not _is_static(q, position):
+        reason = "a caller may free the object while it holds the result"
+        q.give_up(reason, at=position, because=(_objects.underlying_objects, position))
+
+
+def _is_static(q: Query, pointer: Position) -> bool:
+    objects = _objects.objects_of(q, pointer)
+    return objects is not None and all(isinstance(o, GlobalValue | ConstantNull) for o in objects)
+
+
+@attribute(FLAG)
+def outlives_the_call(q: Query, argument: Argument) -> bool:
+    """The object behind an argument is not freed before the function returns."""
+    function = argument.function
+    if is_copied(argument) or (q.get(_flags.nofree, function) and q.get(_flags.nosync, function)):
+        return True
+    if _calls.known_callers(q, function) is None:
+        q.give_up("the object may be freed during the call", at=function)
+    for passed in _sources.passed_to(q, argument):
+        if _is_static(q, passed.value):
+            continue
+        objects = _objects.objects_of(q, passed.value)
+        if objects is None or not _is_direct(q, argument):
+            q.give_up("the object may be freed during the call", at=passed.call)
+        for found in objects:
+            if isinstance(found, Argument):
+                q.require(outlives_the_call, found)
+            elif not _lasts_for_the_call(found):
+                q.give_up("the object may be freed during the call", at=passed.call)
+    return True
 
 
 def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> int:
@@ -158,7 +196,7 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> 
         count = max(count, before)
         if kind is dereferenceable and (maybe := q.get(dereferenceable_or_null, value)) > count:
             count = maybe if _nonnull.nonnull_at(q, value, place) else count
-        if crosses and count and not _survives(q, value, place, position, is_direct):
+        if crosses and count and not _survives(q, value, place, is_direct):
             count = 0
         return max(count, ahead) if is_direct and not isinstance(position, Result) else count
 
@@ -180,22 +218,15 @@ def _is_direct(q: Query, position: Position) -> bool:
     return not any(edge.is_callback for edge in _calls.known_callers(q, position.function) or ())
 
 
-def _survives(
-    q: Query, pointer: Value, place: Instruction, receiver: Position, is_direct: bool
-) -> bool:
+def _survives(q: Query, pointer: Value, place: Instruction, is_direct: bool) -> bool:
     """Whether the object behind a pointer is still there when a callee or caller gets it."""
-    objects = _objects.objects_of(q, pointer)
-    if objects is not None and all(
-        isinstance(each, GlobalValue | ConstantNull) for each in objects
-    ):
+    if _is_static(q, pointer):
         return True
     if not is_direct:
         return False
     function = place.function
-    if isinstance(receiver, Result):
-        if _has_frame(q, function) if objects is None else any(map(_is_in_frame, objects)):
-            return False
-    elif objects is not None and all(map(_lasts_for_the_call, objects)):
+    objects = _objects.objects_of(q, pointer)
+    if objects is not None and all(map(_lasts_for_the_call, objects)):
         return True
     return not returns_twice(q, function) and _nothing_freed_since_made(q, pointer, place)
 
@@ -221,11 +252,6 @@ def _lasts_for_the_call(found: Value) -> bool:
     if isinstance(found, Alloca):
         return found.block is found.function.entry and found.count is None
     return isinstance(found, GlobalValue | ConstantNull) or _is_in_frame(found)
-
-
-@Input
-def _has_frame(q: Query, function: Function) -> bool:
-    return any(map(_is_in_frame, (*function.arguments, *function.instructions())))
 
 
 @Input

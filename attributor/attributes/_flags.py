@@ -103,7 +103,13 @@ def norecurse(q: Query, function: Function) -> bool:
     """The function is on no cycle of the dynamic call graph."""
     operations = _operations.live_operations(q, function)
     return _rules.is_on_no_cycle(
-        q, norecurse, function, operations, _reachability.may_call, _calling_functions
+        q,
+        norecurse,
+        _reachability.reached_functions,
+        function,
+        operations,
+        _reachability.may_call,
+        _calling_functions,
     )
 
 

@@ -63,7 +63,7 @@ def inflows(q: Query, position: Position) -> Iterator[Value | Result]:
 def _computed_from(q: Query, position: Position) -> list[Value] | None:
     """None for a copy, and for what has no known origin."""
     match position:
-        case GlobalAlias() if q.program.is_final(position):
+        case GlobalAlias() if q.program.is_transparent(position):
             return [position.aliasee]
         case GlobalAlias() | GlobalIFunc():
             q.give_up("the linker or the loader decides what it is", at=position)

@@ -122,7 +122,7 @@ def _order(layout: DataLayout) -> Literal["big", "little"]:
 
 
 def _bytes(layout: DataLayout, constant: Constant, offset: int, size: int) -> bytes | None:
-    if size > _MAX_BYTES:
+    if size > _MAX_BYTES or not layout.is_known:
         return None
     if isinstance(constant, ConstantInt | ConstantFloat):
         whole = layout.store_size(constant.type) or 0

@@ -263,8 +263,6 @@ def _local_symbols(program: Program) -> list[GlobalValue]:
 @attribute(FLAG, positions=_local_symbols)
 def unused(q: Query, symbol: GlobalValue) -> bool:
     """The symbol is local and has no live use, so it can be deleted."""
-    if symbol.comdat is not None or "associated" in symbol.metadata:
-        q.give_up("the linker keeps or drops it together with other symbols", at=symbol)
     if isinstance(symbol, Function) and not q.program.may_change(symbol):
         q.give_up("it must be left as it is", at=symbol)
     need_all_uses(q, symbol)

@@ -25,6 +25,7 @@ from attributor.attributes._addresses import base_of
 from attributor.attributes._declare import pointers_in_signatures, value_flag_attribute
 from attributor.attributes._positions import CallArgument, Position, Result
 from attributor.attributes._program import is_copied, is_no_object, null_is_valid, trust
+from attributor.attributes._shape import returns_twice
 from attributor.engine import Input, Query
 from attributor.ir import (
     Alloca,
@@ -97,6 +98,9 @@ def _is_fresh(q: Query, result: Result) -> bool:
 def _is_passed_alone(q: Query, passed: CallArgument) -> bool:
     """Whether the callee has no other way to the memory behind an operand, or needs none."""
     call = q.at = passed.call
+    if returns_twice(q, call.function):
+        # LLVM keeps the callee's stores for a return and for an exception, but not for a jump.
+        q.give_up("the callee may be left by a jump, after which the caller reads the object")
     objects = _objects.objects_of(q, passed.value)
     if objects is None:
         q.give_up("it is not known what the operand points into")

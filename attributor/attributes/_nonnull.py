@@ -63,7 +63,7 @@ def nonnull(q: Query, position: Position) -> bool:
         q.give_up("its offset may take it to null", at=position)
     if isinstance(position, Freeze):
         return q.require(_noundef.noundef, position.value) and q.require(nonnull, position.value)
-    if isinstance(position, GlobalAlias) and q.program.is_final(position):
+    if isinstance(position, GlobalAlias) and q.program.is_transparent(position):
         return q.require(nonnull, position.aliasee)
     if isinstance(position, Call) and intrinsic(position).startswith(("launder.", "strip.")):
         return q.require(nonnull, position.operands[0])
@@ -96,6 +96,8 @@ def _is_never_null(q: Query, position: Position, nullable: bool) -> bool:
             case Poison():
                 return True
             case ConstantExpr("inttoptr", (ConstantInt() as address,)):
+                if not q.program.data_layout.is_known:
+                    return False
                 space = getattr(position.type, "address_space", 0)
                 return bool(address.value % (1 << q.program.data_layout.pointer_bits(space)))
     if nullable:

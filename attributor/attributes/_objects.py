@@ -6,7 +6,7 @@ from attributor.attributes import _calls, _contents, _sources
 from attributor.attributes._addresses import base_of, step_of
 from attributor.attributes._declare import pointers_in_signatures
 from attributor.attributes._positions import Position, Result
-from attributor.attributes._program import doubt, is_copied, stated_of_value
+from attributor.attributes._program import is_copied, stated_of_value
 from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.engine import Query, attribute
 from attributor.ir import (
@@ -51,7 +51,7 @@ def underlying_objects(q: Query, position: Position) -> Objects:
     if isinstance(position, Value) and (moved := step_of(q, position)):
         return objects_of(q, moved.base)
     match position:
-        case GlobalAlias() if q.program.is_final(position):
+        case GlobalAlias() if q.program.is_transparent(position):
             return objects_of(q, position.aliasee)
         case Alloca() | Argument() | GlobalValue() | ConstantNull():
             return Ordered([position])
@@ -67,7 +67,7 @@ def underlying_objects(q: Query, position: Position) -> Objects:
 
 
 def _returned_by(q: Query, call: Call) -> Objects:
-    if "noalias" in call.result_attributes:
+    if _sources.is_new_object(q, call):
         return Ordered([call])
     if (passed := _sources.stated_returned(q, call)) is not None:
         return objects_of(q, passed)
@@ -78,7 +78,7 @@ def _returned_by(q: Query, call: Call) -> Objects:
         if not edge.is_exact:
             q.give_up("the call does not have its callee's signature")
         result = Result(edge.callee)
-        if "noalias" in stated_of_value(q, result) and doubt(q, edge.callee):
+        if "noalias" in stated_of_value(q, result):
             objects = _OBJECTS.meet(objects, Ordered([call]))
             continue
         for found in q.require(underlying_objects, result) or ():

@@ -73,7 +73,9 @@ def pointer_info(q: Query, root: Value) -> PointerInfo:
         q.give_up("it is visible outside the module", at=root)
     if isinstance(root, Argument) and root.function.is_declaration:
         q.give_up("it is only declared", at=root.function)
-    q.exclude_virtual_uses(root)
+    if isinstance(root, Argument) and root.has("swiftasync"):
+        q.give_up("a copy of it is kept in the frame", at=root)
+    q.exclude_virtual_accesses(root)
     return _Deduction(q, root).run()
 
 

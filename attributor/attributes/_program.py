@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from attributor.attributes._library import has_known_shape, library_model, table_name
 from attributor.attributes._models import CallModel
@@ -13,10 +13,12 @@ from attributor.ir import (
     AttributeSet,
     Block,
     Call,
+    ConstantExpr,
     ConstantInt,
     ConstantNull,
     FloatType,
     Function,
+    GlobalAlias,
     GlobalValue,
     InlineAsm,
     Instruction,
@@ -30,6 +32,9 @@ from attributor.ir import (
 
 _KERNEL_CONVENTIONS = ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
 _GPU_TARGETS = ("amdgcn", "nvptx", "spir")
+HOOKS = tuple(
+    f'"instrument-function-{when}"' for when in ("entry", "exit", "entry-inlined", "exit-inlined")
+)
 _FREEING = frozenset(["free", "realloc"])
 _NO_ATTRIBUTES = AttributeSet.EMPTY
 _NOUNWIND = AttributeSet(["nounwind"])
@@ -56,10 +61,10 @@ class Program:
         self.module = module
         self.closed_world = closed_world
         self.respect_optnone = respect_optnone
-        self.data_layout = module.data_layout
+        self.data_layout = module.certain_layout
         self.definitions = [f for f in module.functions if not f.is_declaration]
         self.virtually_used = [u.value for u in virtual_uses if isinstance(u.value, Function)]
-        self.is_for_gpu = module.triple.startswith(_GPU_TARGETS)
+        self.is_for_gpu = is_for_gpu(module)
         self.has_valid_null = any(f.has("null_pointer_is_valid") for f in module.functions)
         self._models = {model.name: model for model in call_models}
         self._has_callbacks = any(model.callbacks for model in self._models.values())
@@ -76,6 +81,23 @@ class Program:
             return True
         return symbol.linkage == "external" and (symbol.dso_local or not self._interposes)
 
+    def is_transparent(self, alias: GlobalAlias) -> bool:
+        """Whether an alias is sure to have its aliasee's address: neither can be replaced."""
+        parts: list[Value] = [alias]
+        for part in parts:
+            if isinstance(part, GlobalValue):
+                if not (self.is_final(part) and (part.dso_local or self.closed_world)):
+                    return False
+            if isinstance(part, GlobalAlias | ConstantExpr):
+                parts += part.operands
+        return True
+
+    def hidden_uses(self, q: Query, value: Hashable) -> Sequence[VirtualUse]:
+        """The users of a symbol that no use list shows. Every solve has them as virtual uses."""
+        from attributor.attributes._hidden_uses import uses_of
+
+        return uses_of(q, value) if isinstance(value, GlobalValue) else ()
+
     def may_change(self, function: Function) -> bool:
         """Whether a rewrite may touch the body."""
         if function.is_declaration:
@@ -83,6 +105,10 @@ class Program:
         return function.attributes is _NO_ATTRIBUTES or not (
             function.has("naked") or (self.respect_optnone and function.has("optnone"))
         )
+
+
+def is_for_gpu(module: Module) -> bool:
+    return module.triple.startswith(_GPU_TARGETS)
 
 
 @Input
@@ -118,25 +144,42 @@ def has_callbacks(q: Query, function: Function) -> bool:
 
 
 def _is_builtin(q: Query, function: Function) -> bool:
+    """Whether every call that may reach a declaration takes it for the library's function."""
     if function.is_intrinsic:
         return True
+    uses = use_list(q, function)
+    calls = [use.user for use in uses if isinstance(use.user, Call) and use.user.is_callee(use)]
+    if len(calls) < len(uses):
+        calls += _indirect_calls(q, function.module)
     opt_outs = ('"no-builtins"', f'"no-builtin-{function.name}"')
     return not function.has("nobuiltin") and not any(
-        isinstance(call := use.user, Call)
-        and (
-            call.has("nobuiltin")
-            or (call.has("strictfp") and isinstance(call.type, FloatType))
-            or any(map(call.function.has, opt_outs))
-        )
-        for use in use_list(q, function)
+        call.has("nobuiltin")
+        or (call.has("strictfp") and isinstance(call.type, FloatType))
+        or any(call.has(each) or call.function.has(each) for each in opt_outs)
+        for call in calls
     )
+
+
+@Input
+def _indirect_calls(q: Query, module: Module) -> Sequence[Call]:
+    return [
+        call
+        for function in q.program.definitions
+        for block in body(q, function)
+        for call in block.instructions
+        if isinstance(call, Call) and not isinstance(call.callee, Function | InlineAsm)
+    ]
 
 
 @Input
 def attribute_list(q: Query, position: Function | Argument | Result) -> AttributeSet:
     """The attributes of a function, argument or result, with those of its call model."""
     own = written(position)
-    found = model(q, position if isinstance(position, Function) else position.function)
+    function = position if isinstance(position, Function) else position.function
+    if function.name.startswith("llvm.coro."):
+        # Their declarations hide the frame, which is safe only once coroutines are lowered.
+        return _NOUNWIND if "nounwind" in own else _NO_ATTRIBUTES
+    found = model(q, function)
     if found is None:
         return own
     if isinstance(position, Result):
@@ -174,7 +217,7 @@ def doubt(q: Query, function: Function) -> str | None:
         return "it is only declared"
     if not program.is_final(function) and not is_kernel(function):
         return f"the linker may pick another body for it ({function.linkage} linkage)"
-    if function.has("naked") or function.prologue:
+    if function.has("naked") or function.prologue or any(map(function.has, HOOKS)):
         return "its code is not all in its body"
     if function.has("presplitcoroutine"):
         return "it is a coroutine that is yet to be split"

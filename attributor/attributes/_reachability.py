@@ -76,7 +76,7 @@ def may_reach(q: Query, first: Instruction, second: Instruction) -> bool:
     if first.function is second.function and may_follow(q, first, second):
         return True
     return _liveness.is_reached(q, second) and any(
-        _call_may_reach(q, call, second.function) for call in _calls_from(q, first)
+        call_may_reach(q, call, second.function) for call in _calls_from(q, first)
     )
 
 
@@ -88,7 +88,7 @@ def _calls_from(q: Query, first: Instruction) -> Iterator[Call]:
             yield call
 
 
-def _call_may_reach(q: Query, call: Call, function: Function) -> bool:
+def call_may_reach(q: Query, call: Call, function: Function) -> bool:
     if stays_outside(q, call):
         return False
     edges = _calls.known_edges(q, call)

@@ -9,7 +9,7 @@ from attributor.attributes import _calls, _constants, _contents, _liveness
 from attributor.attributes._declare import arguments
 from attributor.attributes._edits import Edits
 from attributor.attributes._positions import CallArgument, Position, Result
-from attributor.attributes._program import attribute_list, doubt, is_copied, trust
+from attributor.attributes._program import attribute_list, doubt, is_copied, stated_of_value, trust
 from attributor.attributes._sets import EMPTY, Choices, Ordered
 from attributor.engine import FLAG, Attribute, Query, attribute
 from attributor.ir import (
@@ -166,6 +166,17 @@ def inherit_in_context(
     return lattice.join(result, inherit(q, attribute, position, evaluate))
 
 
+def is_new_object(q: Query, position: Position) -> bool:
+    """Whether a result is stated to be `noalias`.
+
+    It then has a provenance of its own: no other pointer to its address may stand for it.
+    """
+    if isinstance(position, Call) and isinstance(callee := position.callee, Function):
+        if is_new_object(q, Result(callee)):
+            return True
+    return isinstance(position, Call | Result) and "noalias" in stated_of_value(q, position)
+
+
 def stated_returned(q: Query, call: Call) -> Value | None:
     """The operand that a call or its callee says is `returned`."""
     callee = call.operands[-1]
@@ -183,6 +194,8 @@ def stated_returned(q: Query, call: Call) -> Value | None:
 
 def passed_through(q: Query, call: Call) -> list[Value] | None:
     """The operands and constants that a call's result is always one of."""
+    if is_new_object(q, call):
+        return None
     if (passed := stated_returned(q, call)) is not None:
         return [passed]
     edges = _calls.known_edges(q, call)
@@ -217,6 +230,8 @@ def origins_of(q: Query, position: Position) -> frozenset[Value] | None:
 @attribute(_ORIGINS)
 def origins(q: Query, position: Position) -> frozenset[Value] | None:
     """The constants, and arguments of the same call, that a value is always a copy of."""
+    if is_new_object(q, position):
+        q.give_up("it is a new object", at=position)
     if isinstance(position, Call):
         passed = passed_through(q, position)
         if passed is None:

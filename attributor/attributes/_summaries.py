@@ -82,6 +82,20 @@ def stated_claims(q: Query, position: Argument | CallArgument) -> int:
     return claims | (0 if captured.ret or "returned" in attributes else NOT_RETURNED)
 
 
+def denies_reading(q: Query, passed: CallArgument, argument: Argument) -> bool:
+    """Whether a call is stated not to read what an operand points to.
+
+    The callee may still load from it: it then gets what it has written itself, or poison.
+    """
+    return any(
+        stated_claims(q, each) & NO_READ or "initializes" in written(each)
+        for each in (passed, argument)
+    ) or any(
+        not _memory.stated_effects(q, each).access("argmem") & READ
+        for each in (passed.call, argument.function)
+    )
+
+
 def _stated_summary(q: Query, position: Argument | CallArgument) -> Summary:
     summary = Summary.claiming(stated_claims(q, position))
     if not summary.claims & NOT_RETURNED and "returned" in stated_of_value(q, position):

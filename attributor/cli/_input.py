@@ -11,7 +11,6 @@ from attributor.cli._invocation import invocation
 from attributor.cli._streams import UsageError, complain, warn_of_plugins
 from attributor.errors import AttributorError
 from attributor.ir import DataLayout, Module, read_module
-from attributor.ir._targets import infers_layout
 from attributor.passes import PipelineError
 from attributor.passes._pipeline import Stage, parse_pipeline
 
@@ -85,15 +84,13 @@ def _normalized(triple: str) -> str:
 
 def _infer_layout(module: Module) -> None:
     """Write out the layout that the facts are found with, as opt does."""
-    if not module.triple or not infers_layout(module.dialect.version):
-        return
-    if str(module.data_layout):
+    if module.triple and str(module.data_layout):
         module.data_layout = module.data_layout
-    elif not module.triple.startswith("unknown"):
+    elif not module.certain_layout.is_known:
         complain(
             "warning",
-            f"the data layout of '{module.triple}' is not known, so LLVM's default is used; "
-            "give the real one with -data-layout",
+            f"the data layout of '{module.triple}' is not known, so nothing that depends on it is "
+            "deduced; give it with -data-layout",
         )
 
 

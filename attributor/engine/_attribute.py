@@ -121,9 +121,11 @@ class VirtualUse(NamedTuple):
     """A use of `value` that a later rewrite may add; with `writes`, a change of its contents.
 
     To be monotone, `may_appear` answers True if the present state or any better one would add it.
+    A use without `accesses` needs the value to exist, but neither reads nor writes through it.
     """
 
     value: Hashable
     may_appear: Callable[[Query], bool]
     reason: str = "a later rewrite may use it"
     writes: bool = False
+    accesses: bool = True

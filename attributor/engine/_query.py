@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
@@ -88,14 +88,26 @@ class Query:
 
     def exclude_virtual_uses(self, value: Hashable) -> None:
         """Give up if a use of `value` may yet appear. Call this before relying on all its uses."""
-        for use in self._solver.virtual_uses.get(value, ()):
+        for use in self._virtual_uses(value):
             self._exclude(use)
+
+    def exclude_virtual_accesses(self, value: Hashable) -> None:
+        """Give up if a read or a write through `value` may yet appear."""
+        for use in self._virtual_uses(value):
+            if use.accesses or use.writes:
+                self._exclude(use)
 
     def exclude_virtual_writes(self, value: Hashable) -> None:
         """Give up if the contents of `value` may yet change. Call this before relying on them."""
-        for use in self._solver.virtual_uses.get(value, ()):
+        for use in self._virtual_uses(value):
             if use.writes:
                 self._exclude(use)
+
+    def _virtual_uses(self, value: Hashable) -> Sequence[VirtualUse]:
+        """Those given to the solve, and those that the program itself has, if it can have any."""
+        given = self._solver.virtual_uses.get(value, ())
+        hidden = getattr(self.program, "hidden_uses", None)
+        return given if hidden is None else (*given, *hidden(self, value))
 
     def _exclude(self, use: VirtualUse) -> None:
         at = self.at

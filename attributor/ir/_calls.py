@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from ._function import Block
     from ._types import FunctionType
 
+_BOUND_TO_BLOCK = frozenset(
+    [
+        "llvm.localescape",
+        "llvm.gcroot",
+        "llvm.experimental.convergence.entry",
+        "llvm.experimental.convergence.loop",
+    ]
+)
+
 
 class Bundle(NamedTuple):
     """An operand bundle of a call: `"tag"(operands)`."""
@@ -106,6 +115,10 @@ class Call(Instruction):
             bundles.append(Bundle(tag, self.operands[start : start + size]))
             start += size
         return bundles
+
+    @property
+    def is_bound_to_block(self) -> bool:
+        return isinstance(self.callee, Function) and self.callee.name in _BOUND_TO_BLOCK
 
     def has(self, name: str) -> bool:
         """Whether the call site itself, not its callee, has this function attribute."""

@@ -147,15 +147,18 @@ def split(block: Block, before: Instruction, name: str) -> Block:
     if isinstance(before, (Phi, *PADS)):
         raise EditError(f"'{before}' must stay at the start of its block")
     _require_no_musttail_before(before)
+    moving = [before]
+    while (following := moving[-1]._next) is not None:
+        moving.append(following)
+    for instruction in moving:
+        if instruction.is_bound_to_block:
+            raise EditError(f"'{instruction}' must stay in the block {block.reference}")
     module = block.function.module
     rest = add_block(block.function, name, block)
-    current: Instruction | None = before
-    while current is not None:
-        following = current._next
-        _journal.detach(module, block, current)
-        _journal.assign(module, current, "block", rest)
-        _journal.attach(module, rest, current, None)
-        current = following
+    for instruction in moving:
+        _journal.detach(module, block, instruction)
+        _journal.assign(module, instruction, "block", rest)
+        _journal.attach(module, rest, instruction, None)
     for target, edges in Counter(rest.successors).items():
         for phi in target.phis:
             sources, at = phi.incoming_blocks.copy(), 0

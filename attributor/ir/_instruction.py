@@ -78,6 +78,11 @@ class Instruction(Value):
         return False
 
     @property
+    def is_bound_to_block(self) -> bool:
+        """Whether it is valid only in the entry block, or only in the header of its cycle."""
+        return False
+
+    @property
     def location(self) -> SourceLocation | None:
         return source_location(self._metadata.get("dbg"))
 

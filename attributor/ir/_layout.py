@@ -64,6 +64,9 @@ class DataLayout:
         "program_address_space",
     )
 
+    is_known = True
+    """False if it stands in for the layout of a target that we do not know."""
+
     def __init__(self, text: str = "") -> None:
         self._text = text
         self.big_endian = False
@@ -190,6 +193,7 @@ class DataLayout:
                     constant += self._offsets[current][field]
                 current = current.fields[field]
                 continue
+            is_lane = isinstance(current, VectorType)
             if current is None:
                 current = source_type
             elif isinstance(current, ArrayType | VectorType):
@@ -198,7 +202,7 @@ class DataLayout:
                 return None
             if isinstance(index, ConstantInt) and not index.signed:
                 continue
-            scale = self.alloc_size(current)
+            scale = self._lane_size(current) if is_lane else self.alloc_size(current)
             if scale is None:
                 return None
             if isinstance(index, ConstantInt):
@@ -209,6 +213,11 @@ class DataLayout:
             return constant, variable
         half = 1 << bits - 1
         return (constant + half) % (2 * half) - half, variable
+
+    def _lane_size(self, element: Type) -> int | None:
+        """The distance between a vector's elements, which are packed by bits."""
+        size, odd_bits = divmod(self._scalar_bits(element), 8)
+        return None if odd_bits or not size else size
 
     def _measure(self, type: Type) -> tuple[int | None, int]:
         measures = self._measures

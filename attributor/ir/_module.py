@@ -27,6 +27,7 @@ from ._names import encode, spell
 from ._source import Entry
 from ._targets import infers_layout
 from ._types import FunctionType, StructType, Type
+from ._unknown_layout import UnknownLayout
 from ._values import Value
 
 if TYPE_CHECKING:
@@ -172,6 +173,17 @@ class Module:
     @data_layout.setter
     def data_layout(self, layout: DataLayout | str) -> None:
         _journal.assign(self, self, "_data_layout", DataLayout(str(layout)))
+
+    @property
+    def certain_layout(self) -> DataLayout:
+        """What is sure to hold of the layout that the code generator will use.
+
+        It is `data_layout`, unless the module names a target whose layout it neither states nor
+        implies. Then only what is the same on all targets is known.
+        """
+        layout = self.data_layout
+        has_target = bool(self._triple) and not self._triple.startswith("unknown")
+        return UnknownLayout() if has_target and not str(layout) else layout
 
     @property
     def named_metadata(self) -> Mapping[str, tuple[MDNode, ...]]:

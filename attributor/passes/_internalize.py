@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from attributor._output import describe
+from attributor.attributes import is_found_by_name
 from attributor.errors import AttributorError
 from attributor.ir import (
     Comdat,
@@ -56,21 +57,17 @@ def _is_bound_elsewhere(symbol: GlobalValue) -> bool:
         symbol.is_declaration
         or symbol.linkage in ("available_externally", "appending")
         or symbol.dll_storage == "dllexport"
-        or symbol.name.startswith("llvm.")
+        or is_found_by_name(symbol)
         or isinstance(symbol, GlobalIFunc)
         or (isinstance(symbol, GlobalVariable) and symbol.externally_initialized)
     )
 
 
 def _needed_outside_the_ir(module: Module) -> Iterator[Value | None]:
-    """The members of `llvm.used`, and what code generation or a loader finds by name."""
+    """The members of `llvm.used`."""
     used = module.symbol("llvm.used")
     if isinstance(used, GlobalVariable) and used.initializer is not None:
         yield from map(_without_casts, used.initializer.operands)
-    yield module.symbol("__stack_chk_fail")
-    yield module.symbol("__ssp_canary_word" if "-aix" in module.triple else "__stack_chk_guard")
-    if module.triple.startswith("nvptx"):
-        yield module.symbol("__llvm_rpc_client")
 
 
 def _without_casts(value: Value) -> Value:

@@ -59,7 +59,9 @@ def nofree(q: Query, function: Any) -> bool:
 def norecurse(q: Query, function: Any) -> bool:
     """The function is on no cycle of the dynamic call graph."""
     operations = _operations(q, function)
-    return _rules.is_on_no_cycle(q, norecurse, function, operations, may_call, _calling_functions)
+    return _rules.is_on_no_cycle(
+        q, norecurse, reached_functions, function, operations, may_call, _calling_functions
+    )
 
 
 def _calling_functions(q: Query, function: Any) -> list[Any] | None:

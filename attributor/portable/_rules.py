@@ -85,6 +85,7 @@ def is_among(q: Query, number_of: Numbering, function: Any, reached: int) -> boo
 def is_on_no_cycle(
     q: Query,
     norecurse: Flag,
+    reached: Attribute[Any, int],
     function: Any,
     operations: Iterable[Operation],
     may_call: Callable[[Query, Any, Any], bool],
@@ -92,7 +93,7 @@ def is_on_no_cycle(
 ) -> bool:
     """The rule of `norecurse`. `callers` gives None unless it knows all the calling functions."""
     # A cycle through the function passes through one of its callees, and one of its callers.
-    suspect = _way_back(q, norecurse, function, operations, may_call)
+    suspect = _way_back(q, function, operations, may_call)
     if suspect is None:
         return True
     known = callers(q, function)
@@ -103,16 +104,16 @@ def is_on_no_cycle(
         q.give_up("it calls unknown code", at=call)
     if callee == function:
         q.give_up("it calls itself", at=call)
-    q.give_up("a callee may call it back", at=call, because=(norecurse, callee))
+    q.give_up("a callee may call it back", at=call, because=(reached, callee))
 
 
 def _way_back(
     q: Query,
-    norecurse: Flag,
     function: Any,
     operations: Iterable[Operation],
     may_call: Callable[[Query, Any, Any], bool],
 ) -> tuple[Any, Any] | None:
+    """A callee's own `norecurse` is no help: up to LLVM 21 it may still call its caller once."""
     for operation in operations:
         if "nocallback" in operation.stated:
             continue
@@ -120,9 +121,7 @@ def _way_back(
         if operation.callees is None:
             return operation.at, None
         for callee in operation.callees:
-            if callee == function or (
-                not q.get(norecurse, callee) and may_call(q, callee, function)
-            ):
+            if callee == function or may_call(q, callee, function):
                 return operation.at, callee
     return None
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from attributor.attributes import call_targets, use_list
+from attributor.attributes import body, call_targets, precedes, use_list
 from attributor.engine import Input, Query
 from attributor.ir import (
+    Alloca,
     Block,
     Branch,
     Call,
@@ -14,8 +15,10 @@ from attributor.ir import (
     Constant,
     DSOLocalEquivalent,
     Function,
+    GlobalAlias,
     ICmp,
     InlineAsm,
+    Instruction,
     Invoke,
     NoCFI,
     Phi,
@@ -66,12 +69,28 @@ def _obstacle(q: Query, call: Call, targets: list[Function], max_targets: int) -
         return "it must not be copied"
     if len(targets) > 1 and call.tail == "musttail":
         return "it must stay before its return"
+    if len(targets) > 1 and (last := _last_to_stay(q, call.block)) and precedes(q, call, last):
+        return "what follows it must stay in its block"
     return why_not_direct(call)
 
 
 @Input
+def _last_to_stay(q: Query, block: Block) -> Instruction | None:
+    """The last instruction that a split must not move. An alloca would become a dynamic one."""
+    is_entry = block is body(q, block.function)[0]
+    for each in reversed(block.instructions):
+        if each.is_bound_to_block or (is_entry and isinstance(each, Alloca)):
+            return each
+    return None
+
+
+@Input
 def _has_other_address(q: Query, function: Function) -> bool:
-    return any(isinstance(use.user, NoCFI | DSOLocalEquivalent) for use in use_list(q, function))
+    return any(
+        isinstance(use.user, NoCFI | DSOLocalEquivalent)
+        or (isinstance(use.user, GlobalAlias) and use.user.unnamed_addr != function.unnamed_addr)
+        for use in use_list(q, function)
+    )
 
 
 def _apply(plan: Plan, call: Call, targets: list[Function]) -> None:

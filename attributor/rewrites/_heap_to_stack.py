@@ -10,15 +10,23 @@ from attributor.attributes import (
     FREE,
     _allocations,
     _flags,
+    _liveness,
+    _reachability,
+    allocator_alignment,
     body,
     is_live,
+    may_follow,
     noalias,
+    norecurse,
     objects_of,
     pointer_info,
+    precedes,
+    use_list,
 )
 from attributor.attributes._accesses import NOT_RETURNED
+from attributor.attributes._addresses import accessed_type
 from attributor.attributes._shape import is_tail_result, may_repeat
-from attributor.engine import Input, Query
+from attributor.engine import FLAG, Input, Query, attribute
 from attributor.ir import (
     READ,
     WRITE,
@@ -26,12 +34,12 @@ from attributor.ir import (
     ArrayType,
     Call,
     Cast,
-    ConstantInt,
     ConstantNull,
     Function,
     Instruction,
     IntType,
     Invoke,
+    MemoryAccess,
     PointerType,
     Store,
     Value,
@@ -39,7 +47,7 @@ from attributor.ir import (
 )
 from attributor.rewrites._plan import Plan
 
-_MALLOC_ALIGN = 16
+_LEAST_ALIGN = 16
 _MAX_ALIGN = 4096
 
 
@@ -68,20 +76,17 @@ def move_heap_to_stack(plan: Plan, max_size: int) -> None:
 
 def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
     """The move, or why there can be none."""
-    kind, size, align = _allocations.kind(q, call), _allocations.size(q, call), _alignment(q, call)
+    kind, size = _allocations.kind(q, call), _allocations.size(q, call)
     if not size or size > max_size:
         return f"its size is not a constant from 1 to {max_size}"
-    if (
-        align is None
-        or not kind & {"zeroed", "uninitialized"}
-        or not isinstance(call.type, PointerType)
-    ):
-        return "its alignment or first contents are not known"
+    if not kind & {"zeroed", "uninitialized"} or not isinstance(call.type, PointerType):
+        return "its first contents are not known"
     if may_repeat(q, call.block):
         return "it is in a loop"
     if _gives_up_its_frame(q, call.function):
         return "the frame may be gone before the function's work is done"
-    if call.type.address_space not in (0, q.program.data_layout.alloca_address_space):
+    layout = q.program.data_layout
+    if not layout.is_known or call.type.address_space not in (0, layout.alloca_address_space):
         return "it is not in the address space of the stack"
     info = q.get(pointer_info, call)
     if not q.get(noalias, call) or info.is_escaped or not info.claims & NOT_RETURNED:
@@ -90,11 +95,43 @@ def _planned(q: Query, call: Call, max_size: int) -> _Move | str:
     own = [each for each in frees if isinstance(each, Call) and _frees_only(q, each, call)]
     if len(own) < len(frees):
         return "it may be freed by a callee, or by a call that may free something else"
-    if q.program.is_for_gpu:  # a thread's stack is its own
-        users = {each.site for kind in (READ, WRITE) for each in info.accesses(kind) or ()}
-        if not all(_flags.never_synchronizes(q, each) for each in users.difference(own)):
-            return "another thread may use it"
+    if _may_deepen_a_recursion(q, call, own):
+        return "it may be in a recursion, in which each level would keep its slot"
+    users = {each.site for kind in (READ, WRITE) for each in info.accesses(kind) or ()} - {*own}
+    # A thread's stack is its own.
+    if q.program.is_for_gpu and not all(_flags.never_synchronizes(q, each) for each in users):
+        return "another thread may use it"
+    align = _alignment(q, call, own)
+    if align is None:
+        return "it is not known how the allocator aligns it"
     return _Move(call, size, align, "zeroed" in kind, own)
+
+
+def _may_deepen_a_recursion(q: Query, allocation: Call, frees: list[Call]) -> bool:
+    """Whether the function recurses in plain sight, or may do so while it holds no block."""
+    function = allocation.function
+    if not q.get(_outside_recursion, function):
+        return True
+    return not q.get(norecurse, function) and any(
+        _reachability.call_may_reach(q, call, function)
+        for call in _liveness.reached_instructions(q, function)
+        if isinstance(call, Call) and call is not allocation and call not in frees
+        if not isinstance(call.callee, Function)
+        or not precedes(q, allocation, call)
+        or any(may_follow(q, free, call) for free in frees)
+    )
+
+
+@attribute(FLAG, inductive=True)
+def _outside_recursion(q: Query, function: Function) -> bool:
+    """No cycle of direct calls runs through the function, or one that it may be inlined into."""
+    if function.has("noinline") and q.get(norecurse, function):
+        return True
+    return all(
+        q.get(_outside_recursion, use.user.function)
+        for use in use_list(q, function)
+        if isinstance(use.user, Call) and use.user.is_callee(use)
+    )
 
 
 @Input
@@ -104,14 +141,24 @@ def _gives_up_its_frame(q: Query, function: Function) -> bool:
     )
 
 
-def _alignment(q: Query, call: Call) -> int | None:
-    align = max(_MALLOC_ALIGN, _allocations.alignment(q, call))
-    asked = _allocations.operand_with(q, call, "allocalign")
-    if asked is not None:
-        if not isinstance(asked, ConstantInt) or asked.value.bit_count() != 1:
+def _alignment(q: Query, call: Call, frees: list[Call]) -> int | None:
+    """What the allocator promises; or, if it is silent, what all the uses of the block need."""
+    align = allocator_alignment(q, call)
+    if align is None:
+        pointers = q.get(pointer_info, call).pointers
+        if pointers is None or _allocations.operand_with(q, call, "allocalign"):
             return None
-        align = max(align, asked.value)
+        users = [use.user for each in pointers for use in each.uses if use.user not in frees]
+        if any(isinstance(each, Call) for each in users):
+            return None
+        needs = (_needed_alignment(q, each) for each in users if isinstance(each, MemoryAccess))
+        align = max(needs, default=1)
+    align = max(_LEAST_ALIGN, align)
     return align if align <= _MAX_ALIGN else None
+
+
+def _needed_alignment(q: Query, access: MemoryAccess) -> int:
+    return access.align or int(q.program.data_layout.abi_align(accessed_type(access)))
 
 
 def _frees_only(q: Query, free: Call, allocation: Call) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from attributor.attributes import unused
+from attributor.attributes import solve, unused
 from attributor.ir import Function, GlobalValue, Instruction, Module, Value
 from attributor.rewrites._plan import Plan, Remark
 
@@ -13,9 +13,18 @@ from attributor.rewrites._plan import Plan, Remark
 def remove_unused(module: Module, symbols: Iterable[GlobalValue]) -> list[GlobalValue]:
     """Erase those of some local symbols that only the erased ones use, and list them.
 
-    This is the last sweep for what a virtual use kept alive and no rewrite came to use.
+    This is the last sweep for what a virtual use kept alive and no rewrite came to use. A symbol
+    with a hidden use stays.
     """
-    doomed = {each: None for each in symbols if each.is_attached and each.is_local}
+    local = [each for each in symbols if each.is_attached and each.is_local]
+    free = solve(module, [], explain=False).ask(
+        lambda q: [each for each in local if not q.program.hidden_uses(q, each)]
+    )
+    return _erase_unneeded(module, free)
+
+
+def _erase_unneeded(module: Module, symbols: Iterable[GlobalValue]) -> list[GlobalValue]:
+    doomed = dict.fromkeys(symbols)
     kept: list[GlobalValue] = []
     needs: dict[GlobalValue, list[GlobalValue]] = {}
     for symbol in doomed:
@@ -63,7 +72,7 @@ def _remove(plan: Plan, dead: list[GlobalValue]) -> None:
     names = {symbol: symbol.reference for symbol in dead}
     # The symbols that these name have uses that were dead, but could be seen.
     naming = {each for each in dead if isinstance(each, Function) or _names_symbols(each)}
-    for symbol in remove_unused(plan.program.module, dead):
+    for symbol in _erase_unneeded(plan.program.module, dead):
         plan.exposes_more |= symbol in naming
         location = symbol.location if isinstance(symbol, Function) else None
         message = f"removed {names[symbol]}, which nothing uses"

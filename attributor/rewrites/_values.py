@@ -24,7 +24,6 @@ from attributor.attributes import (
     returned,
     sources,
 )
-from attributor.attributes._program import is_copied
 from attributor.attributes._shape import is_tail_result
 from attributor.engine import Query
 from attributor.ir import (
@@ -38,6 +37,7 @@ from attributor.ir import (
     ExtractValue,
     Function,
     GetElementPtr,
+    GlobalValue,
     ICmp,
     Instruction,
     IntType,
@@ -179,11 +179,9 @@ def _is_replaceable(value: Argument | Instruction) -> bool:
     if isinstance(value.type, PointerType) and any(map(_is_fixed_callee, value.uses)):
         return False
     if isinstance(value, Argument):
-        return not (is_copied(value) or value.has("swifterror"))
+        return True
     if isinstance(value, Call) and value.bundles:
         return False
-    if isinstance(value, Call) and "noalias" in value.result_attributes:
-        return False  # `memory(...)` counts a new object apart from the one it was carved from
     return not is_tail_result(value)
 
 
@@ -196,9 +194,21 @@ def _constant(value: Argument | Instruction, values: frozenset[Constant]) -> Con
     defined = [each for each in values if not isinstance(each, Undef)]
     if not defined:
         return Undef(value.type) if values else Poison(value.type)
+    if len(defined) < len(values) and any(map(_may_be_poison, defined)):
+        return None  # it cannot stand for undef
     # As an expression it would be no simpler, and would lose its flags.
     is_arithmetic = isinstance(value, GetElementPtr | Cast) and isinstance(defined[0], ConstantExpr)
     return defined[0] if len(defined) == 1 and not is_arithmetic else None
+
+
+def _may_be_poison(constant: Constant) -> bool:
+    parts: list[Value] = [constant]
+    for part in parts:
+        if isinstance(part, Poison) or (isinstance(part, ConstantExpr) and part.flags):
+            return True
+        if not isinstance(part, GlobalValue):
+            parts += part.operands
+    return False
 
 
 def _by_choosing_undef(q: Query, value: BinaryOp | ICmp) -> Constant | None:

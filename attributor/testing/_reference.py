@@ -108,11 +108,19 @@ class _Reader(Query):
         return bound
 
     def exclude_virtual_uses(self, value: Hashable) -> None:
-        self._give_up_on(use for use in self._evaluator.virtual_uses if use.value == value)
+        self._give_up_on(self._uses_of(value))
+
+    def exclude_virtual_accesses(self, value: Hashable) -> None:
+        self._give_up_on(use for use in self._uses_of(value) if use.accesses or use.writes)
 
     def exclude_virtual_writes(self, value: Hashable) -> None:
-        uses = self._evaluator.virtual_uses
-        self._give_up_on(use for use in uses if use.writes and use.value == value)
+        self._give_up_on(use for use in self._uses_of(value) if use.writes)
+
+    def _uses_of(self, value: Hashable) -> list[VirtualUse]:
+        uses = [use for use in self._evaluator.virtual_uses if use.value == value]
+        if hasattr(self.program, "hidden_uses"):
+            uses += self.program.hidden_uses(self, value)
+        return uses
 
     def _give_up_on(self, uses: Iterable[VirtualUse]) -> None:
         if any(use.may_appear(self) for use in uses):

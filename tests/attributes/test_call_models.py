@@ -61,7 +61,7 @@ def value_of(name, function, where, models):
     ("name", "function", "where", "expected"),
     [
         ("noalias", "new", "result", True),
-        ("dereferenceable_or_null", "new", "result", "8"),
+        ("dereferenceable_or_null", "new", "%p", "8"),
         ("underlying_objects", "new", "result", "{%p}"),
         ("potential_constants", "allocates", "%v", "{0}"),
         ("potential_constants", "sets", "%x", "{5}"),

@@ -326,3 +326,18 @@ def test_a_long_phi_loses_the_right_entries(llvm):
     with pytest.raises(KeyError):
         edit_and_fail()
     assert end.phis[0].incoming == before
+
+
+def test_a_split_does_not_move_what_must_stay_in_the_entry_block():
+    module = ir.parse_module("""
+    define void @f() {
+      %slot = alloca i32
+      call void (...) @llvm.localescape(ptr %slot)
+      ret void
+    }
+    declare void @llvm.localescape(...)
+    """)
+    entry = module.function("f").entry
+    with pytest.raises(ir.EditError, match="must stay in the block"):
+        entry.split(entry.instructions[0])
+    assert len(module.function("f").blocks) == 1

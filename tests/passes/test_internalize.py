@@ -26,9 +26,6 @@ $aliased = comdat any
 @secret = private global i32 0
 @0 = dso_local global i32 0
 @declared = external global i32
-@__stack_chk_guard = global i32 0
-@__ssp_canary_word = global i32 0
-@__llvm_rpc_client = global i32 0
 @with_pair = linkonce_odr global i32 0, comdat($pair)
 @with_kept = linkonce_odr global i32 0, comdat($kept)
 @local = internal global i32 0, comdat
@@ -56,10 +53,6 @@ define linkonce_odr void @kept() comdat {
 }
 
 define void @main() {
-  ret void
-}
-
-define void @__stack_chk_fail() {
   ret void
 }
 """
@@ -110,6 +103,19 @@ def test_the_result_is_that_of_opt(llvm, triple, public):
 )
 def test_globs(patterns, kept):
     assert visible(internalized(NAMES, list=patterns)) == kept
+
+
+@pytest.mark.parametrize(
+    ("triple", "kept"),
+    [
+        ("x86_64-unknown-linux-gnu", ["__stack_chk_guard", "__llvm_rpc_client", "memcpy"]),
+        ("nvptx64", ["__stack_chk_guard", "__llvm_rpc_client"]),
+    ],
+)
+def test_what_later_passes_find_by_name_stays_visible(triple, kept):
+    names = ["__stack_chk_guard", "__llvm_rpc_client", "memcpy", "memorise"]
+    text = "".join(f"define void @{name}() {{ ret void }}\n" for name in names)
+    assert visible(internalized(f'target triple = "{triple}"\n{text}')) == kept
 
 
 def test_a_file_adds_to_the_list(tmp_path):

@@ -68,7 +68,7 @@ def test_a_store_stays_if_its_load_stands_for_another(llvm):
 
 def test_facts_outlive_the_code_that_showed_them():
     module = optimised("""
-    declare void @see(ptr)
+    declare void @see(ptr) nofree nosync
     define internal void @g(ptr %p) { call void @see(ptr %p)  ret void }
     define void @f(ptr %p) { %dead = load i32, ptr %p  call void @g(ptr %p)  ret void }
     """)

@@ -30,3 +30,8 @@ def test_a_symbol_that_is_already_gone_is_passed_over():
     table = module.symbol("table")
     assert remove_unused(module, [table]) == [table]
     assert remove_unused(module, [table]) == []
+
+
+def test_a_symbol_with_a_hidden_use_stays():
+    module = parse_module("@a = internal global i8 0\n@b = global i8 0, !associated !{ptr @a}\n")
+    assert remove_unused(module, module.symbols) == []

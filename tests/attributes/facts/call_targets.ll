@@ -1,9 +1,9 @@
-@alias = alias void (), ptr @a
+@alias = dso_local alias void (), ptr @a
 @weak_alias = weak alias void (), ptr @a
 @table = constant [3 x ptr] [ptr @a, ptr @b, ptr null]
 @open_table = global [2 x ptr] [ptr @a, ptr @b]
 @hook = internal global ptr @a
-define void @a() { ret void }
+define dso_local void @a() { ret void }
 define void @b() { ret void }
 
 ;; call_targets call = {@a} | nounwind = yes

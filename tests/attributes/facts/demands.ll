@@ -23,7 +23,10 @@ define void @after_a_loop_that_may_spin(ptr %p, i1 %c) { br label %loop  loop: b
 ;; nonnull %p = no | dereferenceable %p = 0
 define void @volatile(ptr %p) { %v = load volatile i32, ptr %p  ret void }
 ;; nonnull %p = yes | dereferenceable %p = 8
-define void @atomic(ptr %p) { %v = atomicrmw add ptr %p, i64 1 seq_cst  ret void }
+define void @atomic(ptr %p) { %v = atomicrmw add ptr %p, i64 1 monotonic  ret void }
+; Another thread may free the object once it has seen this.
+;; nonnull %p = yes | dereferenceable %p = 0
+define void @releases(ptr %p) { %v = atomicrmw add ptr %p, i64 1 seq_cst  ret void }
 ;; nonnull %p = no | dereferenceable %p = 4
 define void @valid_null(ptr %p) null_pointer_is_valid { store i32 0, ptr %p  ret void }
 ;; nonnull %p = no

@@ -31,7 +31,7 @@ define ptr @chosen_by_poison(i1 %c, ptr dereferenceable(4) %p) { %q = select i1 
 define ptr @guarded(ptr %p) { %c = icmp eq ptr %p, null  br i1 %c, label %a, label %b  a: ret ptr @array  b: ret ptr %p }
 ;; nonnull result = no
 define ptr @guarded_the_other_way(ptr %p) { %c = icmp ne ptr %p, null  br i1 %c, label %a, label %b  a: ret ptr @array  b: ret ptr %p }
-;; nonnull result = no | dereferenceable_or_null result = 24 | underlying_objects result = {%p}
+;; nonnull result = no | dereferenceable_or_null %p = 24 | dereferenceable_or_null result = 0 | underlying_objects result = {%p}
 define ptr @allocated() { %p = call ptr @malloc(i64 24)  ret ptr %p }
 ;; dereferenceable result = 0
 define ptr @freed(ptr dereferenceable(8) %p) { call void @free(ptr %p)  ret ptr %p }

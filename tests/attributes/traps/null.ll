@@ -27,7 +27,7 @@ define internal void @receives(ptr %p) {
   ret void
 }
 
-;; dereferenceable result = 4
+;; dereferenceable %p = 4
 define ptr @has_bytes_at_null(ptr dereferenceable(4) %p) null_pointer_is_valid {
   call void @receives(ptr %p)
   ret ptr %p

@@ -44,3 +44,21 @@ done: ret i32 0
 }
 ;; has @malloc
 define void @before_a_tail_call(ptr %unused) { %p = call ptr @malloc(i64 4)  store i32 1, ptr %p  musttail call void @show_at(ptr %p)  ret void }
+
+declare void @show(i32)
+; `show` might call it back, and every level would keep the slot of a block that is long freed.
+;; has @malloc | remark HeapToStackFailed
+define i32 @calls_out_after_the_free(i32 %x) { %p = call ptr @malloc(i64 4)  store i32 %x, ptr %p  call void @show_at(ptr %p)  call void @free(ptr %p)  call void @show(i32 %x)  ret i32 0 }
+;; has @malloc | remark HeapToStackFailed
+define internal void @inlined_into_a_recursion(i32 %x) { %p = call ptr @malloc(i64 4)  store i32 %x, ptr %p  call void @show_at(ptr %p)  call void @free(ptr %p)  ret void }
+define i32 @recursion(i32 %x) {
+  call void @inlined_into_a_recursion(i32 %x)
+  %last = icmp eq i32 %x, 0
+  br i1 %last, label %done, label %deeper
+deeper:
+  %less = sub i32 %x, 1
+  %r = call i32 @recursion(i32 %less)
+  br label %done
+done:
+  ret i32 0
+}
