@@ -13,9 +13,10 @@ from functools import cached_property
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
+from amdgpu._linkage import is_the_definition
 from amdgpu.hip._push_result import successors_taken
 from amdgpu.hip._runtime import OLD_API, POP, PUSH, callee_name, calls_of, is_named_as_stub
-from amdgpu.hip._targets import is_the_definition, shown_targets, targets
+from amdgpu.hip._targets import shown_targets, targets
 from attributor.attributes import Program, body, dominators, intrinsic
 from attributor.engine import Attribute, CappedSet, Input, Map, Query, attribute
 from attributor.errors import AttributorError

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from amdgpu._linkage import is_the_definition
 from amdgpu.hip._runtime import LAUNCHES, POP, callee_name
-from amdgpu.hip._targets import is_the_definition
 from attributor.attributes import Program, intrinsic
 from attributor.ir import (
     Alloca,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from amdgpu._linkage import through_aliases
 from amdgpu.hip._runtime import LAUNCHES, callee_name
-from attributor.attributes import Program, address_taken, call_targets, use_list
+from attributor.attributes import address_taken, call_targets, use_list
 from attributor.engine import Input, Query
 from attributor.ir import (
     Call,
     Function,
-    GlobalAlias,
     GlobalValue,
     Instruction,
     Module,
@@ -19,19 +19,11 @@ from attributor.ir import (
 )
 
 _EXIT_HOOKS = ("atexit", "__cxa_atexit")
-_ODR = ("linkonce_odr", "weak_odr", "available_externally")
-
-
-def is_the_definition(program: Program, symbol: GlobalValue) -> bool:
-    """Whether the linker keeps this definition, or one made from the same source."""
-    return program.is_final(symbol) or symbol.linkage in _ODR
 
 
 def shown_targets(q: Query, call: Call) -> Sequence[Function] | None:
     """The targets that data flow gives, or None if it does not give them all."""
-    callee = call.callee
-    while isinstance(callee, GlobalAlias) and is_the_definition(q.program, callee):
-        callee = callee.aliasee
+    callee = through_aliases(q.program, call.callee)
     if isinstance(callee, Function):
         return [callee]
     found = q.get(call_targets, call)

@@ -13,8 +13,11 @@ THREADS = 2
 DYNAMIC_SIZE = 64
 FUEL = 4  # the depth of calls
 CALLBACK = "call_back"  # the declaration that calls its first argument with the others
+REPLACED = "replaced"  # a weak function, which the linker replaces by one like `CALLBACK`
 
 _BARRIER = "call void @llvm.amdgcn.s.barrier()"
+_KNOWN_CALLS = ("select", "table", "argument", "alias")
+_LINKAGES = ("internal",) * 6 + ("hidden", "hidden", "linkonce_odr", "weak_odr", "weak")
 _PARAMETERS = "i32 %x, i32 %choice, i32 %fuel"
 _PROLOGUE = (
     "%sum = alloca i32, align 4, addrspace(5)",
@@ -47,6 +50,7 @@ class _Array(NamedTuple):
     name: str
     element: str
     length: int
+    align: int  # what an optimiser may take the variable to have
 
 
 def generate(seed: int, dropped: Container[int] = ()) -> Kernels:
@@ -65,7 +69,7 @@ class _Generator:
         self._functions = [f"@f{number}" for number in range(random.randint(1, 7))]
         # Were every module to have unknown calls, most frames would hold everything.
         self._kinds = ["direct"] * 2 + random.sample(
-            ["select", "table", "argument", "alias", "hidden", "hidden", "callback"],
+            [*_KNOWN_CALLS, "hidden", "hidden", "callback", "replaced", "assembly"],
             random.randint(0, 3),
         )
         if random.random() < 0.25:
@@ -74,19 +78,25 @@ class _Generator:
     def _static(self, number: int) -> _Array:
         random = self._random
         bits = random.choice([8, 16, 32, 64])
-        array = _Array(f"@v{number}", f"i{bits}", random.randint(THREADS, 9))
+        name, element, length = f"@v{number}", f"i{bits}", random.randint(THREADS, 9)
         linkage, value = random.choice(
             [("internal", " poison"), ("hidden", " undef"), ("external", "")]
         )
-        align = random.choice(["", f", align {bits // 8 << random.randrange(3)}"])
-        type = f"[{array.length} x {array.element}]"
-        self._globals.append(f"{array.name} = {linkage} addrspace(3) global {type}{value}{align}")
-        return array
+        is_struct = random.random() < 0.4
+        type = f"{{ {', '.join([element] * length)} }}" if is_struct else f"[{length} x {element}]"
+        align, stated = bits // 8, ""
+        if random.random() < 0.4:
+            align <<= random.randrange(3)
+            stated = f", align {align}"
+        elif linkage != "external":
+            align = 16 if length * align > 16 else 8 if is_struct else align
+        self._globals.append(f"{name} = {linkage} addrspace(3) global {type}{value}{stated}")
+        return _Array(name, element, length, align)
 
     def _dynamic(self, number: int) -> _Array:
         bits = self._random.choice([8, 32, 64])
         self._globals.append(f"@d{number} = external addrspace(3) global [0 x i{bits}]")
-        return _Array(f"@d{number}", f"i{bits}", THREADS)
+        return _Array(f"@d{number}", f"i{bits}", THREADS, bits // 8)
 
     def module(self) -> Kernels:
         random = self._random
@@ -98,6 +108,10 @@ class _Generator:
                 f"define internal i32 @apply(ptr %f, {_PARAMETERS}) #0 {{\n"
                 f"  %result = call i32 %f({_PARAMETERS})\n  ret i32 %result\n}}\n"
             )
+        if "replaced" in self._kinds:
+            bodies.append(
+                _definition(f"weak i32 @{REPLACED}(ptr %f, {_PARAMETERS})", ["ret i32 0"])
+            )
         if random.random() < 0.2:
             variable = f"addrspacecast (ptr addrspace(3) {random.choice(self._arrays).name} to ptr)"
             self._globals.append(
@@ -108,7 +122,7 @@ class _Generator:
         return Kernels(text, names, self._statements)
 
     def _function(self, index: int) -> str:
-        linkage = self._random.choice(["internal"] * 8 + ["hidden", "hidden", "weak"])
+        linkage = self._random.choice(_LINKAGES)
         lines = [
             *_PROLOGUE,
             "store i32 %x, ptr addrspace(5) %sum",
@@ -151,6 +165,8 @@ class _Generator:
         else:
             lines = self._call(name, callees) if callees else []
         if random.random() < 0.15:
+            lines = ['call void asm sideeffect "s_nop 0", ""()', *lines]
+        if random.random() < 0.15:
             condition = random.choice(["%odd", "%odd", "false"])
             branch = f"br i1 {condition}, label %{name}.then, label %{name}.done"
             lines = [branch, f"{name}.then:", *lines, f"br label %{name}.done", f"{name}.done:"]
@@ -171,6 +187,7 @@ class _Generator:
             *inner,
             f"%{name}.from = getelementptr {element}, {pointer} {base}, i32 %other",
             f"{got} = load {element}, {pointer} %{name}.from",
+            f"%{name}.first = load i8, ptr addrspace(3) {array.name}, align {array.align}",
             _BARRIER,
             _resized(f"%{name}.new", element, got, "i32"),
             *_accumulate(name),
@@ -221,7 +238,8 @@ class _Generator:
                     f"{callee} = load ptr, ptr addrspace(4) %{name}.at",
                 ]
             case "alias":
-                self._globals.append(f"@{name} = internal alias i32 (i32, i32, i32), ptr {first}")
+                linkage = random.choice(["internal", "weak_odr"])
+                self._globals.append(f"@{name} = {linkage} alias i32 (i32, i32, i32), ptr {first}")
                 callee = f"@{name}"
             case "hidden":
                 lines = [
@@ -232,6 +250,11 @@ class _Generator:
                 callee, arguments = "@apply", f"ptr {first}, {arguments}"
             case "callback":
                 callee, arguments = f"@{CALLBACK}", f"ptr {first}, {arguments}"
+            case "replaced":
+                callee, arguments = f"@{REPLACED}", f"ptr {first}, {arguments}"
+            case "assembly":
+                callee = 'asm sideeffect "s_swappc_b64 s[30:31], $1", "=v,s,v,v,v"'
+                arguments = f"ptr {first}, {arguments}"
         return [
             *lines,
             f"%{name}.old = load i32, ptr addrspace(5) %sum",

@@ -22,10 +22,11 @@ _EFFORT = 20_000
 
 
 class Need(NamedTuple):
-    """What a kernel reaches, and the part of that which it reaches through calls."""
+    """What a kernel reaches, the part that it reaches through calls, and the size it states."""
 
     variables: Sequence[Variable]
     through_calls: Sequence[Variable]
+    stated_size: int
 
 
 class Frame(NamedTuple):
@@ -92,14 +93,15 @@ def lay_out(needs: Mapping[Function, Need], strategy: str) -> Layout:
     for kernel, need in needs.items():
         size = end_of(placed[kernel])
         if is_lowered or not statics[kernel]:
-            size = max(size, _stated_size(kernel))
+            size = max(size, need.stated_size)
         has_dynamic = len(statics[kernel]) < len(need.variables)
         dynamic = tuple(each for each in need.variables if each.is_dynamic) if has_dynamic else ()
         frames[kernel] = Frame(placed[kernel], dynamic, size)
     return Layout(frames, fixed)
 
 
-def _stated_size(kernel: Function) -> int:
+def stated_size(kernel: Function) -> int:
+    """The bytes that an earlier lowering gave a kernel, or 0."""
     text = str(kernel.attributes.get(SIZE_ATTRIBUTE)).partition(",")[0]
     return int(text) if text.isascii() and text.isdigit() and len(text) < 20 else 0
 

@@ -133,10 +133,9 @@ class Lowering:
             # The upper bound keeps llc from putting anything of its own before the dynamic area.
             _set_size(kernel, frame.size, f",{frame.size}")
         elif is_new:
-            # llc aligns external dynamic variables together, but each of the others on its own.
-            apart = len(frame.dynamic) > 1 and any(
-                each.symbol.linkage != "external" for each in frame.dynamic
-            )
+            # llc aligns the declared dynamic variables together. It would place each defined one
+            # on its own, and at no more than its ABI alignment.
+            apart = not all(_is_declared(each.symbol) for each in frame.dynamic)
             _set_size(kernel, frame.size if apart else frame.static_size)
         if row:
             self._rows[kernel] = row
@@ -229,6 +228,10 @@ class Lowering:
             return prologue.add(Cast("inttoptr", prologue.add(offset), symbol.type, name=name))
 
         replace_symbols(prologue, columns, address)
+
+
+def _is_declared(symbol: GlobalVariable) -> bool:
+    return symbol.is_declaration and symbol.linkage == "external"
 
 
 def _range_of(address: int) -> MDNode:

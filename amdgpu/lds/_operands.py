@@ -14,23 +14,21 @@ from attributor.ir import (
     ConstantInt,
     ConstantSplat,
     ExtractElement,
-    FCmp,
     Function,
     GetElementPtr,
     GlobalValue,
-    ICmp,
     InsertElement,
     InsertValue,
     Instruction,
     IntType,
     Poison,
-    Select,
     ShuffleVector,
     Value,
     VectorType,
 )
 
 I32 = IntType(32)
+_GONE_BY_LLVM_19 = ("icmp", "fcmp", "select")
 
 
 class Prologue:
@@ -79,7 +77,8 @@ def replace_symbols(
 
 
 def _rebuilt(prologue: Prologue, constant: Value, parts: list[Value]) -> Value:
-    if not isinstance(constant, ConstantExpr | ConstantAggregate | ConstantSplat):
+    is_obsolete = isinstance(constant, ConstantExpr) and constant.opcode in _GONE_BY_LLVM_19
+    if is_obsolete or not isinstance(constant, ConstantExpr | ConstantAggregate | ConstantSplat):
         function = prologue.function
         cause = f"{function.reference} has an LDS address in {constant.reference}"
         raise function.module.error(f"{cause}, which cannot be lowered", at=function)
@@ -105,11 +104,7 @@ def _instruction_for(expression: ConstantExpr, parts: list[Value]) -> Instructio
     opcode, flags = expression.opcode, expression.flags
     if expression.source_type is not None:
         return GetElementPtr(expression.source_type, parts[0], parts[1:], flags=flags)
-    if expression.predicate is not None:
-        return (ICmp if opcode == "icmp" else FCmp)(expression.predicate, *parts)
     match opcode, parts:
-        case "select", [condition, if_true, if_false]:
-            return Select(condition, if_true, if_false)
         case "extractelement", [vector, index]:
             return ExtractElement(vector, index)
         case "insertelement", [vector, value, index]:

@@ -7,15 +7,14 @@ from functools import partial
 
 from amdgpu import targets
 from amdgpu.lds import _refusals
-from amdgpu.lds._frames import needs_of
+from amdgpu.lds._frames import lds_needs
 from amdgpu.lds._layout import DEFAULT_STRATEGY, STRATEGIES, Conflict, Layout, Need, lay_out
 from amdgpu.lds._lower import Lowering
-from amdgpu.lds._reach import ResolvedProgram, inspected_by_llc, lds, resolve_pointer_calls
-from amdgpu.lds._variables import Variable, has_lds, inventory, is_named_by_callees, summary
-from attributor import engine
-from attributor.attributes import Edits, describe
-from attributor.engine import Monitor, Query, Solution
-from attributor.ir import Call, Function, IRError, Module
+from amdgpu.lds._reach import inspected_by_llc, lds
+from amdgpu.lds._variables import Variable, has_lds, inventory, summary
+from attributor.attributes import Edits
+from attributor.engine import Query, Solution
+from attributor.ir import Call, Function, Module
 from attributor.passes import Context, Option, Pass, PipelineError
 from attributor.rewrites import Remark
 
@@ -33,7 +32,6 @@ _SUPER_ALIGN = Option(
     "raise the alignment of an LDS variable as far as its address allows",
 )
 _NO_KERNEL_ID = '"amdgpu-no-lds-kernel-id"'
-_FIRST_LLC = 19
 
 
 def _lower_module_lds(module: Module, context: Context) -> None:
@@ -45,39 +43,10 @@ def _lower_module_lds(module: Module, context: Context) -> None:
     if not targets.kernels(module) or not has_lds(module):
         return
 
-    pointers = context.solve(module, [], explain=False)
-    program = ResolvedProgram(
-        module,
-        closed_world=context.closed_world,
-        call_models=context.call_models,
-        virtual_uses=context.virtual_uses,
-    )
-    program.pointer_calls = pointers.ask(resolve_pointer_calls)
-    try:
-        _lower(program, context, strategy)
-    except IRError as error:
-        if pointers.complete:
-            raise
-        raise module.error(
-            f"{_NAME} was stopped by a deadline or a cancel before it knew where calls through"
-            f" pointers go, and the module is unchanged; if they may go anywhere, {error.cause}"
-        ) from None
-
-
-def _lower(program: ResolvedProgram, context: Context, strategy: str) -> None:
-    module = program.module
-
-    def solved(*, monitor: Monitor | None = None, explain: bool = False) -> Solution:
-        uses = context.virtual_uses
-        return engine.solve(
-            program, [], virtual_uses=uses, monitor=monitor, explain=explain, describe=describe
-        )
-
-    solution = solved(monitor=context.monitor)
-    needs = needs_of(solution)
-    if not solution.complete:  # each kernel would get every variable
-        solution = solved()
-        needs = needs_of(solution)
+    solution = _solve(module, context)
+    found = solution.get(lds_needs, module)
+    assert found is not None  # as the solve was finished
+    needs = found.by_kernel
     try:
         layout = lay_out(needs, strategy)
     except Conflict as conflict:
@@ -86,14 +55,14 @@ def _lower(program: ResolvedProgram, context: Context, strategy: str) -> None:
     lowered = _to_lower(needs, named)
     if not lowered:
         return
+    _refusals.refuse_old_llvm(module)
     _refusals.refuse_held_addresses(module, solution.input(inventory, module), lowered)
-    rest = solved()  # of functions that no kernel need reach; a stop must not cut it short
-    _refusals.refuse_foreign_frames(rest, lowered)
-    _refusals.refuse_kernels_to_come(rest, lowered)
+    _refusals.refuse_foreign_frames(solution, lowered)
+    _refusals.refuse_kernels_to_come(solution, lowered)
     _refusals.refuse_unmarkable(module, needs)
-    _refusals.refuse_oversized(layout.frames, lambda: solved(explain=True), strategy)
-    if module.dialect.version < _FIRST_LLC:
-        context.warn(f"the lowered LDS is for llc {_FIRST_LLC} or later; this module is older")
+    _refusals.refuse_impossible_lookups(solution, needs, layout)
+    explained = partial(context.solve, module, [], monitor=None)
+    _refusals.refuse_oversized(layout.frames, explained, strategy)
 
     raise_alignment = context.options[_SUPER_ALIGN.name]
     lowering = Lowering(module, needs, layout, named, raise_alignment=raise_alignment)
@@ -104,13 +73,21 @@ def _lower(program: ResolvedProgram, context: Context, strategy: str) -> None:
         _remark(context, needs, layout)
 
 
+def _solve(module: Module, context: Context) -> Solution:
+    """A finished solve, even past a deadline: less would give each kernel every variable."""
+    unlaunched = _refusals.roots_without_frames(module)
+    seeds = [(lds_needs, module), *((lds, function) for function in unlaunched)]
+    solution = context.solve(module, seeds, explain=False)
+    if solution.complete:
+        return solution
+    return context.solve(module, seeds, explain=False, monitor=None)
+
+
 def _named_where_llc_looks(reached: Container[object], q: Query) -> dict[Function, list[Variable]]:
     """`!callees` or a call model may lead to a function that llc does not look at."""
     module = q.program.module
     variables = inventory(q, module).variables
-    inspected = frozenset(targets.kernels(module))
-    if is_named_by_callees(q, module):
-        inspected = inspected_by_llc(q, module)
+    inspected = inspected_by_llc(q, module)
     functions = (each for each in module.functions if each in inspected or each in reached)
     return {
         function: [variables[number] for number in numbers]

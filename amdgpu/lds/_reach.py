@@ -1,6 +1,7 @@
 """Which LDS variables a kernel can reach.
 
-Every instruction counts, dead or not, because lowering deletes none.
+Every instruction counts, dead or not, because lowering deletes none. Lowering follows the last
+link, so an ODR body is trusted: any other copy of it names the same variables and callees.
 """
 
 from __future__ import annotations
@@ -8,29 +9,28 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from amdgpu import targets
+from amdgpu._hidden_calls import hooks_of, may_call, names_in, symbol_named
+from amdgpu._linkage import is_the_definition, through_aliases
 from amdgpu.lds._sets import VARIABLE_SETS, VariableSet
-from amdgpu.lds._variables import (
-    direct_uses,
-    has_lds,
-    inventory,
-    is_named_by_callees,
-    is_used_list,
-    summary,
-)
-from attributor.attributes import Program, call_targets, doubt, known_edges, stated, use_list
-from attributor.engine import Input, Query, attribute, solve
+from amdgpu.lds._variables import direct_uses, has_lds, inventory, is_used_list, summary
+from attributor.attributes import Program, known_edges, stated, use_list
+from attributor.engine import Input, Query, attribute
 from attributor.ir import (
     BlockAddress,
     Call,
     Constant,
+    ConstantNull,
     Function,
     InlineAsm,
     Module,
     PointerType,
+    Poison,
+    Undef,
     Value,
 )
 
 _CODE_SPACES = (0, 1, 4)
+_NO_FUNCTION = (ConstantNull, Poison, Undef)
 
 
 class UnknownCode:
@@ -66,16 +66,6 @@ Code = Function | PointerTo | UnknownCode
 _UNKNOWN = UnknownCode()
 
 
-class ResolvedProgram(Program):
-    """A program whose calls through pointers were resolved by an earlier solve.
-
-    What is left of `lds` is then a walk of the call graph, which is quick enough to finish even
-    when that solve had to stop. A call that is not in `pointer_calls` may go anywhere.
-    """
-
-    pointer_calls: Mapping[Call, Sequence[Function] | None]
-
-
 def kernels_beside_lds(program: Program) -> list[Function]:
     """The kernels, unless the module has no LDS."""
     return targets.kernels(program.module) if has_lds(program.module) else []
@@ -107,41 +97,58 @@ def _read(q: Query, code: Code, reason: str, at: object) -> int:
 
 def through_calls(q: Query, function: Function) -> int:
     """The bits of the variables that a function can reach through its calls."""
-    if not is_named_by_callees(q, function.module):
-        return 0
     bits = 0
     for call in summary(q, function).calls:
         bits |= _through_call(q, call)
-    if function.is_declaration:
-        if "nocallback" not in stated(q, function):
-            bits |= _read(q, _UNKNOWN, "it is only declared, and may call back", function)
-    elif not targets.is_kernel(function) and not q.program.is_final(function):
-        reason = f"the linker may pick another body for it ({function.linkage} linkage)"
+    for name in hooks_of(function):
+        hook = symbol_named(q, name)
+        callee = hook if isinstance(hook, Function) else _UNKNOWN
+        bits |= _read(q, callee, f"it is instrumented to call {name}", function)
+    if reason := _runs_unseen_code(q, function):
         bits |= _read(q, _UNKNOWN, reason, function)
     return bits
 
 
+def _runs_unseen_code(q: Query, function: Function) -> str | None:
+    """Why a call of the function may run code that is not in its body, or None."""
+    if function.is_declaration:
+        is_leaf = "nocallback" in stated(q, function)
+        return None if is_leaf else "it is only declared, and may call back"
+    if not targets.is_kernel(function) and not is_the_definition(q.program, function):
+        return f"the linker may pick another body for it ({function.linkage} linkage)"
+    return "it runs its prologue data" if function.prologue else None
+
+
 def _through_call(q: Query, call: Call) -> int:
-    callee = call.callee
-    if isinstance(callee, Function) and not doubt(q, callee):
-        return _read(q, callee, f"it calls {callee.reference}", call)
+    callee = through_aliases(q.program, call.callee)
     if isinstance(callee, InlineAsm):
-        is_leaf = call.has("nocallback") or not callee.text.strip()
-        return 0 if is_leaf else _read(q, _UNKNOWN, "its inline assembly may make a call", call)
-    if isinstance(callee, Function) and callee.is_declaration and _is_leaf(call, callee):
-        return 0
-    called = _targets(q, call)
+        return _through_assembly(q, call, callee)
     bits = 0
+    if isinstance(callee, Function):
+        if callee.is_declaration and _is_leaf(call, callee):
+            return 0
+        bits = _read(q, callee, f"it calls {callee.reference}", call)
+        if callee is not call.callee:
+            return bits
+    called = _targets(q, call)
     if called is None:
-        bits = _read(q, _UNKNOWN, "it makes a call whose target is not known", call)
+        bits |= _read(q, _UNKNOWN, "it makes a call whose target is not known", call)
         listed = call.metadata.get("callees")  # another module may have taken their addresses
         called = [each for each in listed.operands if isinstance(each, Function)] if listed else []
     for function in called:
-        if function is callee:
-            bits |= _read(q, function, f"it calls {function.reference}", call)
-        else:
+        if function is not callee:
             bits |= _read(q, PointerTo(function), "it calls through a pointer", call)
     return bits
+
+
+def _through_assembly(q: Query, call: Call, assembly: InlineAsm) -> int:
+    if not may_call(assembly) or call.has("nocallback"):
+        return 0
+    bits = 0
+    for name in names_in(assembly):
+        if isinstance(named := symbol_named(q, name), Function):
+            bits |= _read(q, named, f"its inline assembly may call {named.reference}", call)
+    return bits | _read(q, _UNKNOWN, "its inline assembly may make a call", call)
 
 
 def _is_leaf(call: Call, declaration: Function) -> bool:
@@ -156,52 +163,16 @@ def _is_leaf(call: Call, declaration: Function) -> bool:
 
 
 def _targets(q: Query, call: Call) -> Sequence[Function] | None:
-    """The functions that a call is proved to go to."""
-    if not isinstance(call.callee, Function):
-        if isinstance(q.program, ResolvedProgram):
-            return q.program.pointer_calls.get(call)
-        if call in _calls_to_nowhere(q, q.program.module):
-            return None
-    return _along_edges(q, call)
-
-
-def resolve_pointer_calls(q: Query) -> dict[Call, Sequence[Function] | None]:
-    """A question to a solution, whose answer is for a `ResolvedProgram`."""
-    assert call_targets.positions is not None
-    if not is_named_by_callees(q, q.program.module):
-        return {}
-    calls = call_targets.positions(q.program)
-    return {call: _along_edges(q, call) for call in calls if q.get(call_targets, call)}
-
-
-def _along_edges(q: Query, call: Call) -> list[Function] | None:
-    module, callee = q.program.module, call.callee
-    if not isinstance(callee, Constant) and _has_hidden_launches(q, module):
-        return None
-    edges = known_edges(q, call)
+    """The functions that a call is proved to run, with the callbacks of call models."""
+    # Such a call is undefined, but a hand-written one stands for a call of anything.
+    edges = None if isinstance(call.callee, _NO_FUNCTION) else known_edges(q, call)
     if edges is None:
         return None
-    if q.program.closed_world and not isinstance(callee, Constant):
+    if q.program.closed_world and not isinstance(call.callee, Constant):
         # The core falls back on every function that is mentioned, in the `used` lists too.
-        taken = _address_taken(q, module)
+        taken = _address_taken(q, q.program.module)
         return [edge.callee for edge in edges if edge.callee in taken]
     return [edge.callee for edge in edges]
-
-
-@Input
-def _calls_to_nowhere(q: Query, module: Module) -> frozenset[Call]:
-    """The calls with no possible target. They are dead or undefined, and count as unknown.
-
-    That makes fewer targets worse than more, which is not monotone, so it takes a solve of its own.
-    """
-    found = solve(q.program, [call_targets], explain=False).values(call_targets)
-    return frozenset(call for call, functions in found.items() if functions == frozenset())
-
-
-@Input
-def _has_hidden_launches(q: Query, module: Module) -> bool:
-    """The core takes a local kernel for dead, and so misses the pointers that it hands on."""
-    return any(kernel.is_local for kernel in targets.kernels(module))
 
 
 @Input

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 
 from amdgpu import targets
-from amdgpu.lds._layout import Frame, Need
+from amdgpu.lds._layout import Frame, Layout, Need
 from amdgpu.lds._lower import dynamic_marker_name
 from amdgpu.lds._reach import PointerTo, UnknownCode, lds
 from amdgpu.lds._sets import VariableSet
-from amdgpu.lds._variables import Inventory, Variable, inventory
+from amdgpu.lds._variables import Inventory, Variable, inventory, summary
 from attributor.engine import Solution
 from attributor.ir import Call, ConstantExpr, Function, GlobalAlias, GlobalVariable, Module
 
@@ -18,9 +18,26 @@ _KERNEL_FOR_LIST = {
     "llvm.global_ctors": "amdgcn.device.init",
     "llvm.global_dtors": "amdgcn.device.fini",
 }
+_FIRST_LLC = 19
 _MOST_LISTED = 5
 _LONGEST_CHAIN = 9
 _ADDRESS_LIMIT = (1 << 32) - 2  # the end of an address range must fit in 32 bits too
+
+
+def roots_without_frames(module: Module) -> list[Function]:
+    """The functions that something other than a kernel may start: the refusals ask about them."""
+    shaders = filter(targets.is_graphics, filter(targets.is_entry_point, module.functions))
+    return [*shaders, *(each for name in _KERNEL_FOR_LIST for each in _listed_in(module, name))]
+
+
+def refuse_old_llvm(module: Module) -> None:
+    """An older llc lowers the module again, or does not read the addresses."""
+    if module.dialect.version < _FIRST_LLC:
+        raise module.error(
+            f"lowered LDS needs llc {_FIRST_LLC} or later, and this module is for LLVM"
+            f" {module.dialect.version}; leave the lowering to its llc, or name a newer one"
+            " with --llvm-version"
+        )
 
 
 def refuse_held_addresses(module: Module, found: Inventory, lowered: set[Variable]) -> None:
@@ -96,6 +113,31 @@ def refuse_unmarkable(module: Module, needs: Mapping[Function, Need]) -> None:
                 f"{cause}, but {marker.reference} shows that it has been lowered;"
                 " lower once, after the last link",
                 at=kernel,
+            )
+
+
+def refuse_impossible_lookups(
+    solution: Solution, needs: Mapping[Function, Need], layout: Layout
+) -> None:
+    """A lookup is code of ours in the function, and needs the kernel's number to be passed down."""
+    module: Module = solution.program.module
+    looked_up = {v for need in needs.values() for v in need.through_calls if v not in layout.fixed}
+    variables = solution.input(inventory, module).variables
+    for function, reached in solution.values(lds).items() if looked_up else ():
+        if not isinstance(function, Function) or targets.is_entry_point(function):
+            continue
+        if targets.is_graphics(function):
+            obstacle, at_stake = "has a graphics calling convention", reached.members
+        elif function.has("naked"):
+            obstacle = "is naked"
+            at_stake = [variables[number] for number in solution.input(summary, function).named]
+        else:
+            continue
+        for variable in filter(looked_up.__contains__, at_stake):
+            raise module.error(
+                f"{function.reference} {obstacle}, so it cannot look up where each kernel has"
+                f" the LDS variable {variable}",
+                at=function,
             )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from amdgpu import targets
+from amdgpu.lds._alignment import promised_alignment
 from attributor.attributes import body
 from attributor.engine import Input, Query
 from attributor.ir import (
@@ -119,9 +120,7 @@ def _measure(layout: DataLayout, symbol: GlobalVariable, widens: bool) -> Variab
     if size is None:
         cause = f"the size of the LDS variable {symbol.reference} is not known"
         raise symbol.module.error(cause, at=symbol)
-    # An optimiser may have relied on the 16 bytes that LLVM prefers for a large definition.
-    preferred = 16 if size > 16 and not symbol.is_declaration else 1
-    align = symbol.align or max(layout.abi_align(symbol.value_type), preferred)
+    align = promised_alignment(layout, symbol)
     if size and widens:
         align = max(align, widest_access(size))
     return Variable(symbol, size, align, _absolute_address(symbol))
@@ -208,16 +207,6 @@ def summary(q: Query, function: Function) -> Summary:
                 for number in numbers:
                     named.setdefault(number, instruction)
     return Summary(dict(sorted(named.items())) if len(named) > 1 else named, calls)
-
-
-@Input
-def is_named_by_callees(q: Query, module: Module) -> bool:
-    """If only kernels name LDS, no call needs following."""
-    return any(
-        isinstance(use.user, Instruction) and not targets.is_kernel(use.user.function)
-        for carrier in inventory(q, module).carried
-        for use in direct_uses(carrier)
-    )
 
 
 def direct_uses(value: Value) -> Iterator[Use]:

@@ -38,8 +38,12 @@ def run_work_group(
     externals: Mapping[str, External] | None = None,
     lowered: bool = True,
 ) -> WorkGroup:
-    """Run a kernel of the module in `text`. Arguments are as for `interpreter.run`."""
+    """Run a kernel of the module in `text`. Arguments are as for `interpreter.run`.
+
+    Of inline assembly it runs `s_nop`, and `s_swappc` as a call of its first operand with the rest.
+    """
     module = ir.parse_module(text)
+    _replace_assembly(module)
     function = module.function(kernel)
     size = int(str(function.attributes.get('"amdgpu-lds-size"', 0)).partition(",")[0])
     area, faults = _merge_dynamic(function, size, dynamic_size, lowered)
@@ -59,6 +63,21 @@ def run_work_group(
     if lowered:
         faults += _frame_faults(touched, size)
     return WorkGroup(run, frozenset(each.name for each in touched), faults)
+
+
+def _replace_assembly(module: ir.Module) -> None:
+    for call in [each for function in module.functions for each in function.instructions()]:
+        if not isinstance(call, ir.Call) or not isinstance(call.callee, ir.InlineAsm):
+            continue
+        if call.callee.text.startswith("s_swappc"):
+            target, *arguments = call.arguments
+            type = ir.FunctionType(call.type, [each.type for each in arguments])
+            call.replace_uses(
+                call.block.insert(ir.Call(target, arguments, function_type=type), call)
+            )
+        elif not call.callee.text.startswith("s_nop"):
+            continue
+        call.erase()
 
 
 def _number(value: ir.GlobalValue, kind: str) -> int | None:

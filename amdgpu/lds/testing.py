@@ -8,7 +8,8 @@ from functools import partial
 
 from attrs import evolve
 
-from amdgpu.lds._generator import CALLBACK, DYNAMIC_SIZE, THREADS, Kernels, generate
+from amdgpu.lds._direct_reach import named_through_direct_calls
+from amdgpu.lds._generator import CALLBACK, DYNAMIC_SIZE, REPLACED, THREADS, Kernels, generate
 from amdgpu.lds._pass import LOWER_MODULE_LDS
 from amdgpu.lds._reach import lds
 from amdgpu.lds._work_group import WorkGroup, run_work_group
@@ -39,8 +40,9 @@ def check_lowering(
     """Run generated kernels before and after `lowering`, which maps IR to IR.
 
     Raises `CheckFailed`, with a reduced module, if a kernel touches LDS that `lds` does not list
-    or that is outside its frame, uses two variables that overlap, or computes something else; or
-    if lowering twice differs from lowering once. Returns counts of what was tried.
+    or that is outside its frame, uses two variables that overlap, or computes something else; if
+    `lds` lists more than a kernel with only direct calls names; or if lowering twice differs from
+    lowering once. Returns counts of what was tried.
     """
     __tracebackhide__ = True
     tally = Counter[str]()
@@ -81,6 +83,12 @@ def _compared(
     solution = solve(module, [lds], explain=False)
     for name in (kernel.name for kernel in kernels_of(module)):
         listed = {each.symbol.name for each in solution.get(lds, module.function(name)).members}
+        named = named_through_direct_calls(module.function(name))
+        tally["kernels whose calls are all direct"] += named is not None
+        if named is not None and only in (None, f"@{name}"):
+            for extra in sorted(listed - named):
+                claim = f"it and its callees name only {sorted(named)}"
+                yield failure("precision", claim, f"`lds` lists @{extra}", input=f"@{name}")
         for choice in (0, 1):
             launch = f"@{name} with choice {choice}"
             if only not in (None, launch):
@@ -110,7 +118,9 @@ def _launch(text: str, kernel: str, choice: int, *, lowered: bool) -> WorkGroup:
         [Buffer(bytes(4 * THREADS)), choice],
         threads=THREADS,
         dynamic_size=DYNAMIC_SIZE,
-        externals={CALLBACK: lambda machine, callee, *rest: machine.call(callee, rest)},
+        externals=dict.fromkeys(
+            [CALLBACK, REPLACED], lambda machine, callee, *rest: machine.call(callee, rest)
+        ),
         lowered=lowered,
     )
 

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from amdgpu.lds._variables import variables_of
 from amdgpu.lds.testing import generate, lower
 from attributor import ir
+from attributor.passes import run_passes
 from tests.amdgpu.lds.modules import (
+    PASS,
     call,
     dynamic,
     function,
@@ -101,25 +104,60 @@ def test_named_barriers_stay_for_llc(llvm):
     assert launch_sizes(assembly) == {"k": 12}
 
 
-def test_old_constant_expressions_become_instructions(llvm):
+def test_constant_expressions_become_instructions(llvm):
     address = "ptrtoint (ptr addrspace(3) @a to i32)"
     lanes = f"insertelement (<2 x i32> zeroinitializer, i32 {address}, i32 {address})"
     mixed = f"shufflevector (<2 x i32> {lanes}, <2 x i32> undef, <2 x i32> zeroinitializer)"
     lane = f"extractelement (<2 x i32> {mixed}, i32 {address})"
-    value = f"select (i1 icmp ult (i32 {address}, i32 9), i32 shl (i32 {lane}, i32 1), i32 0)"
-    body = function("f", f"store i32 {value}, ptr addrspace(3) @a")
-    parts = variable("a", 4), body, kernel("k", call("f"))
-    module = lowered(*parts, strategy="table", llvm_version=16)
-    llvm.verify(module.text(), 16)
+    body = function("f", f"store i32 xor (i32 {lane}, i32 1), ptr addrspace(3) @a")
+    module = lowered(variable("a", 4), body, kernel("k", call("f")), strategy="table")
+    llvm.verify(module.text())
     assert [each.opcode for each in module.function("f").instructions()][4:-2] == [
-        *("ptrtoint", "icmp", "insertelement", "shufflevector", "extractelement", "shl", "select")
+        *("ptrtoint", "insertelement", "shufflevector", "extractelement", "xor")
     ]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_llc_reserves_the_frame_of_a_generated_kernel(llvm, seed):
-    text = lower(generate(seed).text, ["hybrid", "table", "module"][seed % 3])
-    reserved = launch_sizes(llvm.run("llc-22", "-O0", stdin=text))
+TYPES = [
+    *("i8", "i24", "i64", "i128", "half", "double", "ptr", "ptr addrspace(3)", "<3 x i8>"),
+    *("<2 x float>", "<2 x ptr addrspace(3)>", "{ i8 }", "<{ i8, i32 }>", "[2 x { i16 }]"),
+    *("[16 x i8]", "[17 x i8]", "[0 x { i32 }]"),
+]
+
+
+@pytest.mark.parametrize(
+    "layout", ["", "e-p3:32:32:64-i8:8:16-i64:32:128-f16:16:64-v64:32:256-a:0:16-A5"]
+)
+def test_an_unstated_alignment_is_the_one_that_the_optimiser_relies_on(llvm, layout):
+    text = (
+        f'target datalayout = "{layout}"\n' * bool(layout) + 'target triple = "amdgcn-amd-amdhsa"\n'
+    )
+    for n, type in enumerate(TYPES):
+        text += f"@v{n} = internal addrspace(3) global {type} poison\n"
+        text += f"@e{n} = external addrspace(3) global {type}\n"
+    names = [f"{kind}{n}" for n in range(len(TYPES)) for kind in "ve"]
+    text += kernel("k", *(f"{use(name)}, align 1" for name in names))
+    optimised = ir.parse_module(llvm.run("opt-22", "-S", "-passes=infer-alignment", stdin=text))
+    stores = list(optimised.function("k").instructions())[:-1]
+    ours = {each.symbol.name: each.align for each in variables_of(ir.parse_module(text))}
+    assert ours == {store.pointer.name: store.align for store in stores}
+
+
+def test_a_defined_dynamic_variable_starts_at_its_preferred_alignment(llvm):
+    parts = variable("a", 4), "@d = addrspace(3) global [0 x { i32 }] poison\n"
+    text = lowered(*parts, kernel("k", use("a"), use("d"))).text()
+    assert launch_sizes(compiled(llvm, text)) == {"k": 8}
+
+
+# llc 19 crashes on about half of the generated modules, lowered or not.
+@pytest.mark.parametrize(
+    ("seed", "version"), [*((seed, 22) for seed in range(6)), (5, 19), (7, 19)]
+)
+def test_llc_reserves_the_frame_of_a_generated_kernel(llvm, seed, version):
+    strategy = ["hybrid", "table", "module"][seed % 3]
+    module = ir.parse_module(generate(seed).text, llvm_version=version)
+    run_passes(module, PASS, options={f"{PASS}-strategy": strategy})
+    text = module.text()
+    reserved = launch_sizes(llvm.run(f"llc-{version}", "-O0", stdin=text))
     for name, size in sizes(ir.parse_module(text)).items():
         # Before a kernel's own dynamic LDS, llc pads.
         assert 0 <= reserved[name] - int((size or "0").split(",")[0]) < (8 if "@d0" in text else 1)

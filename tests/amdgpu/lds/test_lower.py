@@ -100,7 +100,35 @@ def test_alignment_is_raised_only_where_it_is_free():
 def test_an_older_llc_gets_the_alignment_that_it_will_assume():
     parts = variable("a", 9, 1), variable("b", 9, 1), kernel("k", use("a"), use("b"))
     assert addresses(lowered(*parts, llvm_version=19)) == {"a": 0, "b": 16}
-    assert "for llc 19 or later" in run_passes(parse(*parts, llvm_version=16), PASS).warnings[0]
+
+
+@pytest.mark.parametrize("version", [16, 17, 18])
+def test_a_module_whose_llc_cannot_read_addresses_is_refused(version):
+    module = parse(owned("a", 4), kernel("k", call("use_a")), llvm_version=version)
+    with pytest.raises(ir.IRError, match=f"needs llc 19 or later, .* is for LLVM {version}"):
+        run_passes(module, PASS)
+    assert module.revision == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "obstacle"),
+    [
+        ({"tail": "naked"}, "is naked"),
+        ({"head": "amdgpu_gfx"}, "has a graphics calling convention"),
+    ],
+)
+def test_a_function_that_cannot_look_a_variable_up_needs_it_fixed(options, obstacle):
+    line = f"call {options.get('head', '')} void @f()"
+    parts = variable("a", 4), function("f", use("a"), **options), kernel("k", line)
+    assert addresses(lowered(*parts)) == {"a": 0}
+    with pytest.raises(ir.IRError, match=f"@f {obstacle}, so it cannot look up .* @a"):
+        lowered(*parts, strategy="table")
+
+
+def test_an_expression_that_no_llc_of_ours_reads_is_refused():
+    line = "store i1 icmp ult (i32 ptrtoint (ptr addrspace(3) @a to i32), i32 9), ptr null"
+    with pytest.raises(ir.IRError, match=r"@f has an LDS address in icmp .* cannot be lowered"):
+        lowered(variable("a", 4), function("f", line), kernel("k", call("f")), strategy="table")
 
 
 def test_small_variables_fill_the_padding():

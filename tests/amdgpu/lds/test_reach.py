@@ -2,7 +2,7 @@ import pytest
 
 from amdgpu.lds import ATTRIBUTES, lds, lds_frame
 from attributor import ir
-from attributor.attributes import Program, solve
+from attributor.attributes import Callback, CallModel, Program, solve
 from attributor.engine import VirtualUse
 from attributor.errors import AttributorError
 from tests.amdgpu.lds.modules import call, function, kernel, owned, parse, reached, use, variable
@@ -24,11 +24,15 @@ HIDDEN = (
         (["call void null()"], ""),
         (["call void undef()"], ""),
         (["%a = alloca i8, addrspace(5)", "%f = addrspacecast ptr addrspace(5) %a to ptr", "call void %f()"], ""),
-        (["%f = load ptr, ptr addrspace(1) @unset", "call void %f()"], "@unset = internal addrspace(1) global ptr null\n"),
+        (["call void poison()"], ""),
         ([call("outside")], "declare void @outside()\n"),
         (['call void asm "s_swappc_b64 s[30:31], s[4:5]", ""()'], ""),
         ([call("replaceable")], function("replaceable", head="weak")),
-        ([call("replaceable")], function("replaceable", head="linkonce_odr")),
+        (['call void asm "s_swap_pc_i64 s[30:31], s[4:5]", ""()'], ""),
+        ([call("replaceable")], function("replaceable", head="linkonce")),
+        ([call("raw")], function("raw", tail="prologue i32 1")),
+        ([call("traced")], function("traced", tail='"instrument-function-exit"="mcount"')),
+        ([call("other")], function("empty", head="weak") + "@other = weak_odr alias void (), ptr @empty\n"),
         ([call("other")], function("empty") + "@other = weak alias void (), ptr @empty\n"),
         (["call void @llvm.some.caller(ptr %p)"], "declare void @llvm.some.caller(ptr)\n"),
         (["ret void", "dead:", "call void %p()"], ""),
@@ -44,6 +48,12 @@ def test_an_unknown_call_reaches_below_every_address_taken_function(lines, rest)
         ([call("outside")], "declare void @outside() nocallback\n"),
         (["call void @outside() nocallback"], "declare void @outside()\n"),
         (['call void asm sideeffect "", "~{memory}"()'], ""),
+        (['call void asm sideeffect "s_waitcnt lgkmcnt(0)", "~{memory}"()'], ""),
+        (['call void asm sideeffect "s_getpc_b64 s[4:5] ; $0", "s"(ptr %p)'], ""),
+        ([call("template")], function("template", head="linkonce_odr")),
+        ([call("template")], function("template", head="weak_odr")),
+        ([call("other")], function("empty", head="weak_odr") + "@other = weak_odr alias void (), ptr @empty\n"),
+        (["%f = load ptr, ptr addrspace(1) @unset", "call void %f()"], "@unset = internal addrspace(1) global ptr null\n"),
         ([call("llvm.trap")], "declare void @llvm.trap()\n"),
         (["call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)"], "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)\n"),
         ([call("other")], function("empty") + "@other = internal alias void (), ptr @empty\n"),
@@ -69,6 +79,34 @@ def test_a_weak_body_counts_beside_what_may_replace_it():
     parts = HIDDEN, variable("a", 4), function("f", use("a"), head="weak"), kernel("k", call("f"))
     assert reached(*parts) == {"a", "deep"}
     assert reached(*parts, closed_world=True) == {"a"}
+
+
+def test_an_odr_body_counts_alone():
+    body = function("f", use("a"), head="linkonce_odr")
+    assert reached(HIDDEN, variable("a", 4), body, kernel("k", call("f"))) == {"a"}
+
+
+def test_assembly_that_jumps_reaches_the_functions_that_it_names():
+    def with_assembly(text):
+        return reached(owned("a", 4), kernel("k", f'call void asm "{text}", ""()'))
+
+    assert with_assembly("s_add_u32 s4, s4, use_a@rel32@lo+4\\0As_setpc_b64 s[4:5]") == {"a"}
+    assert with_assembly("s_nop 0 ; use_a") == set()
+
+
+@pytest.mark.parametrize("when", ["entry", "exit-inlined"])
+def test_an_instrumented_function_reaches_its_hook(when):
+    hook = variable("a", 4) + function("mcount", use("a"), head="")
+    assert reached(HIDDEN, hook, kernel("k", tail=f'"instrument-function-{when}"="mcount"')) == {
+        "a"
+    }
+
+
+def test_a_broker_with_an_unknown_callback_counts_itself():
+    broker = variable("a", 4) + function("broker", use("a"), parameters="ptr %f")
+    body = kernel("k", "call void @broker(ptr %p)", parameters="ptr %p")
+    models = [CallModel("void @broker(ptr)", callbacks=[Callback(0, [])])]
+    assert reached(HIDDEN, broker, body, call_models=models) == {"a", "deep"}
 
 
 def test_an_optnone_body_is_read():
@@ -103,6 +141,26 @@ def test_a_virtual_use_may_take_an_address():
     later = VirtualUse(module.function("use_a"), lambda q: True)
     found = solve(module, [], virtual_uses=[later]).get(lds, module.function("k"))
     assert [str(each) for each in found.members] == ["@a"]
+
+
+def test_a_frame_honours_a_virtual_write():
+    module = parse(
+        owned("a", 4),
+        owned("b", 16),
+        "@hook = internal global ptr @use_a\n@spare = global ptr @use_b\n",
+        kernel("k", "%f = load ptr, ptr @hook", "call void %f()"),
+    )
+
+    def size(may_appear):
+        write = VirtualUse(module.symbol("hook"), lambda q: may_appear, writes=True)
+        return solve(module, [], virtual_uses=[write]).get(lds_frame, module.function("k")).size
+
+    assert (size(False), size(True)) == (4, 20)
+
+
+def test_a_frame_is_unknown_past_the_budget():
+    module = parse(owned("a", 4), kernel("k", call("use_a")))
+    assert solve(module, [], budget=2).get(lds_frame, module.function("k")) is None
 
 
 def test_a_long_ring_of_calls_needs_no_deep_stack():

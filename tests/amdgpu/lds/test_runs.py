@@ -6,11 +6,11 @@ from functools import partial
 
 import pytest
 
-from amdgpu.lds import VariableSet, _reach, lds, lds_frame
+from amdgpu.lds import VariableSet, _alignment, _reach, lds, lds_frame
 from amdgpu.lds._variables import inventory, summary
 from amdgpu.lds.testing import check_lowering, generate, lower
 from attributor import ir
-from attributor.attributes import solve
+from attributor.attributes import Program, solve
 from attributor.testing import CheckFailed, check_attribute
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
@@ -62,7 +62,7 @@ def test_a_reachability_that_stops_at_address_taken_functions_is_caught(monkeypa
         return VariableSet(sum(1 << number for number in numbers), found)
 
     monkeypatch.setattr(lds, "rule", shallow)
-    assert kind_of_failure(seed=36)[0] in ("frame", "result")
+    assert kind_of_failure(seed=86)[0] in ("frame", "result")
 
 
 def test_a_reachability_that_sees_unknown_calls_only_in_the_kernel_is_caught(monkeypatch):
@@ -73,7 +73,26 @@ def test_a_reachability_that_sees_unknown_calls_only_in_the_kernel_is_caught(mon
         return 0 if code == _reach.UnknownCode() and is_in_callee else read(q, code, reason, at)
 
     monkeypatch.setattr(_reach, "_read", only_in_kernels)
-    assert kind_of_failure(seed=27)[0] in ("frame", "result")
+    assert kind_of_failure(seed=2)[0] in ("frame", "result")
+
+
+def test_a_layout_by_the_abi_alignment_is_caught(monkeypatch):
+    monkeypatch.setattr(_alignment, "_preferred", lambda layout, type: 1)
+    assert "misaligned" in kind_of_failure(seed=19)[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "fault", "seed", "kinds"),
+    [
+        ("is_the_definition", lambda program, symbol: True, 68, ("frame", "result")),
+        ("is_the_definition", Program.is_final, 9, ("precision",)),
+        ("may_call", lambda assembly: False, 2, ("frame", "result")),
+        ("may_call", lambda assembly: True, 2, ("precision",)),
+    ],
+)
+def test_too_much_or_too_little_trust_is_caught(monkeypatch, name, fault, seed, kinds):
+    monkeypatch.setattr(_reach, name, fault)
+    assert kind_of_failure(seed=seed)[0] in kinds
 
 
 @pytest.mark.parametrize(
