@@ -104,12 +104,18 @@ def _of_both(
 _NEEDS = _AllNeeds()
 
 
+@attribute(VARIABLE_SETS)
+def lds_through_calls(q: Query, kernel: Function) -> VariableSet:
+    """The LDS variables that a kernel can reach through its calls."""
+    return VariableSet(through_calls(q, kernel), inventory(q, kernel.module))
+
+
 @attribute(_NEEDS)
 def lds_needs(q: Query, module: Module) -> Needs | None:
     """What every kernel reaches, and the part of that which it reaches through calls."""
     found, reach = inventory(q, module), {}
     for kernel in targets.kernels(module):
-        called = through_calls(q, kernel)
+        called = q.get(lds_through_calls, kernel).bits
         everything = q.get(lds, kernel).bits | called  # `lds` may be yet to see those calls
         reach[kernel] = _Reach(
             VariableSet(everything, found), VariableSet(called, found), stated_size(kernel)
