@@ -8,12 +8,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from amdgpu._hidden_calls import may_call
 from amdgpu.implicit._inputs import (
     FLAT_SCRATCH,
     HOSTCALL,
     HOSTCALL_MARKER,
     IMPLICITARG,
     INPUTS,
+    LDS_KERNEL_ID,
     QUEUE,
 )
 from amdgpu.targets import code_object_version, is_entry_point, target_of
@@ -51,7 +53,7 @@ _READERS = {
     },
     "amdgcn.dispatch.ptr": INPUTS.part("dispatch-ptr"),
     "amdgcn.dispatch.id": INPUTS.part("dispatch-id"),
-    "amdgcn.lds.kernel.id": INPUTS.part("lds-kernel-id"),
+    "amdgcn.lds.kernel.id": LDS_KERNEL_ID,
     "amdgcn.implicitarg.ptr": IMPLICITARG,
 }
 # llc gives these to every kernel, so there the attribute only speaks of callees.
@@ -90,12 +92,14 @@ class Body(NamedTuple):
     calls     those that may run other code
     assembly  its inline assembly, and the intrinsics that name a register
     roots     the calls that give a pointer to the kernel's arguments
+    unplaced  the instructions that are the first to name an LDS variable that has no address
     """
 
     needs: list[Need]
     calls: list[Call]
     assembly: list[Call]
     roots: list[Call]
+    unplaced: list[Instruction]
 
 
 @Input
@@ -106,7 +110,7 @@ def version_of(q: Query, module: Module) -> int:
 @Input
 def scanned(q: Query, function: Function) -> Body:
     """The summary of a function. A declaration has only the needs that its attributes state."""
-    found = Body([], [], [], [])
+    found = Body([], [], [], [], [])
     needs = list(_needs_of_attributes(function)) if function.attributes else []
     is_launched = is_entry_point(function)
     costs = None
@@ -119,6 +123,7 @@ def scanned(q: Query, function: Function) -> Body:
             if name or _may_cost(instruction):
                 costs = costs or _Costs(q, function)
                 needs += costs.of(instruction)
+    found.unplaced.extend(costs.unplaced if costs else ())
     seen = 0
     for need in needs:
         if need.inputs & ~seen:
@@ -159,6 +164,8 @@ def is_built_in(call: Call) -> bool:
 
 
 def _may_call_out(call: Call) -> bool:
+    if isinstance(call.callee, InlineAsm) and may_call(call.callee):
+        return True
     return intrinsic(call).startswith(_CALLING_INTRINSICS) or any(
         isinstance(argument, Function) for argument in call.arguments
     )
@@ -189,6 +196,14 @@ def constants_within(instruction: Instruction, seen: set[Value]) -> Iterator[Con
                 pending += [each for each in constant.operands if isinstance(each, Constant)]
 
 
+def _is_unplaced_lds(constant: Constant) -> bool:
+    return (
+        isinstance(constant, GlobalValue)
+        and constant.address_space == LDS
+        and "absolute_symbol" not in constant.metadata
+    )
+
+
 class _Costs:
     """The needs of instructions in one function, for its target and code object version."""
 
@@ -201,11 +216,14 @@ class _Costs:
         self.apertures = 0 if target.has_aperture_registers else self.apertures_in_memory
         self.trap = 0 if target.has_doorbell_id else self.queue
         self.seen: set[Value] = set()
+        self.unplaced: list[Instruction] = []
 
     def of(self, instruction: Instruction) -> Iterator[Need]:
         for inputs, reason in self._of_operation(instruction):
             yield Need(inputs, reason, instruction)
         for constant in constants_within(instruction, self.seen):
+            if _is_unplaced_lds(constant):
+                self.unplaced.append(instruction)
             for inputs, reason in self._of_constant(constant):
                 yield Need(inputs, reason, instruction)
 

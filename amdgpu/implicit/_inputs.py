@@ -44,6 +44,7 @@ DEFAULT_QUEUE = INPUTS.part("default-queue")
 COMPLETION = INPUTS.part("completion-action")
 HEAP = INPUTS.part("heap-ptr")
 QUEUE = INPUTS.part("queue-ptr")
+LDS_KERNEL_ID = INPUTS.part("lds-kernel-id")
 FLAT_SCRATCH = INPUTS.part("flat-scratch-init")
 
 ATTRIBUTE_OF = {INPUTS.part(name): f'"amdgpu-no-{name}"' for name in _NAMES}

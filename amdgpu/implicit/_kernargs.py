@@ -16,7 +16,7 @@ from amdgpu.implicit._inputs import (
     slot_offsets,
 )
 from amdgpu.implicit._numbers import stated_numbers
-from amdgpu.targets import code_object_version, data_layout, target_of
+from amdgpu.targets import code_object_version, data_layout, is_hsa, target_of
 from attributor.ir import Function
 
 _OPTIONAL = {
@@ -41,7 +41,7 @@ class HiddenArgument(NamedTuple):
 
 
 def implicit_base(kernel: Function) -> int:
-    """The offset of the first implicit argument."""
+    """The offset of the first implicit argument; outside HSA it may lie later."""
     layout, end = data_layout(kernel.module), 0
     for argument in kernel.arguments:
         if argument.has('"amdgpu-hidden-argument"'):  # a preloaded copy of an implicit one
@@ -49,7 +49,7 @@ def implicit_base(kernel: Function) -> int:
         type = argument.attributes.get("byref", argument.type)
         align = argument.has("byref") and argument.attributes.get("align")
         end += -end % (align or layout.abi_align(type)) + (layout.alloc_size(type) or 0)
-    return end + -end % 8
+    return end + -end % (8 if is_hsa(kernel.module) else 4)
 
 
 def lay_out(

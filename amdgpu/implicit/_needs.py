@@ -17,10 +17,12 @@ from amdgpu.implicit._inputs import (
     HOSTCALL,
     IMPLICITARG,
     INPUTS,
+    LDS_KERNEL_ID,
     all_slots,
     device_functions,
     marked_unneeded,
 )
+from amdgpu.implicit._kernel_id import overlooked_by_lowering, without_unplaced_lds
 from amdgpu.implicit._tracing import may_be_handed_the_pointer, returned_by, untouched_slots
 from amdgpu.targets import is_entry_point, is_graphics
 from attributor.attributes import CallEdge, doubt, stated
@@ -59,6 +61,10 @@ def _unneeded_by_body(q: Query, function: Function, calls: Edges) -> int:
     summary, unneeded = scanned(q, function), ALL
     for need in summary.needs:
         unneeded &= q.blame(ALL & ~need.inputs, need.reason, at=need.at)
+    is_overlooked = function in overlooked_by_lowering(q, function.module)
+    if is_overlooked and not q.get(without_unplaced_lds, function):
+        reason = "llc may make it look LDS up by the kernel's number"
+        unneeded &= q.blame(ALL & ~LDS_KERNEL_ID, reason, because=(without_unplaced_lds, function))
     if summary.roots or may_be_handed_the_pointer(calls):
         reason, because = "it uses the implicit arguments", (untouched_slots, function)
         unneeded &= q.blame(q.get(untouched_slots, function), reason, because=because)

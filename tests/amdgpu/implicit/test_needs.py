@@ -7,6 +7,7 @@ from attributor.ir import IRError, parse_module
 from attributor.passes import run_passes
 from tests.amdgpu.implicit.modules import (
     EVERYTHING,
+    HEADER,
     OBTAIN,
     function,
     kernel,
@@ -115,6 +116,38 @@ def test_a_sanitizer_needs_the_host():
 )
 def test_unseen_code_needs_everything(callee):
     assert needs(marked(callee + "\n" + kernel("call void @f()"))) == EVERYTHING
+
+
+def test_assembly_that_jumps_is_an_unknown_call():
+    assert (
+        needs(marked(kernel('call void asm "s_swappc_b64 s[30:31], s[4:5]", ""()'))) == EVERYTHING
+    )
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["call void @leaf()", "%to = select i1 %c, ptr @leaf, ptr @g\ncall void %to()"],
+)
+@pytest.mark.parametrize("also_direct", [False, True])
+def test_llvms_lowering_finds_the_kernel_number_below_a_pointer(llvm, call, also_direct):
+    text = "@lds = internal addrspace(3) global i32 poison\n"
+    text += function("store volatile i32 0, ptr addrspace(3) @lds", name="leaf")
+    text += function(call, name="middle", parameters="i1 %c") + function(name="g")
+    text += function("%c = load volatile i1, ptr addrspace(3) null", "call void @middle(i1 %c)")
+    text += kernel("call void @leaf()", name="direct") * also_direct
+    text += kernel("%to = select i1 %c, ptr @f, ptr @g", "call void %to()", parameters="i1 %c")
+    lower = "-passes=amdgpu-lower-module-lds", "-amdgpu-lower-module-lds-strategy=table"
+    lowered = parse_module(llvm.run("opt-22", "-S", *lower, stdin=marked(text).text()))
+    assert "@llvm.amdgcn.lds.kernel.id" in str(lowered.function("leaf").entry.instructions[0])
+    assert all("lds-kernel-id" in needs(lowered, name) for name in ("k", "f", "middle", "leaf"))
+
+
+@pytest.mark.parametrize(("system", "expected"), [("amdhsa", set()), ("mesa3d", BLOCK)])
+def test_outside_hsa_the_implicit_arguments_are_aligned_to_four(system, expected):
+    obtain = "%args = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()"
+    text = HEADER.replace("amdhsa", system) + kernel(obtain, load(4, "i32"), parameters="i32 %n")
+    run_passes(module := parse_module(text), "amdgpu-attributor")
+    assert needs(module) == expected
 
 
 def test_graphics_code_needs_everything():
