@@ -5,6 +5,7 @@ from amdgpu.hip._direct_launch import launch_directly
 from amdgpu.hip._heaps import interposed_calls, same_heap
 from amdgpu.hip._interpose import interpose_allocations
 from amdgpu.hip._macros import macros
+from amdgpu.hip._select import NAME as _SELECT
 from amdgpu.hip._select import accelerator_supported, select_accelerator_code
 from amdgpu.hip._stack import Effect, configuration_effect, popped_by
 from attributor.passes import Pass
@@ -21,7 +22,7 @@ PASSES = (
         summary="send the host's allocations to their hipstdpar replacements",
     ),
     Pass(
-        "hipstdpar-select-accelerator-code",
+        _SELECT,
         select_accelerator_code,
         summary="keep only the kernels and the code that they reach",
     ),

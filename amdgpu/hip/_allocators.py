@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from attributor.engine import Input, Query
-from attributor.ir import Call, Function, GlobalValue, MDNode, MDString, Module, Value
+from attributor.ir import Call, Function, GlobalValue, Instruction, MDNode, MDString, Module, Value
 
 PREFIX = "__hipstdpar_"
 # On a call of a real allocator that stands for a hidden one. It is not interposed.
@@ -79,6 +79,27 @@ RELEASES_MEMORY = _all_names(*_FREEING, *_RESIZING) | {
     *("mremap", *_delete(_NOTHROW), *_delete(_ALIGNED + _NOTHROW)),
 }
 STORES_MEMORY = _all_names(*_STORING)
+# For each heap, the functions that give its memory out and those that take it back.
+HEAPS = (
+    (
+        _all_names("malloc", "calloc", "aligned_alloc", *_RESIZING, *_STORING),
+        _all_names("free", *_RESIZING),
+    ),
+    (_all_names("mmap"), _all_names("munmap")),
+    (
+        _all_names("operator_new", "operator_new_nothrow"),
+        _all_names("operator_delete", "operator_delete_sized"),
+    ),
+    (
+        _all_names("operator_new_aligned", "operator_new_aligned_nothrow"),
+        _all_names("operator_delete_aligned", "operator_delete_aligned_sized"),
+    ),
+)
+
+
+def library_name(symbol: GlobalValue) -> str:
+    """Its name, or the empty string for a local symbol, which is not the C library's."""
+    return "" if symbol.is_local and not symbol.name.startswith(PREFIX) else symbol.name
 
 
 def has_replacements(module: Module) -> bool:
@@ -87,7 +108,7 @@ def has_replacements(module: Module) -> bool:
 
 def replacement_of(original: GlobalValue) -> Function | None:
     """The replacement that the uses of an allocation function move to."""
-    name = None if is_pinned(original) else REPLACEMENTS.get(original.name)
+    name = None if is_pinned(original) else REPLACEMENTS.get(library_name(original))
     found = original.module.symbol(name) if name else None
     return found if isinstance(found, Function) else None
 
@@ -107,6 +128,26 @@ def pin(real: GlobalValue) -> None:
 def is_pinned(real: GlobalValue) -> bool:
     nodes = real.module.named_metadata.get(_PINNED, ())
     return any(MDString(real.name) in node.operands for node in nodes)
+
+
+def users_of(symbol: GlobalValue) -> list[Instruction | GlobalValue]:
+    """The instructions and globals that name a symbol, also inside a constant."""
+    found: dict[Instruction | GlobalValue, None] = {}
+    pending: list[Value] = [symbol]
+    seen = set(pending)
+    for value in pending:
+        for use in value.uses:
+            if isinstance(use.user, Instruction | GlobalValue):
+                found[use.user] = None
+            elif use.user not in seen:
+                seen.add(use.user)
+                pending.append(use.user)
+    return list(found)
+
+
+def can_be_aliased(function: Function) -> bool:
+    """Whether the module emits its body, as the target of an alias must."""
+    return not function.is_declaration and function.linkage != "available_externally"
 
 
 def is_real_call(user: Value) -> bool:

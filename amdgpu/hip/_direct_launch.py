@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -21,8 +21,19 @@ from amdgpu.hip._stack import fates, instruction_order, popped_by
 from amdgpu.hip._stubs import AddSlot, Stub
 from amdgpu.hip._targets import targets
 from attributor.attributes import Program, dominators
-from attributor.engine import Solution
-from attributor.ir import Alloca, Branch, Call, Function, ICmp, Instruction, Invoke, Module
+from attributor.engine import Solution, VirtualUse
+from attributor.ir import (
+    Alloca,
+    Branch,
+    Call,
+    DSOLocalEquivalent,
+    Function,
+    ICmp,
+    Instruction,
+    Invoke,
+    Module,
+    NoCFI,
+)
 from attributor.passes import Context
 from attributor.rewrites import Remark
 
@@ -66,7 +77,7 @@ def launch_directly(module: Module, context: Context) -> None:
         for push, reason in left.items():
             if push.is_attached:
                 _remark(context, "missed", "LaunchKept", push, f"left the launch alone: {reason}")
-        for stub in _uncalled_stubs(program):
+        for stub in _uncalled_stubs(program, context.virtual_uses):
             _remark(context, "passed", "EmptyStub", stub, "emptied a stub that nothing can call")
             _stubs.empty(stub)
 
@@ -175,7 +186,19 @@ class _Planner:
             stubs.append(stub)
         if not 0 < len(stubs) <= _MAX_TARGETS:
             raise _LeftAloneError(f"the pointer can be any of {len(stubs)} kernels")
+        if len(stubs) > 1:
+            _require_comparable(pop, stubs)
         return stubs
+
+
+def _require_comparable(call: Call, stubs: Sequence[Stub]) -> None:
+    """The call becomes a chain of blocks, each of which compares the pointer with one stub."""
+    if call.block is call.function.entry:  # allocas and some intrinsics must not leave it
+        raise _LeftAloneError("choosing between its kernels would split the entry block")
+    for function in (stub.function for stub in stubs):
+        has_proxy = any(isinstance(use.user, DSOLocalEquivalent | NoCFI) for use in function.uses)
+        if has_proxy or function.type is not call.callee.type:
+            raise _LeftAloneError(f"a pointer to {function.reference} may not equal its address")
 
 
 def _require_ordinary(call: Call) -> None:
@@ -248,7 +271,7 @@ def _call_if(call: Call, stub: Function) -> Call:
     return direct
 
 
-def _uncalled_stubs(program: Program) -> list[Function]:
+def _uncalled_stubs(program: Program, virtual_uses: Iterable[VirtualUse]) -> list[Function]:
     launchers = dict.fromkeys(call.function for call in calls_of(program.module, LAUNCHES))
     stubs = [
         f
@@ -261,4 +284,5 @@ def _uncalled_stubs(program: Program) -> list[Function]:
         for call in function.instructions()
         if isinstance(call, Call) and not isinstance(call.callee, Function)
     }
-    return [stub for stub in stubs if not _stubs.may_be_called(program, stub, pointer_calls)]
+    used: set[object] = {use.value for use in virtual_uses}
+    return [stub for stub in stubs if not _stubs.may_be_called(program, stub, pointer_calls, used)]

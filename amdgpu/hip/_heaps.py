@@ -1,6 +1,6 @@
 """What can go wrong when allocation is interposed: self-calls, and mixing the two heaps.
 
-These attributes feed warnings, so they follow the paths that the module shows and take unknown
+These attributes look for faults, so they follow the paths that the module shows and take unknown
 code to add none. They describe the program as it is after interposition.
 """
 
@@ -9,7 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from amdgpu.hip import _allocators
-from amdgpu.hip._allocators import PREFIX, REPLACEMENT_NAMES, has_replacements, is_interposed
+from amdgpu.hip._allocators import (
+    PREFIX,
+    REPLACEMENT_NAMES,
+    has_replacements,
+    is_interposed,
+    library_name,
+)
 from amdgpu.hip._runtime import callee_name
 from attributor.attributes import (
     Program,
@@ -30,6 +36,7 @@ from attributor.ir import (
     Argument,
     Call,
     Function,
+    GlobalAlias,
     GlobalVariable,
     Instruction,
     Load,
@@ -97,13 +104,13 @@ def heap_origin(q: Query, position: Value | Result) -> int:
     claims = _HEAPS.best
     if isinstance(position, Call):
         for callee in shown_callees(q, position):
-            if callee.name in _allocators.RETURNS_MEMORY:
+            if library_name(callee) in _allocators.RETURNS_MEMORY:
                 claims &= _allocated(q, position, callee)
     elif isinstance(position, Load) and q.get(loaded_values, position) is None:
         for use in use_list(q, position.pointer) if _has_uses(position.pointer) else ():
             call = use.user
             if isinstance(call, Call) and use.index == 0 and isinstance(call.callee, Function):
-                if call.callee.name in _allocators.STORES_MEMORY:
+                if library_name(call.callee) in _allocators.STORES_MEMORY:
                     claims &= _allocated(q, call, call.callee)
     for source, place in _copied_from(q, position):
         q.at = place
@@ -148,7 +155,7 @@ def _copied_from(q: Query, position: Value | Result) -> _Copies:
             for end in (block.terminator for block in body(q, position.function)):
                 if isinstance(end, Return) and end.value is not None and is_reached(q, end):
                     yield end.value, end
-        case Argument() if position.function.name not in _allocators.RELEASES_MEMORY:
+        case Argument() if library_name(position.function) not in _allocators.RELEASES_MEMORY:
             # What a replacement is given, it may rightly hand to the system's allocator.
             for use in use_list(q, position.function):
                 call = use.user
@@ -168,7 +175,9 @@ def _stored(q: Query, load: Load) -> _Copies:
 
 
 def _returned(q: Query, call: Call) -> _Copies:
-    callees = [f for f in shown_callees(q, call) if f.name not in _allocators.RETURNS_MEMORY]
+    callees = [
+        f for f in shown_callees(q, call) if library_name(f) not in _allocators.RETURNS_MEMORY
+    ]
     objects = objects_of(q, call) if callees else None
     if objects is not None and call not in objects:  # it hands back one of this call's operands
         yield from ((each, None) for each in objects)
@@ -185,19 +194,19 @@ def releases(program: Program) -> list[Call]:
         if isinstance(call, Call)
         and call.arguments
         and isinstance(call.arguments[0].type, PointerType)
-        and (callee_name(call) in _allocators.RELEASES_MEMORY or _is_through_pointer(call))
+        and (callee_name(call) in _allocators.RELEASES_MEMORY or _is_indirect(call))
     ]
 
 
-def _is_through_pointer(call: Call) -> bool:
-    return isinstance(call.callee, Instruction | Argument)
+def _is_indirect(call: Call) -> bool:
+    return isinstance(call.callee, Instruction | Argument | GlobalAlias)
 
 
 @attribute(FLAG, positions=releases)
 def same_heap(q: Query, call: Call) -> bool:
     """No path is seen on which a call frees memory of the other heap, after interposition."""
     for callee in shown_callees(q, call):
-        if callee.name in _allocators.RELEASES_MEMORY and is_reached(q, call):
+        if library_name(callee) in _allocators.RELEASES_MEMORY and is_reached(q, call):
             interposed = is_interposed(q, call, callee)
             wanted = _NOT_SYSTEM if interposed else _NOT_INTERPOSED
             if not _origin_of(q, call.arguments[0]) & wanted:

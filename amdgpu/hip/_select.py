@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from amdgpu._hidden_calls import hooks_of, names_in, symbol_named
 from amdgpu.hip._runtime import place_of
 from attributor.attributes import Program, body, solve
 from attributor.engine import FLAG, Explanation, Input, Query, attribute
@@ -15,6 +16,7 @@ from attributor.ir import (
     Function,
     GlobalValue,
     GlobalVariable,
+    InlineAsm,
     Instruction,
     IRError,
     Module,
@@ -22,7 +24,9 @@ from attributor.ir import (
 )
 from attributor.passes import Context
 
+NAME = "hipstdpar-select-accelerator-code"
 _KERNEL_CONVENTIONS = ("amdgpu_kernel", "spir_kernel")
+_DEVICES = ("amdgcn", "spir")
 _UNSUPPORTED = "__hipstdpar_unsupported"
 _ASSEMBLY = "__ASM"
 
@@ -44,12 +48,22 @@ def _symbols_in(values: Iterable[Value]) -> Iterator[GlobalValue]:
 def _mentions(q: Query, symbol: GlobalValue) -> Mapping[GlobalValue, Instruction | None]:
     """The symbols that a body or an initializer names, each with the first place that does."""
     found: dict[GlobalValue, Instruction | None] = dict.fromkeys(_symbols_in(symbol.operands))
-    for block in body(q, symbol) if isinstance(symbol, Function) else ():
+    if not isinstance(symbol, Function):
+        return found
+    found |= dict.fromkeys(_symbols_named(q, hooks_of(symbol)))
+    for block in body(q, symbol):
         for instruction in block.instructions:
             listed = instruction.metadata.get("callees")
-            for other in _symbols_in([*instruction.operands, *(listed.operands if listed else ())]):
+            others = [*_symbols_in([*instruction.operands, *(listed.operands if listed else ())])]
+            if isinstance(instruction, Call) and isinstance(instruction.callee, InlineAsm):
+                others += _symbols_named(q, names_in(instruction.callee))
+            for other in others:
                 found.setdefault(other, instruction)
     return found
+
+
+def _symbols_named(q: Query, names: Iterable[str]) -> list[GlobalValue]:
+    return [symbol for name in names if (symbol := symbol_named(q, name))]
 
 
 def _problem(symbol: GlobalValue) -> str | None:
@@ -83,13 +97,19 @@ def accelerator_supported(q: Query, symbol: GlobalValue) -> bool:
 
 def select_accelerator_code(module: Module, context: Context) -> None:
     kernels = _kernels(module)
+    if not kernels and module.triple and not module.triple.startswith(_DEVICES):
+        context.warn(f"{NAME} does nothing: {module.name} is not device code")
+        return
     if not kernels:
-        if module.triple and not module.triple.startswith(("amdgcn", "spirv")):
-            context.warn(f"{module.name} is not device code, so nothing of it is selected")
         module.erase(module.symbols)
         return
     # The host can read a function's address from a device variable and pass it to a kernel.
-    roots = [*kernels, *(each for each in module.variables if each.externally_initialized)]
+    roots: list[GlobalValue] = [
+        *kernels,
+        *(v for v in module.variables if v.externally_initialized),
+    ]
+    virtually_used = {use.value for use in context.virtual_uses}
+    roots += (each for each in module.symbols if each in virtually_used)
     seeds = [(accelerator_supported, root) for root in roots]
     solution = solve(module, seeds, monitor=context.monitor)
     if not solution.complete:  # nothing less selects rightly, and it is only a walk of the symbols
@@ -115,7 +135,18 @@ def select_accelerator_code(module: Module, context: Context) -> None:
             associated = symbol.metadata.get("associated")  # LLVM rejects one that is null
             if associated and any(each in doomed for each in _symbols_in(associated.operands)):
                 symbol.set_metadata("associated", None)
+        _dissolve_comdats(module, doomed)
         module.erase(doomed)
+
+
+def _dissolve_comdats(module: Module, doomed: Mapping[GlobalValue, None]) -> None:
+    """The linker could pick a comdat that lacks a member over another file's whole one."""
+    broken = {each.comdat.name for each in doomed if each.comdat is not None}
+    for symbol in module.symbols:
+        if symbol not in doomed and symbol.comdat is not None and symbol.comdat.name in broken:
+            symbol.comdat = None
+            if symbol.linkage == "external":  # only the comdat let other files define it too
+                symbol.linkage = "weak_odr"
 
 
 def _closure(

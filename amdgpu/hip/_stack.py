@@ -24,6 +24,7 @@ from attributor.ir import Block, Call, Function, InlineAsm, Instruction, Invoke,
 
 _MAX_ENTRIES = 16
 _BEGIN_CATCH = "__cxa_begin_catch"
+_BUILTIN_SETJMP = "eh.sjlj.setjmp"
 
 
 class Effect(NamedTuple):
@@ -169,7 +170,7 @@ def _calls_by_block(q: Query, function: Function) -> Mapping[Block, Sequence[Cal
             call
             for call in block.instructions
             if isinstance(call, Call)
-            and not intrinsic(call)
+            and intrinsic(call) in ("", _BUILTIN_SETJMP)
             and not isinstance(call.callee, InlineAsm)
         ]
         for block in body(q, function)
@@ -178,8 +179,10 @@ def _calls_by_block(q: Query, function: Function) -> Mapping[Block, Sequence[Cal
 
 def _returns_twice(call: Call) -> bool:
     callee = call.callee
-    return call.has("returns_twice") or (
-        isinstance(callee, Function) and callee.has("returns_twice")
+    return (
+        call.has("returns_twice")
+        or (isinstance(callee, Function) and callee.has("returns_twice"))
+        or intrinsic(call) == _BUILTIN_SETJMP
     )
 
 

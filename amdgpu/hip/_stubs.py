@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from amdgpu._hidden_calls import hooks_of
 from amdgpu._linkage import is_the_definition
 from amdgpu.hip._runtime import LAUNCHES, POP, callee_name
 from attributor.attributes import Program, intrinsic
@@ -64,6 +65,8 @@ def read_stub(program: Program, function: Function) -> Stub | str:
     code = _straight_code(function)
     if (
         not code
+        or hooks_of(function)
+        or function.prologue
         or function.function_type.variadic
         or any(argument.has(kind) for argument in function.arguments for kind in _IN_CALLER_FRAME)
         or not all(_copy(each, lambda value: value) for each in code)
@@ -219,7 +222,9 @@ def _mark_lifetime(which: str, slot: Alloca, before: Instruction) -> None:
     insert_before(before, Call(marker, operands))
 
 
-def may_be_called(program: Program, stub: Function, pointer_calls: set[FunctionType]) -> bool:
+def may_be_called(
+    program: Program, stub: Function, pointer_calls: set[FunctionType], virtually_used: set[object]
+) -> bool:
     """`pointer_calls` has the types of the module's calls through pointers."""
     holders = []
     for use in stub.uses:
@@ -228,6 +233,8 @@ def may_be_called(program: Program, stub: Function, pointer_calls: set[FunctionT
             holders.append(user)
         elif not (callee_name(user) in _HANDLE_READERS or _is_comparison(user)):
             return True
+    if not virtually_used.isdisjoint([stub, *holders]):
+        return True
     if program.closed_world and stub.function_type not in pointer_calls:
         return False
     if not program.closed_world and not all(each.is_local for each in (stub, *holders)):

@@ -4,7 +4,9 @@ import pytest
 
 from amdgpu.hip import Effect, configuration_effect, popped_by
 from attributor.attributes import solve
+from attributor.engine import VirtualUse
 from attributor.ir import parse_module
+from attributor.passes import run_passes
 from tests.stopping import run_stopped
 
 PASS = "hip-direct-launch"
@@ -204,6 +206,7 @@ declare i32 @hipLaunchByPtr(ptr)
 declare i32 @setjmp(ptr) returns_twice
 declare void @__device_stub__k()
 declare void @opaque()
+declare i32 @llvm.eh.sjlj.setjmp(ptr)
 """
 PUSH = "call i32 @__hipPushCallConfiguration(i64 1, i32 1, i64 1, i32 1, i64 0, ptr null)"
 POP = "call i32 @__hipPopCallConfiguration(ptr %p, ptr %p, ptr %p, ptr %p)"
@@ -235,6 +238,7 @@ def test_the_effect_of_a_function(body, effect):
     ("body", "reason"),
     [
         (f"{PUSH}\ncall i32 @setjmp(ptr %p)\n{POP}", "setjmp"),
+        (f"{PUSH}\ncall i32 @llvm.eh.sjlj.setjmp(ptr %p)\n{POP}", "setjmp"),
         (f"{PUSH}\ncall i32 @hipLaunchByPtr(ptr %p)\n{POP}", "unknown effect"),
         (f"{PUSH}\ncall void %p()", "through a pointer"),
         (f"{PUSH}\ncall void %p()\nunreachable\nnever:", "through a pointer"),
@@ -248,6 +252,56 @@ def test_a_push_that_does_not_pair_gets_a_reason(transform, body, reason):
     new, report = transform(text, PASS)
     assert new == text
     assert [reason in message for message in reasons(report)] == [True]
+
+
+def stub(name, tail=""):
+    return f"""
+@{name} = internal constant ptr @__device_stub__{name}
+define internal void @__device_stub__{name}() {tail} {{
+  %p = alloca [2 x i64]
+  {POP}
+  call i32 @hipLaunchKernel(ptr @{name}, i64 1, i32 1, i64 1, i32 1, ptr null, i64 0, ptr null)
+  ret void
+}}
+"""
+
+
+LAUNCHING = RUNTIME + "declare i32 @hipLaunchKernel(ptr, i64, i32, i64, i32, ptr, i64, ptr)\n"
+
+
+@pytest.mark.parametrize("tail", ['"instrument-function-entry"="mcount"', "prologue i8 144"])
+def test_a_stub_with_code_outside_its_body_is_not_copied(transform, tail):
+    launch = function(f"{PUSH}\ncall void @__device_stub__a()")
+    assert reasons(transform(LAUNCHING + stub("a") + launch, PASS)[1]) == []
+    (reason,) = reasons(transform(LAUNCHING + stub("a", tail) + launch, PASS)[1])
+    assert "does more than pop" in reason
+
+
+@pytest.mark.parametrize(
+    ("before", "first", "after", "reason"),
+    [
+        ("br label %next\nnext:", "@", "", None),
+        ("", "@", "%a = alloca i8\ncall void (...) @llvm.localescape(ptr %a)", "entry block"),
+        ("br label %next\nnext:", "no_cfi @", "", "may not equal its address"),
+    ],
+)
+def test_a_choice_between_stubs_is_made_only_where_it_is_safe(
+    transform, llvm, before, first, after, reason
+):
+    choice = f"%f = select i1 %c, ptr {first}__device_stub__a, ptr @__device_stub__b"
+    text = LAUNCHING + stub("a") + stub("b") + "declare void @llvm.localescape(...)\n"
+    text += function(f"{before}\n{choice}\n{PUSH}\ncall void %f()\n{after}")
+    new, report = transform(text, PASS)
+    llvm.verify(new)
+    assert [reason in message for message in reasons(report)] == [True] * bool(reason)
+
+
+@pytest.mark.parametrize("name", [None, "a", "__device_stub__a"])
+def test_a_stub_that_a_later_rewrite_may_call_keeps_its_body(name):
+    module = parse_module(LAUNCHING + stub("a"))
+    uses = [VirtualUse(module.symbol(name), lambda q: True)] if name else []
+    run_passes(module, PASS, virtual_uses=uses)
+    assert emptied(module.text())["__device_stub__a"] == (name is None)
 
 
 def test_why_leads_to_the_callee_with_the_unknown_effect():

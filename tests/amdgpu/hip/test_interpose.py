@@ -7,7 +7,9 @@ import pytest
 from amdgpu.hip import ATTRIBUTES, macros, same_heap
 from amdgpu.hip._allocators import HIDDEN, REPLACEMENT_NAMES, REPLACEMENTS
 from attributor.attributes import Program, solve
+from attributor.engine import Monitor
 from attributor.ir import IRError, parse_module
+from attributor.passes import run_passes
 from tests.stopping import run_stopped
 
 PASS = "hipstdpar-interpose-alloc"
@@ -117,10 +119,11 @@ def test_a_hidden_address_stays_real_when_the_optimiser_makes_it_a_call(transfor
 def test_callers_lose_what_was_only_true_of_the_c_library(transform):
     text = f"""{HEAPS}
         define ptr @f() memory(inaccessiblemem: readwrite) nofree nounwind {{
-          %p = call ptr @malloc(i64 1)
+          %p = call ptr @malloc(i64 1) builtin nocallback
           ret ptr %p
         }}"""
-    assert list(parse_module(transform(text, PASS)[0]).function("f").attributes) == ["nounwind"]
+    f = parse_module(transform(text, PASS)[0]).function("f")
+    assert (list(f.attributes), list(f.entry.instructions[0].attributes)) == (["nounwind"], [])
 
 
 def test_a_replacement_that_would_call_itself(transform):
@@ -140,8 +143,8 @@ def test_a_replacement_that_would_call_itself(transform):
           call void @__hipstdpar_free(ptr %p)
           ret void
         }"""
-    (warning,) = transform(text, PASS)[1].warnings
-    assert warning.startswith("__hipstdpar_malloc would call itself: @__hipstdpar_malloc -> @log;")
+    with pytest.raises(IRError, match="malloc would call itself: @__hipstdpar_malloc -> @log;"):
+        transform(text, PASS)
 
 
 HELPERS = """
@@ -170,7 +173,6 @@ def program(body):
     [
         ("%p = call ptr @copy(ptr %s); call void @release(ptr %p)", "@strdup is not"),
         ("%p = call ptr @copy(ptr %s); %q = select i1 %c, ptr %p, ptr %s; call void @free(ptr %q)", "@strdup is not"),
-        ("%p = call ptr @malloc(i64 1); store ptr %p, ptr @kept; call void %s(); %q = load ptr, ptr @kept; call void @_ZdlPvRKSt9nothrow_t(ptr %q, ptr %s)", "@malloc is"),
         ("%a = alloca ptr; call i32 @posix_memalign(ptr %a, i64 8, i64 8); %p = load ptr, ptr %a; call void @__hipstdpar_hidden_free(ptr %p)", "@posix_memalign is"),
         ("%p = call ptr @malloc(i64 1); call void @release(ptr %p); call void @__hipstdpar_free(ptr %p); call void @free(ptr %s)", None),
         ("%p = call ptr @copy(ptr %s); call ptr @same(ptr %p); %m = call ptr @malloc(i64 1); %q = call ptr @same(ptr %m); call void @free(ptr %q)", None),
@@ -178,8 +180,103 @@ def program(body):
 )  # fmt: skip
 def test_memory_that_reaches_the_other_heap(transform, body, culprit):
     warnings = transform(program(body), PASS)[1].warnings
-    found = [re.search(r"heap: (.*?) interposed", warning)[1] for warning in warnings]
+    found = [re.search(r"apart: (.*?) interposed", warning)[1] for warning in warnings]
     assert found == ([culprit] if culprit else [])
+
+
+@pytest.mark.parametrize("timeout", [None, 0])
+def test_interposed_memory_that_reaches_the_system_is_refused(timeout):
+    text = program(
+        "%p = call ptr @malloc(i64 1); store ptr %p, ptr @kept; call void %s();"
+        " %q = load ptr, ptr @kept; call void @_ZdlPvRKSt9nothrow_t(ptr %q, ptr %s)"
+    )
+    module = parse_module(text)
+    with pytest.raises(IRError, match=r"wrong heap: @malloc is interposed .* but @_ZdlPvRK"):
+        run_passes(module, PASS, monitor=Monitor(timeout=timeout))
+    assert module.text() == text
+
+
+@pytest.mark.parametrize(
+    ("giver", "taker"),
+    [("malloc", "free"), ("calloc", "realloc"), ("mmap", "munmap"), ("_Znam", "_ZdaPvm")],
+)
+def test_half_of_a_heap_is_not_interposed(transform, giver, taker):
+    text = "".join(f"declare void @{name}()\n" for name in (giver, taker, REPLACEMENTS[giver]))
+    text += f"@give = global ptr @{giver}\n"
+    assert f"global ptr @{REPLACEMENTS[giver]}" in transform(text, PASS)[0]
+    with pytest.raises(IRError, match=f"but not {taker}, .*: {REPLACEMENTS[taker]} is missing"):
+        transform(text + f"@take = global ptr @{taker}\n", PASS)
+
+
+def test_a_local_function_is_not_the_librarys(transform):
+    text = f"""{HEAPS}
+        declare ptr @__hipstdpar_realloc_array(ptr, i64, i64)
+        define internal ptr @reallocarray(ptr %p) {{
+          ret ptr %p
+        }}
+        define void @f() {{
+          %p = call ptr @malloc(i64 1)
+          call ptr @reallocarray(ptr %p)
+          ret void
+        }}"""
+    new, report = transform(text, PASS)
+    assert "call ptr @reallocarray(" in new
+    assert report.warnings == []
+
+
+def test_a_list_of_callees_does_not_keep_an_original(transform, llvm):
+    text = """
+        declare i32 @munmap(ptr, i64)
+        declare i32 @__hipstdpar_hidden_munmap(ptr, i64)
+        define i32 @__hipstdpar_munmap(ptr %p, i64 %n) {
+          %status = call i32 @__hipstdpar_hidden_munmap(ptr %p, i64 %n)
+          ret i32 %status
+        }
+        @release = global ptr @munmap
+        define void @f(ptr %p) {
+          %f = load ptr, ptr @release
+          call i32 %f(ptr %p, i64 1), !callees !{ptr @munmap}
+          ret void
+        }"""
+    assert "!callees" not in llvm.verify(transform(text, PASS)[0])
+
+
+OWN_FREE = """
+define void @free(ptr %p) {
+  ret void
+}
+@other = alias void (ptr), ptr @free
+"""
+
+
+@pytest.mark.parametrize(
+    "replacement",
+    [
+        "declare void @__hipstdpar_free(ptr)",
+        "define available_externally void @__hipstdpar_free(ptr %p) {\nret void\n}",
+    ],
+)
+def test_an_alias_that_cannot_move_must_be_unused(transform, llvm, replacement):
+    text = f"{OWN_FREE}{replacement}\n@direct = global ptr @free\n"
+    assert "alias void (ptr), ptr @free" in llvm.verify(transform(text, PASS)[0])
+    with pytest.raises(IRError, match="the alias @other of free cannot be interposed"):
+        transform(text + "@indirect = global ptr @other\n", PASS)
+
+
+def test_an_ifunc_is_interposed(transform, llvm):
+    text = """
+        @free = ifunc void (ptr), ptr @choose
+        define ptr @choose() {
+          ret ptr null
+        }
+        declare void @__hipstdpar_free(ptr)
+        @release = global ptr @free"""
+    assert "global ptr @__hipstdpar_free" in llvm.verify(transform(text, PASS)[0])
+
+
+def test_a_replacement_of_another_calling_convention_is_refused(transform):
+    with pytest.raises(IRError, match="does not have the calling convention of free"):
+        transform(f"{OWN_FREE}declare fastcc void @__hipstdpar_free(ptr)", PASS)
 
 
 def test_why_shows_the_path_from_the_release_to_the_allocation():
@@ -216,10 +313,10 @@ def test_the_macros_command_leaves_interposition_out_for_the_device():
 
 
 @pytest.mark.parametrize("share", [0, 0.5])
-def test_a_stopped_pass_interposes_all_and_invents_no_warning(host, transform, share):
+def test_a_stopped_pass_interposes_all_and_warns_the_same(host, transform, share):
     text = host.compile("host_alloc")
     expected, whole = transform(text, "hipstdpar-interpose-alloc")
     module = parse_module(text)
     *warnings, _ = run_stopped(module, "hipstdpar-interpose-alloc", share).warnings
     assert module.text() == expected
-    assert set(warnings) <= set(whole.warnings)
+    assert warnings == whole.warnings

@@ -1,6 +1,8 @@
 import pytest
 
+from attributor.engine import VirtualUse
 from attributor.ir import IRError, parse_module
+from attributor.passes import run_passes
 
 PASS = "hipstdpar-select-accelerator-code"
 CODE = """
@@ -96,8 +98,44 @@ def test_no_metadata_is_left_pointing_to_an_erased_function(transform, llvm):
     assert {symbol.name for symbol in new.symbols} == {"counter", "listed", "kernel"}
 
 
-def test_a_module_without_kernels_is_emptied(transform, llvm):
-    text = 'target triple = "x86_64-unknown-linux-gnu"' + CODE.replace("amdgpu_kernel", "")
-    new, report = transform(text, PASS)
+def test_what_no_use_list_shows_is_kept(transform, llvm):
+    text = """
+        define void @mcount() { ret void }
+        define void @from_assembly() { ret void }
+        define void @for_later() { ret void }
+        define void @host_only() { ret void }
+        define amdgpu_kernel void @kernel() "instrument-function-entry-inlined"="mcount" {
+          call void asm "s_add_u32 s4, s4, from_assembly@rel32@lo+4", ""()
+          ret void
+        }"""
+    module = parse_module(text)
+    run_passes(module, PASS, virtual_uses=[VirtualUse(module.symbol("for_later"), lambda q: True)])
+    llvm.verify(module.text())
+    assert [f.name for f in module.functions] == ["mcount", "from_assembly", "for_later", "kernel"]
+
+
+def test_a_comdat_that_lost_a_member_does_not_displace_a_whole_one(transform, llvm, tmp_path):
+    def selected(callee):
+        text = f"""
+            $group = comdat any
+            define linkonce_odr void @one() comdat($group) {{ ret void }}
+            define linkonce_odr void @two() comdat($group) {{ ret void }}
+            define amdgpu_kernel void @calls_{callee}() {{
+              call void @{callee}()
+              ret void
+            }}"""
+        (path := tmp_path / f"{callee}.ll").write_text(transform(text, PASS)[0])
+        return path
+
+    linked = parse_module(llvm.run("llvm-link-22", "-S", selected("one"), selected("two")))
+    assert [f.name for f in linked.functions if f.is_declaration] == []
+
+
+def test_device_code_without_kernels_is_emptied_and_host_code_left_alone(transform, llvm):
+    code = CODE.replace("amdgpu_kernel", "")
+    new, _ = transform('target triple = "amdgcn-amd-amdhsa"' + code, PASS)
     assert parse_module(llvm.verify(new)).symbols == ()
+    text = 'target triple = "x86_64-unknown-linux-gnu"' + code
+    new, report = transform(text, PASS)
+    assert new == parse_module(text).text()
     assert "is not device code" in report.warnings[0]
