@@ -124,6 +124,19 @@ def test_assembly_that_jumps_is_an_unknown_call():
     )
 
 
+def test_an_instrumented_function_needs_what_its_hook_may():
+    text = function(attributes='"instrument-function-entry-inlined"="mcount"')
+    assert needs(marked(text + kernel("call void @f()"))) == EVERYTHING
+
+
+def test_a_hook_inherits_no_launch_bounds():
+    text = function(name="mcount") + function(
+        name="g", head="", attributes='"instrument-function-entry-inlined"="mcount"'
+    )
+    text += kernel("call void @mcount()", attributes='"amdgpu-flat-work-group-size"="1,64"')
+    assert not marked(text).function("mcount").has('"amdgpu-flat-work-group-size"')
+
+
 @pytest.mark.parametrize(
     "call",
     ["call void @leaf()", "%to = select i1 %c, ptr @leaf, ptr @g\ncall void %to()"],
