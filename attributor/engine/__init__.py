@@ -5,6 +5,7 @@ from attributor.engine._check import FixpointError
 from attributor.engine._explain import Explanation, Step
 from attributor.engine._follower import Change, Suggestion
 from attributor.engine._lattices import (
+    EMPTY,
     FLAG,
     BitSet,
     BoundedInteger,
@@ -22,6 +23,7 @@ from attributor.engine._query import Query
 from attributor.engine._solution import Solution, Statistics, solve
 
 __all__ = [
+    "EMPTY",
     "FLAG",
     "Attribute",
     "BitSet",

@@ -132,6 +132,7 @@ class Ordered(frozenset[T]):
 
 
 EMPTY: frozenset[Any] = Ordered()
+"""The empty `Ordered` set, which is the best value of every `CappedSet`."""
 
 
 class CappedSet(Generic[T]):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from attributor.engine._attribute import Attribute, Input, VirtualUse
@@ -17,6 +18,16 @@ P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
 
 Fact = tuple[Attribute[Any, Any], Any] | tuple[Attribute[Any, Any], Any, Any]
+Assumptions = Mapping[tuple[Attribute[Any, Any], Any], Any]
+
+_NO_ASSUMPTIONS: Assumptions = MappingProxyType({})
+
+
+@Input
+def assumptions(q: Query, scope: Hashable) -> Assumptions:
+    solver = q._solver
+    made = solver.assumptions.items()
+    return MappingProxyType({fact: value for fact, value in made if solver.scopes[fact] == scope})
 
 
 class GaveUp(BaseException):
@@ -85,6 +96,14 @@ class Query:
         `because` is (attribute, position) or (attribute, position, part), read in this run.
         """
         return bound
+
+    def assumptions(self, scope: Hashable) -> Assumptions:
+        """What `Solution.assuming` now assumes in `scope`, as {(attribute, position): value}.
+
+        A position's scope is `program.scope_of(position)`, or without that method the position.
+        Like an input, this records the dependence, and inputs and known values may call it.
+        """
+        return _NO_ASSUMPTIONS
 
     def exclude_virtual_uses(self, value: Hashable) -> None:
         """Give up if a use of `value` may yet appear. Call this before relying on all its uses."""
@@ -179,6 +198,9 @@ class RecordingQuery(Query):
             part = resolve_part(because[0].lattice, because[2])
         self.causes.append(Cause(bound, reason, self.at if at is None else at, source, part))
         return bound
+
+    def assumptions(self, scope: Hashable) -> Assumptions:
+        return assumptions(self, scope)
 
     def _exclude(self, use: VirtualUse) -> None:
         outer, at = self._virtual, self.at

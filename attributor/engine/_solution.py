@@ -16,7 +16,7 @@ from attributor.engine._lattices import FLAG, at_least, describe, resolve_part
 from attributor.engine._monitor import Monitor
 from attributor.engine._node import Event, Node
 from attributor.engine._profile import ProfilingSolver
-from attributor.engine._query import GaveUp, Query
+from attributor.engine._query import GaveUp, Query, assumptions
 from attributor.engine._solver import Solver
 from attributor.errors import AttributorError
 
@@ -179,12 +179,15 @@ class Solution:
         was_asked = node in solver.asked
         solver.asked.add(node)  # so that it stays while it is assumed
 
-        def assume(assumptions: dict[Any, Any]) -> list[Entry]:
+        scope_of = getattr(solver.program, "scope_of", None)
+        scope = solver.scopes[fact] = scope_of(position) if scope_of else position
+
+        def assume(made: dict[Any, Any]) -> list[Entry]:
             entries = self._accounts("assuming").entries
-            solver.assumptions = assumptions
+            solver.assumptions = made
             # An update within the block may have dropped the node, or made another.
-            now = solver.nodes[attribute].get(position)
-            return [entries[now]] if now else []
+            now = solver.nodes[attribute].get(position), solver.inputs[assumptions].get(scope)
+            return [entries[each] for each in now if each]
 
         given = lattice.join(solver.given(node), lattice.meet(lattice.best, wanted))
         manifests = self._manifests

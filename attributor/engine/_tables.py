@@ -29,6 +29,7 @@ class Tables:
         "nodes",
         "program",
         "revision",
+        "scopes",
         "settled",
         "views",
         "virtual_uses",
@@ -56,6 +57,7 @@ class Tables:
         self.settled: list[Node | InputNode | list[Node]] = []  # a list was settled as one
         self.asked: set[Node | InputNode] = set()
         self.assumptions: dict[tuple[Attribute[Any, Any], Hashable], Any] = {}
+        self.scopes: dict[tuple[Attribute[Any, Any], Hashable], Hashable] = {}  # of assumptions
         self.revision: Revision | None = None
         self.bystander = Query(self, None)  # for all inputs and known values, if none is recorded
 

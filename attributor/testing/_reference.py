@@ -107,6 +107,9 @@ class _Reader(Query):
     def blame(self, bound: V, reason: str, *, at: object = None, because: object = None) -> V:
         return bound
 
+    def assumptions(self, scope: Hashable) -> dict[Fact, Any]:
+        return {}
+
     def exclude_virtual_uses(self, value: Hashable) -> None:
         self._give_up_on(self._uses_of(value))
 

@@ -160,6 +160,49 @@ def nothrow(q, function):
     return all(q.require(nothrow, callee) for callee in callees(q, function))
 
 
+class Bodies(dict):
+    """A position is a function or (function, line)."""
+
+    def scope_of(self, position):
+        return position[0] if isinstance(position, tuple) else position
+
+
+harmless = attribute(FLAG, name="harmless")(lambda q, line: False)
+
+
+def lines_in_doubt(q, function):
+    assumed = q.assumptions(function)
+    return tuple(n for n in q.program[function] if not assumed.get((harmless, (function, n))))
+
+
+@pytest.mark.parametrize("caller", ["rule", "input", "known value"])
+def test_an_assumption_reaches_what_summarises_its_scope(caller):
+    summary = Input(lines_in_doubt) if caller == "input" else lines_in_doubt
+
+    def is_clean(q, function):
+        return not summary(q, function)
+
+    if caller == "known value":
+        clean = attribute(FLAG, known=is_clean, positions=list)(lambda q, function: False)
+    else:
+        clean = attribute(FLAG, positions=list)(is_clean)
+    program = Bodies(f=[1, 2], g=[1])
+    solution = solve(program, [clean])
+    with solution.assuming(harmless, ("f", 1)) as changes:
+        assert changes == []
+        assert solution.what_if(harmless, ("f", 2)) == [Change(clean, "f", False, True)]
+    assert solution.what_if(harmless, ("f", 2)) == []
+    assert solution.values(clean) == solve(program, [clean], explain=False).values(clean)
+
+
+def test_without_scopes_an_assumption_lies_in_its_own_position():
+    solution = solve(None, [])
+    with solution.assuming(harmless, "f"):
+        assert solution.ask(lambda q: q.assumptions("f")) == {(harmless, "f"): True}
+        assert solution.ask(lambda q: q.assumptions("g")) == {}
+    assert solution.ask(lambda q: q.assumptions("f")) == {}
+
+
 def test_a_cycle_regains_a_fact_that_only_it_kept_lost():
     program = {"f": ["g", "throw"], "g": ["f"]}
     solution = solve(program, [nothrow], updatable=True)
