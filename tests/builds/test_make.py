@@ -12,6 +12,7 @@ import pytest
 from amdgpu.lds.testing import run_work_group
 from attributor.interpreter import Buffer
 from tests.documents import ROOT, blocks_of
+from tests.openmp_opt.compilers import PROGRAMS
 from tests.openmp_opt.host import Host
 
 NO_GPU_FILES = "-nogpuinc -nogpulib"
@@ -21,7 +22,7 @@ NO_GPU_FILES = "-nogpuinc -nogpulib"
 def make(llvm, tmp_path):
     """Build a project into a new folder, and give that."""
 
-    def build(project, folder, *words):
+    def build(project, folder, *words, may_fail=False):
         # The path is for ld.lld, which links code for the GPU.
         linker = llvm.run("llvm-config-22", "--bindir").strip()
         scripts = Path(sys.executable).parent
@@ -33,7 +34,7 @@ def make(llvm, tmp_path):
             capture_output=True,
             text=True,
         )
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert may_fail or done.returncode == 0, done.stdout + done.stderr
         return tmp_path / folder
 
     llvm.need("make", "ld.lld-22")
@@ -101,16 +102,39 @@ def test_openmp(make, llvm, tmp_path):
         assert output_of(folder / "sums", OMP_TARGET_OFFLOAD="disabled").stdout.split() == expected
         assert b"amdgcn-amd-amdhsa--gfx90a" in (folder / "sums").read_bytes()
 
-    # The device code that the recipe hands on, on a simulated team with the real runtime.
-    flags = f"GPUFLAGS={NO_GPU_FILES} --cuda-feature=+ptx78 --cuda-path=/nonexistent"
-    nvidia = make(
-        "openmp", "nvidia", "LLVM=-19", "GPU=sm_90", flags, tmp_path / "nvidia" / "sums.o"
-    )
+    nvidia, last = linked_for_nvidia(make, llvm, "openmp", tmp_path)
     before, after = ((nvidia / f"sums.device.{each}").read_text() for each in ("ll", "opt.ll"))
     assert "__kmpc_barrier_simple_spmd" in after
     assert "__kmpc_barrier_simple_spmd" not in before
     host = Host(llvm, tmp_path)
-    assert host.run(before) == host.run(after) == expected
+    assert host.run(before) == host.run(last) == expected
+
+
+def linked_for_nvidia(make, llvm, project, tmp_path):
+    """The build's folder, and its device code after LLVM's last pass, with the runtime in it."""
+    flags = f"GPUFLAGS={NO_GPU_FILES} --cuda-feature=+ptx78 --cuda-path=/nonexistent"
+    # The link saves its steps beside the Makefile. Without CUDA it fails, but after the one we want.
+    copy = shutil.copytree(ROOT / "examples" / "make" / project, tmp_path / "sources")
+    words = ["LLVM=-19", "GPU=sm_90", flags, "LDFLAGS=-Wl,--save-temps"]
+    built = make(copy, "nvidia", *words, may_fail=True)
+    (last,) = copy.glob("*.postopt.bc")
+    return built, llvm.run("llvm-dis-19", last, "-o", "-")
+
+
+@pytest.mark.parametrize(
+    "left_out",
+    ["", "-mllvm $(NO_OPENMP_OPT)", "-Wl,--offload-opt=$(NO_OPENMP_OPT)"],
+    ids=["whole", "compile", "link"],
+)
+def test_the_recipe_keeps_llvms_openmp_opt_off_at_both_steps(left_out, make, llvm, tmp_path):
+    llvm.need("clang-19", "clang-offload-packager-19", "clang-linker-wrapper-19")
+    project = shutil.copytree(ROOT / "examples" / "make" / "openmp", tmp_path / "project")
+    recipe = project / "Makefile"
+    recipe.write_text(recipe.read_text().replace(left_out, ""))
+    (project / "sums.c").write_text(f'#define run sums\n#include "{PROGRAMS}/false_if_clause.c"\n')
+    _, last = linked_for_nvidia(make, llvm, project, tmp_path)
+    expected = [*(f"{i}={i + 1}" for i in range(64)), "200=3"]
+    assert (Host(llvm, tmp_path).run(last) == expected) == (not left_out)
 
 
 def test_hip(make, llvm):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
+_NO_OPENMP_OPT = "-openmp-opt-disable"
 _SHARED_VARIABLE = r"(?m)^(@\S+ = (?!external)[^(]*addrspace\(3\) global .*?)(, align \d+)?$"
 
 
@@ -33,6 +34,16 @@ class Host:
         self._llvm.run("llvm-link-19", "-", self.runtime(target), "-o", whole, stdin=text)
         keep = f"-internalize-public-api-list={public}"
         return self._llvm.run("opt-19", "-S", "-passes=internalize", keep, whole)
+
+    def finish(self, text):
+        """The module after LLVM's last pass, as the documented build has it."""
+        words = ("--target=nvptx64-nvidia-cuda", "-nogpulib", "-O2", "-mllvm", _NO_OPENMP_OPT)
+        files = ("-S", "-emit-llvm", "-x", "ir", "-", "-o", "-")
+        compiled = self._llvm.run("clang-19", *words, *files, stdin=text)
+        return self.optimise_linked(self.link(compiled))
+
+    def optimise_linked(self, text):
+        return self._llvm.run("opt-19", "-S", "-passes=lto<O2>", _NO_OPENMP_OPT, stdin=text)
 
     def run(self, text):
         """The words of `out` that are not zero. Fails on a deadlock, a crash or a race."""

@@ -1,4 +1,7 @@
-"""Each program computes the same after the pass, when run against the real device runtime."""
+"""Each program computes the same after the pass, when run against the real device runtime.
+
+It runs as the pass leaves it, and again after LLVM's last pass.
+"""
 
 import pytest
 
@@ -43,6 +46,7 @@ def expected(compiled, host):
 def test_before_linking(name, compiled, host, expected):
     module, _ = optimised(compiled(name))
     assert host.run(module.text()) == expected(name)
+    assert host.run(host.finish(module.text())) == expected(name)
     assert modes(module) == MODES.get(name, [TURNED] * len(kernels_of(module)))
     assert optimised(module.text())[0].text() == module.text()
 
@@ -55,6 +59,7 @@ def test_after_linking(name, stays_generic, compiled, host, expected):
     linked = host.link(compiled(name))
     module, _ = optimised(linked, "openmp-opt-postlink", disable_spmdization=stays_generic)
     assert host.run(module.text()) == expected(name)
+    assert host.run(host.optimise_linked(module.text())) == expected(name)
     for kernel, mode in zip(kernels_of(module), modes(module), strict=True):
         assert (mode == GENERIC) == bool(calls(kernel, "__kmpc_kernel_parallel"))
     again, _ = optimised(module.text(), "openmp-opt-postlink", disable_spmdization=stays_generic)

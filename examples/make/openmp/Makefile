@@ -15,6 +15,8 @@ LDLIBS ?= -lomptarget -lomptarget.devicertl
 
 TRIPLE := $(if $(filter sm_%,$(GPU)),nvptx64-nvidia-cuda,amdgcn-amd-amdhsa)
 OFFLOAD := -fopenmp --offload-arch=$(GPU) $(GPUFLAGS)
+# LLVM's own openmp-opt would make the rewrites that ours refused as wrong. It runs at two steps.
+NO_OPENMP_OPT := -openmp-opt-disable
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -32,7 +34,8 @@ $(BUILD)/%.device.opt.ll: $(BUILD)/%.device.ll
 	$(if $(PASSES),$(ATTRIBUTOR) opt -passes='$(PASSES)' $(OPTFLAGS) $< -o $@,cp $< $@)
 
 $(BUILD)/%.device.bc: $(BUILD)/%.device.opt.ll
-	$(CLANG) $(CFLAGS) -Qunused-arguments --target=$(TRIPLE) -nogpulib -c -emit-llvm $< -o $@
+	$(CLANG) $(CFLAGS) -Qunused-arguments --target=$(TRIPLE) -nogpulib -mllvm $(NO_OPENMP_OPT) \
+	    -c -emit-llvm $< -o $@
 
 $(BUILD)/%.image: $(BUILD)/%.device.bc
 	$(PACKAGER) --image=file=$<,triple=$(TRIPLE),arch=$(GPU),kind=openmp -o $@
@@ -49,7 +52,8 @@ $(BUILD)/main.o: main.c
 
 # The link adds the device runtime and compiles for the GPU.
 $(BUILD)/sums: $(BUILD)/main.o $(BUILD)/sums.o
-	$(CLANG) $(CFLAGS) -fopenmp --offload-link $(LDFLAGS) $^ $(LDLIBS) -o $@
+	$(CLANG) $(CFLAGS) -fopenmp --offload-link -Wl,--offload-opt=$(NO_OPENMP_OPT) \
+	    $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 clean:
 	rm -rf $(BUILD)
