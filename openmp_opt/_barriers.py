@@ -11,7 +11,7 @@ from attributor.attributes import (
     nosync,
     objects_of,
 )
-from attributor.engine import CappedSet, Query, attribute
+from attributor.engine import FLAG, CappedSet, Query, attribute
 from attributor.ir import (
     Alloca,
     Call,
@@ -20,27 +20,51 @@ from attributor.ir import (
     GlobalVariable,
     Instruction,
     MemoryAccess,
+    Unreachable,
     Value,
 )
+from openmp_opt._bodies import has_hidden_code
 from openmp_opt._domains import reaching_kernels
 from openmp_opt._kernels import calls_in, kernel_of
 from openmp_opt._round import Round
 from openmp_opt._runtime import TEAM_BARRIER, Role, is_runtime, role_of
-from openmp_opt._verdicts import is_convergent
+from openmp_opt._verdicts import copies_shared_memory, is_convergent
 
 _ALIGNED = ("nvvm.barrier0", "nvvm.barrier.cta.sync.aligned.all")
 _UNSEEN_SPACES = (4, 5)
 _NEVER_QUIET = (Role.INIT, Role.DEINIT, Role.PARALLEL)
 
 
-def _is_aligned_barrier(call: Instruction) -> bool:
-    """Whether all threads of the block make this very call together."""
+def _is_aligned_barrier(q: Query, call: Instruction) -> bool:
+    """Whether all threads of the block make this very call together, and it does nothing else."""
     if not isinstance(call, Call) or call.is_terminator:
         return False
-    if intrinsic(call).startswith(_ALIGNED) or call.callee.name == TEAM_BARRIER.name:
+    callee = call.callee
+    if intrinsic(call).startswith(_ALIGNED):
+        return True
+    if isinstance(callee, Function) and callee.name == TEAM_BARRIER.name:
         return True
     # Only the call and its callee count: the calls inside a barrier are not barriers themselves.
-    return _claims_alignment(call) or _claims_alignment(call.callee)
+    if not (_claims_alignment(call) or _claims_alignment(callee)):
+        return False
+    return not isinstance(callee, Function) or q.get(_only_waits, callee)
+
+
+@attribute(FLAG, name="only_waits")
+def _only_waits(q: Query, function: Function) -> bool:
+    """The body of a barrier, if it has one, has no access of its own."""
+    for instruction in (each for block in body(q, function) for each in block.instructions):
+        callee = instruction.callee if isinstance(instruction, Call) else None
+        if isinstance(instruction, Fence) or _is_quiet(q, instruction):
+            continue
+        if isinstance(instruction, Call) and is_convergent(q, instruction):
+            continue
+        if not isinstance(callee, Function) or (
+            callee.is_declaration and not _is_aligned_barrier(q, instruction)
+        ):
+            q.give_up("it does more than wait", at=instruction)
+        q.require(_only_waits, callee)
+    return True
 
 
 def _claims_alignment(holder: Value) -> bool:
@@ -65,7 +89,7 @@ def _is_quiet(q: Query, instruction: Instruction) -> bool:
         return not instruction.volatile and _is_unseen(q, instruction.pointer)
     if not isinstance(instruction, Call):
         return not isinstance(instruction, Fence) and instruction.opcode != "va_arg"
-    if role_of(instruction) in _NEVER_QUIET:
+    if role_of(instruction) in _NEVER_QUIET or copies_shared_memory(instruction):
         return False
     name = intrinsic(instruction)
     if name.startswith(("assume", "dbg.", "lifetime.")):
@@ -96,10 +120,13 @@ def needed_barriers(q: Query, function: Function) -> frozenset[Call] | None:
     """
     blocks = body(q, function)
     everything = [each for block in blocks for each in block.instructions]
-    barriers = {each for each in everything if isinstance(each, Call) and _is_aligned_barrier(each)}
-    has_callers = not kernel_of(q, function) or not q.get(reaching_kernels, function)
+    barriers = {call for call, _ in calls_in(q, function) if _is_aligned_barrier(q, call)}
+    is_whole_kernel = kernel_of(q, function) and not has_hidden_code(function)
+    has_callers = not is_whole_kernel or not q.get(reaching_kernels, function)
     entry = [function.entry.instructions[0]] if has_callers else []
     exits = [block.terminator for block in blocks if has_callers and not block.successors]
+    # A thread that got here early would break a promise that another one is yet to abort for.
+    exits += [e for e in everything if isinstance(e, Unreachable) or intrinsic(e) == "assume"]
     unordered = _led_to(
         q, barriers, entry, everything, lambda each: () if each in barriers else _next(each)
     )
@@ -146,7 +173,7 @@ def remove_barriers(round: Round) -> None:
             or _claims_alignment(function)
         ):
             continue
-        barriers = [call for call, _ in calls_in(q, function) if _is_aligned_barrier(call)]
+        barriers = [call for call, _ in calls_in(q, function) if _is_aligned_barrier(q, call)]
         needed = q.get(needed_barriers, function) if barriers else None
         for call in barriers:
             if needed is not None and call not in needed:

@@ -8,10 +8,18 @@ from attributor.attributes import dominators, precedes
 from attributor.engine import Query
 from attributor.ir import Call, Constant, ConstantInt, ConstantNull, Function, Instruction
 from openmp_opt._domains import Place, Reach, domain_of
-from openmp_opt._kernels import SPMD, Kernel, kernel_of, kernel_started_by, rule_out_nesting
+from openmp_opt._kernels import (
+    SPMD,
+    Kernel,
+    calls_in,
+    has_inlined_runtime,
+    kernel_of,
+    kernel_started_by,
+    rule_out_nesting,
+)
 from openmp_opt._regions import Regions, no_nested_parallelism, parallel_regions
 from openmp_opt._round import Round
-from openmp_opt._runtime import BLOCK_SIZE, WRAPPER, calls_of, is_runtime, parallel_calls
+from openmp_opt._runtime import NEXT_REGION, WRAPPER, Role, calls_of, is_runtime, parallel_calls
 
 _OUTSIDE_REGIONS = {
     "__kmpc_parallel_level": 0,
@@ -20,10 +28,6 @@ _OUTSIDE_REGIONS = {
     "omp_in_parallel": 0,
     "omp_get_thread_num": 0,
     "omp_get_num_threads": 1,
-}
-_LIMITS = {
-    BLOCK_SIZE.name: '"omp_target_thread_limit"',
-    "__kmpc_get_hardware_num_blocks": '"omp_target_num_teams"',
 }
 _MODE = "__kmpc_is_spmd_exec_mode"
 _FIXED_IN_A_CALL = (
@@ -39,7 +43,7 @@ _INLINE_REGIONS = ("__kmpc_serialized_parallel", "__kmpc_omp_task_begin_if0")
 def fold_runtime_calls(round: Round) -> None:
     q, module = round.q, round.module
     names = [_MODE, *([] if _has_inline_regions(round) else _OUTSIDE_REGIONS)]
-    for name in names + list(_LIMITS) * round.settings.assumes_full_blocks:
+    for name in names:
         for call in calls_of(module, name):
             if call.is_terminator or not q.program.may_change(call.function):
                 continue
@@ -90,10 +94,6 @@ def _answer(round: Round, name: str, reach: Reach) -> int | None:
         return None
     if name in _OUTSIDE_REGIONS:
         return _OUTSIDE_REGIONS[name] if reach.place in (Place.SEQUENTIAL, Place.TEAM) else None
-    if name in _LIMITS:
-        limit = str(kernel.function.attributes.get(_LIMITS[name], ""))
-        has_extra_warp = name == BLOCK_SIZE.name and not kernel.mode & SPMD
-        return int(limit) if limit.isdigit() and int(limit) and not has_extra_warp else None
     # A generic kernel that is still open may be made SPMD by a later run.
     return None if kernel.is_open else int(bool(kernel.mode & SPMD))
 
@@ -118,8 +118,18 @@ def deduplicate_runtime_calls(round: Round) -> None:
             if not call.is_terminator and all(isinstance(each, Constant) for each in call.operands):
                 by_function.setdefault(call.function, []).append(call)
         for function, calls in by_function.items():
-            if len(calls) > 1 and round.q.program.may_change(function) and not is_runtime(function):
+            if len(calls) > 1 and _stays_at_one_level(round.q, function):
                 _deduplicate(round, function, calls)
+
+
+def _stays_at_one_level(q: Query, function: Function) -> bool:
+    """Whether one call of the runtime can answer for all of a function, wherever it is put."""
+    if not q.program.may_change(function) or is_runtime(function):
+        return False
+    if function.has("presplitcoroutine") or function.personality:  # its parts run on their own
+        return False
+    is_worker = any(call.callee.name == NEXT_REGION.name for call, _ in calls_in(q, function))
+    return not is_worker and not has_inlined_runtime(q, function)
 
 
 def _deduplicate(round: Round, function: Function, calls: list[Call]) -> None:
@@ -133,11 +143,12 @@ def _deduplicate(round: Round, function: Function, calls: list[Call]) -> None:
         return
     merged = set(calls)
     before = next((each for each in home.instructions if each in merged), home.terminator)
+    inits = (call for call, role in calls_in(q, function) if role is Role.INIT)
+    if not all(precedes(q, init, before) for init in inits):  # no answers before it is started
+        return
     kernel = kernel_started_by(q, function)
-    if kernel and kernel.init:  # the runtime has no answers before it is started
-        is_ours = kernel.split is None or home in kernel.split.sequential
-        if not is_ours or not precedes(q, kernel.init, before):
-            return
+    if kernel and kernel.split and home not in kernel.split.sequential:
+        return
     round.remark(
         "passed", 170, calls[0], f"replaced {len(calls)} calls of {calls[0].callee.name} by one"
     )

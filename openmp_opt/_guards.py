@@ -8,7 +8,8 @@ entered and left with no write pending.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from attributor.attributes import intrinsic
@@ -19,6 +20,7 @@ from attributor.ir import (
     Call,
     ConstantInt,
     ConstantNull,
+    DataLayout,
     Function,
     GlobalVariable,
     ICmp,
@@ -34,9 +36,9 @@ from attributor.ir import (
     Value,
 )
 from openmp_opt._runtime import I32, PTR, TEAM_BARRIER, THREAD_ID
+from openmp_opt._shared_memory import SHARED_ADDRESS_SPACE
 from openmp_opt._verdicts import Verdict
 
-SHARED_ADDRESS_SPACE = 3
 _READ, _WRITE = 1, 2
 
 
@@ -51,6 +53,16 @@ class Slots:
     def for_values(self, values: list[Instruction]) -> list[GlobalVariable]:
         types = [value.type for value in values]
         return [self._slot(type, types[:index].count(type)) for index, type in enumerate(types)]
+
+    @staticmethod
+    def most_bytes(layout: DataLayout, guarded: Iterable[Instruction]) -> int:
+        """A bound on the slots for some guarded instructions, with their padding."""
+        in_a_block = Counter((each.type, each.block) for each in guarded if each.uses)
+        needed: dict[Type, int] = {}
+        for (type, _), count in in_a_block.items():
+            needed[type] = max(needed.get(type, 0), count)
+        sizes = {type: (layout.alloc_size(type) or 0) + layout.abi_align(type) for type in needed}
+        return sum(count * sizes[type] for type, count in needed.items())
 
     def _slot(self, type: Type, number: int) -> GlobalVariable:
         if (type, number) not in self._slots:
@@ -74,15 +86,19 @@ class _Step(NamedTuple):
 
     @property
     def waits_for(self) -> int:
-        return {Verdict.READS: _WRITE, Verdict.GUARDED: _READ, Verdict.MEETS: 0}.get(
-            self.verdict, _READ | _WRITE
-        )
+        if self.verdict.is_guarded:
+            return _READ
+        return {Verdict.READS: _WRITE, Verdict.MEETS: 0}.get(self.verdict, _READ | _WRITE)
+
+    @property
+    def ends_with_barrier(self) -> bool:
+        return bool(self.outputs) or self.verdict is Verdict.AWAITED
 
     @property
     def leaves(self) -> int:
-        if self.verdict is Verdict.MEETS:
-            return 0
-        return _READ if self.verdict is Verdict.READS or self.outputs else _WRITE
+        if self.verdict is Verdict.READS or self.outputs:
+            return _READ
+        return 0 if self.verdict in (Verdict.MEETS, Verdict.AWAITED) else _WRITE
 
 
 def add_guards(
@@ -91,22 +107,39 @@ def add_guards(
     """Returns the number of guards. `init` is given for the function that starts a kernel."""
     steps = {block: _steps(block, verdicts, flush=init is None) for block in function.blocks}
     everything = [step for listed in steps.values() for step in listed]
-    guards = sum(step.verdict in (Verdict.GUARDED, Verdict.COLLECTIVE) for step in everything)
+    guards = sum(step.verdict.needs_guard for step in everything)
     if not guards:
         return 0
     pending = _pending_at_entry(function, steps, 0 if init else _READ)
+    if any(step.verdict.needs_guard for step in steps[function.entry]):
+        _hoist_allocas(function.entry)
     builder = _Builder(function, slots, init)
     for block, listed in steps.items():
         state = pending.get(block, 0)
         for step in listed:
             if state & step.waits_for:
                 builder.barrier(step.members[0])
-            if step.verdict is Verdict.GUARDED:
-                builder.guard(step.members[0], step.members[-1], step.outputs)
-            elif step.verdict is Verdict.COLLECTIVE:
-                builder.guard(None, step.members[-1], step.outputs)
+            if step.verdict.needs_guard:
+                builder.guard(step)
             state = step.leaves
     return guards
+
+
+def _hoist_allocas(entry: Block) -> None:
+    """Move those of a fixed size to the start, since one behind a guard would be a dynamic one."""
+    first = next(each for each in entry.instructions if not isinstance(each, Alloca))
+    for old in entry.instructions[entry.instructions.index(first) :]:
+        if isinstance(old, Alloca) and isinstance(old.count, ConstantInt | None):
+            space, flags = old.type.address_space, old.flags
+            new = Alloca(
+                old.allocated_type, old.count, align=old.align, address_space=space, flags=flags
+            )
+            entry.insert(new, first)
+            for kind, node in old.metadata.items():
+                new.set_metadata(kind, node)
+            old.replace_uses(new)
+            old.erase()
+            new.name = old.name  # type: ignore[misc]
 
 
 def _steps(block: Block, verdicts: Mapping[Instruction, Verdict], *, flush: bool) -> list[_Step]:
@@ -119,9 +152,11 @@ def _steps(block: Block, verdicts: Mapping[Instruction, Verdict], *, flush: bool
             verdict = Verdict.READS
         leaves = any(use.user not in inside for use in instruction.uses)
         joins = bool(inside) and not leaves and _can_be_skipped(instruction)
-        if verdict is Verdict.GUARDED or joins:
+        if verdict.is_guarded or joins:
             if not inside:
                 steps.append(_Step(Verdict.GUARDED, [], []))
+            if verdict is Verdict.AWAITED:
+                steps[-1] = steps[-1]._replace(verdict=verdict)
             inside.add(instruction)
             steps[-1].members.append(instruction)
             steps[-1].outputs.extend([instruction] * leaves)
@@ -179,17 +214,17 @@ class _Builder:
             TEAM_BARRIER.call(self._module, ConstantNull(PTR), self._thread), before
         )
 
-    def guard(
-        self, first: Instruction | None, last: Instruction, outputs: list[Instruction]
-    ) -> None:
-        """Let only thread 0 run from `first` to `last`; without `first`, only tell the outputs."""
+    def guard(self, step: _Step) -> None:
+        """Let only thread 0 run a step, or if it is collective, only tell its outputs."""
+        first = step.members[0] if step.verdict.is_guarded else None
+        last, outputs = step.members[-1], step.outputs
         after = last.next
         assert after is not None
         head = (first or after).block
         guarded = head.split(first or after, "guarded")
         rest = guarded.split(after, "guarded.end")
         head.set_terminator(Branch(self._is_main, guarded, rest))
-        if outputs:
+        if step.ends_with_barrier:
             self.barrier(after)
         for value, slot in zip(outputs, self._slots.for_values(outputs), strict=True):
             outside = [use for use in value.uses if _is_outside(use.user, guarded)]

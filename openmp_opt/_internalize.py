@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import partial
 
 from attributor.ir import Call, Function
+from openmp_opt._bodies import can_be_copied
 from openmp_opt._kernels import kernel_functions
 from openmp_opt._round import Round
 from openmp_opt._runtime import is_runtime
 
-_REPLACEABLE = ("weak", "linkonce")
+_EQUIVALENT = ("weak_odr", "linkonce_odr", "available_externally")  # whichever body is chosen
 
 
 def internalize_callees(round: Round) -> None:
@@ -27,21 +28,14 @@ def internalize_callees(round: Round) -> None:
                 if is_runtime(operand) or not (operand.is_local or operand is call.operands[-1]):
                     continue
                 seen.add(operand)
-                if operand.linkage in _REPLACEABLE:
+                if not program.is_final(operand) and operand.linkage not in _EQUIVALENT:
                     message = "the linker may replace the function, so its body is not used"
                     round.remark("analysis", 140, operand, message)
-                elif operand.is_local or _can_be_copied(round, operand):
+                elif operand.is_local or can_be_copied(round.q, operand):
                     reached.append(operand)
                     copied += [operand] * (not operand.is_local)
     callers = [each for each in reached if program.may_change(each)]
     round.later(partial(_rewrite, callers, copied))
-
-
-def _can_be_copied(round: Round, function: Function) -> bool:
-    has_labels = any(block.is_address_taken for block in function.blocks)
-    return (
-        round.q.program.may_change(function) and not has_labels and not function.has("noduplicate")
-    )
 
 
 def _rewrite(callers: list[Function], copied: list[Function]) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from attributor.attributes import Program, body, dominators, intrinsic, stripped, use_list
 from attributor.engine import Input, Query
+from attributor.graphs import closure
 from attributor.ir import (
     Block,
     Branch,
@@ -20,13 +21,13 @@ from attributor.ir import (
     GlobalVariable,
     ICmp,
     Instruction,
+    Load,
     MDString,
     Module,
     Return,
     Unreachable,
     Value,
 )
-from openmp_opt._closure import closure
 from openmp_opt._runtime import PTR, Role, role_of, with_inlined_runtime
 
 GENERIC, SPMD, GENERIC_TURNED_SPMD = 1, 2, 3
@@ -67,7 +68,9 @@ class Kernel(NamedTuple):
 
 
 def is_device_module(module: Module) -> bool:
-    return module.flag("openmp") is not None and module.flag("openmp-device") is not None
+    """Whether it is OpenMP code for a GPU whose address spaces and runtime the rules know."""
+    is_known = not module.triple or module.triple.startswith(("nvptx", "amdgcn"))
+    return is_known and all(module.flag(each) is not None for each in ("openmp", "openmp-device"))
 
 
 def _annotated(module: Module) -> frozenset[object]:
@@ -96,13 +99,23 @@ class _Marks(NamedTuple):
 
     annotated: frozenset[object]
     with_inlined_runtime: frozenset[Value]
+    controls_convergence: bool
 
 
 @Input
 def _marks(q: Query, module: Module) -> _Marks | None:
     if not is_device_module(module):
         return None
-    return _Marks(_annotated(module), with_inlined_runtime(module))
+    tokens = (f for f in module.functions if f.name.startswith("llvm.experimental.convergence."))
+    controls_convergence = any(each.uses for each in tokens)
+    return _Marks(_annotated(module), with_inlined_runtime(module), controls_convergence)
+
+
+@Input
+def has_inlined_runtime(q: Query, function: Function) -> bool:
+    """Whether a function or a callee of it may open a region with no call that says so."""
+    marks = _marks(q, function.module)
+    return marks is not None and function in marks.with_inlined_runtime
 
 
 @Input
@@ -125,6 +138,8 @@ def kernel_of(q: Query, function: Function) -> Kernel | None:
         return None
     if function in marks.with_inlined_runtime:
         return Kernel(function, problem="parts of the runtime have been inlined into it")
+    if marks.controls_convergence:  # a new barrier would need a token
+        return Kernel(function, problem="its module uses convergence control tokens")
     return _read(q, function)
 
 
@@ -168,10 +183,36 @@ def _read(q: Query, function: Function) -> Kernel:
         return kernel._replace(problem="it is optnone; compile with -O1 or higher")
     if is_called(q, function):
         return kernel._replace(problem="it is also called as a function")
+    if not _reads_its_configuration(q, kernel):
+        return kernel._replace(problem="an earlier pass has folded its mode into the runtime")
     split = _split(q, init)
     return (
         kernel._replace(problem=split) if isinstance(split, str) else kernel._replace(split=split)
     )
+
+
+def _reads_its_configuration(q: Query, kernel: Kernel) -> bool:
+    """Whether the runtime would notice a change of the kernel's mode and of its worker loop.
+
+    Once the runtime is linked in and local, a pass may fold what all its callers pass.
+    """
+    assert kernel.init is not None
+    start = kernel.init.callee
+    if not isinstance(start, Function) or not start.is_local:
+        return True
+    if not kernel.has_environment:
+        return all(use_list(q, each) for each in start.arguments[1:])
+    environment = start.arguments[0] if start.arguments else None
+    unread = {_USES_LOOP, _MODE}
+    for instruction in (each for block in body(q, start) for each in block.instructions):
+        if isinstance(instruction, Load):
+            address = stripped(q.program.data_layout, instruction.pointer)
+            unread -= {address.constant} if address.base is environment else set()
+        elif isinstance(instruction, Call) and environment in instruction.arguments:
+            callee = instruction.callee
+            if isinstance(callee, Function) and callee.is_declaration and not callee.is_intrinsic:
+                return True
+    return not unread
 
 
 def is_called(q: Query, kernel: Function) -> bool:
@@ -216,7 +257,8 @@ def _mode_variable(function: Function) -> GlobalVariable | None:
 
 @Input
 def _fields(q: Query, environment: GlobalVariable) -> list[int] | None:
-    whole = environment.initializer
+    is_fixed = environment.is_constant and not environment.externally_initialized
+    whole = environment.initializer if is_fixed else None
     config = whole.elements[0] if isinstance(whole, ConstantAggregate) and whole.elements else None
     first = config.elements[:3] if isinstance(config, ConstantAggregate) else ()
     flags = [each.value for each in first if isinstance(each, ConstantInt) and each.type.bits == 8]

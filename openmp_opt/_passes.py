@@ -61,12 +61,6 @@ _OPTIONS = (
     Option("openmp-opt-verbose-remarks", bool, False, "also report each folded runtime call"),
     Option("openmp-opt-max-iterations", int, None, "stop a solve after this many sweeps' work"),
     Option("openmp-opt-shared-limit", int, None, "the most bytes to move to shared memory"),
-    Option(
-        "openmp-opt-unsound-assume-full-launch",
-        bool,
-        False,
-        "take a kernel's thread and team limits for its launch sizes; wrong for a smaller launch",
-    ),
 )
 _RUNS_PER_INSTRUCTION = 4
 
@@ -82,7 +76,6 @@ class _Driver:
             is_linked=is_postlink or (init is not None and init.is_local),
             has_runtime_body=has_body,
             shared_limit=options["openmp-opt-shared-limit"],
-            assumes_full_blocks=options["openmp-opt-unsound-assume-full-launch"],
             is_verbose=options["openmp-opt-verbose-remarks"],
         )
         self.done: list[Remark] = []

@@ -21,6 +21,10 @@ from openmp_opt._kernels import calls_in, kernel_functions
 from openmp_opt._runtime import OUTLINED, Role, is_runtime, role_of
 
 _MATH_LIBRARIES = ("__nv_", "__ocml_")
+_CALLING_INTRINSICS = (
+    "coro.", "experimental.gc.statepoint", "experimental.patchpoint", "experimental.deoptimize",
+    "experimental.guard", "icall.branch.funnel", "amdgcn.cs.chain", "amdgcn.call.whole.wave",
+)  # fmt: skip
 _LOOPS = (Role.TEAM_LOOP, Role.THREAD_LOOP)
 _RUN_NO_USER_CODE = tuple(role for role in Role if role not in (Role.PARALLEL, *_LOOPS))
 
@@ -40,15 +44,18 @@ def is_leaf(q: Query, call: Call) -> bool:
     callee = call.callee
     if isinstance(callee, InlineAsm):
         return not callee.side_effects or assumes(q, call, "ompx_no_call_asm")
-    if (
-        intrinsic(call)
-        or callee.name.startswith(_MATH_LIBRARIES)
-        or assumes(q, call, "omp_no_openmp")
-    ):
+    if assumes(q, call, "omp_no_openmp"):
         return True
-    if isinstance(callee, Function) and {"nosync", "nocallback"} <= set(stated(q, callee)):
+    if not isinstance(callee, Function):
+        return not q.get(memory, call).access() & WRITE
+    if callee.name.startswith(_MATH_LIBRARIES):
         return True
-    return not q.get(memory, call).access() & WRITE
+    if intrinsic(call):
+        return not intrinsic(call).startswith(_CALLING_INTRINSICS)
+    effects = q.get(memory, call)
+    if {"nosync", "nocallback"} <= set(stated(q, callee)):
+        effects = effects.with_("argmem", 0)  # the runtime's state is out of its reach
+    return not effects.access() & WRITE
 
 
 def functions_in(q: Query, pointer: Value) -> list[Function] | None:

@@ -11,6 +11,7 @@ from attributor.ir import Function, Instruction, MemoryEffects, Module
 from attributor.rewrites import Remark
 from openmp_opt._kernels import Kernel, kernels
 from openmp_opt._runtime import Helper
+from openmp_opt._shared_memory import SharedMemory
 
 _LOST_WITH_A_CALL = ("nosync", "nofree", "speculatable", "nocallback", "willreturn")
 
@@ -19,7 +20,6 @@ class Settings(NamedTuple):
     is_linked: bool  # the runtime is in the module, and nothing more will be
     has_runtime_body: bool
     shared_limit: int | None
-    assumes_full_blocks: bool
     is_verbose: bool
 
 
@@ -40,6 +40,11 @@ class Round:
 
     def later(self, step: Callable[[], object]) -> None:
         self.edits.later(step)
+
+    def shared_memory(self) -> SharedMemory:
+        """What the kernels have left of it, before the edits of this round."""
+        functions = (kernel.function for kernel in self.kernels)
+        return SharedMemory(self.module, functions, is_linked=self.settings.is_linked)
 
     def missing(self, helpers: Iterable[Helper]) -> str | None:
         """The name of a runtime function that cannot be called, if there is one."""

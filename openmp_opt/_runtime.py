@@ -12,6 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from attributor.attributes import CallModel
+from attributor.graphs import closure
 from attributor.ir import (
     AttributeSet,
     Call,
@@ -26,7 +27,6 @@ from attributor.ir import (
     Value,
     VoidType,
 )
-from openmp_opt._closure import closure
 
 
 class Role(Enum):
@@ -66,6 +66,7 @@ def _widths(stems: str) -> str:
 _K = "__kmpc_"
 _ENTRY_POINTS = (_K, "omp_", "ompx_", "llvm_omp_", "__llvm_omp_")
 _TEAM_STATE = "_ZN4ompx5state9TeamStateE"
+_C_LIBRARY = "printf vprintf puts malloc free"
 _TABLE = {
     **_rows(Role.INIT, "i:pp|i:pii", _K, "target_init"),
     **_rows(Role.DEINIT, "v:|v:pi", _K, "target_deinit"),
@@ -106,9 +107,7 @@ _TABLE = {
     **_rows(Role.ONCE, "f:", "omp_get_", "wtime"),
     **_rows(Role.ONCE, "i:", _K, "get_hardware_thread_id_in_block"),
     **_rows(Role.ONCE, "v:p", _K, "flush"),
-    **_rows(
-        Role.ONCE, None, "", "printf vprintf __llvm_omp_vprintf puts malloc free __assert_fail"
-    ),
+    **_rows(Role.ONCE, None, "", f"{_C_LIBRARY} __llvm_omp_vprintf __assert_fail"),
     **_rows(
         Role.STATIC_SCHEDULE, "v:piippppii", _K, _widths("for_static_init distribute_static_init")
     ),
@@ -139,6 +138,30 @@ _TABLE = {
         set_default_device init_lock destroy_lock set_lock unset_lock test_lock""",
     ),
 }
+_UNRESERVED = frozenset(_C_LIBRARY.split())  # a program may have its own function of such a name
+
+
+def _names(prefix: str, names: str) -> frozenset[str]:
+    return frozenset(prefix + name for name in names.split())
+
+
+# What the functions of the table do with the state of the team and of its threads.
+WAIT_FOR_THE_TEAM = _names(
+    _K,
+    f"""barrier barrier_simple_spmd barrier_simple_generic cancel_barrier dispatch_deinit
+    {_widths("dispatch_init")} nvptx_parallel_reduce_nowait_v2 nvptx_teams_reduce_nowait_v2""",
+)
+START_A_TASK = _names(_K, "omp_task_begin_if0")
+SET_CONTROL_VARIABLES = _names("omp_set_", "num_threads max_active_levels schedule")
+READ_CONTROL_VARIABLES = _names(
+    _K, f"single master masked parallel_level {_widths('for_static_init')}"
+) | _names(
+    "omp_",
+    """in_parallel get_thread_num get_max_threads get_level get_active_level get_team_size
+    get_ancestor_thread_num get_max_active_levels""",
+)
+MAY_NOT_RETURN = _names("", "__assert_fail")
+
 # The operands of a parallel call.
 IF, NUM_THREADS, OUTLINED, WRAPPER, ARGUMENTS = 2, 3, 5, 6, 7
 
@@ -149,13 +172,17 @@ def role_of(call: Value) -> Role | None:
         return None
     callee = call.operands[-1]
     entry = _TABLE.get(callee.name)
-    if entry is None or not isinstance(callee, Function):
+    if entry is None or not isinstance(callee, Function) or not is_runtime(callee):
+        return None
+    if callee.name in _UNRESERVED and call.has("nobuiltin"):
         return None
     kinds = [type(each.type) for each in (call, *call.arguments)]
     return entry.role if kinds in entry.signatures or not entry.signatures else None
 
 
 def is_runtime(function: Function) -> bool:
+    if function.name in _UNRESERVED:
+        return function.is_declaration and not function.has("nobuiltin")
     return function.name in _TABLE or function.name.startswith(_K)
 
 
@@ -170,8 +197,8 @@ def with_inlined_runtime(module: Module) -> frozenset[Value]:
         found = (each.function if isinstance(each, Instruction) else each for each in users)
         return [each for each in found if not each.name.startswith(_ENTRY_POINTS)]
 
-    state = module.symbol(_TEAM_STATE)
-    starts: list[Value] = [state] if state else []
+    # LLVM may have split the variable into one for each field.
+    starts: list[Value] = [each for each in module.variables if each.name.startswith(_TEAM_STATE)]
     return frozenset(closure(starts, holders))
 
 

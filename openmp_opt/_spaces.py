@@ -30,7 +30,6 @@ from attributor.ir import (
     Constant,
     ConstantNull,
     Function,
-    GlobalValue,
     Instruction,
     Load,
     MemoryAccess,
@@ -47,15 +46,19 @@ from openmp_opt._runtime import Role, role_of
 
 PRIVATE, SHARED = 1, 2
 EITHER = PRIVATE | SHARED
-_SHARED_SPACES, _PRIVATE_SPACE = (1, 3, 4), 5
+_SHARED_SPACES, PRIVATE_ADDRESS_SPACE = (1, 3, 4), 5
 _NAMES = ("no memory", "private memory", "shared memory", "private or shared memory")
 
 
 class Context(NamedTuple):
-    """A function with the spaces of its arguments. Without them it stands for every call."""
+    """A function with the spaces of its arguments. Without them it stands for every call.
+
+    `holders` numbers the arguments that may point to private memory with a private pointer in it.
+    """
 
     function: Function
     spaces: tuple[int, ...] | None = None
+    holders: frozenset[int] = frozenset()
 
     def __str__(self) -> str:
         return describe(self.function)
@@ -92,12 +95,13 @@ def space_of(q: Query, value: Value, context: Context) -> int:
             return SHARED
         if not isinstance(value, (Argument, Alloca)):
             value = stripped(q.program.data_layout, value).base
-    if isinstance(value, Alloca) or getattr(value.type, "address_space", 0) == _PRIVATE_SPACE:
+    if (
+        isinstance(value, Alloca)
+        or getattr(value.type, "address_space", 0) == PRIVATE_ADDRESS_SPACE
+    ):
         return PRIVATE
     if isinstance(value, Constant):
-        if isinstance(value, (ConstantNull, Undef, Poison)):
-            return 0
-        return PRIVATE if isinstance(value, GlobalValue) and value.thread_local else SHARED
+        return 0 if isinstance(value, (ConstantNull, Undef, Poison)) else SHARED
     if isinstance(value, Argument):
         if value.has("byval"):
             return PRIVATE
@@ -124,11 +128,15 @@ def callee_contexts(q: Query, call: Call, context: Context) -> list[Context] | N
     callees = fitting_callees(q, call)
     if not callees:
         return None if callees is None else []
-    if role_of(call) is None:
-        spaces = tuple([space_of(q, each, context) for each in call.arguments])
-    else:
-        spaces = 0, space_of(q, call.operands[2], context)
-    return [Context(callee, spaces) for callee in callees]
+    # A loop of the runtime passes an index, like operand 3, and then operand 2.
+    passed = call.arguments if role_of(call) is None else (call.operands[3], call.operands[2])
+    spaces = tuple([space_of(q, each, context) for each in passed])
+    holders = frozenset(
+        index
+        for index, each in enumerate(passed)
+        if spaces[index] & PRIVATE and may_hold_private(q, each, context)
+    )
+    return [Context(callee, spaces, holders) for callee in callees]
 
 
 @attribute(_Spaces(), name="memory_space")
@@ -181,7 +189,7 @@ def _of_load(q: Query, load: Load, context: Context) -> int:
         return SHARED
     held = q.get(loaded_values, load)
     if held is None:
-        return EITHER if may_hold_private(q, load.pointer) else SHARED
+        return EITHER if may_hold_private(q, load.pointer, context) else SHARED
     found = 0
     for value, is_local in held:
         within = context if is_local else Context(getattr(value, "function", context.function))
@@ -195,18 +203,28 @@ def _of_call(q: Query, call: Call, context: Context) -> int:
     if callees is None:
         for operand in call.arguments:
             found |= space_of(q, operand, context)
-        return EITHER if found & PRIVATE or intrinsic(call).startswith("stacksave") else SHARED
+        # An intrinsic that is given no pointer may tell where the thread's frame is.
+        is_own = bool(intrinsic(call)) and not any(a.type.holds_pointer for a in call.arguments)
+        return EITHER if found & PRIVATE or is_own else SHARED
     for callee in callees:
         found |= q.get(_memory_space, _In(Result(callee.function), callee))
     return found
 
 
-def may_hold_private(q: Query, pointer: Value) -> bool:
-    """Whether the object behind a pointer may have a private pointer in it."""
-    objects = objects_of(q, pointer)
-    return objects is None or not all(
-        q.get(_holds_no_private, each) for each in objects if isinstance(each, Alloca | Argument)
-    )
+def may_hold_private(q: Query, pointer: Value, context: Context | None = None) -> bool:
+    """Whether the object behind a pointer may have a private pointer in it.
+
+    Without a context, in any call of its function.
+    """
+
+    def may_hold(found: Value) -> bool:
+        if isinstance(found, Argument) and not found.has("byval"):
+            if context and context.spaces is not None and found.function is context.function:
+                return found.index in context.holders
+        return isinstance(found, Alloca | Argument) and not q.get(_holds_no_private, found)
+
+    objects = objects_of(q, pointer) if isinstance(pointer.type, PointerType) else None
+    return objects is None or any(map(may_hold, objects))
 
 
 def is_given_private(q: Query, argument: Argument) -> bool:
@@ -244,7 +262,7 @@ def writes_private(q: Query, writer: Instruction, context: Context | None = None
     name = intrinsic(writer)
     if name.startswith(("memcpy.", "memmove.")):
         source = writer.operands[1]
-        return bool(space_of(q, source, context) & PRIVATE) and may_hold_private(q, source)
+        return bool(space_of(q, source, context) & PRIVATE) and may_hold_private(q, source, context)
     return (
         not name.startswith(("memset.", "lifetime."))
         and role_of(writer) is not Role.STATIC_SCHEDULE

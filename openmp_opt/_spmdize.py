@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from attributor.engine import Query
+from attributor.graphs import closure
 from attributor.ir import (
     BinaryOp,
     Call,
@@ -17,24 +18,25 @@ from attributor.ir import (
     Select,
     Value,
 )
-from openmp_opt._closure import closure
 from openmp_opt._domains import reaching_kernels
 from openmp_opt._guards import Slots, add_guards
 from openmp_opt._kernels import Kernel, turn_spmd
 from openmp_opt._round import Round, withdraw_for_runtime_calls
 from openmp_opt._runtime import I32, SPMD_HELPERS, THREAD_ID, role_of
+from openmp_opt._shared_memory import SharedMemory
 from openmp_opt._spaces import SHARED, Context, callee_contexts, space_of
 from openmp_opt._spmd import (
     NO_GUARD,
     NO_SHARED_ACCESS,
-    copies_shared_memory,
     on_all_threads,
     runs_alone,
     spmd,
     start_of,
     verdicts,
 )
-from openmp_opt._verdicts import Verdict
+from openmp_opt._verdicts import Verdict, copies_shared_memory
+
+_EXCLUSIVE = ("noalias", "writable", "initializes", "dead_on_return", "dead_on_unwind")
 
 
 class Version(NamedTuple):
@@ -42,7 +44,7 @@ class Version(NamedTuple):
 
     verdicts: dict[Instruction, Verdict]
     calls: dict[Call, list[Context]]
-    shared_arguments: list[int]  # that are used, and `noalias`
+    shared_arguments: list[int]
 
 
 def _versions(q: Query, starts: list[Context]) -> dict[Context, Version]:
@@ -65,9 +67,7 @@ def versions_needed(q: Query, starts: list[Context]) -> dict[Context, Version]:
 
 
 def _version(q: Query, context: Context) -> Version:
-    promised = [each for each in context.function.arguments if each.has("noalias") and each.uses]
-    shared = [each.index for each in promised if space_of(q, each, context) & SHARED]
-    version = Version({}, {}, shared)
+    version = Version({}, {}, _shared_arguments(q, context))
     for instruction, verdict in verdicts(q, context):
         if verdict is Verdict.CALLS and isinstance(instruction, Call):
             callees = version.calls[instruction] = callee_contexts(q, instruction, context) or []
@@ -78,10 +78,25 @@ def _version(q: Query, context: Context) -> Version:
     return version
 
 
+def _shared_arguments(q: Query, context: Context) -> list[int]:
+    """Those that are used, and may point to what the team shares."""
+    used = (each for each in context.function.arguments if each.uses)
+    return [each.index for each in used if space_of(q, each, context) & SHARED]
+
+
+def _has_room_for_slots(q: Query, memory: SharedMemory, start: Context) -> bool:
+    versions = versions_needed(q, [start])
+    verdicts = (each for version in versions.values() for each in version.verdicts.items())
+    guarded = dict.fromkeys(each for each, verdict in verdicts if verdict.needs_guard)
+    size = Slots.most_bytes(q.program.data_layout, guarded)
+    return not size or memory.take(dict.fromkeys(each.function for each in versions), size)
+
+
 def spmdize(round: Round) -> None:
     q = round.q
     alone: list[Kernel] = []
     together: list[Kernel] = []
+    memory = cache(round.shared_memory)
     for kernel in round.kernels:
         if not kernel.is_open or not q.get(spmd, kernel.function):
             continue
@@ -90,6 +105,10 @@ def spmdize(round: Round) -> None:
         needs_guards = not is_alone and not q.get(on_all_threads, start) & NO_GUARD
         if name := round.missing([THREAD_ID] if is_alone else SPMD_HELPERS * needs_guards):
             message = f"the kernel stays generic, since the linked runtime lacks {name}"
+            round.remark("analysis", 121, kernel.function, message)
+            continue
+        if needs_guards and not _has_room_for_slots(q, memory(), start):
+            message = "the kernel stays generic, since its guards would overflow shared memory"
             round.remark("analysis", 121, kernel.function, message)
             continue
         (alone if is_alone else together).append(kernel)
@@ -101,6 +120,10 @@ def spmdize(round: Round) -> None:
     in_place = _safe_in_place(q, starts, versions) if needed.keys() - starts else set(starts)
     if alone or together:
         round.later(partial(_rewrite, round, alone, together, needed, in_place))
+    for kernel in together:  # with `-g` it calls the function that has its code
+        if start_of(kernel) in needed and start_of(kernel).function is not kernel.function:
+            shared = _shared_arguments(q, Context(kernel.function))
+            round.later(partial(_withdraw_exclusive_access, kernel.function, shared))
 
 
 def _safe_in_place(
@@ -121,7 +144,7 @@ def _safe_in_place(
 
     contexts = versions.keys() - starts
     counts = Counter(context.function for context in contexts)
-    run_by_others = closure(filter(has_other_callers, counts), lambda f: callees.get(f, ()))
+    run_by_others = set(closure(filter(has_other_callers, counts), lambda f: callees.get(f, ())))
     alone = (each for each in contexts if counts[each.function] == 1)
     return {*starts, *(each for each in alone if each.function not in run_by_others)}
 
@@ -147,15 +170,39 @@ def _rewrite(
                 _redirect(twin[call], guarded)
         mapped = {twin[old]: verdict for old, verdict in version.verdicts.items()}
         add_guards(home, mapped, slots, inits.get(context))
-        for index in version.shared_arguments:  # thread 0 writes what the others read
-            argument = home.arguments[index]
-            argument.attributes = argument.attributes.without("noalias")
+    for context, version in versions.items():  # now that each call has its last callee
+        _withdraw_exclusive_access(homes[context], version.shared_arguments)
     for kernel in alone:
         _dismiss_other_threads(kernel)
     for kernel in (*alone, *together):
         turn_spmd(kernel)
     starters = [start_of(kernel).function for kernel in alone]
     withdraw_for_runtime_calls(round.module, [*homes.values(), *starters])
+
+
+def _withdraw_exclusive_access(function: Function, shared_arguments: list[int]) -> None:
+    """Take back the promises that no one else uses some memory: thread 0 writes for the others.
+
+    With them, LLVM would move a load up across the barrier that waits for the write.
+    """
+    sites = [u.user for u in function.uses if isinstance(u.user, Call) and u.user.is_callee(u)]
+    inner = [each for each in function.instructions() if isinstance(each, Call)]
+    for index in shared_arguments:
+        argument = function.arguments[index]
+        argument.attributes = argument.attributes.without(*_EXCLUSIVE)
+    for call in sites:
+        for index in shared_arguments:
+            if index < len(call.arguments):
+                kept = call.argument_attributes[index].without(*_EXCLUSIVE)
+                call.set_argument_attributes(index, kept)
+    holders: list[Function | Call] = [function, *sites]
+    for holder in holders:  # every thread gets the same block from an allocator
+        holder.result_attributes = holder.result_attributes.without("noalias")
+        holder.attributes = holder.attributes.without("allockind")
+    for call in inner:
+        for kind in ("noalias", "alias.scope"):
+            if kind in call.metadata:
+                call.set_metadata(kind, None)
 
 
 def _copy(function: Function) -> Function:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from attributor.attributes import (
@@ -12,38 +13,41 @@ from attributor.attributes import (
     intrinsic,
     loaded_values,
     memory,
+    noundef,
     objects_of,
     pointer_info,
     readonly,
     stated,
     stripped,
+    willreturn,
 )
 from attributor.engine import Query
 from attributor.ir import (
     WRITE,
     Alloca,
     Argument,
+    ArrayType,
     Call,
     Captures,
     Cast,
     ConstantInt,
+    DataLayout,
     Fence,
     Function,
     GlobalVariable,
     InlineAsm,
     Instruction,
-    IntType,
     Load,
     MemoryAccess,
     PointerType,
     Store,
-    TokenType,
+    StructType,
+    Type,
     Value,
-    VectorType,
 )
 from openmp_opt._assumed import is_amenable, spmd_amenable
 from openmp_opt._regions import functions_in, is_leaf
-from openmp_opt._runtime import ARGUMENTS, IF, OUTLINED, Role, role_of
+from openmp_opt._runtime import ARGUMENTS, IF, MAY_NOT_RETURN, OUTLINED, Role, role_of
 from openmp_opt._spaces import (
     EITHER,
     PRIVATE,
@@ -61,17 +65,32 @@ class Verdict(Enum):
     FREE = auto()  # every thread runs it, and it touches nothing that they share
     READS = auto()  # every thread runs it, and must see what thread 0 wrote before
     GUARDED = auto()  # thread 0 runs it and tells the others the result
+    AWAITED = auto()  # the same, and the others wait for it, since it may not return
     COLLECTIVE = auto()  # every thread runs it, and thread 0 tells the others the result
     MEETS = auto()  # it starts and ends with a barrier of its own
     CALLS = auto()  # it runs functions that have verdicts of their own
 
+    @property
+    def is_guarded(self) -> bool:
+        """Whether only thread 0 runs the instruction."""
+        return self in (Verdict.GUARDED, Verdict.AWAITED)
+
+    @property
+    def needs_guard(self) -> bool:
+        """Whether thread 0 must run the instruction alone, or tell its result alone."""
+        return self.is_guarded or self is Verdict.COLLECTIVE
+
 
 _MAY_MATTER = (Call, MemoryAccess, Fence)
-_OPCODES_THAT_MATTER = ("ptrtoint", "ptrtoaddr", "va_arg")
+_OPCODES_THAT_MATTER = ("ptrtoint", "ptrtoaddr", "va_arg", "freeze")
 _STATIC_SCHEDULES = (33, 34, 91, 92)
 _BOOKKEEPING = (
-    "lifetime.", "dbg.", "assume", "invariant.", "stacksave", "stackrestore",
-    "experimental.noalias.", "launder.", "is.constant", "prefetch", "sideeffect",
+    "dbg.", "assume", "stacksave", "stackrestore", "experimental.noalias.", "launder.",
+    "is.constant", "prefetch", "sideeffect",
+)  # fmt: skip
+_THREAD_SETTINGS = (
+    "set.rounding", "set.fpenv", "set.fpmode", "reset.fpenv", "reset.fpmode", "write_register",
+    "amdgcn.s.setreg",
 )  # fmt: skip
 _TARGET_PREFIXES = ("nvvm.", "amdgcn.", "r600.", "spv.", "frameaddress", "returnaddress", "read_")
 _SAME_IN_A_BLOCK = (
@@ -94,10 +113,13 @@ def verdict(q: Query, instruction: Instruction, context: Context) -> Verdict:
     """Gives up, with advice, if there is no way."""
     q.at = instruction
     found = _verdict(q, instruction, context)
-    if found in (Verdict.GUARDED, Verdict.COLLECTIVE):
-        is_tail = isinstance(instruction, Call) and instruction.tail == "musttail"
-        if instruction.is_terminator or is_tail or isinstance(instruction.type, TokenType):
+    if found.needs_guard:
+        if instruction.is_terminator or getattr(instruction, "tail", None) == "musttail":
             q.give_up("it needs a guard, and cannot be moved into one")
+        if instruction.uses and q.program.data_layout.alloc_size(instruction.type) is None:
+            q.give_up("its result cannot be told to the other threads")
+        if instruction.uses and space_of(q, instruction, context) & PRIVATE:
+            q.give_up("its result may be an address in the frame of thread 0")
     return found
 
 
@@ -108,10 +130,21 @@ def _verdict(q: Query, instruction: Instruction, context: Context) -> Verdict:
         return _of_access(q, instruction, context)
     if isinstance(instruction, Fence):
         return Verdict.GUARDED
+    if instruction.opcode == "freeze":
+        return _of_freeze(q, instruction.operands[0])
     if _is_private_address(q, instruction, context):
         if not all(_is_private_difference(q, use.user, context) for use in instruction.uses):
             q.give_up("the address of a local variable would differ between threads")
     return Verdict.READS if instruction.opcode == "va_arg" else Verdict.FREE
+
+
+def _of_freeze(q: Query, frozen: Value) -> Verdict:
+    """Each thread would make its own choice for an undefined value."""
+    if q.get(noundef, frozen):
+        return Verdict.FREE
+    if frozen.type.holds_pointer:  # telling it to the others would capture it
+        q.give_up("each thread may choose another value for a pointer that may be undefined")
+    return Verdict.GUARDED
 
 
 def _is_private_address(q: Query, value: Value, context: Context) -> bool:
@@ -138,10 +171,10 @@ def _target(q: Query, pointer: Value, context: Context) -> int:
 
 
 def _of_access(q: Query, access: MemoryAccess, context: Context) -> Verdict:
+    space = space_of(q, access.pointer, context)
+    if space & PRIVATE and access.uses and _may_be_an_address(q, access, context):
+        q.give_up("it may read the address of a local variable as a number")
     if isinstance(access, Load) and not access.volatile and access.ordering is None:
-        space = space_of(q, access.pointer, context)
-        if space & PRIVATE and _may_be_an_address(q, access):
-            q.give_up("it may read the address of a local variable as a number")
         return (
             Verdict.READS
             if space & SHARED and not _is_constant(q, access.pointer)
@@ -152,23 +185,37 @@ def _of_access(q: Query, access: MemoryAccess, context: Context) -> Verdict:
     stored = access.operands[:1] if isinstance(access, Store) else access.operands[1:]
     if any(space_of(q, each, context) & PRIVATE for each in stored):
         q.give_up("it puts the address of a local variable in shared memory")
-    return Verdict.GUARDED
+    return Verdict.AWAITED if isinstance(access, Store) and access.volatile else Verdict.GUARDED
 
 
-def _may_be_an_address(q: Query, load: Load) -> bool:
-    layout, type = q.program.data_layout, load.type
-    size = layout.store_size(type) or 0
-    if not isinstance(type.scalar, IntType) or (size < 8 and not isinstance(type, VectorType)):
+def _may_be_an_address(q: Query, access: MemoryAccess, context: Context) -> bool:
+    """Whether what an access reads may have bytes of a private pointer outside its own pointers."""
+    layout = q.program.data_layout
+    type = access.type if isinstance(access, Load) else access.operands[-1].type
+    numbers = list(_number_spans(layout, type))
+    if not numbers or (isinstance(access, Load) and q.get(loaded_values, access) is not None):
         return False
-    if q.get(loaded_values, load) is not None:
-        return False
-    address = stripped(layout, load.pointer)
+    address = stripped(layout, access.pointer)
     if not isinstance(address.base, Alloca) or address.constant is None:
-        return may_hold_private(q, load.pointer)
-    writes = q.get(pointer_info, address.base).overlapping(WRITE, address.constant, size)
-    return writes is None or any(
-        writes_private(q, each.span.instruction) for each in writes if each.span
-    )
+        return may_hold_private(q, access.pointer, context)
+    info = q.get(pointer_info, address.base)
+    for offset, size in numbers:
+        writes = info.overlapping(WRITE, address.constant + offset, size)
+        if writes is None or any(writes_private(q, w.span.instruction) for w in writes if w.span):
+            return True
+    return False
+
+
+def _number_spans(layout: DataLayout, type: Type, offset: int = 0) -> Iterator[tuple[int, int]]:
+    """The offsets and sizes of the parts of a type that are not pointers."""
+    if isinstance(type, StructType) and type.holds_pointer:
+        for index, field in enumerate(type.fields):
+            yield from _number_spans(layout, field, offset + layout.field_offset(type, index))
+    elif isinstance(type, ArrayType) and type.holds_pointer:
+        if any(_number_spans(layout, type.element)):
+            yield offset, layout.store_size(type) or 0
+    elif not isinstance(type.scalar, PointerType):
+        yield offset, layout.store_size(type) or 0
 
 
 def _is_constant(q: Query, pointer: Value) -> bool:
@@ -183,7 +230,7 @@ def _of_call(q: Query, call: Call, context: Context) -> Verdict:
     role = role_of(call)
     if role is not None and role is not Role.TEAM_LOOP:
         return _of_runtime_call(q, call, role, context)
-    if intrinsic(call):
+    if intrinsic(call) and is_leaf(q, call):
         return _of_intrinsic(q, call, context)
     if role is None and is_amenable(q, call):
         return Verdict.READS
@@ -208,17 +255,30 @@ def _guarded_call(q: Query, call: Call, context: Context, *, only_reads: bool = 
             isinstance(operand.type, PointerType)
             and q.get(readonly, passed)
             and q.get(captures, passed) == Captures.NONE
-            and not may_hold_private(q, operand)
+            and not may_hold_private(q, operand, context)
         ):
             continue
         q.give_up("one thread must make the call, which may change or keep a local variable")
-    return Verdict.GUARDED
+    if role_of(call) is None:
+        returns = q.get(willreturn, call)
+    else:
+        returns = call.callee.name not in MAY_NOT_RETURN
+    return Verdict.GUARDED if returns else Verdict.AWAITED
 
 
 def _of_intrinsic(q: Query, call: Call, context: Context) -> Verdict:
     name = intrinsic(call)
     if name.startswith(_BOOKKEEPING + _SAME_IN_A_BLOCK):
         return Verdict.FREE
+    if name.startswith(("lifetime.", "invariant.")):  # these speak of the contents of an object
+        if not any(space_of(q, each, context) & SHARED for each in call.arguments[-1:]):
+            return Verdict.FREE
+        if name.startswith("invariant."):
+            return Verdict.READS
+        _target(q, call.arguments[-1], context)
+        return Verdict.GUARDED
+    if name.startswith(_THREAD_SETTINGS):
+        q.give_up("it changes a setting of its thread, which the regions must not see")
     if name in ("trap", "debugtrap", "ubsantrap"):
         return Verdict.READS
     if is_convergent(q, call):
@@ -242,6 +302,11 @@ def is_convergent(q: Query, call: Call) -> bool:
     return by_name or "convergent" in stated(q, callee)
 
 
+def copies_shared_memory(call: Call) -> bool:
+    """Whether a call may read it for a `byval` operand, whatever its callee does."""
+    return any("byval" in each for each in call.argument_attributes)
+
+
 def _of_memory_intrinsic(q: Query, call: Call, context: Context) -> Verdict:
     source = space_of(q, call.operands[1], context)
     if _target(q, call.operands[0], context) == PRIVATE:
@@ -249,7 +314,7 @@ def _of_memory_intrinsic(q: Query, call: Call, context: Context) -> Verdict:
             if source & SHARED:
                 q.give_up("every thread would make its volatile reads")
         return Verdict.READS if source & SHARED else Verdict.FREE
-    if source & PRIVATE and may_hold_private(q, call.operands[1]):
+    if source & PRIVATE and may_hold_private(q, call.operands[1], context):
         q.give_up("it may copy the address of a local variable to shared memory")
     return Verdict.GUARDED
 

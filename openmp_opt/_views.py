@@ -6,13 +6,12 @@ from attributor.attributes import body, is_reached, stripped
 from attributor.engine import BoundedInteger, CappedSet, Query, attribute
 from attributor.ir import Call, Function, GlobalVariable
 from openmp_opt._globalization import fits_shared_memory, fits_the_stack, size_of
-from openmp_opt._guards import SHARED_ADDRESS_SPACE
 from openmp_opt._kernels import kernel_functions, kernel_of
 from openmp_opt._regions import bodies_run
 from openmp_opt._runtime import Role, role_of
+from openmp_opt._shared_memory import SHARED_ADDRESS_SPACE
 from openmp_opt._spmd import runs_alone, spmd, start_of
 from openmp_opt._spmdize import versions_needed
-from openmp_opt._verdicts import Verdict
 
 _MODES = {0: "bare", 1: "generic", 2: "SPMD", 3: "generic turned SPMD"}
 _COUNT = BoundedInteger(best=0, worst=1 << 62)
@@ -41,7 +40,7 @@ def guarded_instructions(q: Query, function: Function) -> int:
         return 0
     versions = versions_needed(q, [start_of(kernel)]).values()
     verdicts = (each for version in versions for each in version.verdicts.items())
-    return len({instruction for instruction, verdict in verdicts if verdict is Verdict.GUARDED})
+    return len({instruction for instruction, verdict in verdicts if verdict.is_guarded})
 
 
 @attribute(_COUNT, positions=kernel_functions)

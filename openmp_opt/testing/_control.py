@@ -13,6 +13,7 @@ _DEEPEST = 4
 _ROWS = 4
 _MAX_CAPTURES = 3
 _STATIC, _STATIC_FOR_TEAMS = 34, 92
+_DISTURBS = Does.REGION | Does.SET_THREAD_COUNT
 _FORKS = Does.REGION | Does.RUNTIME | Does.SYNC | Does.GLOBAL
 
 
@@ -136,6 +137,8 @@ def region(scope: Scope) -> None:
     ]
     team = Scope(unit, Body(), [], memory, False, "nested_regions" in unit.features)
     team.depth = scope.depth + 1
+    if scope.is_sequential:
+        _disturb_later_regions(team)
     _outline(team, name, len(passed), has_barriers=has_barriers)
     scope.body.cost += scope.repeats * team.body.cost
 
@@ -145,7 +148,7 @@ def region(scope: Scope) -> None:
     for index, operand in enumerate(operands):
         scope.do(f"store ptr {operand}, ptr {scope.offset(array, 2 * index)}")
     condition, size = _clauses(scope)
-    is_plain = (condition, size) == ("1", -1) and not team.body.does & Does.REGION
+    is_plain = (condition, size) == ("1", -1) and not team.body.does & _DISTURBS
     wrapper = "null" if scope.kernel and not scope.is_sequential else f"@{name}_wrapper"
     thread = scope.let("call i32 @__kmpc_global_thread_num(ptr null)")
     call = unit.shape.parallel(
@@ -154,6 +157,18 @@ def region(scope: Scope) -> None:
     )
     does = _FORKS | (team.body.does & Does.KEEP)
     return scope.do(call, does if is_plain else does | Does.NEED_ONE_THREAD)
+
+
+def _disturb_later_regions(team: Scope) -> None:
+    """Start a region with calls after which the runtime gives the next ones fewer threads."""
+    if team.unit.chance(0.5, "thread_counts"):
+        with team.part():
+            team.do("call void @omp_set_num_threads(i32 2)", Does.SET_THREAD_COUNT)
+    if team.unit.chance(0.5, "tasks"):
+        with team.part():
+            for step in ("begin", "complete"):
+                call = f"call void @__kmpc_omp_task_{step}_if0(ptr null, i32 0, ptr null)"
+                team.do(call, Does.REGION)
 
 
 def _clauses(scope: Scope) -> tuple[str, int]:
@@ -233,6 +248,7 @@ _KINDS = (
     _Kind(simple.ask_runtime, 2.5, "runtime_queries"),
     _Kind(simple.ask_lane, 1, "thread_ids", _is_sequential),
     _Kind(simple.branch_on_mode, 1.5, "mode_reads", _is_kernel),
+    _Kind(simple.branch_on_choice, 1.5, "freeze"),
     _Kind(simple.call_outside, 2, "assumed_calls"),
     _Kind(simple.call_unknown, 1.5, "unknown_calls"),
 )

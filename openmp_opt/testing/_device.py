@@ -31,8 +31,8 @@ class _Meeting(NamedTuple):
         return f"{self.step} in {' from '.join(callers)}"
 
 
-def _stack(machine: Machine) -> Iterator[Activation]:
-    activation: Activation | None = machine.activation
+def activations(activation: Activation | None) -> Iterator[Activation]:
+    """An activation and those of its callers."""
     while activation is not None:
         yield activation
         activation = activation.parent
@@ -48,6 +48,7 @@ class Device:
         self.may_nest = True
         # The real runtime never clears this, and serialises every region while it is set.
         self.has_thread_state = False
+        self.thread_request = 0  # of `omp_set_num_threads`, which outlasts its region
         self.team_size = [1] * threads
         self.team_level = [0] * threads
         self.serial_levels = [0] * threads
@@ -84,6 +85,8 @@ class Device:
             "get_hardware_num_threads_in_block": lambda machine: self.threads,
             "get_hardware_num_blocks": lambda machine: 1,
             "get_warp_size": lambda machine: self.warp,
+            "omp_task_begin_if0": self.begin_task,
+            "omp_task_complete_if0": ignore,
             "for_static_init_4": self.static_schedule,
             "distribute_static_init_4": self.static_schedule,
             **dict.fromkeys(("single", "master"), is_first),
@@ -94,6 +97,7 @@ class Device:
             **{f"__kmpc_{name}": body for name, body in runtime.items()},
             "omp_get_thread_num": self.thread_number,
             "omp_get_num_threads": self.thread_count,
+            "omp_set_num_threads": self.set_thread_count,
             "omp_get_level": self.level,
             "omp_get_active_level": self.active_level,
             "omp_in_parallel": self.active_level,
@@ -187,6 +191,7 @@ class Device:
             self.serial_levels[thread] -= 1
             return
         wanted = signed(machine.integer(request), 32)
+        wanted = self.thread_request if wanted == -1 else wanted
         size = min(wanted, self.workers) if wanted > 0 else self.workers
         if self.is_spmd:
             self._meet(machine, "before a region")
@@ -201,6 +206,15 @@ class Device:
             self.serial_levels[thread] -= 1
         else:
             self._hand_over(machine, wrapper, size - size % self.warp, array, count)
+
+    def begin_task(self, machine: Machine, *operands: Value) -> None:
+        machine.touch_inaccessible()
+        self.has_thread_state = True
+
+    def set_thread_count(self, machine: Machine, count: Value) -> None:
+        machine.touch_inaccessible()
+        if not self.has_thread_state:  # else it goes to the thread's own copy
+            self.thread_request = signed(machine.integer(count), 32)
 
     def _run_body(self, machine: Machine, body: Value, array: Value, count: int) -> None:
         function = body.object.origin if isinstance(body, Pointer) and body.object else None
@@ -233,7 +247,9 @@ class Device:
     # Barriers
 
     def _meet(self, machine: Machine, step: str) -> None:
-        machine.barrier(_Meeting(tuple(each.call for each in _stack(machine)), step))
+        machine.barrier(
+            _Meeting(tuple(each.call for each in activations(machine.activation)), step)
+        )
 
     def aligned_barrier(self, machine: Machine, *operands: Value) -> None:
         """Threads that have left the kernel are still waited for."""
@@ -241,7 +257,7 @@ class Device:
 
     def guard_barrier(self, machine: Machine, *operands: Value) -> None:
         machine.touch_inaccessible()
-        for each in _stack(machine):
+        for each in activations(machine.activation):
             if each.parent and not each.is_external and not each.function.has("convergent"):
                 machine.undefined("convergent", f"{each.function.reference} lacks it, but waits")
         self.aligned_barrier(machine)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 import attrs
 
 from attributor import ir
 from attributor.errors import AttributorError
 from attributor.interpreter import Access, External, Fault, Run, Unsupported, Value, run
-from openmp_opt.testing._device import SPMD_BIT, Device
+from openmp_opt.testing._device import SPMD_BIT, Device, activations
 
 _MODE_FIELD = 2
+_STACK_BYTES = 16 * 1024
+_SHARED_SPACE = 3
 _WORD = ir.IntType(64)
 
 
@@ -67,7 +70,7 @@ def launch(
     result = run(
         module, kernel, arguments, externals=bodies, threads=threads, seed=seed, max_steps=max_steps
     )
-    if fault := _foreign_stack_access(result):
+    if fault := _foreign_stack_access(result) or _overflow(module, result):
         return attrs.evolve(result, outcome="undefined", fault=fault)
     return result
 
@@ -110,4 +113,32 @@ def _foreign_stack_access(result: Run) -> Fault | None:
                 f" which is on the stack of thread {owner.thread}"
             )
             return Fault("private", detail, access.instruction, access.activation)
+    return None
+
+
+def _overflow(module: ir.Module, result: Run) -> Fault | None:
+    """Whether the variables that a run uses are more than a stack or shared memory holds."""
+    layout = module.data_layout
+    shared_left = 64 * 1024 if module.triple.startswith("amdgcn") else 48 * 1024
+    seen: set[object] = set()
+
+    @cache
+    def frame(function: ir.Function) -> int:
+        slots = (each for each in function.instructions() if isinstance(each, ir.Alloca))
+        return sum(layout.alloc_size(each.allocated_type) or 0 for each in slots)
+
+    for access in result.events_of(Access):
+        origin = access.pointer.object.origin if access.pointer and access.pointer.object else None
+        if isinstance(origin, ir.GlobalVariable) and origin not in seen:
+            if origin.address_space == _SHARED_SPACE:
+                shared_left -= layout.alloc_size(origin.value_type) or 0
+            if shared_left < 0:
+                detail = f"{origin.reference} does not fit beside the kernel's other variables"
+                return Fault("shared-memory", detail, access.instruction, access.activation)
+        if access.activation not in seen:
+            size = sum(frame(each.function) for each in activations(access.activation))
+            if size > _STACK_BYTES:
+                detail = f"the stack of thread {access.activation.thread} has {size} bytes"
+                return Fault("stack", detail, access.instruction, access.activation)
+        seen.update((origin, access.activation))
     return None

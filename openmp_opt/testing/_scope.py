@@ -34,6 +34,7 @@ class Does(Flag):
     ALLOCATE = auto()
     KEEP = auto()  # a pointer, past its return
     RECURSE = auto()
+    SET_THREAD_COUNT = auto()
     NEED_ONE_THREAD = auto()  # in a way that the others do not cover
     ANYTHING = WRITE | GLOBAL | SYNC | RUNTIME | REGION | ALLOCATE | KEEP | NEED_ONE_THREAD
 

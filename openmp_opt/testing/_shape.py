@@ -32,6 +32,9 @@ _RUNTIME = {
     "__kmpc_is_spmd_exec_mode": ("i8", "", _ASKS),
     "__kmpc_single": ("i32", "ptr i32", _WAITS),
     "__kmpc_end_single": ("void", "ptr i32", _WAITS),
+    "__kmpc_omp_task_begin_if0": ("void", "ptr i32 ptr", "nounwind"),
+    "__kmpc_omp_task_complete_if0": ("void", "ptr i32 ptr", "nounwind"),
+    "omp_set_num_threads": ("void", "i32", "nounwind"),
     "__kmpc_for_static_init_4": _SCHEDULE,
     "__kmpc_distribute_static_init_4": _SCHEDULE,
     **{

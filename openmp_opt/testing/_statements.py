@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from openmp_opt.testing._scope import CELL, LARGEST, Cells, Does, Helper, Scope
 
 _BUDGET = 90  # statements that one call of a function may run
+_LARGE_SIZES = (20_000, 40_000)  # too much for a stack; two are too much for shared memory
 _HIDDEN = Does.WRITE | Does.GLOBAL  # what a call does to state that the module cannot see
 _ASKS = Does.RUNTIME | Does.GLOBAL
 
@@ -111,12 +112,26 @@ def private_variable(scope: Scope) -> None:
 
 
 def globalized_variable(scope: Scope) -> None:
-    count = scope.unit.random.choice((2, LARGEST))
-    size = f"i64 {count * CELL}"
+    """The runtime aligns it to 16 bytes, whatever the call says."""
+    unit = scope.unit
+    count, align = unit.random.choice((2, LARGEST)), unit.random.choice((4, 16))
+    unused = unit.random.choice(_LARGE_SIZES) * unit.chance(0.5, "large_variables")
+    size = f"i64 {count * CELL + unused}"
     does = Does.ALLOCATE | Does.RUNTIME | _HIDDEN
-    name = scope.let(f"call align 16 ptr @__kmpc_alloc_shared({size})", does)
+    name = scope.let(f"call align {align} ptr @__kmpc_alloc_shared({size})", does)
     scope.cleanup.append(f"call void @__kmpc_free_shared(ptr {name}, {size})")
+    if unit.chance(0.6, "bit_fields"):
+        with scope.part():
+            _set_bit_field(scope, name)
     _add_variable(scope, name, count, name, is_private=False)
+
+
+def _set_bit_field(scope: Scope, word: str) -> None:
+    """Write the low byte of a word that was never set, and read it back."""
+    kept = scope.let(f"and i32 {scope.let(f'load i32, ptr {word}, align 16')}, -256")
+    field = scope.let(f"and i32 {scope.value()}, 255")
+    scope.do(f"store i32 {scope.let(f'or i32 {kept}, {field}')}, ptr {word}")
+    scope.define(f"and i32 {scope.let(f'load i32, ptr {word}')}, 255")
 
 
 def heap_variable(scope: Scope) -> None:
@@ -160,15 +175,24 @@ def pointer_through_memory(scope: Scope) -> None:
         with scope.part(), scope.only_if(scope.condition()):
             scope.do(f"store ptr {other.name}, ptr {slot}")
         cells = _either("", cells, other)
-    if unit.chance(0.3):
+    if unit.chance(0.6 if cells.may_be_private else 0.3):
         slot, source = scope.alloca("ptr"), slot
-        _copy(scope, "memcpy", slot, source, 2)
+        if unit.chance(0.5):
+            _copy(scope, "memcpy", slot, source, 2)
+        else:
+            for half in range(2):
+                number = unit.fresh("%half")
+                scope.do(f"{number} = load i32, ptr {scope.offset(source, half)}", Does.KEEP)
+                scope.do(f"store i32 {number}, ptr {scope.offset(slot, half)}", Does.GLOBAL)
     if unit.chance(0.15):
         number = scope.let(f"load i64, ptr {slot}", Does.KEEP)
         name = scope.let(f"inttoptr i64 {number} to ptr", Does.GLOBAL)
     else:
         name = scope.let(f"load ptr, ptr {slot}")
     scope.memory.append(cells._replace(name=name))
+    if unit.chance(0.5):
+        with scope.part():
+            update(scope, scope.memory[-1])
 
 
 # Questions whose answers are the same in either mode
@@ -206,10 +230,20 @@ def branch_on_mode(scope: Scope) -> None:
     field = shape.address(shape.mode_name(scope.kernel))
     if shape.version > 16:
         field = scope.let(f"getelementptr inbounds i8, ptr {field}, i64 2")
-    mode = scope.let(f"load i8, ptr {field}")
+    _store_either_way(scope, scope.let(f"load i8, ptr {field}"))
+
+
+def branch_on_choice(scope: Scope) -> None:
+    """Each thread that runs a `freeze` may get another value."""
+    choice = scope.let("freeze i8 undef", Does.NEED_ONE_THREAD)
+    _store_either_way(scope, scope.let(f"and i8 {choice}, 1"))
+
+
+def _store_either_way(scope: Scope, byte: str) -> None:
+    """Branch on a byte, and do the same on both sides."""
     cell, value = scope.cell(scope.writable(), write=True), scope.value()
     for predicate in ("eq", "ne"):
-        with scope.only_if(scope.let(f"icmp {predicate} i8 {mode}, 1")):
+        with scope.only_if(scope.let(f"icmp {predicate} i8 {byte}, 1")):
             scope.do(f"store i32 {value}, ptr {cell}")
 
 

@@ -20,7 +20,7 @@ declare void @__kmpc_parallel_51(ptr, i32, i32, i32, i32, ptr, ptr, ptr, i64)
 declare ptr @__kmpc_alloc_shared(i64)
 declare void @__kmpc_free_shared(ptr, i64)
 declare void @unknown()
-declare void @consume(i32) nosync nocallback nounwind
+declare void @consume(i32) nounwind willreturn "llvm.assume"="omp_no_openmp"
 define internal void @body(ptr %thread, ptr %bound) {
   ret void
 }

@@ -9,6 +9,7 @@ from attributor.cli import main
 from attributor.errors import AttributorError
 from attributor.testing import CheckFailed, check_pass
 from openmp_opt import _passes
+from openmp_opt._verdicts import Verdict
 from openmp_opt.testing import FEATURES, KIT, generate
 
 
@@ -121,14 +122,76 @@ def test_the_command_finds_the_kit(capfd):
     assert " kernels " in capfd.readouterr().out
 
 
-def test_the_command_catches_the_unsound_flag_in_a_file(tmp_path, capfd):
-    texts = (generate(seed, ["runtime_queries"]) for seed in range(500))
-    files = [tmp_path / f"{number}.ll" for number in range(3)]
-    for file in files:
-        file.write_text(next(text for text in texts if "block_size" in text))
-    flag = "-openmp-opt-unsound-assume-full-launch"
-    assert main(["check", "-passes=openmp-opt", flag, "--seed=0", "--count=3", *map(str, files)])
-    assert "FAILED team: another result" in capfd.readouterr().out
+def test_a_block_size_folded_to_the_thread_limit_is_caught():
+    def fold(function, before):
+        for call in calls(function, "__kmpc_get_hardware_num_threads_in_block"):
+            call.replace_uses(ir.ConstantInt(call.type, 128))
+
+    modules = small_modules(["runtime_queries"], "block_size")
+    assert failure_of(fold, modules).title == "team: another result"
+
+
+def test_the_command_takes_files(tmp_path, capfd):
+    file = tmp_path / "kernel.ll"
+    file.write_text(generate(1))
+    assert main(["check", "-passes=openmp-opt", "--seed=0", "--count=1", str(file)]) == 0
+    assert " compared runs" in capfd.readouterr().out
+
+
+UNDONE = {
+    "thread count": (
+        {"_runtime_limits._BROKEN_BY": {1: {"__kmpc_barrier"}, 2: (), 4: ()}},
+        ["thread_counts", "barriers"],
+        ["call void @omp_set_num_threads", "@__kmpc_barrier("],
+    ),
+    "task": (
+        {"_runtime_limits._BROKEN_BY": {1: (), 2: (), 4: ()}},
+        ["tasks"],
+        ["begin_if0"],
+    ),
+    "freeze": (
+        {"_verdicts._of_freeze": lambda q, value: Verdict.FREE},
+        ["freeze"],
+        ["freeze", "parallel"],
+    ),
+    "undef": ({"_globalization.Undef": ir.Poison}, ["shared_variables", "bit_fields"], ["-256"]),
+    "alignment": (
+        {"_globalization._align": lambda q, call: call.result_attributes["align"]},
+        ["shared_variables", "bit_fields"],
+        ["-256", "call align 4"],
+    ),
+    "stack": (
+        {"_globalization.STACK_LIMIT": 1 << 30, "_stack.STACK_LIMIT": 1 << 30},
+        ["shared_variables", "large_variables"],
+        ["(i64 400"],
+    ),
+    "shared memory": (
+        {"_shared_memory.SharedMemory.take": lambda *given, **named: True},
+        ["shared_variables", "large_variables"],
+        ["(i64 400", "(i64 200"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNDONE)
+def test_the_kit_notices_a_rule_that_is_undone(name, monkeypatch):
+    patches, features, words = UNDONE[name]
+    texts = (generate(seed, features) for seed in range(5000))
+    for target, value in patches.items():
+        monkeypatch.setattr(f"openmp_opt.{target}", value)
+    failures = (failures_of(text) for text in texts if all(word in text for word in words))
+    (failure, *_) = next(filter(None, failures))
+    monkeypatch.undo()
+    assert failure.title.startswith("team: ")
+    assert failures_of(failure.module) == []
+
+
+def failures_of(text):
+    try:
+        check_pass("openmp-opt", kit=KIT, modules=[text], count=1, seed=0)
+    except CheckFailed as failed:
+        return failed.failures
+    return []
 
 
 @pytest.mark.parametrize(

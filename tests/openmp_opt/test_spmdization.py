@@ -76,7 +76,7 @@ def test_guards_and_barriers(code, expected):
 )
 def test_what_keeps_a_kernel_generic(code, reason):
     others = """
-    declare ptr @find(ptr captures(ret: address, provenance)) nosync nocallback
+    declare ptr @find(ptr captures(ret: address, provenance)) "llvm.assume"="omp_no_openmp"
     define weak void @weak() { ret void }
     declare void @__kmpc_barrier(ptr, i32)
     define internal void @waits(ptr %thread, ptr %bound) {

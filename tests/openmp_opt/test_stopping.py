@@ -1,5 +1,6 @@
 """A deadline or a cancel leaves kernels that compute the same."""
 
+import attrs
 import pytest
 
 from attributor import parse_module, run_passes
@@ -14,7 +15,9 @@ def test_generated_kernels_keep_their_results(share):
     def stopped(module):
         run_stopped(module, "openmp-opt", share)
 
-    tally = check_pass(stopped, kit=KIT, count=2, seed=int(share * 100))
+    # A second run finishes the work, so it does change the module.
+    kit = attrs.evolve(KIT, checks={"team": KIT.checks["team"]})
+    tally = check_pass(stopped, kit=kit, count=4, seed=int(share * 100))
     assert tally["conclusive runs"] == tally["runs"] > 0
 
 

@@ -77,7 +77,6 @@ def test_the_thread_limit_is_not_the_block_size():
         f"declare i32 @{name}()",
     )
     assert "@consume(i32 %size)" in rewritten(*parts)[0].text()
-    assert "@consume(i32 128)" in rewritten(*parts, unsound_assume_full_launch=True)[0].text()
 
 
 def test_an_amenable_callee_may_hold_regions():
