@@ -89,8 +89,8 @@ def test_nothing_prints_exits_or_sets_a_global(nodes):
             isinstance(node, ast.Attribute)
             and f"{getattr(node.value, 'id', '')}.{node.attr}" in banned
         )
-        # A forked worker of `check` keeps its search in one, in a process of its own.
-        or (isinstance(node, ast.Global) and name != "attributor.testing._search")
+        or isinstance(node, ast.Global)
+        if name != "attributor._workers"  # a forked worker owns its process, and ends it
     ]
     assert found == []
 

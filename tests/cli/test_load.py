@@ -220,4 +220,4 @@ def test_check_ends_when_a_worker_is_killed(cli):
     code = MINE.replace("context.solve(module, [short])", die)
     Path("mine.py").write_text(f"{code}import os\nPARENT = os.getpid()")
     check = "check in.ll --count 1 -j2 --load mine.py --passes set-status"
-    assert "a worker was killed" in cli(check, status=1).err
+    assert "in.ll, seed 5: its worker was killed" in cli(f"{check} --seed 5", status=1).err
