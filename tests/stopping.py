@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 from attributor import ir, run_passes
-from attributor.engine import Monitor, _solver
+from attributor.engine import Monitor
 
 
 class _StopsAfter(Monitor):
@@ -19,7 +19,7 @@ class _StopsAfter(Monitor):
 
 def run_stopped(module, pipeline, share, **options):
     """Run a pipeline, and stop it after that share of the rule runs that it would make."""
-    with patch.object(_solver, "_RUNS_BETWEEN_REPORTS", 1):
+    with patch("attributor.engine.monitor._RUNS_BETWEEN_REPORTS", 1):
         whole = _StopsAfter(None)
         run_passes(ir.parse_module(module.text()), pipeline, monitor=whole, **options)
         monitor = _StopsAfter(int(share * (whole.looks - 1)))

@@ -57,8 +57,8 @@ def test_an_exception_is_an_attributor_error_or_stays_inside(nodes):
     }
     assert {ir.IRError, testing.CheckFailed} <= classes
     signals = {each for each in classes if not issubclass(each, AttributorError)}
-    # The body of an external raises this one, and the interpreter catches it.
-    assert {each for each in signals if id(each) in public} == {interpreter.Thrown}
+    # The body of an external raises the one and a query the other, and we catch them.
+    assert {each for each in signals if id(each) in public} == {interpreter.Thrown, engine.GaveUp}
     assert [each for each in signals if caught.isdisjoint(c.__name__ for c in each.__mro__)] == []
 
 

@@ -34,8 +34,9 @@ class Declaration(NamedTuple):
 
 
 def public_modules() -> list[str]:
-    """Those with no underscore at the start of any part of their name."""
-    files = (file for package in PACKAGES for file in (ROOT / package).rglob("*.py"))
+    """Those that have an `__all__`, and no underscore at the start of any part of their name."""
+    every = (file for package in PACKAGES for file in (ROOT / package).rglob("*.py"))
+    files = (file for file in every if "\n__all__" in file.read_text(encoding="utf-8"))
     paths = (file.relative_to(ROOT).with_suffix("").parts for file in files)
     names = (parts[:-1] if parts[-1] == "__init__" else parts for parts in paths)
     public = (parts for parts in names if not any(part.startswith("_") for part in parts))

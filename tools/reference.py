@@ -39,7 +39,7 @@ _TITLES = {
 # Users are given these and do not make them, so how they are made is no promise.
 _NOT_CONSTRUCTED = {
     "attributor.attributes": "PointerInfo",
-    "attributor.engine": "Explanation Query Solution",
+    "attributor.engine": "Explanation Query Question Solution",
     "attributor.interpreter": "Access Activation Allocation Capture Choice Chosen Computed"
     " Convergent Entered Event Fault Free MemoryObject Output Run Synchronization Tag Thrown",
     "attributor.ir": "Argument Block Dialect Function GlobalValue GlobalVariable Instruction Loop"

@@ -3,21 +3,23 @@
 Rules look at instructions directly, so an edit is traced by *places*, which are of three kinds:
 all of one function or global, what its users can see of a symbol, and the use list of a constant.
 A rule may look at the function of its own position, at the symbols that this names, and at what a
-value that it read names. All else it reads through inputs.
+value that it read names. All else it reads through inputs. A position or a value names what its
+containers and its fields hold, at any depth.
 """
 
 from __future__ import annotations
 
-import gc
+from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
+from functools import cache
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from attributor.attributes._edits import Edits, Written
 from attributor.attributes._program import Program
-from attributor.engine import Attribute, Solution
-from attributor.engine._follower import Edited, Follower
+from attributor.engine import Attribute, Edited, Follower
+from attributor.graphs import closure
 from attributor.ir import (
     Argument,
     AttributeSet,
@@ -38,6 +40,7 @@ from attributor.ir._journal import assign
 _HEADER, _USES = "header", "uses"
 _LOCAL = (Instruction, Argument, Block)
 _ATOMS = frozenset([bool, int, str, float, bytes, type(None), AttributeSet])
+_SEQUENCES_AND_SETS = (tuple, list, deque, set, frozenset)
 _OPAQUE = (Type, MDNode, DataLayout, Program, Attribute, type, FunctionType, ModuleType)
 
 
@@ -106,24 +109,25 @@ class ModuleFollower(Follower):
             self._log.is_paused = False
 
     @contextmanager
-    def updating(self, solution: Solution) -> Iterator[Edited]:
+    def updating(self, program: Program) -> Iterator[Edited]:
         edits = Edits(self._module)
         edits._take_back(self._written)  # from an erased call too, which can be inserted again
         self.apply_own(edits)
         self._remember("_written", ())
 
-        old, new = solution.program, self._look_again()
-        solution._solver.program = new
-        edited = self._edited(set(old.definitions) ^ set(new.definitions))
-        if self._log.module or old.has_valid_null != new.has_valid_null:
-            edited = Edited(edited.altered, None)
+        new = self._look_again()
+        altered, suspect = self._edited(set(program.definitions) ^ set(new.definitions))
+        is_all_altered = self._log.module or program.has_valid_null != new.has_valid_null
         self._log.clear()
         with self._module.frozen():
-            yield edited
+            yield Edited(new, altered, None if is_all_altered else suspect)
         for manifest in self._manifests.values():
             manifest()
 
-    def _edited(self, gained_or_lost_body: Iterable[Function]) -> Edited:
+    def _edited(
+        self, gained_or_lost_body: Iterable[Function]
+    ) -> tuple[set[Hashable], list[Hashable]]:
+        """The places that are altered, and those that are suspect."""
         log = self._log
         headers = _with_users([*log.headers, *gained_or_lost_body])
         symbols = [each for each in headers if isinstance(each, GlobalValue)]
@@ -142,45 +146,45 @@ class ModuleFollower(Follower):
         altered: set[Hashable] = {*bodies, *symbols, *((_HEADER, each) for each in symbols)}
         # Numbers and the like have no use list.
         suspect = [(_USES, each) for each in parts if each._uses is not None]
-        return Edited(altered, [self._module, *suspect])
+        return altered, [self._module, *suspect]
 
 
 def _things_in(root: object) -> Iterator[Value | Module]:
-    """The values of the IR that a position or a fact holds, however it is built."""
-    pending, seen = [root], set()
+    """The values of the IR that a position or a fact holds, in containers or in fields."""
+    pending = [root]
+    seen: dict[int, object] = {}  # it keeps them alive, so that no id is used twice
     while pending:
         current = pending.pop()
         if type(current) in _ATOMS or id(current) in seen:
             continue
-        seen.add(id(current))
+        seen[id(current)] = current
         if isinstance(current, Value | Module):
             yield current
         elif not isinstance(current, _OPAQUE):
-            pending += gc.get_referents(current)
+            if isinstance(current, _SEQUENCES_AND_SETS):
+                pending += current
+            elif isinstance(current, Mapping):
+                pending += (*current, *current.values())
+            kind: type = type(current)
+            pending += [getattr(current, slot, None) for slot in _slots(kind)]
+            pending += getattr(current, "__dict__", {}).values()
 
 
-def _with_parts(constants: Iterable[Value]) -> dict[Value, None]:
-    found = dict.fromkeys(constants)
-    pending = list(found)
-    for current in pending:
-        if not isinstance(current, (GlobalValue, *_LOCAL)):
-            fresh = [part for part in current.operands if part not in found]
-            found.update(dict.fromkeys(fresh))
-            pending += fresh
-    return found
+@cache
+def _slots(kind: type) -> list[str]:
+    members = (each for base in kind.__mro__ for each in vars(base).values())
+    return [each.__name__ for each in members if isinstance(each, MemberDescriptorType)]
 
 
-def _with_users(symbols: Iterable[GlobalValue]) -> dict[Value, None]:
+def _with_parts(constants: Iterable[Value]) -> list[Value]:
+    return closure(constants, lambda c: () if isinstance(c, (GlobalValue, *_LOCAL)) else c.operands)
+
+
+def _with_users(symbols: Iterable[Value]) -> list[Value]:
     """The symbols, the constants and globals from which they can be reached, and their users."""
-    found: dict[Value, None] = dict.fromkeys(symbols)
-    pending = list(found)
-    for current in pending:
-        for use in current.uses:
-            if use.user not in found:
-                found[use.user] = None
-                if not isinstance(use.user, Instruction):
-                    pending.append(use.user)
-    return found
+    return closure(
+        symbols, lambda v: () if isinstance(v, Instruction) else (u.user for u in v.uses)
+    )
 
 
 def _is_erased(thing: Value | Module) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 from attributor.attributes._positions import brief
-from attributor.engine._lattices import EMPTY, CappedSet, Ordered
+from attributor.engine import EMPTY, CappedSet, Ordered
 
 __all__ = ["EMPTY", "Choices", "Ordered"]
 

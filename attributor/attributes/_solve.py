@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
@@ -32,6 +32,8 @@ def solve(
     respect_optnone: bool = False,
     call_models: Iterable[CallModel] = (),
     virtual_uses: Iterable[VirtualUse] = (),
+    replace: Mapping[Attribute[Any, Any], Attribute[Any, Any]] | None = None,
+    disable: Iterable[Attribute[Any, Any]] = (),
     budget: int | None = None,
     monitor: Monitor | None = None,
     shuffle: int | None = None,
@@ -56,24 +58,27 @@ def solve(
         respect_optnone=respect_optnone,
         virtual_uses=virtual_uses,
     )
+    follower = None
+    if updatable:
+        from attributor.attributes._following import ModuleFollower
+
+        follower = ModuleFollower(module, look)
     with module.frozen():
-        solution = engine.solve(
+        return engine.solve(
             look(),
             seeds,
             virtual_uses=virtual_uses,
+            replace=replace,
+            disable=disable,
             budget=budget,
             monitor=monitor,
             shuffle=shuffle,
-            explain=explain or updatable,
+            explain=explain,
+            updatable=follower or False,
             verify=verify,
             on_event=on_event,
             describe=describe,
         )
-        if updatable:
-            from attributor.attributes._following import ModuleFollower
-
-            solution._follow(ModuleFollower(module, look))
-    return solution
 
 
 def manifest(
@@ -86,7 +91,7 @@ def manifest(
     expect(solution, Solution, "the solution")
     chosen = list(each_of(attributes, Attribute, "the attributes"))
     queue = edits or Edits(solution.program.module)
-    follower = cast("ModuleFollower | None", solution._follower)
+    follower = cast("ModuleFollower | None", solution.follower)
     if follower is None:
         _queue(solution, chosen, queue)
         if edits is None:
@@ -96,7 +101,7 @@ def manifest(
     again = partial(manifest, solution, chosen)
     remember = partial(follower.manifested, written, tuple(chosen), again)
     if edits is None:
-        solution._distrust_later_nodes()
+        solution.note_manifest()
         follower.apply_own(queue)
         remember()
     else:

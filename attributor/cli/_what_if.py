@@ -9,8 +9,7 @@ from attributor._printable import printable
 from attributor.cli._selection import chosen_attributes, solving_parser, start_solution
 from attributor.cli._streams import UsageError, write_text
 from attributor.cli._why import named_facts
-from attributor.engine import FLAG, Attribute, Change, Solution, at_least
-from attributor.engine._lattices import describe
+from attributor.engine import FLAG, Attribute, Change, Solution, at_least, describe_value
 from attributor.report import collect_facts
 from attributor.report._facts import WORKING_NOTES
 from attributor.report._names import full_name, with_demangled_symbols
@@ -63,7 +62,9 @@ def _change_line(change: Change) -> str:
     attribute, position, old, new = change
     line = f"  {full_name(position)}: {attribute.name}"
     if attribute.lattice is not FLAG:
-        texts = (with_demangled_symbols(describe(attribute.lattice, each)) for each in (new, old))
+        texts = (
+            with_demangled_symbols(describe_value(attribute.lattice, each)) for each in (new, old)
+        )
         line += printable(" {} in place of {}".format(*texts))
     return line
 

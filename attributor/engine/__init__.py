@@ -1,10 +1,10 @@
 """Fixpoints of abstract attributes over any program. There is no IR in here."""
 
-from attributor.engine._attribute import Attribute, Input, VirtualUse, attribute
-from attributor.engine._check import FixpointError
-from attributor.engine._explain import Explanation, Step
-from attributor.engine._follower import Change, Suggestion
-from attributor.engine._lattices import (
+from attributor.engine.declarations import Attribute, Input, VirtualUse, attribute
+from attributor.engine.events import Event
+from attributor.engine.explain.reasons import Explanation, Question, Step
+from attributor.engine.incremental.follower import Change, Edited, Follower, Suggestion
+from attributor.engine.lattices import (
     EMPTY,
     FLAG,
     BitSet,
@@ -16,11 +16,12 @@ from attributor.engine._lattices import (
     Ordered,
     Product,
     at_least,
+    describe_value,
 )
-from attributor.engine._monitor import Monitor, Work
-from attributor.engine._node import Event
-from attributor.engine._query import Query
-from attributor.engine._solution import Solution, Statistics, solve
+from attributor.engine.monitor import Monitor, Work
+from attributor.engine.query import GaveUp, Query
+from attributor.engine.solution import Solution, Statistics, solve
+from attributor.engine.verify import FixpointError
 
 __all__ = [
     "EMPTY",
@@ -30,9 +31,12 @@ __all__ = [
     "BoundedInteger",
     "CappedSet",
     "Change",
+    "Edited",
     "Event",
     "Explanation",
     "FixpointError",
+    "Follower",
+    "GaveUp",
     "Input",
     "Interval",
     "Lattice",
@@ -41,6 +45,7 @@ __all__ = [
     "Ordered",
     "Product",
     "Query",
+    "Question",
     "Solution",
     "Statistics",
     "Step",
@@ -49,5 +54,6 @@ __all__ = [
     "Work",
     "at_least",
     "attribute",
+    "describe_value",
     "solve",
 ]

@@ -8,10 +8,16 @@ from typing import Any
 
 from attributor._printable import printable
 from attributor.attributes import CallArgument, Result, function_of
-from attributor.engine import FLAG, Attribute, BitSet, Event, Solution
-from attributor.engine._explain import default_part, first_step
-from attributor.engine._lattices import describe
-from attributor.engine._node import Node
+from attributor.engine import (
+    FLAG,
+    Attribute,
+    BitSet,
+    Event,
+    Lattice,
+    Question,
+    Solution,
+    describe_value,
+)
 from attributor.ir import Argument, Block, Function, GlobalValue, Instruction
 from attributor.report._facts import WORKING_NOTES
 from attributor.report._names import full_name, local_name, with_demangled_symbols
@@ -57,8 +63,9 @@ class Recording:
         listed: Mapping[Attribute[Any, Any], Container[Any]],
         events: Iterable[Event],
     ) -> None:
-        made = solution._solver.nodes
-        self._solved = {each: made[each] for each in (*listed, *made) if made.get(each)}
+        self._solution = solution
+        made = {each: solution.values(each) for each in solution.attributes}
+        self._solved = {each: made[each] for each in (*listed, *made) if each in made}
         self._sources = Sources(solution.program.module)
         self._functions: dict[object, int] = {f: index for index, f in enumerate(functions)}
         self._listed = listed
@@ -70,7 +77,7 @@ class Recording:
         self._position_numbers: dict[tuple[type, Hashable], int] = {}
         self._excerpted: set[int] = set()
         self._step_numbers: dict[Hashable, int] = {}
-        self._asked: list[tuple[Node, Any]] = []
+        self._asked: list[Question] = []
         self._kept: dict[int, object] = {}  # alive, so that an id is not used again
         self._values = _Table("text", "level")
         self._positions = _Table("name", "kind", "function", "line", "operand")
@@ -82,22 +89,18 @@ class Recording:
         self._steps = _Table("node", "claim", "verdict", "holds", "reason", "at")
         self._links = _Table("step", "next")
 
-        changes = [
-            (self._solved[event.attribute][event.position], event)
-            for event in events
-            if event.kind in _EVENT_KINDS
-        ]
+        changes = [event for event in events if event.kind in _EVENT_KINDS]
         # In the order of their creation, nodes lie close to those that they read.
-        everything = (node for nodes in self._solved.values() for node in nodes.values())
-        in_order = dict.fromkeys(chain((node for node, _ in changes), everything))
-        self._numbers = {node: number for number, node in enumerate(in_order)}
-        for node, event in changes:
-            value = self._value(event.attribute, event.value)
-            self._events.add(self._numbers[node], _EVENT_KINDS[event.kind], value)
+        everything = ((each, at) for each, values in self._solved.items() for at in values)
+        in_order = dict.fromkeys(chain(((e.attribute, e.position) for e in changes), everything))
+        self._numbers = {fact: number for number, fact in enumerate(in_order)}
+        for kind, attribute, position, value in changes:
+            number = self._numbers[attribute, position]
+            self._events.add(number, _EVENT_KINDS[kind], self._value(attribute, value))
         self._add_nodes()
 
     def number_of(self, attribute: Attribute[Any, Any], position: object) -> int:
-        return self._numbers[self._solved[attribute][position]]
+        return self._numbers[attribute, position]
 
     def encoded(self) -> dict[str, Any]:
         tables = {
@@ -129,39 +132,41 @@ class Recording:
 
     def _add_nodes(self) -> None:
         attributes = {attribute: number for number, attribute in enumerate(self._solved)}
-        for node, number in self._numbers.items():
-            attribute, position = node.attribute, node.position
-            value = self._value(attribute, node.assumed)
+        for (attribute, position), number in self._numbers.items():
+            value = self._solved[attribute][position]
             is_listed = int(position in self._listed.get(attribute, ()))
-            self._nodes.add(attributes[attribute], self._position(position), value, is_listed)
-            for read, how in node.history.reads.items() if node.history else ():
-                self._edges.add(number, self._numbers[read], _EDGE_KINDS[how.kind])
-            for part, name in _parts_to_explain(node):
-                self._questions.add(number, self._step(node, part), self._string(name))
+            row = self._value(attribute, value)
+            self._nodes.add(attributes[attribute], self._position(position), row, is_listed)
+            for read, how in self._solution.reads(attribute, position).items():
+                self._edges.add(number, self._numbers[read], _EDGE_KINDS[how])
+            for part, name in _parts_to_explain(attribute.lattice, value):
+                question = self._solution.question(attribute, position, part)
+                self._questions.add(number, self._step(question), self._string(name))
             while len(self._steps.rows) < len(self._asked):
-                self._add_step(*self._asked[len(self._steps.rows)])
+                self._add_step(self._asked[len(self._steps.rows)])
 
-    def _step(self, node: Node, part: Any) -> int:
+    def _step(self, question: Question) -> int:
         """Chains share their steps, so that all the explanations together stay linear in size."""
-        number = self._step_numbers.setdefault((node, self._key(part)), len(self._asked))
+        key = (question.attribute, question.position, self._key(question.part))
+        number = self._step_numbers.setdefault(key, len(self._asked))
         if number == len(self._asked):
-            self._asked.append((node, part))
+            self._asked.append(question)
         return number
 
-    def _add_step(self, node: Node, part: Any) -> None:
-        step, following = first_step(node, part)
+    def _add_step(self, question: Question) -> None:
+        step, following = question.answer()
         is_first_cause = not step.holds and not following
         at = step.position if step.at is None and is_first_cause else step.at
         number = self._steps.add(
-            self._numbers[node],
+            self._numbers[step.attribute, step.position],
             self._string(step.claim),
             self._string(step.verdict),
             int(step.holds),
             self._string(step.reason),
             _NONE if at is None else self._place(at),
         )
-        for question in following:
-            self._links.add(number, self._step(*question))
+        for each in following:
+            self._links.add(number, self._step(each))
 
     def _place(self, at: object) -> int:
         """A position with its line of source, if the debug info names one."""
@@ -195,7 +200,7 @@ class Recording:
             lattice = attribute.lattice
             level = _BEST if value == lattice.best else _BETWEEN
             level = _WORST if value == lattice.worst else level
-            row = (self._string(describe(lattice, value)), level)
+            row = (self._string(describe_value(lattice, value)), level)
             if row not in self._value_rows:
                 self._value_rows[row] = self._values.add(*row)
             self._value_numbers[key] = self._value_rows[row]
@@ -220,11 +225,10 @@ def readable(text: str) -> str:
     return printable(with_demangled_symbols(text))
 
 
-def _parts_to_explain(node: Node) -> Iterator[tuple[Any, str | None]]:
+def _parts_to_explain(lattice: Lattice[Any], value: Any) -> Iterator[tuple[Any, str | None]]:
     """What was lost and what holds, and then each lost part that has a name."""
-    lattice, value = node.attribute.lattice, node.assumed
     if value != lattice.best:
-        yield default_part(node), None
+        yield None, None
     if value != lattice.worst:
         yield value, None
     if isinstance(lattice, BitSet):

@@ -10,8 +10,7 @@ from hypothesis import HealthCheck, Phase, find, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
-from attributor.engine import Lattice
-from attributor.engine._lattices import describe
+from attributor.engine import Lattice, describe_value
 from attributor.testing import strategies
 from attributor.testing._failure import CheckFailed, Failure
 from attributor.testing._profiles import current_profile
@@ -48,8 +47,9 @@ def broken_law(name: str, lattice: Lattice[V], a: V, b: V, c: V) -> Failure | No
         if left != right:
             named = zip("abc", (a, b, c), strict=True)
             words = claim.replace("(", " ").replace(")", " ").replace(",", " ").split()
-            shown = [f"{n} = {describe(lattice, value)}" for n, value in named if n in words]
-            sides = f"the sides are {describe(lattice, left)} and {describe(lattice, right)}"
+            shown = [f"{n} = {describe_value(lattice, value)}" for n, value in named if n in words]
+            texts = (describe_value(lattice, side) for side in (left, right))
+            sides = "the sides are " + " and ".join(texts)
             return Failure("lattice", name, claim, sides, input="; ".join(shown))
     return None
 

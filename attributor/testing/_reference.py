@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
-from attributor.engine import Attribute, Input, Query, VirtualUse, at_least
-from attributor.engine._query import GaveUp
+from attributor.engine import Attribute, GaveUp, Input, Query, VirtualUse, at_least
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -32,7 +31,7 @@ class Evaluator:
         self._inputs: dict[tuple[Input[Any, Any], Any], tuple[Any, BaseException | None]] = {}
         self._known: dict[Fact, Any] = {}
         # Where the engine's queries find an input at once. It stays empty here.
-        self.no_views: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
+        self.no_inputs: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
 
     def known(self, fact: Fact) -> Any:
         if fact not in self._known:
@@ -86,7 +85,7 @@ class _Reader(Query):
     def __init__(self, evaluator: Evaluator, value_of: Callable[[Fact], Any]) -> None:
         self.program, self.at = evaluator.program, None
         self._evaluator, self._value_of = evaluator, value_of
-        self._views = evaluator.no_views
+        self._inputs = evaluator.no_inputs
         self.reads: dict[Fact, Any] = {}
 
     def get(self, attribute: Attribute[P, V], position: P) -> V:
@@ -98,11 +97,11 @@ class _Reader(Query):
     def require(self, attribute: Attribute[P, V], position: P) -> V:
         value = self.get(attribute, position)
         if value == attribute.lattice.worst:
-            raise GaveUp(None, None)
+            raise GaveUp(None, None, None)
         return value
 
     def give_up(self, reason: str, *, at: object = None, because: object = None) -> NoReturn:
-        raise GaveUp(reason, at)
+        raise GaveUp(reason, at, None)
 
     def blame(self, bound: V, reason: str, *, at: object = None, because: object = None) -> V:
         return bound
@@ -127,7 +126,7 @@ class _Reader(Query):
 
     def _give_up_on(self, uses: Iterable[VirtualUse]) -> None:
         if any(use.may_appear(self) for use in uses):
-            raise GaveUp(None, None)
+            raise GaveUp(None, None, None)
 
     def _input(self, source: Input[P, V], key: P) -> V:
         return self._evaluator.input(source, key)

@@ -9,8 +9,7 @@ from random import Random
 from typing import Any
 
 from attributor import engine
-from attributor.engine import Solution, VirtualUse, at_least
-from attributor.engine._lattices import describe as describe_value
+from attributor.engine import Solution, VirtualUse, at_least, describe_value
 from attributor.testing._failure import Failure
 from attributor.testing._laws import broken_law
 from attributor.testing._reference import Evaluation, Evaluator, Fact, Reference, Reversal

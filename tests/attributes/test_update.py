@@ -1,10 +1,13 @@
 """A solution follows the edits of its module. ATTRIBUTOR_TEST_SCALE=N tries N times as many."""
 
+import dataclasses
 import gc
 import os
 from contextlib import suppress
 from random import Random
+from types import MappingProxyType, SimpleNamespace
 
+import attrs
 import pytest
 
 from attributor import AttributorError, ir, manifest, parse_module, run_passes, solve
@@ -31,7 +34,7 @@ def differences(solution, seeds, **options):
     return [
         f"{attribute.name} of {describe(position)}: {solution.text(attribute, position)}"
         f" after the update, {fresh.text(attribute, position)} afresh"
-        for attribute in list(solution._solver.nodes)
+        for attribute in solution.attributes
         for position in solution.values(attribute) | fresh.values(attribute)
         if solution.get(attribute, position) != fresh.get(attribute, position)
     ]
@@ -40,7 +43,7 @@ def differences(solution, seeds, **options):
 @pytest.mark.parametrize("seed", range(30 * SCALE))
 def test_after_any_edits_an_update_equals_a_fresh_solve(seed, monkeypatch):
     if seed % 2:  # or cycles as small as these would never be replayed
-        monkeypatch.setattr("attributor.engine._revision._REPLAY_SHARE", 3)
+        monkeypatch.setattr("attributor.engine.incremental.revision._REPLAY_SHARE", 3)
     random = Random(seed)
     module, closed_world = strategies.generate(seed).module(), seed % 3 == 0
     solution = solve(module, CORE, updatable=True, closed_world=closed_world)
@@ -319,3 +322,49 @@ def test_an_assumed_constant_reaches_the_users_of_an_exported_functions_argument
     solution = solve(module, [])
     with solution.assuming(potential_constants, x, frozenset([ir.ConstantInt(x.type, 4)])):
         assert solution.text(potential_constants, y) == "{5}"
+
+
+@attrs.frozen
+class InSlots:
+    held: object
+
+
+@dataclasses.dataclass(frozen=True)
+class InFields:
+    held: object
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [InSlots, InFields, lambda held: SimpleNamespace(held=held)],
+    ids=["attrs", "dataclass", "object"],
+)
+def test_a_rule_may_look_at_what_a_value_of_the_users_holds(wrap):
+    module = parse_module("define void @f() {\n  ret void\n}\ndefine void @g() {\n  ret void\n}")
+    f, g = module.functions
+    views = {f: wrap(MappingProxyType({"entries": [frozenset([g.entry])]}))}
+
+    @Input
+    def partner(q, function):
+        return views[function]
+
+    @attribute(FLAG)
+    def has_short_partner(q, function):
+        (entry,) = partner(q, function).held["entries"][0]
+        return len(entry.instructions) == 1
+
+    solution = solve(module, [(has_short_partner, f)], updatable=True)
+    g.entry.insert(ir.Call(g))
+    assert [change.new for change in solution.update()] == [False]
+
+
+def test_a_module_is_solved_and_updated_with_attributes_replaced_or_disabled():
+    module = parse_module("define void @f() {\n  ret void\n}")
+    f = module.function("f")
+    is_empty = attribute(FLAG, name="is_empty")(lambda q, f: len(f.entry.instructions) == 1)
+    solution = solve(
+        module, [(nounwind, f)], replace={nounwind: is_empty}, disable=[memory], updatable=True
+    )
+    assert solution.why(memory, f).steps[-1].reason == "it is disabled"
+    f.entry.insert(ir.Call(f))
+    assert [change.new for change in solution.update()] == [False]

@@ -1,6 +1,6 @@
 """Small attributes over a program that maps each name to the names it reads."""
 
-from attributor.engine import FLAG, Attribute
+from attributor.engine import FLAG, Attribute, Input, attribute
 
 
 def all_of(name, *, required=True, **options):
@@ -24,3 +24,15 @@ ends = all_of("ends", inductive=True)
 def chain(length, name="link", then=()):
     """(name, 0) reads (name, 1) and so on. The last link reads `then`."""
     return {(name, i): [(name, i + 1)] for i in range(length - 1)} | {(name, length - 1): [*then]}
+
+
+@Input
+def callees(q, function):
+    return q.program[function]
+
+
+@attribute(FLAG, positions=list)
+def nothrow(q, function):
+    if function == "throw":
+        q.give_up("it throws")
+    return all(q.require(nothrow, callee) for callee in callees(q, function))

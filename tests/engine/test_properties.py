@@ -6,7 +6,7 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from attributor.engine import _solver, solve
+from attributor.engine import solve, solver
 from attributor.testing import strategies
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
@@ -14,12 +14,12 @@ SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 seeds = st.integers(0, 2**32)
 systems = strategies.systems(max_nodes=10 + 2 * SCALE)
 schedules = st.none() | seeds
-depths = st.sampled_from([1, 2, 3, 6, _solver._MAX_DEPTH])
+depths = st.sampled_from([1, 2, 3, 6, solver._MAX_DEPTH])
 
 
-def solved(system, depth=_solver._MAX_DEPTH, **options):
+def solved(system, depth=solver._MAX_DEPTH, **options):
     facts, uses = system.for_engine()
-    with mock.patch.object(_solver, "_MAX_DEPTH", depth):
+    with mock.patch.object(solver, "_MAX_DEPTH", depth):
         solution = solve(None, facts, virtual_uses=uses, **options)
     return solution, facts, [solution.get(*fact) for fact in facts]
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from attributor import AttributorError, attributes, ir
 from attributor.attributes import functions, live_instructions
-from attributor.engine import FLAG, BitSet, BoundedInteger, CappedSet, Interval, Map, Product
+from attributor.engine import FLAG, BitSet, BoundedInteger, CappedSet, Interval, Map, Product, Query
 from attributor.engine import attribute as declare
-from attributor.engine._solver import Solver
+from attributor.engine.solver import Solver
 from attributor.testing import CheckFailed, calls_at, check_attribute, check_lattice
 
 CYCLE = """
@@ -139,27 +139,31 @@ def test_a_rule_that_does_not_end(monkeypatch):
 
 def test_an_engine_that_forgets_dependences(monkeypatch):
     check_attribute(stays_inside, modules=CYCLE, count=5)
-    monkeypatch.setattr(Solver, "_tell_readers", lambda solver, node: None)
+    monkeypatch.setattr(Solver, "propagate", lambda solver, node: None)
     ring = CYCLE.replace("@g()\n  br", "@g()\n  call void @outside()\n  br")
     ring = ring.replace("false)\n  call void @outside()", "false)")
     assert failure_of(stays_inside, modules=ring).title == "fixpoint: not a fixpoint"
 
 
 def test_an_engine_that_finds_a_lesser_fixpoint(monkeypatch):
-    monkeypatch.setattr(Solver, "depend", lambda solver, reader, node, required: node.known)
+    def get(q, attribute, position, get=Query.get):
+        value, node = get(q, attribute, position), q._nodes[attribute][position]
+        return value if node.settled else node.known
+
+    monkeypatch.setattr(Query, "get", get)
     failure = failure_of(stays_inside, modules=CYCLE.replace("  call void @outside()\n", ""))
     assert failure.title == "fixpoint: not the reference's"
 
 
 def test_an_engine_that_depends_on_the_schedule(monkeypatch):
-    monkeypatch.setattr("attributor.engine._worklist.Shuffled.pop", lambda self, start: -1)
+    monkeypatch.setattr("attributor.engine.worklist.Shuffled.pop", lambda self, start: None)
     assert failure_of(stays_inside, modules=CYCLE).check == "schedule"
 
 
 def test_an_engine_that_keeps_assumptions_when_cut_off(monkeypatch):
     def cut_off(solver):
-        solver.exhausted = True
-        for node in solver._stack:
+        solver.is_cut_off = True
+        for node in solver.stack:
             solver._settle(node)
 
     monkeypatch.setattr(Solver, "_cut_off", cut_off)

@@ -86,7 +86,7 @@ def test_a_read_that_did_not_change_is_not_blamed_for_a_later_fall():
     @attribute(EFFECTS)
     def effects(q, name):
         writes = 0 if q.get(tidy, name) else NO_WRITE
-        q.get(safe, "bystander")
+        q.get(safe, "unrelated")
         return NO_WRITE & ~writes
 
     @attribute(FLAG)
@@ -106,10 +106,10 @@ def passed(q, name):
     return True
 
 
-@attribute(FLAG, inductive=True)
+@attribute(EFFECTS, inductive=True)
 def demanded(q, name):
     q.get(passed, name)
-    return True
+    return NO_READ  # less than the best, so that it waits for its cycle
 
 
 def test_the_loss_in_an_outdone_phase_is_not_the_reason():
@@ -117,7 +117,11 @@ def test_the_loss_in_an_outdone_phase_is_not_the_reason():
 
 
 def test_a_budget_between_phases_is_the_reason():
-    assert lines(passed, "p", budget=2) == ["passed does not hold for p: the budget ran out"]
+    solution = solve(None, [(passed, "p")], budget=2)
+    assert str(solution.why(passed, "p")) == "passed does not hold for p: the budget ran out"
+    assert str(solution.why(demanded, "p", "no read")) == (
+        "demanded (no read) holds for p: it was proved before the budget ran out"
+    )
 
 
 def test_a_budget_within_a_phase_does_not_blame_a_fact_that_holds():
@@ -137,6 +141,12 @@ def test_a_budget_within_a_phase_does_not_blame_a_fact_that_holds():
 
     solution = solve(None, [(first, "p")], budget=3)
     assert str(solution.why(third, "p")) == "third does not hold for p: the budget ran out"
-    assert str(solution.why(second, "p")) == (
-        "second holds for p: it was proved before the budget ran out"
-    )
+    assert solution.get(second, "p")
+
+
+def test_a_question_is_answered_one_step_at_a_time():
+    step, (following,) = solve({"f": ["missing"]}, []).question(safe, "f").answer()
+    assert (step.position, step.holds) == ("f", False)
+    assert (following.attribute, following.position, following.part) == (safe, "missing", True)
+    step, rest = following.answer()
+    assert (step.reason, rest) == ("it is undefined", [])

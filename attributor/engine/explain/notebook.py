@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any
 from attributor._printable import printable
 
 if TYPE_CHECKING:
-    from attributor.engine._attribute import Attribute
-    from attributor.engine._explain import Step
-    from attributor.engine._solution import Solution
+    from attributor.engine.explain.reasons import Step
+    from attributor.engine.solution import Solution
 
 _MOST_ROWS = 200
 _LONGEST_TEXT = 400
@@ -34,14 +33,11 @@ def explanation_html(steps: Sequence[Step], describe: Callable[[Any], str]) -> s
     return f'<ul style="list-style:none;padding:0">{"".join(items)}</ul>'
 
 
-def solution_html(
-    solution: Solution, attributes: Iterable[Attribute[Any, Any]], describe: Callable[[Any], str]
-) -> str:
+def solution_html(solution: Solution, describe: Callable[[Any], str]) -> str:
     """A table for each attribute. It shows what has been solved, and solves nothing."""
     sections: list[str] = []
-    for attribute in attributes:
-        if not (values := solution.values(attribute)):
-            continue
+    for attribute in solution.attributes:
+        values = solution.values(attribute)
         rows = [
             f"<tr><td {_CELL}><code>{_text(describe(position))}</code></td>"
             f"<td {_CELL}>{_text(solution.text(attribute, position))}</td></tr>"

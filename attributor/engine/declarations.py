@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from attributor.engine._lattices import FLAG, Lattice
+from attributor.engine.lattices import Lattice
 from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
-    from attributor.engine._query import Query
+    from attributor.engine.query import Query
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -45,7 +45,7 @@ class Attribute(Generic[P, V]):
             raise AttributorError(f"'{name}' is inductive: widening it would claim too much")
         self.name = name
         self.lattice = lattice
-        self._best, self._worst = lattice.best, lattice.worst
+        self.best, self.worst = lattice.best, lattice.worst
         self.rule = rule
         self.known = known
         self.inductive = inductive
@@ -63,10 +63,6 @@ def _check_lattice(lattice: object) -> None:
         raise AttributorError(
             f"an attribute needs a lattice, as in @attribute(FLAG), not {lattice!r}"
         )
-
-
-# For a node that stands for no fact.
-NOTHING: Attribute[None, bool] = Attribute("question", FLAG, lambda q, _: True)
 
 
 def attribute(
@@ -110,7 +106,7 @@ class Input(Generic[P, V]):
         self.__doc__ = compute.__doc__
 
     def __call__(self, q: Query, key: P) -> V:
-        value: V = q._views[self].get(key, _ABSENT)
+        value: V = q._inputs[self].get(key, _ABSENT)
         return q._input(self, key) if value is _ABSENT else value
 
     def __repr__(self) -> str:
@@ -129,3 +125,8 @@ class VirtualUse(NamedTuple):
     reason: str = "a later rewrite may use it"
     writes: bool = False
     accesses: bool = True
+
+
+AnyAttribute = Attribute[Any, Any]
+AnyInput = Input[Any, Any]
+Fact = tuple[AnyAttribute, Any]  # an attribute at a position

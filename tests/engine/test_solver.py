@@ -1,11 +1,11 @@
-"""Reads, known values, phases, widening, budgets and threads."""
+"""Reads, known values, phases, widening, errors and threads."""
 
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 
-from attributor.engine import FLAG, Attribute, Interval, attribute, solve
+from attributor.engine import FLAG, Attribute, BitSet, Interval, attribute, solve
 from attributor.errors import AttributorError
 from tests.engine.rules import all_of, chain, ends, safe, safe_if_asked
 
@@ -57,6 +57,53 @@ def test_the_two_kinds_build_on_each_other_but_never_in_a_circle(evidence):
     assert (solution.statistics.phases > 1) == evidence
 
 
+def lives(attribute, program, seed):
+    events = []
+    solve(program, [seed], on_event=events.append, verify=True)
+    return [(each.kind, each.position) for each in events if each.attribute is attribute]
+
+
+def test_a_node_that_falls_to_its_known_value_settles_before_its_cycle():
+    @attribute(FLAG)
+    def fact(q, name):
+        values = [q.get(fact, other) for other in q.program[name]]
+        return name == "f" or (name != "g" and all(values))
+
+    events = lives(fact, {"f": ["g", "h"], "g": ["f"], "h": ["g"]}, (fact, "f"))
+    assert [name for kind, name in events if kind == "settled"] == ["g", "h", "f"]
+    assert events.index(("settled", "h")) < events.index(("ran", "f"))
+
+
+def test_a_new_phase_reopens_only_what_rested_on_the_old_one():
+    @attribute(FLAG)
+    def fact(q, name):
+        if name == "root":
+            return q.get(fact, "hopeless") | q.get(fact, "waiting") | True
+        q.get(fact, "root")
+        return name == "waiting" and q.get(evidence, name)
+
+    @attribute(FLAG, inductive=True)
+    def evidence(q, name):
+        return q.get(fact, "root")
+
+    events = lives(fact, None, (fact, "root"))
+    assert [name for kind, name in events if kind == "reopened"] == ["waiting"]
+
+
+def test_a_new_phase_keeps_the_falls_that_came_before_the_provisional_ones():
+    @attribute(BitSet("a", "b", "c"))
+    def bits(q, name):
+        return 0b011 if q.get(bits, name) == 0b111 or q.get(evidence, name) else 0b001
+
+    @attribute(FLAG, inductive=True)
+    def evidence(q, name):
+        return bool(q.get(bits, name))
+
+    events = []
+    assert solve(None, [], on_event=events.append).get(bits, "p") == 0b011
+    assert [each.value for each in events if each.kind == "reopened"] == [0b011]
+
+
 def counter(widen=None):
     def rule(q, limit):
         low, high = q.get(count, limit) or (0, -1)
@@ -80,14 +127,6 @@ def test_widening_shortens_a_fall_and_is_named_as_its_cause():
 
 def test_a_widening_cannot_claim_more_than_the_rule():
     assert solve(None, []).get(counter(widen=lambda limit, old, new: old), 5) == (0, 5)
-
-
-def test_a_spent_budget_keeps_what_was_settled():
-    program = {"leaf": [], "f": ["leaf", "g"], "g": ["f"], "later": []}
-    solution = solve(program, [(safe, "f")], budget=2)
-    assert not solution.complete
-    assert solution.values(safe) == {"leaf": True, "f": False, "g": False}
-    assert not solution.get(safe, "later")
 
 
 def test_two_solves_in_two_threads_do_not_meet():
@@ -119,3 +158,56 @@ def test_two_solves_in_two_threads_do_not_meet():
 def test_misuse_is_refused(misuse, message):
     with pytest.raises(AttributorError, match=message):
         misuse()
+
+
+def fail(*arguments):
+    raise ValueError("broken")
+
+
+def growing(q, name):
+    q.get(q.program, name)
+    return 0, 1
+
+
+@pytest.mark.parametrize(
+    ("inner", "note"),
+    [
+        (attribute(FLAG, name="inner")(fail), "in the rule of 'inner' at F"),
+        (all_of("inner", known=fail), "in the known value of 'inner' at F"),
+        (
+            attribute(Interval(0, 9), name="inner", widen=fail)(growing),
+            "in the widening of 'inner' at F",
+        ),
+    ],
+)
+def test_an_exception_names_its_place_and_no_reader_can_swallow_it(inner, note):
+    @attribute(FLAG)
+    def careless(q, name):
+        try:
+            return q.get(inner, name)
+        except Exception:
+            return True
+
+    with pytest.raises(ValueError, match="broken") as raised:
+        solve(inner, [(careless, "f")], describe=str.upper)
+    assert raised.value.__notes__ == [note]
+
+
+def test_a_rule_cannot_swallow_its_own_giving_up():
+    @attribute(FLAG)
+    def careless(q, name):
+        try:
+            q.require(safe, name)
+        except Exception:
+            return True
+
+    assert not solve({}, []).get(careless, "missing")
+
+
+def test_after_an_exception_no_assumption_passes_for_a_result():
+    broken = attribute(FLAG, name="broken")(fail)
+    solution = solve(None, [])
+    for _ in range(2):
+        with pytest.raises(ValueError, match="broken"):
+            solution.get(broken, "f")
+    assert solution.values(broken) == {}

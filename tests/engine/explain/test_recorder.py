@@ -1,49 +1,12 @@
-"""Events, statistics, the graph and inputs."""
+"""What is recorded of reads and inputs."""
 
 from unittest import mock
 
 import pytest
 
-from attributor.engine import FLAG, Input, VirtualUse, _solver, attribute, solve
+from attributor.engine import FLAG, Input, VirtualUse, attribute, solve, solver
 from attributor.errors import AttributorError
 from tests.engine.rules import ends, safe, safe_if_asked
-
-
-def test_events_tell_the_life_of_each_node():
-    events = []
-    solve({"f": ["g"]}, [(safe, "f")], on_event=events.append)
-    assert {event.attribute for event in events} == {safe}
-    assert [(event.kind, event.position, event.value) for event in events] == [
-        ("created", "f", True),
-        ("created", "g", True),
-        ("ran", "g", True),
-        ("fell", "g", False),
-        ("settled", "g", False),
-        ("ran", "f", True),
-        ("fell", "f", False),
-        ("settled", "f", False),
-    ]
-
-
-def test_an_inductive_node_rises():
-    events = []
-    solve({"f": []}, [(ends, "f")], on_event=events.append)
-    assert [event.kind for event in events] == ["created", "ran", "rose", "settled"]
-
-
-@pytest.mark.parametrize("budget", [None, 1])
-def test_statistics_count_the_events(budget):
-    events = []
-    solution = solve({"f": ["g"]}, [(safe, "f")], on_event=events.append, budget=budget)
-    kinds = [event.kind for event in events]
-    assert solution.statistics.nodes == kinds.count("created") == kinds.count("settled") == 2
-    assert solution.statistics.falls == kinds.count("fell") == 2
-
-
-def test_statistics_by_attribute_list_only_what_was_solved():
-    solution = solve({"f": ["g"], "g": []}, [(safe, "f"), (ends, "g")])
-    assert solution.values(safe_if_asked) == {}
-    assert solution.statistics.by_attribute == {"safe": (2, 2), "ends": (1, 1)}
 
 
 @Input
@@ -81,15 +44,6 @@ def test_the_graph_has_every_kind_of_edge():
     }
 
 
-def test_an_input_is_computed_once_in_each_solve():
-    computed = []
-    view = Input(lambda q, key: computed.append(key) or key)
-    viewer = attribute(FLAG, name="viewer")(lambda q, position: view(q, "shared"))
-    for solves in (1, 2):
-        assert solve(None, [(viewer, 0), (viewer, 1)]).input(view, "shared") == "shared"
-        assert computed == ["shared"] * solves
-
-
 def test_an_input_outdates_its_transitive_readers():
     solution = solve({"f": ["g"], "g": [], "h": []}, [(pure, "f"), (pure, "h")])
     assert solution.outdated_by(body, "g") == {(pure, "f"), (pure, "g")}
@@ -122,15 +76,44 @@ def test_what_an_abandoned_run_required_is_a_dependence():
     program = {"f": ["g", "missing"], "g": ["f", "h"], "h": ["i"], "i": [], "missing": None}
     for depth in (1, 2, 3):
         for shuffle in range(20):
-            with mock.patch.object(_solver, "_MAX_DEPTH", depth):
+            with mock.patch.object(solver, "_MAX_DEPTH", depth):
                 solution = solve(program, [(pure, "f"), (pure, "g")], shuffle=shuffle)
             assert (pure, "g") in solution.outdated_by(body, "missing")
 
 
-def test_an_input_must_not_be_an_iterator():
-    @Input
-    def lines(q, name):
-        yield name
+def test_the_reads_of_a_fact_are_those_of_its_last_run():
+    solution = solve({"f": ["g", "missing", "later"], "g": []}, [])
+    assert solution.reads(safe, "f") == {(safe, "g"): "required", (safe, "missing"): "required"}
+    assert solution.attributes == [safe]
 
-    with pytest.raises(AttributorError, match="'lines' gives an iterator"):
-        solve(None, []).input(lines, "f")
+
+def test_a_check_of_the_result_leaves_the_record_as_it_was():
+    @attribute(FLAG)
+    def lost(q, name):
+        if name == "g":
+            return (q.get(lost, "f") or q.get(safe, "leaf")) and q.require(lost, "f")
+        return q.get(lost, "g") and False
+
+    solution = solve({"leaf": []}, [(lost, "f")], verify=True)
+    assert solution.values(safe) == {"leaf": True}
+    assert solution.reads(lost, "g") == {(lost, "f"): "required"}
+
+
+def test_after_an_error_no_reason_names_a_node_that_was_discarded():
+    errors = [ValueError()]
+
+    @attribute(FLAG)
+    def fact(q, name):
+        if name == "early":
+            return q.get(fact, "root") and False
+        q.get(fact, "early")
+        if errors:
+            raise errors.pop()
+        return False
+
+    solution = solve(None, [], updatable=True)
+    with pytest.raises(ValueError, match="fact"):
+        solution.get(fact, "root")
+    assert solution.values(fact) == {}
+    assert not solution.get(fact, "root")
+    assert solution.update(["root"]) == []

@@ -1,16 +1,18 @@
-"""What unwinds nested runs. None is an Exception, so that no rule catches it."""
+"""What unwinds nested runs. None of these is an `Exception`, so that no rule catches them."""
 
 
 class TooDeep(BaseException):
+    """Abandons runs that have nested too deeply. Their nodes are queued to run again."""
+
     most_runs = 0  # of any node whose run this has abandoned
 
 
-class OutOfBudget(BaseException):
-    pass
+class Stop(BaseException):
+    """Ends a solve with what has been proved. An observer raises it before a run."""
 
 
-class RuleFailed(BaseException):
-    """Carries a rule's exception past the `except` clauses of the rules that wait for it."""
+class Failed(BaseException):
+    """Carries an exception past the `except` clauses of the rules that wait for its node."""
 
     def __init__(self, error: Exception) -> None:
         self.error = error

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from attributor.engine._attribute import Attribute
-
-if TYPE_CHECKING:
-    from attributor.engine._solution import Solution
+from attributor.engine.declarations import Attribute
 
 
 class Change(NamedTuple):
@@ -30,23 +27,26 @@ class Suggestion(NamedTuple):
 
 
 class Edited(NamedTuple):
-    """Places at which all is solved again. Without `suspect`, that is everywhere.
+    """The program as it is now, and the places at which an update solves everything again.
 
-    What an `altered` place hands out counts as changed even if it compares equal.
+    What an `altered` place hands out counts as changed even if it compares equal. What a `suspect`
+    place hands out is compared. With None for `suspect`, every place counts as altered.
     """
 
-    altered: set[Hashable]
-    suspect: Collection[Hashable] | None
+    program: object
+    altered: Collection[Hashable] = ()
+    suspect: Collection[Hashable] | None = ()
 
 
 class Follower:
-    """Knows where things lie in a program, and what was edited.
+    """Tells an updatable solution what was edited, in terms of places that it chooses.
 
     This one is for any program: each position is a place of its own, and the user names the edits.
+    A subclass for a program that logs its edits lets `update()` find them by itself.
     """
 
     def places(self, position: Any) -> Collection[Hashable]:
-        """What a rule may look at directly when it is given `position`."""
+        """What a rule or an input may look at directly when it is given `position`."""
         return (position,)
 
     def mentions(self, value: Any) -> Collection[Hashable]:
@@ -54,11 +54,14 @@ class Follower:
         return ()
 
     def is_gone(self, position: Any) -> bool:
+        """Whether the program no longer has the position."""
         return False
 
     def is_behind(self) -> bool:
+        """Whether there are edits that no update has seen."""
         return False
 
     @contextmanager
-    def updating(self, solution: Solution) -> Iterator[Edited]:
-        yield Edited(set(), ())
+    def updating(self, program: Any) -> Iterator[Edited]:
+        """Surrounds each update, and gives the edits since the last."""
+        yield Edited(program)

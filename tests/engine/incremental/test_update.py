@@ -1,4 +1,4 @@
-"""Updates and assumptions, on programs that are plain data."""
+"""Updates, on programs that are plain data."""
 
 import gc
 import os
@@ -12,27 +12,16 @@ from hypothesis import strategies as st
 
 from attributor import AttributorError
 from attributor.engine import (
-    FLAG,
-    BitSet,
     Change,
-    Input,
-    Monitor,
-    _revision,
-    _solver,
-    attribute,
     solve,
+    solver,
 )
 from attributor.testing import strategies
 from attributor.testing.strategies._systems import System, _expression
+from tests.engine.rules import nothrow
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 systems = strategies.systems(max_nodes=10 + 2 * SCALE)
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _replay_small_cycles_too():
-    with mock.patch.object(_revision, "_REPLAY_SHARE", 3):
-        yield
 
 
 def editable(system):
@@ -57,7 +46,7 @@ def test_after_any_edits_an_update_equals_the_reference(system, seed, shuffled, 
     system, random = editable(system), Random(seed)
     facts, uses = system.for_engine()
     seeds = random.sample(facts, random.randint(1, len(facts)))
-    with mock.patch.object(_solver, "_MAX_DEPTH", depth):
+    with mock.patch.object(solver, "_MAX_DEPTH", depth):
         shuffle = seed if shuffled else None
         solution = solve(None, seeds, virtual_uses=uses, updatable=True, shuffle=shuffle)
         before = system.reference()
@@ -112,7 +101,7 @@ def test_a_cycle_that_is_replayed_again_and_again_keeps_no_loss_or_gain_alive(se
             known[node] = random.choice([0, 1, 2, 4])
         solution.update([node])
         assert [solution.get(*fact) for fact in facts] == system.reference()
-        for entry in solution._ledger.entries.values():
+        for entry in solution._updater("update").dependences().entries.values():
             below = {each.group for each in entry.sources} - {entry.group}
             assert all(group.rank < entry.group.rank for group in below)
 
@@ -128,79 +117,6 @@ def test_an_update_within_a_budget_is_sound(system, seed, budget):
         values, expected = [solution.get(*fact) for fact in facts], system.reference()
         assert all(value & ~best == 0 for value, best in zip(values, expected, strict=True))
         assert values == expected or not solution.complete
-
-
-@settings(max_examples=200 * SCALE)
-@given(systems, st.integers(0, 2**32))
-def test_an_assumption_equals_a_known_value_and_leaves_no_trace(system, seed):
-    random = Random(seed)
-    facts, uses = system.for_engine()
-    solution, before = solve(None, facts, virtual_uses=uses), system.reference()
-    for _ in range(3):
-        node, part = random.randrange(len(facts)), random.choice("abc")
-        told = editable(system)
-        told.known[node] |= system.lattice.part(part)
-        after = told.reference()
-        with solution.assuming(*facts[node], part) as changes:
-            assert [solution.get(*fact) for fact in facts] == after
-        differing = {n for n in range(len(facts)) if before[n] != after[n]}
-        assert {change.position for change in changes} == differing - {node}
-        assert [solution.get(*fact) for fact in facts] == before
-
-
-@Input
-def callees(q, function):
-    return q.program[function]
-
-
-@attribute(FLAG, positions=list)
-def nothrow(q, function):
-    if function == "throw":
-        q.give_up("it throws")
-    return all(q.require(nothrow, callee) for callee in callees(q, function))
-
-
-class Bodies(dict):
-    """A position is a function or (function, line)."""
-
-    def scope_of(self, position):
-        return position[0] if isinstance(position, tuple) else position
-
-
-harmless = attribute(FLAG, name="harmless")(lambda q, line: False)
-
-
-def lines_in_doubt(q, function):
-    assumed = q.assumptions(function)
-    return tuple(n for n in q.program[function] if not assumed.get((harmless, (function, n))))
-
-
-@pytest.mark.parametrize("caller", ["rule", "input", "known value"])
-def test_an_assumption_reaches_what_summarises_its_scope(caller):
-    summary = Input(lines_in_doubt) if caller == "input" else lines_in_doubt
-
-    def is_clean(q, function):
-        return not summary(q, function)
-
-    if caller == "known value":
-        clean = attribute(FLAG, known=is_clean, positions=list)(lambda q, function: False)
-    else:
-        clean = attribute(FLAG, positions=list)(is_clean)
-    program = Bodies(f=[1, 2], g=[1])
-    solution = solve(program, [clean])
-    with solution.assuming(harmless, ("f", 1)) as changes:
-        assert changes == []
-        assert solution.what_if(harmless, ("f", 2)) == [Change(clean, "f", False, True)]
-    assert solution.what_if(harmless, ("f", 2)) == []
-    assert solution.values(clean) == solve(program, [clean], explain=False).values(clean)
-
-
-def test_without_scopes_an_assumption_lies_in_its_own_position():
-    solution = solve(None, [])
-    with solution.assuming(harmless, "f"):
-        assert solution.ask(lambda q: q.assumptions("f")) == {(harmless, "f"): True}
-        assert solution.ask(lambda q: q.assumptions("g")) == {}
-    assert solution.ask(lambda q: q.assumptions("f")) == {}
 
 
 def test_a_cycle_regains_a_fact_that_only_it_kept_lost():
@@ -246,31 +162,6 @@ def test_an_error_after_an_edit_is_raised_when_the_fact_is_read():
 def test_update_must_be_asked_for():
     with pytest.raises(AttributorError, match="updatable=True"):
         solve({}, []).update()
-
-
-def test_a_cancel_from_a_report_of_progress_gives_a_sound_result():
-    program = {n: [(n + 1) % 2000] for n in range(2000)} | {"leaf": []}
-    monitor = Monitor(on_progress=Monitor.cancel)
-    solution = solve(program, [(nothrow, "leaf"), nothrow], monitor=monitor)
-    assert not solution.complete
-    assert 0 < monitor.runs < 2000
-    assert [f for f, holds in solution.values(nothrow).items() if holds] == ["leaf"]
-
-
-def test_a_deadline_that_has_passed_allows_no_run():
-    solution = solve({"f": []}, [nothrow], monitor=Monitor(timeout=0))
-    assert (solution.complete, solution.get(nothrow, "f")) == (False, False)
-    assert solve({"f": []}, [nothrow], monitor=Monitor(timeout=3600)).complete
-
-
-def test_a_profile_sums_the_work_of_every_solve():
-    monitor = Monitor(profile=True)
-    for _ in range(2):
-        solve({"f": ["g"], "g": []}, [nothrow], monitor=monitor)
-    assert {name: work[:2] for name, work in monitor.work.items()} == {
-        "nothrow": (4, 4),
-        "callees (input)": (4, 4),
-    }
 
 
 def test_updates_leave_no_garbage():
@@ -329,23 +220,6 @@ def test_an_error_of_a_subscriber_ends_an_update():
         solution.update(["g"])
     with pytest.raises(TimeoutError):
         solution.get(nothrow, "f")
-
-
-def test_a_trial_that_is_cut_short_suggests_no_loss():
-    @attribute(BitSet("a", "b"), positions=lambda program: ["goal"])
-    def goal(q, position):
-        return 3 if q.get(promise, "one") and q.get(promise, "other") else 1
-
-    promise = attribute(FLAG, name="promise", known=lambda q, name: False)(lambda q, name: False)
-    for stops_at in ("never", "the start", "the trial"):
-        monitor = Monitor()
-        solution = solve(None, [goal], monitor=monitor)
-        if stops_at == "the start":
-            monitor.cancel()
-        elif stops_at == "the trial":
-            solution._budget = 0
-        assert solution.suggest(goal) == []
-        assert solution.complete == (stops_at != "the trial")
 
 
 def test_a_name_is_no_list_of_edits():

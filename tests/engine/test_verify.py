@@ -1,56 +1,11 @@
-"""Rules that raise, and rules that `verify=True` rejects."""
+"""Rules that `verify=True` rejects."""
 
 from itertools import cycle
 
 import pytest
 
 from attributor.engine import FLAG, FixpointError, attribute, solve
-from tests.engine.rules import all_of, safe
-
-
-def fail(*arguments):
-    raise ValueError("broken")
-
-
-@pytest.mark.parametrize(
-    ("inner", "note"),
-    [
-        (attribute(FLAG, name="inner")(fail), "in the rule of 'inner' at F"),
-        (all_of("inner", known=fail), "in the known value of 'inner' at F"),
-        (all_of("inner", widen=fail), "in the widening of 'inner' at F"),
-    ],
-)
-def test_an_exception_names_its_place_and_no_reader_can_swallow_it(inner, note):
-    @attribute(FLAG)
-    def careless(q, name):
-        try:
-            return q.get(inner, name)
-        except Exception:
-            return True
-
-    with pytest.raises(ValueError, match="broken") as raised:
-        solve({"f": ["f", "missing"]}, [(careless, "f")], describe=str.upper)
-    assert raised.value.__notes__ == [note]
-
-
-def test_a_rule_cannot_swallow_its_own_giving_up():
-    @attribute(FLAG)
-    def careless(q, name):
-        try:
-            q.require(safe, name)
-        except Exception:
-            return True
-
-    assert not solve({}, []).get(careless, "missing")
-
-
-def test_after_an_exception_no_assumption_passes_for_a_result():
-    broken = attribute(FLAG, name="broken")(fail)
-    solution = solve(None, [])
-    for _ in range(2):
-        with pytest.raises(ValueError, match="broken"):
-            solution.get(broken, "f")
-    assert solution.values(broken) == {}
+from tests.engine.rules import safe
 
 
 def test_verify_reports_an_impure_rule():

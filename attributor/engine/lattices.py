@@ -39,7 +39,8 @@ def at_least(lattice: Lattice[V], value: V, bound: V) -> bool:
     return lattice.meet(value, bound) == bound
 
 
-def describe(lattice: Lattice[V], value: V) -> str:
+def describe_value(lattice: Lattice[V], value: V) -> str:
+    """The value in words: what the lattice's `describe` gives, or else `str`."""
     return str(getattr(lattice, "describe", str)(value))
 
 
@@ -227,7 +228,7 @@ class Product:
         return tuple(f.join(x, y) for f, x, y in zip(self._factors, a, b, strict=True))
 
     def describe(self, value: tuple[Any, ...]) -> str:
-        return "(" + ", ".join(map(describe, self._factors, value)) + ")"
+        return "(" + ", ".join(map(describe_value, self._factors, value)) + ")"
 
 
 class Map(Generic[T, V]):
@@ -263,7 +264,9 @@ class Map(Generic[T, V]):
     def describe(self, value: Mapping[T, V] | None) -> str:
         if value is None:
             return "anything"
-        entries = sorted(f"{key}: {describe(self._values, each)}" for key, each in value.items())
+        entries = sorted(
+            f"{key}: {describe_value(self._values, each)}" for key, each in value.items()
+        )
         return "{" + ", ".join(entries) + "}"
 
     def _normal(self, entries: Iterable[tuple[T, V]]) -> Mapping[T, V]:

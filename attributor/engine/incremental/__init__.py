@@ -1,0 +1,1 @@
+"""Bringing a recorded solve up to date after an edit, or under an assumption."""
