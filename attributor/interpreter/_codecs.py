@@ -61,8 +61,7 @@ def member_offsets(layout: ir.DataLayout, type: ir.Type) -> Sequence[int]:
     if isinstance(type, ir.StructType):
         return [layout.field_offset(type, index) for index in range(len(type.fields))]
     assert isinstance(type, ir.ArrayType | ir.VectorType)
-    measure = layout.alloc_size if isinstance(type, ir.ArrayType) else layout.store_size
-    stride = measure(type.element) or 0
+    stride = _pointers.stride(layout, type) or 0
     return [index * stride for index in range(type.count)]
 
 

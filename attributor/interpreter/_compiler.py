@@ -11,10 +11,12 @@ from . import _accesses
 from ._accesses import Registers, Step
 from ._errors import Undefined, Unsupported
 from ._events import Computed, Entered
+from ._hoisting import hoisted_calls
+from ._hooks import ON_ENTRY, ON_EXIT, hook, hook_names
 from ._integers import Operation
 from ._promises import Check
 from ._unwinding import Thrown
-from ._values import Pointer, Value
+from ._values import MemoryObject, Pointer, Value
 
 if TYPE_CHECKING:
     from ._executor import Executor, Target
@@ -46,7 +48,7 @@ class Site:
 
     def __init__(self, call: ir.Call) -> None:
         self.call = call
-        self.targets: dict[ir.Function, Target] = {}
+        self.targets: dict[MemoryObject, Target] = {}
         self.land: Callable[[Registers, Thrown], Segment | None] | None = None
 
 
@@ -68,7 +70,11 @@ class Code:
         self.registers: Registers = [None] * len(function.arguments)
         self._heads = {block: Segment(block) for block in function.blocks}
         self.entry = self._heads[function.entry]
+        self._on_exit = hook_names(function, ON_EXIT)
+        self._hoisted = hoisted_calls(function) if self._core.is_strict else {}
         for block, head in self._heads.items():
+            if head is self.entry:
+                head = self._call_hooks(hook_names(function, ON_ENTRY), head, block.instructions[0])
             self._compile_block(block, head)
 
     def _slot(self, value: ir.Value) -> int:
@@ -79,10 +85,37 @@ class Code:
             slot = self._slots[value] = len(self.registers) - 1
         return slot
 
+    def _call_hooks(self, names: Sequence[str], segment: Segment, at: ir.Instruction) -> Segment:
+        """End the segment with their calls, and give the one that follows them."""
+        for name in names:
+            following = Segment(segment.block)
+            segment.instruction = at
+            try:
+                segment.leave = self._hook_call(hook(self._core.module, name), following)
+            except Unsupported as error:
+                segment.leave = _failing(error)
+            segment = following
+        return segment
+
+    def _hook_call(self, function: ir.Function, following: Segment) -> Exit:
+        return lambda r: self._executor.call_hook(function, following)
+
+    def _speculation(self, call: ir.Call) -> Step:
+        try:
+            slots = [self._slot(argument) for argument in call.arguments]
+        except Unsupported as error:
+            return _failing(error)
+        return lambda r: self._executor.speculate(call, [r[slot] for slot in slots])
+
     def _compile_block(self, block: ir.Block, segment: Segment) -> None:
+        exit = _start_of_return(block) if self._on_exit else None
         for instruction in block.instructions:
             if isinstance(instruction, ir.Phi) or _is_debug_call(instruction):
                 continue
+            if instruction is exit:
+                segment = self._call_hooks(self._on_exit, segment, instruction)
+            if instruction.is_terminator:
+                segment.steps += [(c, self._speculation(c)) for c in self._hoisted.get(block, ())]
             if instruction.is_terminator or isinstance(instruction, ir.Call):
                 following = Segment(block)
                 segment.instruction = instruction
@@ -247,6 +280,12 @@ class Code:
             return edge(r)
 
         return land
+
+
+def _start_of_return(block: ir.Block) -> ir.Instruction | None:
+    """Nothing may come between a `musttail` call and its `ret`."""
+    tails = (i for i in block.instructions if isinstance(i, ir.Call) and i.tail == "musttail")
+    return next(tails, block.terminator) if isinstance(block.terminator, ir.Return) else None
 
 
 def _is_debug_call(instruction: ir.Instruction) -> bool:

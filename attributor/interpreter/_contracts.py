@@ -13,7 +13,7 @@ from ._errors import Undefined, Unsupported
 from ._memory import Memory
 from ._promises import Check, Promises
 from ._record import Activation
-from ._rules import AliasRule, ArgumentRule, CaptureRule, EffectRule, PointerRule
+from ._rules import AliasRule, ArgumentRule, CaptureRule, EffectRule, KeptAlive, PointerRule
 from ._values import Pointer, Tag, Value, identical, is_well_defined, scalars, show
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ _ACCESS_RULES = frozenset(
     ]
 )
 _POINTER_RULES = (*_ACCESS_RULES, "noalias", "captures")
+_DEREFERENCEABLE = ("dereferenceable", "dereferenceable_or_null")
 
 
 class _Parameter(NamedTuple):
@@ -174,10 +175,14 @@ class Contract:
         if "writable" in attributes and target is not None and target.is_constant:
             raise Undefined("writable", f"{self._subject(index)} points to the constant {target}")
         ending: list[ArgumentRule | AliasRule] = []
+        is_strict = self._core.is_strict and not activation.is_external
+        if is_strict and target is not None and index < len(self._callee.arguments):
+            for name in filter(self._callee.arguments[index].has, _DEREFERENCEABLE):
+                frame.rules.append(KeptAlive(target, name, self._subject(index)))
         if parameter.restricts_access:
             ending.append(ArgumentRule(activation, index, attributes, pointer))
         if "noalias" in attributes and target is not None:
-            ending.append(AliasRule(target, self._subject(index), activation.thread))
+            ending.append(AliasRule(target, self._subject(index), activation.thread, is_strict))
         frame.rules += ending
         rules += ending
         if parameter.captures is not None:
@@ -230,13 +235,29 @@ class Contract:
         subject = f"the result of {self._callee.reference}"
         if value.dereferenceable and value in activation.passed:
             raise Undefined("noalias", f"{subject} is {value}, which the caller passed in")
+        variable = value.object.origin
+        if self._core.is_strict and isinstance(variable, ir.GlobalVariable):
+            if not variable.is_local:  # LLVM drops the stores to a block that is not used again
+                raise Undefined("noalias", f"{subject} is {value}, which other modules can read")
         rule = AliasRule(value.object, subject, None)
+        rule.since = activation.serial
         return Pointer(value.object, value.address, value._tag, (*value._rules, rule))
+
+    def keep_result_alive(self, caller: Frame, value: Value) -> None:
+        """LLVM may load from a `dereferenceable` result anywhere in the rest of the caller."""
+        if type(value) is Pointer and value.object is not None:
+            subject = f"the result of {self._callee.reference}"
+            stated = (name for name in _DEREFERENCEABLE if name in self._callee.result_attributes)
+            caller.rules += [KeptAlive(value.object, name, subject) for name in stated]
 
     def end(self, frame: Frame, how: str) -> None:
         thread = self._core.thread
         if how == "unwound" and "nounwind" in self.attributes:
             raise Undefined("nounwind", f"{self._callee.reference} unwinds")
+        if how == "jumped" and "willreturn" in self.attributes:
+            raise Undefined("willreturn", f"a longjmp leaves {self._callee.reference}")
+        if how == "jumped" and "nocallback" in self.attributes and self._callee.is_declaration:
+            raise Undefined("nocallback", f"a longjmp leaves {self._callee.reference}")
         for rule in frame.rules:
             rule.end(how)
         if self._effects is not None:

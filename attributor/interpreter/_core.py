@@ -48,9 +48,18 @@ class Thread:
 
 
 class Core:
-    def __init__(self, module: ir.Module, seed: int, threads: int, record: bool) -> None:
+    def __init__(
+        self,
+        module: ir.Module,
+        layout: ir.DataLayout,
+        seed: int,
+        threads: int,
+        record: bool,
+        strict: bool,
+    ) -> None:
         self.module = module
-        self.layout = module.data_layout
+        self.layout = layout
+        self.is_strict = strict
         self.random = Random(seed)
         self.threads = [Thread(index) for index in range(threads)]
         self.thread = self.threads[0]

@@ -9,7 +9,7 @@ from attrs import define
 
 from attributor import ir
 
-from ._libc import SIGABRT, allocate, register_at_exit
+from ._libc import MALLOC_ALIGN, SIGABRT, allocate, register_at_exit
 from ._values import NULL, Pointer, Value
 
 if TYPE_CHECKING:
@@ -79,7 +79,8 @@ def _rethrow(machine: Machine) -> None:
 
 def _new(family: str, machine: Machine, size: Value, option: Value = NULL) -> Pointer:
     """`option` is an alignment, or `std::nothrow`."""
-    pointer = allocate(machine, size, option if isinstance(option, int) else 16, family=family)
+    align = option if isinstance(option, int) else MALLOC_ALIGN
+    pointer = allocate(machine, size, align, family=family)
     if pointer.is_null and "nothrow" not in machine.activation.function.name:
         machine.throw()
     return pointer

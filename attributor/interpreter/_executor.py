@@ -10,6 +10,7 @@ from attributor import ir
 from attributor.errors import AttributorError
 
 from ._accesses import Registers
+from ._allocators import described_body
 from ._arguments import Arguments
 from ._codecs import Codecs
 from ._compiler import Code, Segment, Site
@@ -18,13 +19,14 @@ from ._core import NO_ACTIVATION, Core
 from ._errors import Stop, Undefined, Unsupported
 from ._escapes import observe_reachable, record_escapes
 from ._events import Entered
+from ._jumps import Jumped
 from ._memory import Memory
 from ._operations import Operations
 from ._progress import Diverges, Watch, check_willreturn
 from ._promises import Promises
 from ._prototypes import check_prototype
 from ._record import Activation, Fault, Run
-from ._rules import AliasRule, ArgumentRule
+from ._rules import ArgumentRule, ObjectRule
 from ._scheduler import Scheduler
 from ._symbols import Symbols
 from ._unwinding import Selectors, Thrown
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 _REPLACEABLE = frozenset(["weak", "linkonce", "weak_odr", "linkonce_odr", "available_externally"])
 _TYPE_SUFFIX = re.compile(r"\.((nx)?v\d+)?([ipf]\d+|bf16|ppcf128|a\d+\w+|sl_\w+)$")
+_RETURN_ADDRESS = Pointer(None, 1)
 _FIRST_WATCH = 64  # steps; each later one starts at four times the steps so far
 _LONGEST_WATCH = 4096
 _LONGEST_SILENCE = 100_000  # so that the last thread of a team notices an interrupt
@@ -48,11 +51,13 @@ class Target(NamedTuple):
     contract: Contract
     body: External | None
     is_builtin: bool
+    is_shadowed: bool = False
 
 
 class Frame:
     __slots__ = (
         "activation",
+        "context",
         "contract",
         "first_store",
         "outer_depth",
@@ -68,7 +73,8 @@ class Frame:
     def __init__(self, activation: Activation, contract: Contract, site: Site | None) -> None:
         self.activation, self.contract, self.site = activation, contract, site
         self.stack: list[MemoryObject] = []
-        self.rules: list[ArgumentRule | AliasRule] = []
+        self.context: MemoryObject | None = None  # the slot for `swiftasync`, once asked for
+        self.rules: list[ArgumentRule | ObjectRule] = []
         self.outer_depth = -1  # of the nearest frame of the same function
         self.first_store = 0
 
@@ -101,20 +107,30 @@ class Executor:
         externals: Mapping[str, External],
         defaults: Mapping[str, External],
         contents: Mapping[str, bytes],
+        devices: Mapping[str, bytes],
         max_steps: int,
         max_depth: int,
         seed: int,
         record: bool,
+        strict: bool,
     ) -> None:
         self.machine = machine
-        self.core = core = Core(machine.module, seed, machine.threads, record)
+        self.core = core = Core(
+            machine.module, machine.data_layout, seed, machine.threads, record, strict
+        )
         self.scheduler = Scheduler(core)
-        self.memory = Memory(core, self.scheduler.preempt)
+        self.memory = Memory(core, self.scheduler.preempt, devices)
         self.codecs = Codecs(core)
         self.operations = Operations(core, self.codecs)
         self.promises = Promises(core, self.memory)
         self.symbols = Symbols(
-            core, self.memory, self.codecs, self.operations, contents, self._has_body
+            core,
+            self.memory,
+            self.codecs,
+            self.operations,
+            contents,
+            self._has_body,
+            self._is_given_a_body,
         )
         self.arguments = Arguments(self.memory, self.symbols)
         self.selectors = Selectors()
@@ -125,7 +141,7 @@ class Executor:
             variable.thread_local for variable in machine.module.variables
         )
         self._code: dict[tuple[ir.Function, int], Code] = {}
-        self._direct_targets: dict[ir.Function, Target] = {}
+        self._direct_targets: dict[tuple[ir.Function, bool], Target] = {}
         self._in_flight: dict[Pointer, Thrown] = {}
         self._calls: list[Activation] = []
         self._steps = self._next_tick = 0
@@ -211,14 +227,29 @@ class Executor:
         while len(frames) >= depth:
             frame = frames[-1]
             registers, segment = frame.registers, frame.segment
-            while segment is not None:
-                self._steps += segment.cost
-                if self._steps >= self._next_tick:
-                    self._tick(segment)
-                for core.at, step in segment.steps:
-                    step(registers)
-                core.at = segment.instruction
-                segment = segment.leave(registers)
+            try:
+                while segment is not None:
+                    self._steps += segment.cost
+                    if self._steps >= self._next_tick:
+                        self._tick(segment)
+                    for core.at, step in segment.steps:
+                        step(registers)
+                    core.at = segment.instruction
+                    segment = segment.leave(registers)
+            except Jumped as jump:
+                self._land(jump, depth)
+
+    def _land(self, jump: Jumped, depth: int) -> None:
+        """Return from `setjmp` again. A frame below `depth` is for an outer loop to go on with."""
+        frames, (frame, site, stack) = self.core.thread.frames, jump.landing
+        while frames[-1] is not frame:
+            self._leave("jumped", None)
+            if len(frames) < depth:
+                raise jump
+        while len(frame.stack) > len(stack):
+            self.memory.release(frame.stack.pop())
+        self.core.at = site.call
+        frame.segment = site.finish(frame.registers, jump.value)
 
     def _tick(self, segment: Segment) -> None:
         """The work that is not done at every step."""
@@ -240,12 +271,15 @@ class Executor:
 
     # Calls
 
-    def _has_body(self, function: ir.Function) -> bool:
-        return bool(_lookup(self._externals, function) or _lookup(self._defaults, function))
+    def _is_given_a_body(self, function: ir.Function) -> bool:
+        return _lookup(self._externals, function) is not None
 
-    def _target(self, function: ir.Function, call: ir.Call | None) -> Target:
+    def _has_body(self, function: ir.Function) -> bool:
+        return self._is_given_a_body(function) or _lookup(self._defaults, function) is not None
+
+    def _target(self, function: ir.Function, call: ir.Call | None, is_shadowed: bool) -> Target:
         contract = Contract(self.core, self.memory, self.promises, function, call)
-        body = _lookup(self._externals, function)
+        body = None if is_shadowed else _lookup(self._externals, function)
         if not function.is_declaration:
             interposes = not function.dso_local and self.core.module.flag("SemanticInterposition")
             if body and function.linkage not in _REPLACEABLE and not interposes:
@@ -253,8 +287,9 @@ class Executor:
                     f"{function.reference} has {function.linkage} linkage, so no external "
                     "can replace its definition"
                 )
-            return Target(function, contract, body, False)
-        if (found := body or _lookup(self._defaults, function)) is None:
+            return Target(function, contract, body, False, is_shadowed)
+        found = body or _lookup(self._defaults, function) or described_body(function)
+        if found is None:
             raise Unsupported(f"a call of {function.reference}, which has no body")
         name = _listed_name(self._defaults, function)
         if found is self._defaults.get(name):
@@ -275,7 +310,9 @@ class Executor:
         assert isinstance(target.origin, ir.Function)
         return target.origin
 
-    def call(self, function: ir.Function, passed: Sequence[Value]) -> Value:
+    def call(
+        self, function: ir.Function, passed: Sequence[Value], is_shadowed: bool = False
+    ) -> Value:
         """A call from Python: by a driver, or by an external's body."""
         core = self.core
         frames, at = core.thread.frames, core.at
@@ -287,9 +324,9 @@ class Executor:
             caller = frames[-1].activation.function
             if caller.is_declaration:
                 raise Undefined("nocallback", f"{caller.reference} calls {function.reference}")
-        if function not in self._direct_targets:
-            self._direct_targets[function] = self._target(function, None)
-        target = self._direct_targets[function]
+        if (key := (function, is_shadowed)) not in self._direct_targets:
+            self._direct_targets[key] = self._target(function, None, is_shadowed)
+        target = self._direct_targets[key]
         try:
             if target.body is not None:
                 value = self._run_external(target, None, passed)
@@ -303,13 +340,42 @@ class Executor:
         core.at = at
         return value
 
+    def call_hook(self, hook: ir.Function, following: Segment) -> Segment | None:
+        """A call that the innermost function makes, although its body does not show it."""
+        own = self.symbols.value(self.core.activation.function)
+        try:
+            self.call(hook, [own, _RETURN_ADDRESS][: len(hook.arguments)])
+        except Thrown as thrown:
+            self._unwind(thrown, None)
+            return None
+        return following
+
+    def speculate(self, call: ir.Call, passed: Sequence[Value]) -> None:
+        """Make a call ahead of its guard, without its own attributes. Only a fault is recorded."""
+        core, function = self.core, call.callee
+        assert isinstance(function, ir.Function)
+        events, calls, choices = len(core.events), len(self._calls), dict(core.choices)
+        interactions = core.interactions
+        try:
+            self.call(function, passed)
+        except Undefined as fault:
+            detail = f"{function.reference} may be called ahead of its guard, and then {fault.rule}"
+            raise Undefined("speculatable", f"{detail}: {fault.detail}") from None
+        except Thrown:
+            raise Undefined("speculatable", f"{function.reference} unwinds") from None
+        if core.interactions != interactions:
+            raise Undefined("speculatable", f"{function.reference} has an effect")
+        del core.events[events:], self._calls[calls:]
+        core.choices = choices
+
     def call_from(
         self, site: Site, registers: Registers, callee: Value, passed: Sequence[Value]
     ) -> Segment | None:
         function = self.function_at(callee)
-        target = site.targets.get(function)
+        code = callee.object
+        target = site.targets.get(code)
         if target is None:
-            target = site.targets[function] = self._target(function, site.call)
+            target = site.targets[code] = self._target(function, site.call, code._is_shadowed)
         if target.body is None:
             self._enter_definition(target, site, passed)
             return None
@@ -337,6 +403,7 @@ class Executor:
             len(core.events),
             core.events,
             is_external=target.body is not None,
+            is_shadowed=target.is_shadowed,
         )
         if core.wants_record:
             self._calls.append(activation)
@@ -349,7 +416,11 @@ class Executor:
         if frame.outer_depth >= 0:
             self._note_cycle(frame.outer_depth)
         if function.has("norecurse"):
-            thread.norecurse.append(depth)
+            # Older LLVMs promise only this much, and a declaration may describe their code.
+            if not function.is_declaration:
+                thread.norecurse.append(depth)
+            elif frame.outer_depth >= 0:
+                raise Undefined("norecurse", f"{function.reference} is called while it runs")
         target.contract.begin(frame, values)
         if site is not None and site.call.tail in ("tail", "musttail"):
             caller._is_in_tail_call = True
@@ -392,6 +463,9 @@ class Executor:
         except Thrown:
             self._leave("unwound", None)
             raise
+        except Jumped:
+            self._leave("jumped", None)
+            raise
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next:  # from inside the body
                 raise
@@ -413,6 +487,8 @@ class Executor:
         activation, contract = frame.activation, frame.contract
         for target in frame.stack:
             self.memory.release(target)
+        if frame.context is not None:
+            self.memory.release(frame.context)
         if core.is_recording:
             activation.result = value
             record_escapes(core, activation, frame.first_store, value)
@@ -421,6 +497,8 @@ class Executor:
             value = contract.check_result(activation, value)
             if contract.has_noalias_result and not is_trusted:
                 value = contract.claim_result(activation, value)
+            elif core.is_strict and frame.site and not activation.is_external:
+                contract.keep_result_alive(thread.frames[-2], value)
             given, value = value, contract.check_received(value)
         contract.end(frame, how)
         activation.result, activation.ended, activation.stop = given, how, len(core.events)

@@ -161,6 +161,35 @@ def _restore_stack(machine: Machine, mark: Value) -> None:
         machine._memory.release(stack.pop())
 
 
+def promise_offset(layout: ir.DataLayout, align: int, is_from_promise: int) -> int:
+    """A coroutine's frame starts with two function pointers, and its promise comes next."""
+    header = 2 * (layout.alloc_size(ir.PointerType()) or 0)
+    offset = header + -header % max(align, 1)
+    return -offset if is_from_promise else offset
+
+
+def _promise(machine: Machine, pointer: Value, align: int, is_from_promise: int) -> Value:
+    if type(pointer) is not Pointer:
+        return POISON
+    moved = pointer + promise_offset(machine.data_layout, align, is_from_promise)
+    return moved if pointer.is_in_bounds and moved.is_in_bounds else POISON
+
+
+def _async_context(machine: Machine) -> Pointer:
+    """The slot is part of the caller's frame, and starts with its `swiftasync` argument."""
+    frame = machine._executor.calling_frame()
+    if frame.context is None:
+        caller, codec = frame.activation, machine._executor.codecs[ir.PointerType()]
+        given = (
+            caller.arguments[a.index] for a in caller.function.arguments if a.has("swiftasync")
+        )
+        slot = machine._memory.allocate("stack", codec.size, codec.size, 0).object
+        assert slot is not None
+        slot.owner, slot.cells[:] = caller, codec.encode(next(given, NULL))
+        frame.context = slot
+    return Pointer(frame.context, frame.context.address)
+
+
 def _assume(machine: Machine, condition: Value) -> None:
     if not machine._core.require_integer(condition, "assume", "llvm.assume needs a value"):
         machine.undefined("assume", "the condition is false")
@@ -179,8 +208,10 @@ def _is_constant(machine: Machine, value: Value) -> int:
 
 def _lanes(machine: Machine, pointers: Value, mask: Value, vector: ir.Type) -> list[Value]:
     """The address of each lane of a masked access, or None where the mask is off."""
-    size = machine.module.data_layout.store_size(vector.scalar) or 0
+    size = machine.data_layout.store_size(vector.scalar) or 0
     if type(pointers) is not tuple:
+        if isinstance(vector.scalar, ir.IntType) and vector.scalar.bits % 8:
+            machine.unsupported(f"a masked access of {vector}, whose lanes share bytes")
         is_valid = type(pointers) is Pointer
         count = len(members(vector) or ())
         pointers = [pointers + lane * size if is_valid else pointers for lane in range(count)]
@@ -260,6 +291,8 @@ _BODIES: dict[str, External] = {
     "invariant.end": _end_invariant,
     "stacksave": _save_stack,
     "stackrestore": _restore_stack,
+    "coro.promise": _promise,
+    "swift.async.context.addr": _async_context,
     "va_start": _varargs.start,
     "va_copy": _varargs.copy,
     "assume": _assume,

@@ -19,11 +19,17 @@ if TYPE_CHECKING:
     from ._machine import External, Machine
 
 SIGABRT = -6
+MALLOC_ALIGN = 16
+_PAGE = 4096
 _BYTE = ir.IntType(8)
 
 
 def allocate(
-    machine: Machine, size: Value, align: Value = 16, zeroed: bool = False, family: str = "malloc"
+    machine: Machine,
+    size: Value,
+    align: Value = MALLOC_ALIGN,
+    zeroed: bool = False,
+    family: str = "malloc",
 ) -> Pointer:
     """It fails only for a request that is invalid, or too large for the interpreter."""
     size, align = machine.integer(size), machine.integer(align)
@@ -214,7 +220,13 @@ LIBC: dict[str, External] = {
     "malloc": allocate,
     "calloc": _calloc,
     "realloc": _realloc,
-    "aligned_alloc": lambda machine, align, size: allocate(machine, size, align),
+    **dict.fromkeys(
+        ["aligned_alloc", "memalign"], lambda machine, align, size: allocate(machine, size, align)
+    ),
+    "valloc": lambda machine, size: allocate(machine, size, _PAGE),
+    "pvalloc": lambda machine, size: allocate(
+        machine, -(-machine.integer(size) // _PAGE) * _PAGE, _PAGE
+    ),
     "posix_memalign": _posix_memalign,
     "free": lambda machine, pointer: machine.free(pointer),
     "strdup": _duplicate,

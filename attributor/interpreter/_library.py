@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from ._cxx import CXX
 from ._intrinsics import INTRINSICS
+from ._jumps import JUMPS
 from ._libc import LIBC
 
 if TYPE_CHECKING:
     from ._machine import External
 
-DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(INTRINSICS | LIBC | CXX)
+DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(INTRINSICS | LIBC | JUMPS | CXX)
 """The bodies of the intrinsics and library functions that every run has, by name."""

@@ -36,12 +36,17 @@ def run(
     seed: int = 0,
     threads: int = 1,
     record: bool = True,
+    strict: bool = False,
+    devices: Mapping[str, bytes] | None = None,
+    data_layout: ir.DataLayout | None = None,
 ) -> Run:
     """Call a function of a valid module, on each of `threads` threads, and say what happened.
 
     An argument is an int, a float, a tuple, None for null, `POISON`, `UNDEF`, a `Buffer`, or a
     global or its name. `externals` gives bodies to declarations and interposable definitions,
-    and `globals` the first contents of variables that other modules can see.
+    and `globals` the first contents of variables that other modules can see. `devices` gives what
+    volatile reads of variables find, and `data_layout` stands in for the module's. With `strict`,
+    the program is also held to what LLVM's passes assume beyond the language reference.
     """
     machine = Machine(
         module,
@@ -51,8 +56,18 @@ def run(
         seed=seed,
         threads=threads,
         record=record,
+        strict=strict,
+        devices=devices,
+        data_layout=data_layout,
     )
     return machine.run(function, arguments)
+
+
+def _layout_of(module: ir.Module) -> ir.DataLayout:
+    if not module.certain_layout.is_known:
+        cause = f"cannot interpret a module for '{module.triple}' without its `target datalayout`"
+        raise Unsupported(str(module.error(cause)))
+    return module.data_layout
 
 
 class Machine:
@@ -73,11 +88,15 @@ class Machine:
         seed: int = 0,
         threads: int = 1,
         record: bool = True,
+        strict: bool = False,
+        devices: Mapping[str, bytes] | None = None,
+        data_layout: ir.DataLayout | None = None,
     ) -> None:
         expect(module, ir.Module, "the module", "; parse_module makes one of text")
         if threads < 1:
             raise AttributorError(f"a run needs at least one thread, not {threads}")
         self.module = module
+        self.data_layout = data_layout or _layout_of(module)
         self.threads = threads
         self.state: dict[Hashable, Any] = {}
         self._executor = Executor(
@@ -85,10 +104,12 @@ class Machine:
             externals={} if externals is None else externals,
             defaults=DEFAULT_EXTERNALS,
             contents=globals or {},
+            devices=devices or {},
             max_steps=max_steps,
             max_depth=max_depth,
             seed=seed,
             record=record,
+            strict=strict,
         )
         self._core = self._executor.core
         self._memory = self._executor.memory
@@ -225,12 +246,10 @@ class Machine:
 
     def call(self, function: str | ir.Function | Pointer, arguments: Iterable[Value] = ()) -> Value:
         """Call into the module. An exception unwinds through the body, as `Thrown`."""
-        callee = self._executor.function_at(
-            self.address_of(function) if isinstance(function, str | ir.Function) else function
-        )
-        return self._executor.call(
-            callee, self._executor.arguments.convert_all(callee, list(arguments))
-        )
+        code = self.address_of(function) if isinstance(function, str | ir.Function) else function
+        callee = self._executor.function_at(code)
+        passed = self._executor.arguments.convert_all(callee, list(arguments))
+        return self._executor.call(callee, passed, bool(code.object and code.object._is_shadowed))
 
     def throw(self, exception: Pointer = NULL, type_info: Pointer | None = None) -> NoReturn:
         """Unwind. With no `type_info`, only a cleanup or `catch ptr null` stops it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from attributor import ir
 
@@ -18,7 +18,10 @@ ZERO_PAGE = 4096  # where null is a valid address, this many bytes are there
 
 
 class Memory:
-    def __init__(self, core: Core, preempt: Callable[[], None]) -> None:
+    def __init__(
+        self, core: Core, preempt: Callable[[], None], devices: Mapping[str, bytes]
+    ) -> None:
+        self._devices = devices
         self._core = core
         self._preempt = preempt
         self._next_address = 2 * ZERO_PAGE + 16 * core.random.getrandbits(8)
@@ -65,6 +68,8 @@ class Memory:
             core.events.append(Free(core.activation, core.at, target, pointer))
         for rule in pointer._rules:
             rule.free(pointer)
+        for watching in target._rules:
+            watching.release()
         for activation in core.thread.nofree[-1:]:
             if not activation.allocated(target):
                 raise Undefined("nofree", f"{activation.function.reference} frees {target}")
@@ -114,6 +119,9 @@ class Memory:
         self._check("read", pointer, target, size, cells, volatile, ordering)
         if volatile:
             self._volatile("read", pointer, cells)
+            if isinstance(variable := target.origin, ir.GlobalVariable):
+                answer = self._devices.get(variable.name, b"")[offset : offset + size]
+                cells = [*answer, *cells[len(answer) :]]
         if ordering:
             self._atomic(ordering)
             core.clocks.atomic_read(core.thread.index, pointer.address, ordering)
@@ -249,8 +257,8 @@ class Memory:
                 rule.read(pointer, cells)
         if thread.effect_rules:
             check_effects(thread.effect_rules, kind, pointer, size, cells)
-        for alias_rule in target._alias_rules:
-            alias_rule.access(pointer, size, kind, thread.index)
+        for watching in target._rules:
+            watching.access(pointer, size, kind, thread.index, volatile)
         owner = target.owner
         if owner is not None and owner._is_in_tail_call and owner.thread == thread.index:
             raise Undefined("tail", f"a tail call from {owner.function.reference} uses its stack")

@@ -25,6 +25,12 @@ class _Step(NamedTuple):
     field_offset: int | None
 
 
+def stride(layout: ir.DataLayout, sequence: ir.Type) -> int | None:
+    """From one element to the next. Those of a vector have no padding between them."""
+    measure = layout.store_size if isinstance(sequence, ir.VectorType) else layout.alloc_size
+    return measure(sequence.contained[0])
+
+
 def _steps(layout: ir.DataLayout, source: ir.Type, indices: Sequence[ir.Value]) -> list[_Step]:
     steps = []
     current: ir.Type = ir.ArrayType(source, 0)
@@ -37,8 +43,8 @@ def _steps(layout: ir.DataLayout, source: ir.Type, indices: Sequence[ir.Value]) 
             steps.append(_Step(bits, 0, layout.field_offset(current, field)))
             current = current.fields[field]
             continue
+        scale = stride(layout, current)
         current = current.contained[0]
-        scale = layout.alloc_size(current)
         if scale is None:
             raise Unsupported(f"the type {current}, which has no fixed size")
         steps.append(_Step(bits, scale, None))

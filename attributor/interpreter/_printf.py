@@ -62,7 +62,7 @@ def _convert(machine: Machine, match: re.Match[str], remaining: Iterator[Value])
             machine.note_choice("address")
         text = hex(pointer.address) if pointer.address else "(nil)"
     else:
-        long = machine.module.data_layout.pointer_bits()
+        long = machine.data_layout.pointer_bits()
         bits = {None: 32, "hh": 8, "h": 16, "ll": 64, "j": 64}.get(length, long)
         text = _integer(take(int) & (1 << bits) - 1, bits, letter, flags, width, precision)
     return text.ljust(width) if "-" in flags else text.rjust(width)

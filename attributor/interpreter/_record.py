@@ -20,8 +20,8 @@ class Activation:
     """One call of a function, be it defined, external or an intrinsic.
 
     `passed` is what the caller gave, and `arguments` what the callee got once the attributes
-    were applied. `ended` is "returned", "unwound", or None if the run stopped inside it.
-    What "it" does includes what its callees do.
+    were applied. `ended` is "returned", "unwound", "jumped" for a `longjmp`, or None if the run
+    stopped inside it. What "it" does includes what its callees do.
     """
 
     function: ir.Function
@@ -40,6 +40,7 @@ class Activation:
     stop: int | None = None
     is_external: bool = False  # a Python body ran
     recursed: bool = False  # it lay on a cycle of calls
+    is_shadowed: bool = False  # an alias led to the module's body, which an external has replaced
     _is_in_tail_call: bool = field(default=False, init=False)
 
     @property
@@ -64,22 +65,33 @@ class Activation:
         """Whether the object is younger than the call."""
         return target.serial > self.serial
 
+    def claimed(self, pointer: Pointer) -> bool:
+        """Whether it comes from the `noalias` result of a callee, and so counts as a new object."""
+        return any(rule.since > self.serial for rule in pointer._rules)
+
     def location(self, pointer: Pointer | None, kind: str) -> str | None:
         """What `memory(...)` calls the place of a "read" or "write"; None if it does not count."""
-        if pointer is None:
-            return "inaccessiblemem"
-        return self._location(pointer.object, kind, pointer.is_based_on(self))
+        return self._location(pointer, kind, pointer is not None and pointer.is_based_on(self))
 
-    def _location(self, target: MemoryObject | None, kind: str, is_argument: bool) -> str | None:
-        if target is None:
+    def _location(self, pointer: Pointer | None, kind: str, is_argument: bool) -> str | None:
+        target = pointer.object if pointer else None
+        if pointer is None or target is None:
             return "inaccessiblemem"
         if target.is_constant and kind == "read":
             return None
         if target.serial > self.serial:
             return None if target.kind == "stack" else "inaccessiblemem"
+        if self.claimed(pointer):
+            return "inaccessiblemem"
         if is_argument:
             return "argmem"
         return "errnomem" if target.name == "errno" else "other"
+
+    def _permitted(self, effects: ir.MemoryEffects, pointer: Pointer | None, location: str) -> int:
+        """What `effects` allow there. Storage that an allocator hands out is still a variable."""
+        is_static = pointer and pointer.object and pointer.object.kind == "global"
+        is_claimed = pointer and is_static and self.claimed(pointer)
+        return effects.access(location) | (effects.access("other") if is_claimed else 0)
 
     def observable_accesses(self, through: int | None = None) -> list[Access]:
         """`accesses`, less those that have no `location` and the reads of what it wrote itself."""

@@ -19,6 +19,7 @@ class PointerRule:
     """Travels with a pointer and with all that is derived from it."""
 
     is_spent = False
+    since = 0  # the serial of the call that made the pointer a new object, if one did
 
     def read(self, pointer: Pointer, cells: list[Byte]) -> None:
         """May turn some of the bytes that were read into poison."""
@@ -123,17 +124,64 @@ class CaptureRule(PointerRule):
         self._need(part, "a use of the address in")
 
 
-class AliasRule(PointerRule):
+class ObjectRule:
+    """Stays with an object, and so sees every access to it."""
+
+    def __init__(self, target: MemoryObject) -> None:
+        self._object = target
+        target._rules += (self,)
+
+    def access(self, pointer: Pointer, size: int, kind: str, thread: int, volatile: bool) -> None:
+        pass
+
+    def release(self) -> None:
+        """The object is freed."""
+
+    def end(self, how: str) -> None:
+        self._object._rules = tuple(rule for rule in self._object._rules if rule is not self)
+
+
+class KeptAlive(ObjectRule):
+    """`dereferenceable` on a value, from which LLVM may load anywhere in its function."""
+
+    def __init__(self, target: MemoryObject, name: str, subject: str) -> None:
+        super().__init__(target)
+        self._name, self._subject = name, subject
+
+    def release(self) -> None:
+        raise Undefined(self._name, f"{self._object} is freed while it is {self._subject}")
+
+
+class LostBytes(ObjectRule):
+    """Bytes whose last stores LLVM may have dropped. Only a volatile access may read them."""
+
+    def __init__(self, target: MemoryObject, addresses: set[int], name: str, why: str) -> None:
+        if addresses:
+            super().__init__(target)
+        self._addresses, self._name, self._why = addresses, name, why
+
+    def access(self, pointer: Pointer, size: int, kind: str, thread: int, volatile: bool) -> None:
+        if kind == "write":
+            self._addresses.difference_update(_addresses(pointer, size))
+            if not self._addresses:
+                self.end("")
+        elif not volatile and not self._addresses.isdisjoint(_addresses(pointer, size)):
+            raise Undefined(self._name, f"{pointer} is read after a longjmp, and {self._why}")
+
+
+class AliasRule(PointerRule, ObjectRule):
     """`noalias`. The object holds it too, so that it sees the accesses of other pointers."""
 
     _THROUGH, _BESIDE, _MODIFIED = 1, 2, 4
 
-    def __init__(self, target: MemoryObject, subject: str, thread: int | None) -> None:
-        self._object, self._subject, self._thread = target, subject, thread
+    def __init__(
+        self, target: MemoryObject, subject: str, thread: int | None, is_strict: bool = False
+    ) -> None:
+        super().__init__(target)
+        self._subject, self._thread, self._is_strict = subject, thread, is_strict
         self._states: dict[int, int] = {}
-        target._alias_rules += (self,)
 
-    def access(self, pointer: Pointer, size: int, kind: str, thread: int) -> None:
+    def access(self, pointer: Pointer, size: int, kind: str, thread: int, volatile: bool) -> None:
         if self._thread not in (None, thread):  # each thread's call has its own arguments
             return
         mark = self._THROUGH if self in pointer._rules else self._BESIDE
@@ -149,7 +197,11 @@ class AliasRule(PointerRule):
 
     def end(self, how: str) -> None:
         self.is_spent = True
-        self._object._alias_rules = tuple(r for r in self._object._alias_rules if r is not self)
+        super().end(how)
+        if how == "jumped" and self._is_strict:
+            ours = self._THROUGH | self._MODIFIED
+            written = {address for address, state in self._states.items() if state == ours}
+            LostBytes(self._object, written, "noalias", f"was written through {self._subject}")
 
 
 class EffectRule:
@@ -167,11 +219,10 @@ class EffectRule:
         cells: list[Byte] | None,
         is_argument: bool,
     ) -> None:
-        target = pointer.object if pointer else None
-        location = self._activation._location(target, kind, is_argument)
+        location = self._activation._location(pointer, kind, is_argument)
         if location is None:
             return
-        allowed = self._effects.access(location)
+        allowed = self._activation._permitted(self._effects, pointer, location)
         if allowed == ir.WRITE:
             if pointer is not None and kind == "write":
                 self._written.update(_addresses(pointer, size))

@@ -40,11 +40,13 @@ class Symbols:
         operations: Operations,
         contents: Mapping[str, bytes],
         has_body: Callable[[ir.Function], bool],
+        is_given_a_body: Callable[[ir.Function], bool],
     ) -> None:
         self._core, self._memory = core, memory
         self._codecs, self._operations = codecs, operations
         self._contents, self._has_body = contents, has_body
-        self._pointers: dict[tuple[ir.Value, int], Pointer] = {}
+        self._is_given_a_body = is_given_a_body
+        self._pointers: dict[tuple[ir.Value, int, bool], Pointer] = {}
         self._unfilled: list[tuple[MemoryObject, ir.Constant]] = []
         self._is_filling = False
         for name in contents:
@@ -68,7 +70,7 @@ class Symbols:
             case ir.ConstantInt():
                 return constant.value
             case ir.GlobalAlias():
-                return self.value(constant.aliasee)
+                return self._aliased(constant.aliasee)
             case ir.GlobalVariable() | ir.Function() | ir.BlockAddress():
                 return self._address(constant)
             case ir.ConstantNull():
@@ -95,24 +97,43 @@ class Symbols:
         what = "inline assembly" if isinstance(constant, ir.InlineAsm) else constant.reference
         raise Unsupported(f"the ifunc {what}" if isinstance(constant, ir.GlobalIFunc) else what)
 
-    def _address(self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress) -> Pointer:
+    def _aliased(self, constant: ir.Value) -> Value:
+        """An alias names what this module defines, even if the linker took another definition."""
+        if isinstance(constant, ir.ConstantExpr):
+            return self._operations.of(constant)(*map(self._aliased, constant.operands))
+        if isinstance(constant, ir.GlobalVariable | ir.Function) and self._is_replaced(constant):
+            return self._address(constant, is_shadowed=True)
+        return self.value(constant)
+
+    def _is_replaced(self, symbol: ir.GlobalVariable | ir.Function) -> bool:
+        if isinstance(symbol, ir.Function):
+            return not symbol.is_declaration and self._is_given_a_body(symbol)
+        return symbol.name in self._contents and symbol.linkage in ("weak", "linkonce")
+
+    def _address(
+        self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress, is_shadowed: bool = False
+    ) -> Pointer:
         is_per_thread = isinstance(symbol, ir.GlobalVariable) and symbol.thread_local
-        key = symbol, self._core.thread.index if is_per_thread else 0
+        key = symbol, self._core.thread.index if is_per_thread else 0, is_shadowed
         if key not in self._pointers:
-            target = self._create(symbol)
+            target = self._create(symbol, is_shadowed)
+            if target and is_shadowed:
+                target.name, target._is_shadowed = f"the module's own {target.name}", True
             self._pointers[key] = Pointer(target, target.address) if target else NULL
         self._fill_all()  # even for a known one: its initializer may have been unsupported
         return self._pointers[key]
 
     def _create(
-        self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress
+        self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress, is_shadowed: bool
     ) -> MemoryObject | None:
         if isinstance(symbol, ir.BlockAddress):
             target = self._memory.create("block", symbol.reference, 0, 1, 0, 0, 0)
             target.origin = symbol.block
             return target
         if isinstance(symbol, ir.GlobalVariable):
-            return self._create_variable(symbol)
+            return self._create_variable(
+                symbol, None if is_shadowed else self._contents.get(symbol.name)
+            )
         if symbol.linkage == "extern_weak" and not self._has_body(symbol):
             return None
         align, space = symbol.align or 1, symbol.address_space
@@ -120,8 +141,10 @@ class Symbols:
         target.origin, target.is_constant = symbol, True
         return target
 
-    def _create_variable(self, variable: ir.GlobalVariable) -> MemoryObject | None:
-        layout, given = self._core.layout, self._contents.get(variable.name)
+    def _create_variable(
+        self, variable: ir.GlobalVariable, given: bytes | None
+    ) -> MemoryObject | None:
+        layout = self._core.layout
         if variable.linkage == "extern_weak" and given is None:
             return None
         size = layout.alloc_size(variable.value_type) or 0

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from attributor import ir
 
     from ._record import Activation
-    from ._rules import AliasRule, PointerRule
+    from ._rules import ObjectRule, PointerRule
 
 Value: TypeAlias = Any
 """A value in a run. The IR's type says its class, so a union would only cost casts."""
@@ -107,7 +107,9 @@ class MemoryObject:
     family: str = ""  # of the allocator
     _initial: list[Byte] | None = field(default=None, init=False)
     _invariant: set[int] | None = field(default=None, init=False)
-    _alias_rules: tuple[AliasRule, ...] = field(default=(), init=False)
+    _rules: tuple[ObjectRule, ...] = field(default=(), init=False)
+    # Of a definition that was replaced, and that only the module's aliases still name.
+    _is_shadowed: bool = field(default=False, init=False)
 
     def __repr__(self) -> str:
         return self.name

@@ -33,7 +33,7 @@ def _list_type(machine: Machine) -> ir.StructType:
 
 def _place(machine: Machine, offset: int, type: ir.Type) -> tuple[int, int]:
     """Where an argument goes at or after `offset`, and where its slot ends."""
-    layout = machine.module.data_layout
+    layout = machine.data_layout
     slot = layout.pointer_bits() // 8
     align = max(slot, layout.abi_align(type))
     start = -(-offset // align) * align
