@@ -23,7 +23,10 @@ from attributor.testing.strategies import ALL_FEATURES, Example, generate
 from attributor.testing.strategies._world import Given, Memory
 
 # These need Python bodies or other modules, or are more than LLVM can compile.
-FEATURES = ALL_FEATURES - {"declarations", "callbacks", "exceptions", "linkages", "bundles"}
+FEATURES = ALL_FEATURES - {
+    "allocators", "async_contexts", "bundles", "callbacks", "coroutines", "declarations",
+    "exceptions", "hooks", "jumps", "linkages", "nobuiltin",
+}  # fmt: skip
 _NATIVE = ("malloc", "calloc", "realloc", "free")
 
 

@@ -36,7 +36,8 @@ def noreturn(run: Run, position: Callee, holds: bool) -> Events:
 
 
 def willreturn(run: Run, position: Callee, holds: bool) -> Events:
-    return (f"{call}; the run: {run}" for call in calls_at(run, position) if call.ended is None)
+    calls = calls_at(run, position)
+    return (f"{call}; the run: {run}" for call in calls if call.ended in (None, "jumped"))
 
 
 def mustprogress(run: Run, position: Callee, holds: bool) -> Events:
@@ -49,7 +50,11 @@ def mustprogress(run: Run, position: Callee, holds: bool) -> Events:
 
 
 def norecurse(run: Run, position: Callee, holds: bool) -> Events:
-    return (f"{call} on a cycle of calls" for call in calls_at(run, position) if call.recursed)
+    """Of a declaration it says only that the function does not run twice at once."""
+    for call in calls_at(run, position):
+        is_nested = any(outer.function is call.function for outer in stack(call.parent))
+        if is_nested if call.function.is_declaration else call.recursed:
+            yield f"{call} on a cycle of calls"
 
 
 def nofree(run: Run, position: Callee, holds: bool) -> Events:
@@ -79,8 +84,8 @@ def nonconvergent(run: Run, function: ir.Function, holds: bool) -> Events:
 def memory(run: Run, position: Callee, effects: ir.MemoryEffects) -> Events:
     for call in _calls_with_own_effects(run, position):
         for access in call.observable_accesses():
-            location = call.location(access.pointer, access.kind)
-            allowed = effects.access(location)
+            location = call.location(access.pointer, access.kind) or ""
+            allowed = call._permitted(effects, access.pointer, location)
             if _is_to_device(access):
                 allowed |= effects.access("inaccessiblemem")
             if not allowed & ACCESS_BITS[access.kind]:
@@ -131,7 +136,7 @@ def captures(run: Run, position: Passed, allowed: ir.Captures) -> Events:
 
 def _can_get_out(call: Activation) -> frozenset[str]:
     """What of a pointer that the call only looked at can have reached its caller."""
-    if call.ended == "unwound" or call.effects().access() & ir.WRITE:
+    if call.ended in ("unwound", "jumped") or call.effects().access() & ir.WRITE:
         return ir.Captures.ALL.other
     if call.ended == "returned" and call.result is None:
         return frozenset()
@@ -147,8 +152,14 @@ def noalias(run: Run, position: Passed | Result | ir.Call, holds: bool) -> Event
         return
     for call in calls_at(run, position):
         target = call.result.object if isinstance(call.result, Pointer) else None
-        if target is not None and not call.allocated(target):
+        if target is not None and not call.allocated(target) and not _is_said_to_be_new(call):
             yield f"{call}, which is older than the call"
+
+
+def _is_said_to_be_new(call: Activation) -> bool:
+    """The run itself holds a stated `noalias` result to its promise, even over static storage."""
+    at_site = call.call is not None and "noalias" in call.call.result_attributes
+    return at_site or "noalias" in call.function.result_attributes or call.claimed(call.result)
 
 
 def _conflicts(call: Activation, index: int) -> Events:
@@ -186,7 +197,11 @@ def unused(run: Run, symbol: ir.GlobalValue, holds: bool) -> Events:
 
 
 def call_targets(run: Run, site: ir.Call, targets: frozenset[ir.Function]) -> Events:
-    return (call for call in calls_at(run, site) if call.function not in targets)
+    for call in calls_at(run, site):
+        if call.function not in targets:
+            yield call
+        elif call.is_shadowed:
+            yield f"{call}, in the module's own body, which that name no longer stands for"
 
 
 def callers(run: Run, function: ir.Function, edges: frozenset[CallEdge]) -> Events:

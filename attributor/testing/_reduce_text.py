@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from attributor import ir
 
-from .strategies._hostile import has_fixed_meaning
+from .strategies._outside import has_fixed_meaning
 
 _NAME = r'(?:[-\w.$]+|"[^"]*")'
 _DEFINITION = re.compile(rf"(!\d+|\${_NAME}) = |(%{_NAME}) = type ")

@@ -20,6 +20,7 @@ from attributor.interpreter import (
     show,
 )
 from attributor.interpreter._values import Byte, Value, identical
+from attributor.testing._stack_use import grown_recursion
 
 
 class Difference(NamedTuple):
@@ -42,6 +43,8 @@ def difference(before: Run, after: Run) -> Difference | None:
     if before.outcome != after.outcome:
         kind = f"{_ending(before)} becomes {_ending(after)}"
         return Difference(kind, str(before), str(after))
+    if grown := grown_recursion(before, after):
+        return Difference("a recursion takes more stack", *grown)
     return next(_Comparison().differences(before, after), None)
 
 
@@ -81,7 +84,11 @@ class _Comparison:
 
     def _memory(self, before: Run, after: Run) -> Iterator[Difference]:
         for index, pair in enumerate(zip(before.buffers, after.buffers, strict=True)):
-            yield from self._contents(f"buffer{index}", *pair)
+            if all(pair):
+                yield from self._contents(f"buffer{index}", *pair)
+            elif any(pair):  # `Run.buffers` has nothing for one that was freed
+                states = (f"buffer{index} is {'live' if each else 'freed'}" for each in pair)
+                yield Difference("memory is freed" if pair[0] else "a free is lost", *states)
         for name, cells in before.globals.items():
             if name in after.globals:
                 yield from self._contents(name, cells, after.globals[name])

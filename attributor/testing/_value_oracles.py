@@ -132,7 +132,8 @@ def _may_be(constant: ir.Value, value: Value, layout: ir.DataLayout) -> bool:
         case ir.Function() | ir.GlobalVariable() if isinstance(value, Pointer):
             if value.object is None:
                 return value.is_null and constant.linkage == "extern_weak"
-            return value.object.origin is constant and value.offset == 0
+            is_itself = value.object.origin is constant and not value.object._is_shadowed
+            return is_itself and value.offset == 0
         case ir.ConstantExpr("getelementptr") if isinstance(value, Pointer):
             offset = _constant_offset(constant, layout)
             return offset is None or _may_be(constant.operands[0], value + -offset, layout)

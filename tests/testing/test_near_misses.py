@@ -4,7 +4,7 @@ import pytest
 
 from attributor import attributes, ir
 from attributor.attributes import Result
-from attributor.interpreter import POISON, run
+from attributor.interpreter import POISON, Buffer, run
 from attributor.testing import ORACLES
 from attributor.testing._refinement import difference
 
@@ -12,6 +12,7 @@ PRELUDE = """
 @slot = global ptr null
 @x = global i32 0
 declare ptr @malloc(i64)
+declare void @free(ptr)
 define internal i8 @one() { ret i8 1 }
 define internal i8 @two() { ret i8 2 }
 define internal i8 @also_one() unnamed_addr { ret i8 1 }
@@ -63,3 +64,41 @@ def test_a_frozen_argument_is_not_returned():
 def test_an_undef_address_is_not_aligned():
     module = module_of("ptr @f() { %r = getelementptr i8, ptr undef, i64 4; ret ptr %r }")
     assert list(ORACLES[attributes.align](run(module, "f"), Result(module.function("f")), 4))
+
+
+WALK = """void @f(i8 %n) { %p = call ptr @malloc(i64 8); store volatile i8 0, ptr @x
+  %last = icmp eq i8 %n, 0; br i1 %last, label %done, label %more
+more:; %less = sub i8 %n, 1; call void @f(i8 %less); br label %done
+done:; ret void }"""
+
+
+@pytest.mark.parametrize(
+    ("new", "depth", "kind"),
+    [
+        ("%p = alloca i64", 1, "a recursion takes more stack"),
+        ("%p = alloca i64", 0, None),
+        ("", 1, None),
+        ("%p = call ptr @malloc(i64 8); %spill = alloca i64", 1, None),
+    ],
+)
+def test_a_block_may_not_move_into_the_frames_of_a_recursion(new, depth, kind):
+    after = WALK.replace("%p = call ptr @malloc(i64 8)", new)
+    found = difference(*(run(module_of(text), "f", [depth]) for text in (WALK, after)))
+    assert (found and found.kind) == kind
+
+
+def test_a_buffer_is_freed_after_the_pass_if_it_was_before():
+    texts = (f"void @f(ptr %p) {{ {free}ret void }}" for free in ("call void @free(ptr %p); ", ""))
+    frees, keeps = (run(module_of(text), "f", [Buffer(4)]) for text in texts)
+    assert difference(frees, frees) is None
+    assert difference(frees, keeps).kind == "a free is lost"
+    assert difference(keeps, frees).kind == "memory is freed"
+
+
+@pytest.mark.parametrize(("stated", "is_contradicted"), [("noalias", False), ("", True)])
+def test_static_storage_is_a_new_object_only_if_an_allocator_says_so(stated, is_contradicted):
+    module = module_of(
+        f"{stated} ptr @grab() {{ ret ptr @x }}; define ptr @f() {{ %p = call ptr @grab(); ret ptr %p }}"
+    )
+    events = ORACLES[attributes.noalias](run(module, "f"), Result(module.function("f")), True)
+    assert bool(list(events)) == is_contradicted

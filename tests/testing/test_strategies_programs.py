@@ -13,6 +13,7 @@ from attributor import ir
 from attributor.errors import AttributorError
 from attributor.interpreter import Access, Computed
 from attributor.testing.strategies import ALL_FEATURES, generate, programs
+from attributor.testing.strategies._targets import LAYOUTS
 
 COUNT = 210 * int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 
@@ -20,25 +21,32 @@ COUNT = 210 * int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 SPELLINGS = {
     "aggregates": r"insertvalue|extractvalue \{ i32, ptr",
     "aliases": r"\.alias",
+    "allocators": r"@valloc|@take_line|@memalign",
     "assume": r"llvm\.assume",
+    "async_contexts": r"swiftasync|llvm\.swift",
     "atomics": r"atomic|cmpxchg|fence",
     "bundles": r'"deopt"|"note"',
     "byval": r"byval",
-    "callbacks": r"@apply|@broker",
+    "callbacks": r"@apply|@broker|@notify",
+    "coroutines": r"llvm\.coro",
     "exceptions": r"landingpad",
     "globals": r"@[abc]\b",
     "heap": r"@malloc|@calloc|@free",
     "indirect_calls": r"(call|invoke) [^@]*%\w+\(",
+    "jumps": r"setjmp",
     "lifetimes": r"llvm\.lifetime",
     "memory_intrinsics": r"llvm\.mem",
-    "mixed_accesses": r"(load|store) (volatile )?i(8|16)\b",
+    "mixed_accesses": r"(load|store) (volatile )?i(8|16)\b(?!.*@seen)",
     "musttail": r"musttail",
+    "nobuiltin": r"nobuiltin|strictfp",
     "pointer_integers": r"ptrtoint",
     "pointers_in_memory": r"%q\d+ = load (volatile )?ptr",
     "poison_attributes": r"(call|invoke|load) (?!void @llvm).*(nonnull|range)",
     "poison_flags": r" (nsw|exact|disjoint|nneg) ",
+    "pools": r"@grab",
     "switch": r"switch ",
     "undef": r"i\d+ (undef|poison)",
+    "vectors": r"<\d+ x |i24|x86_fp80",
     "volatile": r"volatile",
 }
 
@@ -66,6 +74,16 @@ def shown_by(run):
         "dead_code": dead,
         "declarations": any(call.function.name.startswith("ext") for call in run.calls),
         "endless": run.outcome == "out of steps" and "spin" in text,
+        "hooks": any(re.match("__cyg|mcount", call.function.name) for call in run.calls),
+        "read_back": any(
+            argument.has("writeonly")
+            and any(a.kind == "read" for a in call.accesses(argument.index))
+            for call in run.calls
+            for argument in call.function.arguments
+            if not call.function.is_declaration
+        ),
+        "speculatable": any(call.function.has("speculatable") for call in run.calls),
+        "targets": any(call.function.module.triple for call in run.calls),
         "linkages": any(c.function.linkage not in ("external", "internal") for c in run.calls),
         "loops": any(times > 1 for times in phis.values()),
         "null": any(pointer.is_null for pointer in passed),
@@ -93,7 +111,7 @@ def test_the_modules_are_valid_and_small(examples):
         ir.verify(ir.parse_module(str(example)))
     lines = sorted(len(re.findall(r"(?m)^.", example.text)) for example in examples)
     print("lines, by decile:", lines[COUNT // 10 :: COUNT // 10])
-    assert sum(15 <= count <= 60 for count in lines) >= 0.7 * COUNT
+    assert sum(15 <= count <= 80 for count in lines) >= 0.7 * COUNT
 
 
 def test_llvm_accepts_the_modules(examples, llvm):
@@ -102,7 +120,7 @@ def test_llvm_accepts_the_modules(examples, llvm):
     texts = [re.sub(own, rf"@\1.{n}", example.text) for n, example in enumerate(examples)]
     lines, declared = [], set()
     for line in "\n".join(texts).split("\n"):
-        if line not in declared:
+        if line not in declared and not line.startswith("target "):
             lines.append(line)
         if re.match(r"declare .*@llvm\.", line):
             declared.add(line)
@@ -110,12 +128,17 @@ def test_llvm_accepts_the_modules(examples, llvm):
     assert printed.count("\ndefine ") == sum(text.count("define ") for text in texts)
 
 
+@pytest.mark.parametrize("triple", LAYOUTS)
+def test_a_target_has_the_layout_that_llvm_gives_it(triple, llvm):
+    assert f'target datalayout = "{LAYOUTS[triple]}"' in llvm.verify(f'target triple = "{triple}"')
+
+
 def test_most_runs_are_defined(runs):
     outcomes = Counter(run.outcome for each in runs for run in each)
     print("outcomes:", dict(outcomes))
     assert all(runs)
     assert outcomes["undefined"] <= 0.15 * outcomes.total()
-    assert outcomes["returned"] >= 0.65 * outcomes.total()
+    assert outcomes["returned"] >= 0.6 * outcomes.total()
     assert set(outcomes) == {"returned", "undefined", "unwound", "exited", "out of steps"}
 
 
@@ -136,6 +159,8 @@ def test_runs_reach_the_corners_that_analyses_miss(runs):
             seen["the same pointer twice"] += len(set(pointers)) < len(pointers)
             seen["a call from outside"] += bool(inner and call.parent.is_external)
             seen["a replaced body"] += call.is_external and not call.function.is_declaration
+            seen["a body that only an alias names"] += call.is_shadowed
+            seen["a jump out of a callee"] += call.ended == "jumped" and not call.is_external
             seen["a free in a callee"] += bool(inner and not call.is_external and call.frees())
             seen["an attribute made poison"] += tuple(call.passed) != tuple(call.arguments) and (
                 "poison" in map(str, call.arguments)

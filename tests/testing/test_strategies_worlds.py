@@ -159,3 +159,77 @@ def test_a_variant_meets_the_bodies_chosen_for_the_original():
 
 def test_a_module_with_nothing_to_call_has_no_inputs():
     assert example_for("define internal void @f() {\n ret void\n}").inputs == ()
+
+
+@pytest.mark.parametrize(
+    ("mark", "is_hostile"), [("", False), ("nobuiltin", True), ("strictfp", True)]
+)
+def test_a_library_name_is_the_worlds_own_if_its_calls_say_so(mark, is_hostile):
+    text = f"""
+    @pointer = internal constant ptr @floor
+    declare double @floor(double)
+    define double @f() strictfp {{
+      %callee = load ptr, ptr @pointer
+      %r = call double %callee(double 2.5) {mark}
+      ret double %r
+    }}"""
+    assert (results(text) != {2.0}) == is_hostile
+
+
+def test_a_call_that_loses_nobuiltin_gets_the_librarys_body():
+    text = """
+    declare i32 @abs(i32)
+    define i32 @f() {
+      %r = call i32 @abs(i32 -77) nobuiltin
+      ret i32 %r
+    }"""
+    example, variant = example_for(text), ir.parse_module(text.replace("nobuiltin", ""))
+    assert [each.function for each in example.behaviours] == ["abs"]
+    assert not example.run(variant, example.inputs[0]).output
+    assert example.run(variant, example.inputs[0]).value == 77
+
+
+def test_a_hook_gets_a_body_though_the_module_does_not_declare_it():
+    text = 'define void @f() "instrument-function-exit"="mcount" {\n ret void\n}'
+    assert all(run.output[0].kind == "mcount" for run in runs_of(text, 5))
+
+
+@pytest.mark.parametrize(
+    ("linkage", "promise", "returned"),
+    [("", "nounwind", {0, 1}), ("", "nocallback", {0}), ("internal", "", {0})],
+)
+def test_a_body_jumps_through_a_buffer_that_it_can_name(linkage, promise, returned):
+    text = f"""
+    @env = {linkage} global [64 x i64] zeroinitializer
+    declare i32 @_setjmp(ptr) returns_twice
+    declare void @check() {promise}
+    define i32 @f() {{
+      %r = call i32 @_setjmp(ptr @env)
+      call void @check()
+      ret i32 %r
+    }}"""
+    assert results(text) == returned
+
+
+@pytest.mark.parametrize("is_volatile", ["true", "false"])
+def test_a_volatile_copy_need_not_hold_the_initializer(is_volatile):
+    text = f"""
+    @v = internal constant i32 42
+    declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+    define i32 @f() {{
+      %copy = alloca i32
+      call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr @v, i64 4, i1 {is_volatile})
+      %r = load i32, ptr %copy
+      ret i32 %r
+    }}"""
+    assert (results(text) != {42}) == (is_volatile == "true")
+
+
+def test_a_module_that_only_names_its_target_runs_with_its_layout():
+    text = """target triple = "mips64-unknown-linux-gnuabi64"
+    @word = constant i32 16909060
+    define i8 @f() {
+      %r = load i8, ptr @word
+      ret i8 %r
+    }"""
+    assert results(text) == {1}

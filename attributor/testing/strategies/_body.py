@@ -15,14 +15,34 @@ from ._contracts import (
     PAIR_TYPE,
     Contract,
     Kind,
+    Signature,
     Storage,
     Value,
     data_pointer,
     received,
 )
-from ._outline import SHAPES, Callee, Outline
+from ._outline import PADDED_SHAPES, Callee, Outline
 
 _PREDICATES = ("eq", "eq", "ne", "ne", "slt", "sgt", "sle", "ult", "ugt", "uge")
+_HELPER_RANK = 99  # above all others, since it calls none of them
+_HELPER_DEPTH = 3  # where statements neither call nor nest
+
+# The result, parameters and attributes of each.
+_ALLOCATION = 'allockind("alloc,uninitialized") allocsize(0)'
+_LIBRARY = {
+    "malloc": ("noalias ptr", "i64", _ALLOCATION),
+    "calloc": ("noalias ptr", "i64, i64", 'allockind("alloc,zeroed") allocsize(0,1)'),
+    "free": ("void", "ptr allocptr captures(none)", 'allockind("free")'),
+    "valloc": ("noalias ptr", "i64", _ALLOCATION),
+    "take_line": ("noalias align 64 ptr", "i64", _ALLOCATION),
+    "memalign": (
+        "noalias ptr",
+        "i64 allocalign, i64",
+        'allockind("alloc,uninitialized,aligned") allocsize(1)',
+    ),
+}
+_OVERALIGNED = ("valloc", "valloc", "take_line", "take_line", "memalign")
+_LINE = 64  # the alignment that all of those give
 
 
 class Body:
@@ -37,6 +57,7 @@ class Body:
         self.storage: list[Storage] = []
         self.depth = self.loop_depth = 0
         self.has_pads = False
+        self.attributes: set[str] = set()  # that its statements call for
         self._statement = statement
         self._used: set[str] = set()
         self._counts: Counter[str] = Counter()
@@ -49,6 +70,20 @@ class Body:
         if kind in (Kind.OWNED, Kind.COPY):
             value = self.own(value, on_heap=kind is Kind.OWNED)
         return self.keep(value)
+
+    def helper(
+        self,
+        signature: Signature,
+        linkage: str,
+        attributes: str = "",
+        statement: Callable[[Body], None] | None = None,
+    ) -> Body:
+        """The body of a new function, for one statement of this one to call."""
+        name = self.outline.fresh_name("@helper")
+        function = Callee(name, signature, linkage, attributes, _HELPER_RANK)
+        helper = Body(self.outline, function, statement or self._statement)
+        helper.depth = _HELPER_DEPTH
+        return helper
 
     def name(self, stem: str) -> str:
         return "%" + self.label(stem)
@@ -73,6 +108,14 @@ class Body:
     def keep(self, value: Value) -> Value:
         self.scope.append(value)
         return value
+
+    def show(self, value: Value) -> None:
+        """Store a value where the outside sees it, even if it is undef or poison."""
+        if value.type[0] == "i" and int(value.type[1:]) % 8:  # or some bits would be unspecified
+            value = self.resized(value, "i32")
+        name = self.outline.fresh_name("@seen")
+        self.outline.lines[name] = f"{name} = global {value.type} zeroinitializer, align 8"
+        self.emit(f"store {self.use(value)}, ptr {name}, align 8")
 
     def start(self, label: str) -> None:
         self.lines.append(f"{label}:")
@@ -174,10 +217,16 @@ class Body:
             found = self.use(self.compute("i1", compare, left.defined))
         return found if loose else self.frozen(found)
 
+    def rare_condition(self) -> Value:
+        """One that is mostly false, and that only a run can tell."""
+        found = self.find(lambda v: v.kind is Kind.INT and v.type == "i32", 0)
+        test = f"icmp eq {self.frozen(found or self.load_integer())}, {self.dice.pick((0, 1))}"
+        return Value(self.assign("c", test), "i1")
+
     def load_integer(self) -> Value:
         pointer = self.data(4)
         text = f"load i32, {pointer}, align {min(pointer.align, 4)}"
-        return self.use(self.compute("i32", text, all(s.initialized for s in pointer.storage)))
+        return self.use(self.compute("i32", text, pointer.is_initialized))
 
     def own(self, pointer: Value, *, on_heap: bool) -> Value:
         storage = Storage(pointer.text, on_heap, self.loop_depth)
@@ -193,12 +242,17 @@ class Body:
     def allocate(self, size: int = DATA_BYTES, *, on_heap: bool = False) -> Value:
         """A new object with integers in it. It is not in scope yet."""
         dice = self.dice
-        type, size = dice.pick([shape for shape in SHAPES if shape[1] >= size])
+        type, size = dice.shape(size)
         align = dice.pick((4, 8, 8, 16))
-        zeroed = on_heap and dice.chance(0.3)
+        is_overaligned = on_heap and dice.chance(0.9, "allocators")
+        zeroed = on_heap and not is_overaligned and dice.chance(0.3)
         if zeroed:
             calloc = self.library("calloc")
             name, align = self.assign("h", f"call ptr {calloc}(i64 1, i64 {size})"), min(size, 8)
+        elif is_overaligned:
+            allocator = dice.pick(_OVERALIGNED)
+            operands = f"i64 {_LINE}, " * (allocator == "memalign") + f"i64 {size}"
+            name, align = self.assign("h", f"call ptr {self.library(allocator)}({operands})"), _LINE
         elif on_heap:
             malloc = self.library("malloc")
             name, align = self.assign("h", f"call ptr {malloc}(i64 {size})"), min(size, 8)
@@ -209,21 +263,19 @@ class Body:
             self.storage[-1].initialized = False
         elif not zeroed:
             self.initialize(pointer, type)
+            self.storage[-1].initialized = (type, size) not in PADDED_SHAPES
         return pointer
 
     def initialize(self, pointer: Value, type: str) -> None:
         scalar = type.startswith("i")
         contents = self.integer(type, constant=0.6).text if scalar else self.dice.contents(type)
-        self.emit(f"store {type} {contents}, {pointer}, align {DATA_ALIGN}")
+        align = pointer.align if pointer.align == _LINE else DATA_ALIGN
+        self.emit(f"store {type} {contents}, {pointer}, align {align}")
 
     def library(self, name: str) -> str:
         family = '"alloc-family"="malloc"'
-        result, parameters, attributes = {
-            "malloc": ("noalias ptr", "i64", 'allockind("alloc,uninitialized") allocsize(0)'),
-            "calloc": ("noalias ptr", "i64, i64", 'allockind("alloc,zeroed") allocsize(0,1)'),
-            "free": ("void", "ptr allocptr captures(none)", 'allockind("free")'),
-        }[name]
-        if self.outline.describes_library:
+        result, parameters, attributes = _LIBRARY[name]
+        if self.outline.describes_library or name in _OVERALIGNED:
             attributes = f"nounwind willreturn {attributes} {family}"
             return self.outline.declare(f"@{name}", result, parameters, attributes)
         return self.outline.declare(f"@{name}", result, parameters.partition(" allocptr")[0])
@@ -322,6 +374,7 @@ class Body:
             signature.as_result,
             f"{function.name}({parameters})",
             function.attributes,
+            *sorted(self.attributes),
             "personality ptr @__gxx_personality_v0" * self.has_pads,
             "{",
         ]

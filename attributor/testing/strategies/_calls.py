@@ -41,7 +41,7 @@ def _spell(body: Body, callee: str, signature: Signature, values: list[Value]) -
     """A call from its result's attributes on. The call site may promise more than the callee."""
     arguments = []
     for contract, value in zip(signature.parameters, values, strict=True):
-        if contract.kind is not Kind.COPY:
+        if not contract.is_binding:
             contract = body.outline.contract(contract.kind, 0.15)
         stated = "" if contract.below or contract.kind is Kind.UNIQUE else contract.attributes
         arguments.append(" ".join(filter(None, (value.type, stated, value.text))))
@@ -50,7 +50,7 @@ def _spell(body: Body, callee: str, signature: Signature, values: list[Value]) -
     return f"{stated} {signature.result_type} {callee}({', '.join(arguments)})".lstrip()
 
 
-def _bundle(body: Body) -> str:
+def bundle(body: Body) -> str:
     if not body.dice.chance(0.4, "bundles"):
         return ""
     operand = body.value(body.dice.pick((Kind.DATA, Kind.DATA, Kind.INT)))
@@ -58,13 +58,16 @@ def _bundle(body: Body) -> str:
 
 
 def _emit(body: Body, callee: str, signature: Signature, fuel: Value | None) -> Value | None:
+    return call_with(body, callee, signature, _arguments(body, signature, fuel))
+
+
+def call_with(body: Body, callee: str, signature: Signature, values: list[Value]) -> Value | None:
     dice = body.dice
-    values = _arguments(body, signature, fuel)
-    text = _spell(body, callee, signature, values) + _bundle(body)
+    text = _spell(body, callee, signature, values) + bundle(body)
     name = body.name("r") if signature.result else ""
     assigned = f"{name} = " if name else ""
     if dice.chance(0.5, "exceptions"):
-        _invoke(body, f"{assigned}invoke {text}")
+        invoke(body, f"{assigned}invoke {text}")
     else:
         frameless = not body.storage and not body.loop_depth
         body.emit(f"{assigned}{'tail ' * (frameless and dice.chance(0.15))}call {text}")
@@ -81,7 +84,7 @@ def _emit(body: Body, callee: str, signature: Signature, fuel: Value | None) -> 
     return body.keep(received(name, signature.result.kind, storage))
 
 
-def _invoke(body: Body, text: str) -> None:
+def invoke(body: Body, text: str) -> None:
     dice = body.dice
     normal, pad = body.label("normal"), body.label("pad")
     body.has_pads = True

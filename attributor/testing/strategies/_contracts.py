@@ -30,6 +30,7 @@ class Kind(Enum):
     SLOT = auto()  # points to a DATA pointer
     CODE = auto()  # points to a function with the module's shared signature
     PAIR = auto()  # an INT and a DATA pointer in a struct
+    VECTOR = auto()  # of integers; never a parameter or a result
 
     @property
     def type(self) -> str:
@@ -43,6 +44,7 @@ class Contract:
     kind: Kind
     attributes: str = ""
     below: int | None = None  # a power of two that an INT stays under
+    is_binding: bool = False  # each call must state the attributes too
 
     @property
     def as_parameter(self) -> str:
@@ -96,6 +98,10 @@ class Value:
     @property
     def alive(self) -> bool:
         return all(storage.alive for storage in self.storage)
+
+    @property
+    def is_initialized(self) -> bool:
+        return all(storage.initialized for storage in self.storage)
 
     @property
     def on_stack(self) -> bool:

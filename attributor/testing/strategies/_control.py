@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import attrs
 
 from ._arithmetic import merged_kind
@@ -166,6 +169,25 @@ def loop(body: Body) -> None:
         f"  {counter} = phi i32 [ 0, %{before} ], [ {following}, %{body.block} ]",
         f"  {carried} = phi {first.type} [ {first.text}, %{before} ], [ {last}, %{body.block} ]",
     ]
+    body.start(after)
+
+
+@contextmanager
+def counting(body: Body, turns: int) -> Iterator[Value]:
+    """A loop around what is emitted meanwhile. Gives its counter, which starts at zero."""
+    before, head, after = body.block, body.label("loop"), body.label("after")
+    counter, following = body.name("i"), body.name("i")
+    body.emit(f"br label %{head}")
+    body.start(head)
+    phi = len(body.lines)
+    body.loop_depth += 1
+    yield body.keep(Value(counter, "i32"))
+    body.loop_depth -= 1
+    body.emit(f"{following} = add i32 {counter}, 1")
+    again = body.assign("c", f"icmp ult i32 {following}, {turns}")
+    body.emit(f"br i1 {again}, label %{head}, label %{after}")
+    edges = f"[ 0, %{before} ], [ {following}, %{body.block} ]"
+    body.lines.insert(phi, f"  {counter} = phi i32 {edges}")
     body.start(after)
 
 

@@ -43,6 +43,7 @@ class Example:
             if variable.is_declaration and copy in self.text:
                 raise Unsupported(f"{variable.reference} is now defined only in another module")
         options.setdefault("max_steps", _MAX_STEPS)
+        options.setdefault("strict", True)
         return perform(module, input, self.behaviours, self.contents, options)
 
     def __str__(self) -> str:

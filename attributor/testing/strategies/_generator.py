@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Container
 from functools import partial
 
-from . import _arithmetic, _calls, _control, _memory
+from . import _arithmetic, _calls, _control, _helpers, _library, _memory, _vectors
 from ._body import Body
 from ._contracts import Kind
 from ._outline import Callee, Dice, Outline
@@ -37,6 +37,8 @@ _PLAIN: list[tuple[Statement, float, str | None]] = [
     (_memory.memory_intrinsic, 3, "memory_intrinsics"),
     (_memory.free, 2, "heap"),
     (_calls.update_table, 1, "indirect_calls"),
+    (_vectors.load, 4, "vectors"),
+    (_vectors.store, 2, "vectors"),
 ]
 _CALLS: list[tuple[Statement, float, str | None]] = [
     (_calls.call, 2, None),
@@ -45,6 +47,25 @@ _CALLS: list[tuple[Statement, float, str | None]] = [
     (_calls.call_indirectly, 5, "indirect_calls"),
     (_calls.hand_out_callback, 3, "callbacks"),
     (_calls.recurse, 2, "recursion"),
+]
+# A module seldom has room for many statements, so it starts with these. Each with its chance.
+_FEATURED: list[tuple[Statement, float, str]] = [
+    (_memory.snapshot, 0.15, "volatile"),
+    (_memory.load_part, 1, "targets"),
+    (_vectors.load, 0.8, "vectors"),
+    (_vectors.lane_address, 0.7, "vectors"),
+    (_vectors.choose, 0.9, "vectors"),
+    (_library.call_own_version, 1, "nobuiltin"),
+    (_helpers.notify, 0.15, "callbacks"),
+    (_helpers.clean_up, 0.25, "exceptions"),
+    (_helpers.use_local_block, 0.2, "heap"),
+    (_helpers.use_local_block, 0.9, "allocators"),
+    (_helpers.use_pool, 1, "pools"),
+    (_helpers.use_promise, 0.3, "coroutines"),
+    (_helpers.pass_context, 0.4, "async_contexts"),
+    (_helpers.read_back, 0.8, "read_back"),
+    (_helpers.guard_with_setjmp, 1, "jumps"),
+    (_helpers.call_speculatable, 1, "speculatable"),
 ]
 _NESTING: list[tuple[Statement, float, str | None]] = [
     (_arithmetic.assume, 2, "assume"),
@@ -60,6 +81,8 @@ _NESTING: list[tuple[Statement, float, str | None]] = [
     (_control.loop, 3, "loops"),
     (_control.two_entry_loop, 0.3, "loops"),
     (_control.endless_loop, 1, "endless"),
+    (_helpers.use_block, 1.5, "heap"),
+    *((statement, 2, feature) for statement, _, feature in _FEATURED),
 ]
 _BY_DEPTH = [_PLAIN + _CALLS + _NESTING] * _MAX_DEPTH + [_PLAIN + _CALLS, _PLAIN]
 
@@ -67,10 +90,17 @@ _BY_DEPTH = [_PLAIN + _CALLS + _NESTING] * _MAX_DEPTH + [_PLAIN + _CALLS, _PLAIN
 def module_text(seed: int, features: frozenset[str], dropped: Container[int] = ()) -> str:
     outline = Outline(Dice(seed, features))
     callers = [outline.dice.random.randrange(rank) for rank in range(1, len(outline.functions))]
+    # Mostly in the first function, which every run reaches.
+    featured = [
+        (statement, outline.dice.pick((0, 0, outline.dice.pick(range(len(outline.functions))))))
+        for statement, chance, feature in _FEATURED
+        if outline.dice.chance(chance, feature)
+    ]
     bodies = {}
     for rank, function in enumerate(outline.functions):
         callees = [f for f, by in zip(outline.functions[1:], callers, strict=True) if by == rank]
-        bodies[function.name] = _body(outline, function, callees, seed, dropped)
+        own = [statement for statement, place in featured if place == rank]
+        bodies[function.name] = _body(outline, function, callees, own, seed, dropped)
     return _assemble(outline, bodies)
 
 
@@ -83,7 +113,12 @@ def _statement(body: Body) -> None:
 
 
 def _body(
-    outline: Outline, function: Callee, callees: list[Callee], seed: int, dropped: Container[int]
+    outline: Outline,
+    function: Callee,
+    callees: list[Callee],
+    featured: list[Statement],
+    seed: int,
+    dropped: Container[int],
 ) -> str:
     dice, first = outline.dice, (function.rank or 0) * _PER_FUNCTION
     dice.random.seed(f"{seed} {function.name}")
@@ -97,6 +132,7 @@ def _body(
         required.append(_calls.call_declaration)
     if any(value.kind is Kind.CODE for value in body.parameters):
         required.append(_calls.call_indirectly)
+    required = (required + featured)[: _PER_FUNCTION - 1]
     plan = required + [_statement] * dice.random.randint(1, min(5, _PER_FUNCTION - len(required)))
     dice.random.shuffle(plan)
     if not callees and dice.chance(0.7, "endless"):
@@ -126,7 +162,7 @@ def _gather(body: Body) -> None:
 
 def _assemble(outline: Outline, bodies: dict[str, str]) -> str:
     """The first function, and whatever it leads to."""
-    texts = outline.lines | bodies
+    texts = outline.lines | bodies | outline.helpers
     mentioned: set[str] = set()
     pending = [outline.functions[0].name]
     while pending:
@@ -134,8 +170,10 @@ def _assemble(outline: Outline, bodies: dict[str, str]) -> str:
         if name not in mentioned:
             mentioned.add(name)
             pending += re.findall(r"@[\w.]+", texts[name])
+            hooks = re.findall(r'"instrument-[-\w]+"="(\w+)"', texts[name])
+            pending += [f"@{hook}" for hook in hooks if f"@{hook}" in texts]
     kept = [text for name, text in texts.items() if name in mentioned]
     variables = "\n".join(text for text in kept if text.startswith("@"))
     declarations = "\n".join(text for text in kept if text.startswith("declare"))
     definitions = [text for text in kept if text.startswith("define")]
-    return "\n\n".join(filter(None, [variables, declarations, *definitions])) + "\n"
+    return "\n\n".join(filter(None, [outline.target, variables, declarations, *definitions])) + "\n"

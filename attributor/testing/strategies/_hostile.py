@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from attributor import ir
-from attributor.interpreter import DEFAULT_EXTERNALS
 
 from ._needs import calls_to
-from ._supply import Supply, holds_pointers, is_replaceable
+from ._outside import has_fixed_meaning, replaceable_functions
+from ._supply import Supply, holds_pointers
 from ._world import Action, Behaviour, Fresh, Given, Held, Kept, Loaded, Memory, Passed, Turn
 
 _BOTH = ir.READ | ir.WRITE
 # Anything may happen in a callback, so a function with one of these makes none.
-_NO_CALLBACKS = ("nocallback", "norecurse", "nofree", "nosync", "willreturn")
+_NO_CALLBACKS = ("nocallback", "nofree", "nosync", "willreturn")
 _NOT_CAPTURABLE = ("byval", "sret", "inalloca", "preallocated")
 
 
@@ -20,21 +20,17 @@ def behaviours(supply: Supply, callbacks: bool = True) -> tuple[Behaviour, ...]:
     personalities = {function.personality for function in module.functions}
     return tuple(
         _Chooser(supply, function, callbacks).behaviour()
-        for function in module.functions
-        if is_replaceable(function) and function.name and function not in personalities
+        for function in replaceable_functions(module)
+        if function not in personalities
         if not has_fixed_meaning(function) and (function.is_declaration or supply.chance(0.6))
     )
 
 
-def has_fixed_meaning(function: ir.Function) -> bool:
-    """Whether its name or attributes oblige it to do something in particular."""
-    return (
-        function.is_intrinsic
-        or function.name in DEFAULT_EXTERNALS
-        or function.has("allockind")
-        or function.has("allocsize")
-        or any(argument.has("initializes") for argument in function.arguments)
-    )
+def _jump_buffers(module: ir.Module) -> list[str]:
+    """Those given to `setjmp` that other modules can name."""
+    setters = [f for f in module.functions if f.has("returns_twice") and "setjmp" in f.name]
+    given = (each for f in setters for call in calls_to(f) for each in call.arguments[:1])
+    return [f"@{v.name}" for v in given if isinstance(v, ir.GlobalVariable) and not v.is_local]
 
 
 def _callback_encodings(function: ir.Function) -> list[list[int]]:
@@ -65,11 +61,12 @@ class _Chooser:
         self.effects: ir.MemoryEffects = function.attributes.get("memory", ir.MemoryEffects.ALL)
         # Without state of its own it must answer the same question in the same way.
         self.has_state = self.may("inaccessiblemem", _BOTH)
-        self.may_call = (
-            callbacks
-            and self.effects == ir.MemoryEffects.ALL
-            and not any(map(function.has, _NO_CALLBACKS))
+        self.may_jump = self.effects == ir.MemoryEffects.ALL and not any(
+            map(function.has, _NO_CALLBACKS)
         )
+        # A declaration that is `norecurse` may call what does not call it again.
+        is_on_no_cycle = function.has("norecurse") and not function.is_declaration
+        self.may_call = callbacks and self.may_jump and not is_on_no_cycle
         self.calls = calls_to(function)
         self.encodings = _callback_encodings(function)
         passed_through = {index for encoding in self.encodings for index in encoding}
@@ -101,6 +98,9 @@ class _Chooser:
                 actions.append(Action("keep", (Passed(self.choice(keepable).index),)))
             if not self.function.has("nosync") and self.chance(0.25):
                 actions.append(Action("synchronize"))
+        buffers = _jump_buffers(self.supply.module) if self.may_jump else []
+        if buffers and self.chance(0.5):
+            actions.append(Action("jump", (self.choice(buffers),)))
         actions += self._ending()
         if isinstance(self.function.return_type, ir.VoidType):
             return Turn(tuple(actions))
@@ -163,8 +163,11 @@ class _Chooser:
         calls = [self._callback(callee, passed) for callee, *passed in self.encodings]
         calls += [self._callback(each.index, None) for each in self.pointers]
         calls = [call for call in calls if call and self.chance(0.85)]
-        if self.supply.functions and self.chance(0.2):
-            callee = self.choice(self.supply.functions)
+        callees, share = self.supply.functions, 0.2
+        if self.function.has("norecurse"):  # which does not keep its callers from recursing
+            callees, share = [c.function for c in self.calls if c.function in callees], 0.7
+        if callees and self.chance(share):
+            callee = self.choice(callees)
             calls.append((f"@{callee.name}", *self.supply.arguments(callee)))
         verb = "call and catch" if self.function.has("nounwind") or self.chance(0.2) else "call"
         return [Action(verb, call) for call in calls]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 
 from ._body import Body
-from ._contracts import DATA_BYTES, Kind, Value, received
+from ._contracts import DATA_BYTES, Kind, Value, data_pointer, received
 
 _SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8}
 
@@ -40,18 +40,24 @@ def _volatile(body: Body) -> str:
     return "volatile " * body.dice.chance(0.3, "volatile")
 
 
-def _is_initialized(pointer: Value) -> bool:
-    return all(storage.initialized for storage in pointer.storage)
-
-
 def load(body: Body) -> None:
     type, pointer, align = _place(body, write=False)
-    text, defined = f"load {_volatile(body)}{type}, {pointer}, {align}", _is_initialized(pointer)
+    text, defined = f"load {_volatile(body)}{type}, {pointer}, {align}", pointer.is_initialized
     if body.dice.chance(0.15, "poison_attributes"):
         text, defined = f"{text}, !range !{{{type} 0, {type} {body.dice.pick((2, 4))}}}", False
     elif defined and body.dice.chance(0.1, "poison_attributes"):
         text += ", !noundef !{}"
     body.compute(type, text, defined)
+
+
+def load_part(body: Body) -> None:
+    """Some bytes of a known integer, which depend on the byte order."""
+    if "mixed_accesses" not in body.dice.features:
+        return
+    pointer = body.use(body.keep(body.allocate(4)))
+    body.emit(f"store i32 {body.dice.pick((1, 258, 0x01020304))}, {pointer}, align 1")
+    type = body.dice.pick(("i8", "i16"))
+    body.compute(type, f"load {type}, {pointer}, align 1")
 
 
 def store(body: Body) -> None:
@@ -72,7 +78,7 @@ def atomic(body: Body) -> None:
         body.emit(f"fence {scope}{dice.pick(('acquire', 'release', 'seq_cst'))}")
         return
     pointer, volatile = body.data(4, 4, write=kind != "load"), _volatile(body)
-    defined = _is_initialized(pointer)
+    defined = pointer.is_initialized
     if kind == "load":
         order = dice.pick(("unordered", "monotonic", "acquire", "seq_cst"))
         body.compute(
@@ -169,9 +175,26 @@ def copy_slot(body: Body) -> None:
     _transfer(body, "memcpy", body.keep(target), source, "8")
 
 
-def _transfer(body: Body, name: str, target: Value, source: Value, size: str) -> None:
+def snapshot(body: Body) -> None:
+    """Read a volatile copy of a variable, which need not hold what the module put there."""
+    dice, outline = body.dice, body.outline
+    if "memory_intrinsics" not in dice.features:
+        return
+    variables = [each for each in outline.addresses if each.offers(4)]
+    if not variables or dice.chance(0.4):
+        text = f"@settings = constant i64 {dice.contents('i64')}, align 4"
+        outline.lines.setdefault("@settings", text)
+        variables = [data_pointer("@settings")]
+    copy = body.use(body.keep(body.allocate(4)))
+    _transfer(body, dice.pick(("memcpy", "memmove")), copy, dice.pick(variables), "4", True)
+    body.compute("i32", f"load i32, {copy}, align 4")
+
+
+def _transfer(
+    body: Body, name: str, target: Value, source: Value, size: str, is_volatile: bool = False
+) -> None:
     function = body.outline.declare(f"@llvm.{name}.p0.p0.i64", "void", "ptr, ptr, i64, i1 immarg")
-    volatile = "true" if _volatile(body) else "false"
+    volatile = "true" if is_volatile or _volatile(body) else "false"
     body.emit(f"call void {function}({target}, {source}, i64 {size}, i1 {volatile})")
 
 
@@ -194,7 +217,7 @@ def memory_intrinsic(body: Body) -> None:
     # Only objects of this frame are known not to overlap the other operand.
     apart = target.storage != source.storage and target.storage.isdisjoint(source.storage)
     _transfer(body, "memcpy" if apart or dice.chance(0.3) else "memmove", target, source, size)
-    for storage in () if _is_initialized(source) else target.storage:
+    for storage in () if source.is_initialized else target.storage:
         storage.initialized = False
 
 

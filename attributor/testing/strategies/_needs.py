@@ -7,6 +7,8 @@ from collections.abc import Iterable
 import attrs
 
 from attributor import ir
+from attributor.interpreter._intrinsics import promise_offset
+from attributor.interpreter._pointers import stride
 
 _MAX_OFFSET = 4096
 _MAX_VALUES = 300
@@ -79,6 +81,10 @@ def _follow(
             needs.tested_for_null |= any(isinstance(v, ir.ConstantNull) for v in user.operands)
         case ir.Call() if user.is_callee(use):
             needs.called_as = user.function_type
+        case ir.Call(operands=(_, ir.ConstantInt(value=align), ir.ConstantInt(value=back), _)) if (
+            user.callee.name == "llvm.coro.promise"
+        ):
+            return [(user, offset + promise_offset(layout, align, back))]
         case ir.Call() if use.index < len(user.arguments):
             return _follow_argument(user, use.index, offset, needs)
         case ir.Return():
@@ -113,6 +119,5 @@ def _distance(layout: ir.DataLayout, type: ir.Type, indices: list[int]) -> int:
         if isinstance(type, ir.StructType):
             distance, type = distance + layout.field_offset(type, index), type.contained[index]
         else:
-            type = type.contained[0]
-            distance += index * (layout.alloc_size(type) or 0)
+            distance, type = distance + index * (stride(layout, type) or 0), type.contained[0]
     return distance

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from random import Random
 from typing import TypeVar
@@ -9,16 +11,32 @@ from typing import TypeVar
 import attrs
 
 from ._contracts import Contract, Kind, Signature, Value, data_pointer
+from ._features import COMPANIONS, RARE_FEATURES
+from ._targets import LAYOUTS
 
 T = TypeVar("T")
 
 # Each module takes only some of the features, so that those it has meet each other often.
 _FEATURE_SHARE = 0.4
 _COMMON_SHARE = 0.7
+_RARE_SHARE = 0.1
 _COMMON_FEATURES = frozenset({"declarations", "globals", "linkages"})
 
 # The type and size of objects that hold integers.
-SHAPES = (("i32", 4), ("i64", 8), ("[2 x i32]", 8), ("[4 x i32]", 16), ("{ i32, i32 }", 8))
+_SHAPES = (("i32", 4), ("i64", 8), ("[2 x i32]", 8), ("[4 x i32]", 16), ("{ i32, i32 }", 8))
+# A store of one of these leaves the end of its object alone.
+PADDED_SHAPES = (
+    ("i24", 4), ("i48", 8), ("x86_fp80", 16), ("[2 x i24]", 8), ("<3 x i8>", 4), ("<3 x i16>", 8),
+    ("<3 x i32>", 16), ("<2 x i24>", 8), ("<4 x i24>", 16),
+)  # fmt: skip
+_PACKED_SHAPES = (("<32 x i1>", 4), ("<16 x i4>", 8), ("<4 x i32>", 16))
+
+_HOOKS = (
+    '"instrument-function-entry"="__cyg_profile_func_enter"',
+    '"instrument-function-exit"="__cyg_profile_func_exit"',
+    '"instrument-function-entry-inlined"="mcount"',
+    '"instrument-function-exit-inlined"="__cyg_profile_func_exit"',
+)
 
 _LINKAGES = ("private", "weak", "linkonce", "weak_odr", "linkonce_odr", "available_externally")
 _MEMORY = (
@@ -55,10 +73,11 @@ class Dice:
     def __init__(self, seed: int, features: frozenset[str]) -> None:
         self.random = Random(seed)
         few = len(features) <= len(_COMMON_FEATURES)
-        self.features = frozenset(
-            name
-            for name in sorted(features)
-            if self.chance(_COMMON_SHARE if name in _COMMON_FEATURES else _FEATURE_SHARE) or few
+        shares = dict.fromkeys(_COMMON_FEATURES, _COMMON_SHARE)
+        shares |= dict.fromkeys(RARE_FEATURES, _RARE_SHARE)
+        taken = [f for f in sorted(features) if self.chance(shares.get(f, _FEATURE_SHARE)) or few]
+        self.features = features.intersection(
+            [*taken, *(other for name in taken for other in COMPANIONS.get(name, ()))]
         )
 
     def chance(self, share: float, feature: str | None = None) -> bool:
@@ -75,19 +94,31 @@ class Dice:
     def number(self, bits: int = 32) -> int:
         if bits == 1:
             return self.pick((0, 1))
+        if bits < 8:
+            return self.random.getrandbits(bits)
         if self.chance(0.85):
             return self.pick((0, 0, 1, 1, 2, 3, 4, 5, 7, -1))
         top = 1 << bits - 1
         return self.pick((top - 1, -top, -2, 100, 0x01020304 % top, 256 % top))
 
+    def shape(self, least: int) -> tuple[str, int]:
+        """The type and size of an object with at least that many bytes."""
+        shapes = (*PADDED_SHAPES, *_PACKED_SHAPES) if self.chance(0.6, "vectors") else _SHAPES
+        fitting = [shape for shape in shapes if shape[1] >= least]
+        return self.pick(fitting) if fitting else (f"[{least // 4} x i32]", least)
+
     def contents(self, type: str) -> str:
-        """A constant of one of the SHAPES."""
+        """A constant of the type of a shape, or of a vector of integers."""
         if type.startswith("i"):
             return str(self.number(int(type[1:])))
-        if self.chance(0.3):
+        if type == "x86_fp80":
+            return self.pick(("0xK3FFF8000000000000000", "0xK4000A000000000000000"))
+        if self.chance(0.3 if "<" not in type else 0.1):
             return "zeroinitializer"
-        elements = ", ".join(f"i32 {self.number()}" for _ in range(4 if "4" in type else 2))
-        return f"[{elements}]" if type.startswith("[") else f"{{ {elements} }}"
+        if type.startswith("{"):
+            return f"{{ i32 {self.number()}, i32 {self.number()} }}"
+        count, bits = map(int, re.findall(r"\d+", type))
+        return type[0] + ", ".join(f"i{bits} {self.number(bits)}" for _ in range(count)) + type[-1]
 
 
 @attrs.frozen
@@ -103,6 +134,9 @@ class Outline:
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
         self.lines: dict[str, str] = {}  # by symbol; printed only for those that are mentioned
+        self.helpers: dict[str, str] = {}  # the same, for functions that a statement brought
+        self._counts: Counter[str] = Counter()
+        self.target = self._target()
         self.addresses: list[Value] = []
         self.table: Value | None = None  # of two function pointers
         self.describes_library = dice.chance(0.5)
@@ -124,15 +158,24 @@ class Outline:
         self.lines.setdefault(name, f"declare {result} {name}({parameters}) {attributes}".rstrip())
         return name
 
+    def fresh_name(self, stem: str) -> str:
+        self._counts[stem] += 1
+        return f"{stem}{self._counts[stem]}"
+
     def spare(self) -> Value:
         """Something to point to for a function that must return a pointer and has none."""
         self.lines.setdefault("@spare", "@spare = internal global i64 0, align 4")
         return data_pointer("@spare")
 
+    def padded_constant(self) -> Value:
+        name, (type, size) = self.fresh_name("@padded"), self.dice.pick(PADDED_SHAPES)
+        self.lines[name] = f"{name} = constant {type} {self.dice.contents(type)}, align 4"
+        return attrs.evolve(data_pointer(name, size), writable=False)
+
     def contract(self, kind: Kind, share: float = 0.35) -> Contract:
         dice = self.dice
         if kind is Kind.COPY:
-            return Contract(kind, "byval(i64) align 4")
+            return Contract(kind, "byval(i64) align 4", is_binding=True)
         if kind is Kind.UNIQUE:
             return Contract(kind, "noalias")
         if kind is Kind.INT and dice.chance(share / 2, "poison_attributes"):
@@ -143,6 +186,20 @@ class Outline:
         if kind in _TRUE_ATTRIBUTES and dice.chance(share, "poison_attributes"):
             return Contract(kind, dice.pick(_TRUE_ATTRIBUTES[kind]))
         return Contract(kind)
+
+    def _target(self) -> str:
+        if "targets" not in self.dice.features:
+            return ""
+        triple = self.dice.pick(tuple(LAYOUTS))
+        layout, name = f'target datalayout = "{LAYOUTS[triple]}"', f'target triple = "{triple}"'
+        return self.dice.pick((layout, name, name, f"{layout}\n{name}"))
+
+    def _hook(self) -> str:
+        attribute = self.dice.pick(_HOOKS)
+        name = attribute.split('"')[-2]
+        if self.dice.chance(0.5):
+            self.declare(f"@{name}", "void", "" if name == "mcount" else "ptr, ptr")
+        return attribute
 
     def _signature(self, shared: bool = False, fuel: bool = True) -> Signature:
         dice = self.dice
@@ -191,12 +248,15 @@ class Outline:
         signature = self.shared if shared else self._signature()
         linkage = "" if rank == 0 or dice.chance(0.3) else "internal"
         if rank and dice.chance(0.4, "linkages"):
-            linkage = dice.pick(_LINKAGES)
+            is_default = dice.chance(0.5, "aliases")  # its alias keeps it, whatever replaces it
+            linkage = "weak" if is_default else dice.pick(_LINKAGES)
         attributes = []
         if any(p.kind is Kind.LOW for p in signature.parameters) or dice.chance(0.1, "null"):
             attributes.append("null_pointer_is_valid")
         if dice.chance(0.1):
             attributes.append(dice.pick(("mustprogress", "mustprogress", "noinline")))
+        if linkage != "available_externally" and dice.chance(0.5, "hooks"):
+            attributes.append(self._hook())
         return Callee(f"@{'fghk'[rank]}", signature, linkage, " ".join(attributes), rank)
 
     def _export_a_target(self) -> None:
@@ -273,7 +333,7 @@ class Outline:
             return
         for name in ("@a", "@b", "@c")[: dice.pick((1, 2, 2, 3))]:
             first = name == "@a"  # it keeps the DATA contract, so that a slot can start at it
-            type, size = dice.pick(SHAPES[1:] if first else (SHAPES[0], *SHAPES))
+            type, size = dice.shape(8 if first else 4)
             align, constant = dice.pick((4, 4, 8, 16)), not first and dice.chance(0.3)
             contents = "undef" if dice.chance(0.04, "undef") else dice.contents(type)
             is_definition = self._variable(name, type, contents, align, constant)

@@ -18,9 +18,12 @@ from attributor.interpreter import (
     Run,
     Thrown,
 )
+from attributor.interpreter._jumps import live_buffers, long_jump
 from attributor.interpreter._values import is_well_defined
 
+from ._outside import is_from_the_library
 from ._supply import is_replaceable
+from ._targets import real_layout
 from ._world import (
     Action,
     Behaviour,
@@ -51,20 +54,24 @@ def perform(
     contents: Sequence[Contents],
     options: dict[str, Any],
 ) -> Run:
+    options.setdefault("data_layout", real_layout(module))
+    layout = options["data_layout"] or module.data_layout
     performance = _Performance(module)
     externals: dict[str, External] = {
         behaviour.function: partial(performance.body, behaviour)
         for behaviour in behaviours
-        if (symbol := module.symbol(behaviour.function)) is not None and is_replaceable(symbol)
+        if _takes_a_body(module.symbol(behaviour.function))
     }
     variables = [(each, v) for each in contents if (v := module.symbol(each.variable)) is not None]
-    first_bytes = {
-        each.variable: _filled(module, each.numbers, module.data_layout.alloc_size(v.value_type))
-        for each, v in variables
-        if each.numbers and not v.is_local
-    }
+    first_bytes: dict[str, bytes] = {}
+    devices: dict[str, bytes] = {}
+    for each, variable in variables:
+        if each.numbers and (each.is_device or not variable.is_local):
+            data = _filled(layout, each.numbers, layout.alloc_size(variable.value_type))
+            (devices if each.is_device else first_bytes)[each.variable] = data
     options["externals"] = externals | dict(options.get("externals") or {})
     options["globals"] = first_bytes | dict(options.get("globals") or {})
+    options["devices"] = devices | dict(options.get("devices") or {})
 
     def drive(machine: Machine) -> Any:
         # All of it, and in one order, so that `Run.buffers` lines up between variants.
@@ -72,15 +79,22 @@ def perform(
             if isinstance(part, Memory):
                 performance.resolve(machine, part, ())
         for each, variable in variables if machine.thread == 0 else ():
-            if each.variable not in first_bytes:
+            if not each.is_device and each.variable not in first_bytes:
                 performance.fill(machine, variable, each)
         return performance.enter(machine, input)
 
     return Machine(module, **options).drive(drive)
 
 
-def _filled(module: ir.Module, numbers: Sequence[int], size: int | None) -> bytes:
-    order: Any = "big" if module.data_layout.big_endian else "little"
+def _takes_a_body(symbol: ir.GlobalValue | None) -> bool:
+    """A hook need not be declared. A call that lost its `nobuiltin` gets the library's body."""
+    if isinstance(symbol, ir.Function):
+        return is_replaceable(symbol) and not is_from_the_library(symbol)
+    return symbol is None
+
+
+def _filled(layout: ir.DataLayout, numbers: Sequence[int], size: int | None) -> bytes:
+    order: Any = "big" if layout.big_endian else "little"
     pattern = b"".join((number % 2**32).to_bytes(4, order) for number in numbers)
     return (pattern * ((size or 0) // len(pattern) + 1))[:size]
 
@@ -94,14 +108,16 @@ class _Performance:
         self.kept: Pointer | None = None
         self.scratch: Pointer | None = None
         self.turns: dict[str, int] = {}
-        self.in_callback = False
+        self.in_callback = self.has_jumped = False
 
     def fill(self, machine: Machine, variable: ir.GlobalValue, contents: Contents) -> None:
         address, type = machine.address_of(variable), variable.value_type
         if address.object is None or address.object.is_constant:
             return
         if contents.numbers:
-            machine.write(address, _filled(self.module, contents.numbers, address.object.size))
+            machine.write(
+                address, _filled(machine.data_layout, contents.numbers, address.object.size)
+            )
         else:
             machine.store(type, self.resolve(machine, contents.pointer, ()), address)
 
@@ -144,7 +160,7 @@ class _Performance:
                 pointer = machine.allocate(
                     like.size, align=like.align, address_space=like.address_space
                 )
-                machine.write(pointer, _filled(self.module, like.numbers, like.size))
+                machine.write(pointer, _filled(machine.data_layout, like.numbers, like.size))
                 self.link(machine, like, pointer)
                 return pointer
             case Passed(index) if index < len(arguments):
@@ -170,7 +186,7 @@ class _Performance:
         """A `Buffer`, so that the run reports its contents. Storing one gives it an address."""
         type = ir.PointerType(memory.address_space)
         self.scratch = self.scratch or machine.allocate(32, family="scratch")
-        data = _filled(self.module, memory.numbers, memory.size)
+        data = _filled(machine.data_layout, memory.numbers, memory.size)
         machine.store(type, Buffer(data, memory.align), self.scratch)
         pointer: Pointer = machine.load(type, self.scratch)
         return pointer
@@ -223,6 +239,11 @@ class _Performance:
                     machine.free(pointer)
             case "call" | "call and catch":
                 self.call_back(machine, operands[0], operands[1:], action.verb != "call")
+            case "jump":
+                # Once is enough, and it keeps the run finite.
+                if not self.has_jumped and operands[0] in live_buffers(machine):
+                    self.has_jumped = True
+                    long_jump(machine, operands[0], 1)
             case "synchronize":
                 machine.synchronize()
             case "throw":

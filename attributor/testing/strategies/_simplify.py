@@ -10,7 +10,8 @@ import attrs
 from attributor import ir
 
 from ._example import Example
-from ._supply import is_exported, is_replaceable, is_set_outside
+from ._outside import is_from_the_library, replaceable_functions
+from ._supply import is_exported, is_set_outside
 from ._world import Action, Behaviour, Input, Memory, Passed, Turn, parts, symbols_in
 
 
@@ -37,19 +38,20 @@ def fitted(example: Example, module: ir.Module) -> Example:
         actions = tuple(filter(is_allowed, turn.actions))
         return attrs.evolve(turn, actions=actions, result=result, otherwise=otherwise)
 
+    hostile = {f.name for f in replaceable_functions(module) if not is_from_the_library(f)}
     return Example(
         example.text,
         tuple(filter(may_enter, example.inputs)),
         tuple(
             Behaviour(each.function, tuple(map(fit, each.turns)))
             for each in example.behaviours
-            if (function := module.symbol(each.function)) and is_replaceable(function)
+            if each.function in hostile
         ),
         tuple(
             each
             for each in example.contents
             if isinstance(variable := module.symbol(each.variable), ir.GlobalVariable)
-            if is_set_outside(variable) and is_allowed(each)
+            if (each.is_device or is_set_outside(variable)) and is_allowed(each)
         ),
     )
 

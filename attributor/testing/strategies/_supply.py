@@ -42,6 +42,12 @@ def holds_pointers(type: ir.Type) -> bool:
     return isinstance(type, ir.PointerType) or any(map(holds_pointers, type.contained))
 
 
+def _is_volatile(instruction: ir.Instruction) -> bool:
+    if isinstance(instruction, ir.Call) and instruction.callee.name.startswith("llvm.mem"):
+        return any(flag.reference == "true" for flag in instruction.arguments[3:])
+    return isinstance(instruction, ir.MemoryAccess) and instruction.volatile
+
+
 class Supply:
     def __init__(self, module: ir.Module, random: Random) -> None:
         self.module = module
@@ -180,4 +186,11 @@ class Supply:
                 loads = [use.user for use in variable.uses if isinstance(use.user, ir.Load)]
                 pointer = self.pointer(ir.AttributeSet("nonnull"), self.needs(loads))
                 found.append(Contents(variable.name, pointer=pointer))
-        return tuple(found)
+        return (*found, *self._devices())
+
+    def _devices(self) -> list[Contents]:
+        instructions = (each for f in self.module.functions for each in f.instructions())
+        if not any(map(_is_volatile, instructions)):
+            return []
+        plain = [v for v in self.module.variables if v.name and not holds_pointers(v.value_type)]
+        return [Contents(v.name, self.numbers(), is_device=True) for v in plain if self.chance(0.6)]

@@ -96,6 +96,7 @@ class Action:
     | "read" | a pointer: four bytes become output |
     | "write" | a pointer, an offset, and an integer or a pointer |
     | "keep", "free" | a pointer |
+    | "jump" | a buffer that `setjmp` was given |
     | "call", "call and catch" | a function, then its arguments |
     | "synchronize", "throw", "exit", "hang" | none |
     """
@@ -145,15 +146,20 @@ class Behaviour:
 
 @attrs.frozen
 class Contents:
-    """What another module put in a variable before the run: repeating numbers, or a pointer."""
+    """What another module put in a variable before the run: repeating numbers, or a pointer.
+
+    For a device, the numbers are instead what each volatile read of the variable finds.
+    """
 
     variable: str
     numbers: tuple[int, ...] = ()
     pointer: Given = None
+    is_device: bool = False
 
     def __str__(self) -> str:
         held = " ".join(map(str, self.numbers)) or describe(self.pointer)
-        return f"@{self.variable} starts as: {held}"
+        how = "gives a volatile read" if self.is_device else "starts as"
+        return f"@{self.variable} {how}: {held}"
 
 
 @attrs.frozen
