@@ -128,6 +128,52 @@ FAULTS = [
           "and _termination.passes_control_on(q, call)", ""),
     Fault("rewrite", "Zeroed heap memory moves to the stack as it is", "rewrites._heap_to_stack",
           "if move.is_zeroed:", "if False:"),
+    Fault("layout", "A variable has only its store size", "attributes._addresses",
+          "layout.alloc_size(value.value_type)", "layout.store_size(value.value_type)"),
+    Fault("layout", "Lanes are as far apart as array elements", "ir._layout",
+          "self._lane_size(current) if is_lane else", ""),
+    Fault("layout", "An unknown target has the default layout", "attributes._program",
+          "module.certain_layout", "module.data_layout"),
+    Fault("name", "An alias stands for a weak aliasee", "attributes._program",
+          "parts: list[Value] = [alias]", "return self.is_final(alias)"),
+    Fault("name", "`nobuiltin` counts only on a direct call", "attributes._program",
+          'call.has("nobuiltin") or (call.has(',
+          'call.has("nobuiltin") and call.callee is function or (call.has('),
+    Fault("name", "`strictfp` counts only on a direct call", "attributes._program",
+          'call.has("strictfp") and', 'call.has("strictfp") and call.callee is function and'),
+    Fault("body", "The declaration of `llvm.coro.promise` is trusted", "attributes._program",
+          'function.name.startswith("llvm.coro.")', "False"),
+    Fault("body", "A `swiftasync` argument has no copy in the frame", "attributes._pointer_info",
+          'root.has("swiftasync")', "False"),
+    Fault("body", "An instrumented body is trusted", "attributes._program",
+          "or any(map(function.has, HOOKS))", ""),
+    Fault("provenance", "A `noalias` result has a known address", "attributes._constants",
+          "values and _sources.is_new_object(q, position)", "False"),
+    Fault("promise", "An argument that is freed is `dereferenceable`",
+          "attributes._dereferenceable", "q.require(outlives_the_call, position)", "pass"),
+    Fault("promise", "A result that is freed is `dereferenceable`", "attributes._dereferenceable",
+          "isinstance(position, Result) and not _is_static(q, position)", "False"),
+    Fault("promise", "A `speculatable` function has known callers", "attributes._calls",
+          'function.has("speculatable")', "False"),
+    Fault("promise", "`noalias` overlooks `longjmp`", "attributes._noalias",
+          "returns_twice(q, call.function)", "False"),
+    Fault("promise", "A `norecurse` callee never calls back", "portable._rules",
+          "callee == function or may_call(q, callee, function)",
+          'callee == function or not callee.has("norecurse") and may_call(q, callee, function)'),
+    Fault("stack", "Heap memory moves to the stack in a recursion", "rewrites._heap_to_stack",
+          "if _may_deepen_a_recursion(q, call, own):", "if False:"),
+    Fault("stack", "The alignment on an allocator's declaration is lost", "attributes._allocations",
+          'max(declared, found.result_attributes.get("align", 1))', "min(declared, 16)"),
+    Fault("stack", "Every allocator aligns as `malloc` does", "attributes._allocations",
+          "max(promises, default=None)", "max(promises, default=16)"),
+    Fault("contents", "A volatile copy is a plain one", "attributes._contents",
+          "if _flags.is_volatile(writer):",
+          "if isinstance(writer, Store) and writer.volatile:"),
+    Fault("contents", "A `writeonly` callee never reads", "attributes._contents",
+          "_summaries.denies_reading(q, CallArgument(edge.call, argument.index), argument)",
+          "False"),
+    Fault("contents", "A constant with a poison lane stands for undef", "rewrites._values",
+          "any(map(_may_be_poison, defined))", "False"),
 ]
 # fmt: on
 
@@ -155,7 +201,9 @@ class _Seeder:
         return spec
 
 
-def _search(fault: Fault | None, seed: int, count: int, seconds: float) -> dict[str, Any]:
+def _search(
+    fault: Fault | None, seed: int, count: int, seconds: float, skipped: list[int]
+) -> dict[str, Any]:
     """In a child: the default checks of `attributor check`, up to the first failure."""
     if fault:
         sys.meta_path.insert(0, _Seeder(fault))
@@ -167,7 +215,8 @@ def _search(fault: Fault | None, seed: int, count: int, seconds: float) -> dict[
 
     # Processor time, so that the figures do not depend on what else the machine does.
     times = []
-    seeds = takewhile(lambda _: time.process_time() < seconds, range(seed, seed + count))
+    wanted = (each for each in range(seed, seed + count) if each not in skipped)
+    seeds = takewhile(lambda _: time.process_time() < seconds, wanted)
     checks = attribute_checks(ORACLES) | pass_checks(transform_of("attributor"))
     findings = Search(checks, generated(ALL_FEATURES)).run(
         seeds, stop_at_first=True, on_progress=lambda _: times.append(time.process_time())
@@ -176,27 +225,28 @@ def _search(fault: Fault | None, seed: int, count: int, seconds: float) -> dict[
     for failure in findings.failures:
         lines = sum(bool(line.strip()) for line in failure.module.splitlines())
         result |= {"lines": lines, "caught": times[-2], "reduced": times[-1] - times[-2]}
-        result |= {"report": str(failure)}
+        result |= {"report": str(failure), "seed": findings.sightings[failure.title][0].seed}
     return result
 
 
-def _in_child(fault: Fault | None, seed: int, count: int, seconds: float) -> dict[str, Any]:
-    task = json.dumps([fault, seed, count, seconds])
+def _in_child(
+    fault: Fault | None, seed: int, count: int, skipped: Sequence[int] = ()
+) -> dict[str, Any]:
+    task = json.dumps([fault, seed, count, MAX_SECONDS, skipped])
     command = [sys.executable, __file__, "--child", task]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=True, cwd=ROOT)
     result: dict[str, Any] = json.loads(done.stdout)
     return result
 
 
-def measure(fault: Fault, seed: int) -> dict[str, Any]:
-    """`titles` is empty if the fault was missed."""
+def measure(fault: Fault, seed: int, skipped: list[int]) -> dict[str, Any]:
+    """`titles` is empty if the fault was missed. Seeds that fail without it join `skipped`."""
     while True:
-        result = _in_child(fault, seed, 10**9, MAX_SECONDS)
-        last = seed + result["modules"] - 1
-        if not result["titles"] or not _in_child(None, last, 1, MAX_SECONDS)["titles"]:
+        result = _in_child(fault, seed, 10**9, skipped)
+        if not result["titles"] or not _in_child(None, result["seed"], 1)["titles"]:
             return result
-        print(f"seed {last} fails with no fault seeded; starting again after it", file=sys.stderr)
-        seed = last + 1
+        print(f"seed {result['seed']} fails with no fault seeded; skipping it", file=sys.stderr)
+        skipped.append(result["seed"])
 
 
 def _row(fault: Fault, result: dict[str, Any]) -> str:
@@ -229,8 +279,9 @@ def main() -> int:
     ]
     print(*lines, sep="\n")
     passed = 0
+    skipped: list[int] = []
     for fault in chosen:
-        result = measure(fault, seed)
+        result = measure(fault, seed, skipped)
         lines.append(_row(fault, result))
         print(lines[-1], *[result.get("report", "")] * arguments.show, sep="\n", flush=True)
         passed += bool(result["titles"]) and result["lines"] <= MAX_LINES

@@ -12,6 +12,6 @@ def test_a_fault_still_fits_the_code(fault):
 
 def test_a_seeded_fault_is_caught_and_reduced():
     (fault,) = (each for each in FAULTS if "other way" in each.name)
-    result = measure(fault, seed=0)
+    result = measure(fault, seed=0, skipped=[])
     assert result["titles"]
     assert result["lines"] <= MAX_LINES
