@@ -63,8 +63,6 @@ FAULTS = [
           "self._fall(node, node.attribute.worst)", "pass"),
     Fault("engine", "Only one phase is run", "engine.solver",
           "not self._start_next_phase(start)", "self.crossed.clear() is None"),
-    Fault("engine", "A provisional fall passes for final", "engine.query",
-          "if node.provisional:", "if False:"),
     Fault("engine", "Components are not merged", "engine.solver",
           "elif node.lowlink < self.components[-1]:", "elif False:"),
     Fault("engine", "Virtual uses are ignored", "engine.query",

@@ -77,20 +77,10 @@ def attribute(
 ) -> Callable[[Callable[[Query, P], V]], Attribute[P, V]]:
     """Turn a rule into an `Attribute`, by default of the same name."""
     _check_lattice(lattice)
-
-    def declare(rule: Callable[[Query, P], V]) -> Attribute[P, V]:
-        return Attribute(
-            name or rule.__name__,
-            lattice,
-            rule,
-            known=known,
-            inductive=inductive,
-            widen=widen,
-            positions=positions,
-            manifest=manifest,
-        )
-
-    return declare
+    return lambda rule: Attribute(
+        name or rule.__name__, lattice, rule, known=known, inductive=inductive, widen=widen,
+        positions=positions, manifest=manifest,
+    )  # fmt: skip
 
 
 class Input(Generic[P, V]):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,8 @@ from attributor._room import with_room
 from attributor.engine.declarations import AnyAttribute, Attribute, Fact, Input, P, V, VirtualUse
 from attributor.engine.events import Event, Events
 from attributor.engine.explain.reasons import Explanation, Question, default_part
-from attributor.engine.explain.recorder import History, Recorder
+from attributor.engine.explain.recorder import Recorder
+from attributor.engine.explain.records import History
 from attributor.engine.incremental.follower import Change, Follower, Suggestion
 from attributor.engine.lattices import describe_value, resolve_part
 from attributor.engine.monitor import Limits, Monitor, Profiler
@@ -186,19 +187,15 @@ class Solution:
         """
         self._updater("note_manifest").note_manifest()
 
-    @contextmanager
     def assuming(
         self, attribute: Attribute[P, V], position: P, part: V | str | None = None
-    ) -> Iterator[list[Change]]:
+    ) -> AbstractContextManager[list[Change]]:
         """Within the block, answer as if `part` were given. Gives the other facts that change."""
         from attributor.engine.incremental.what_if import assuming
 
         self._seeded()
         wanted = attribute.best if part is None else resolve_part(attribute.lattice, part)
-        with assuming(
-            self._updater("assuming"), (attribute, position), wanted, self.update
-        ) as made:
-            yield made
+        return assuming(self._updater("assuming"), (attribute, position), wanted, self.update)
 
     def what_if(
         self, attribute: Attribute[P, V], position: P, part: V | str | None = None
@@ -243,10 +240,8 @@ class Solution:
         solver = self._current()
         if not self._is_seeded:
             facts = [fact for seed in self._seeds for fact in self._facts_of(seed)]
-            if facts:
-                with_room(
-                    lambda: [self._node(*each) for each in solver.worklist.order_seeds(facts)]
-                )
+            if facts := solver.worklist.order_seeds(facts):
+                with_room(lambda: [self._node(*fact) for fact in facts])
             self._limits.report()
             self._is_seeded = True
         return solver

@@ -15,8 +15,8 @@ when the component is stable, which proves its assumed values. If a reader of th
 seen less, there is another phase, and the provisional falls that rested on that are taken back.
 
 Settling early. A node does not wait for its component if its value is final: it has read only
-settled nodes, or fallen to its known value for good, or risen to the best. Reading it then records
-nothing, and ties the reader into no cycle.
+settled nodes, or fallen to its known value with no provisional fall, or risen to the best. Reading
+it then records nothing, and ties the reader into no cycle.
 """
 
 from __future__ import annotations
@@ -123,12 +123,9 @@ class Solver:
                 self._run(node)
             except TooDeep as abandoned:
                 self._abandon_reader(abandoned)
-            if (
-                node.settled
-                and not node.cross_readers
-                and components[-1] == index == len(stack) - 1
-            ):
-                del stack[-1], components[-1]  # it is on no cycle, as most nodes are
+            is_alone = components[-1] == index == len(stack) - 1 and not node.cross_readers
+            if is_alone and node.settled:
+                del stack[-1], components[-1]  # there is nothing to iterate, as for most nodes
             else:
                 self.iterate(index)
         except Exception as error:

@@ -41,13 +41,12 @@ class Worklist:
     def pop(self, start: int) -> Node | None:
         """Take the next node among those whose index is at least `start`, if there is one."""
         for waiting, is_reversed in self._levels:
-            if waiting and (waiting[-1] if is_reversed else -waiting[0]) >= start:
-                index = (
-                    waiting.pop(bisect_left(waiting, start)) if is_reversed else -heappop(waiting)
-                )
-                node = self._stack[index]
-                node.queued = False
-                return node
+            if not waiting or (waiting[-1] if is_reversed else -waiting[0]) < start:
+                continue
+            index = waiting.pop(bisect_left(waiting, start)) if is_reversed else -heappop(waiting)
+            node = self._stack[index]
+            node.queued = False
+            return node
         return None
 
     def clear(self) -> None:

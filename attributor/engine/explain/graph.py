@@ -6,7 +6,8 @@ from typing import Any
 
 import networkx
 
-from attributor.engine.explain.recorder import History, Recorder
+from attributor.engine.explain.recorder import Recorder
+from attributor.engine.explain.records import History
 from attributor.engine.lattices import describe_value
 
 

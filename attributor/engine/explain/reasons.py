@@ -7,8 +7,8 @@ from math import inf
 from typing import Any, NamedTuple
 
 from attributor._printable import printable
-from attributor.engine.declarations import Attribute
-from attributor.engine.explain.recorder import Cause, History, Move, Read
+from attributor.engine.declarations import AnyAttribute, Attribute
+from attributor.engine.explain.records import Cause, History, Move, Read
 from attributor.engine.lattices import FLAG, Lattice, at_least, describe_value
 from attributor.engine.replacing import Disabled
 
@@ -183,10 +183,7 @@ def _first_loss(history: History, part: Any) -> tuple[Cause, float]:
 
 
 def _likeliest_read(
-    attribute: Attribute[Any, Any],
-    part: Any,
-    reads: dict[History, Read],
-    earlier: dict[History, Read],
+    attribute: AnyAttribute, part: Any, reads: dict[History, Read], earlier: dict[History, Read]
 ) -> Cause:
     """For a rule that blamed nothing: a read that lacks the same part, or else the last low one.
 

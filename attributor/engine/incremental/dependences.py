@@ -11,7 +11,8 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from heapq import heapify, heappop, heappush
 from itertools import count
 
-from attributor.engine.explain.recorder import History, Record, Recorder
+from attributor.engine.explain.recorder import Recorder
+from attributor.engine.explain.records import History, Record
 from attributor.engine.incremental.follower import Follower
 from attributor.graphs import components
 
@@ -20,6 +21,8 @@ _RANK_GAP = 1 << 10
 
 
 class Group:
+    """Entries that are outdated, and solved again, together."""
+
     __slots__ = ("entries", "is_replayable", "outdated", "rank")
 
     def __init__(self, records: list[Record], rank: int = 0) -> None:
@@ -48,6 +51,8 @@ class Entry:
 
 
 class Dependences:
+    """The entries of a solution, by their records and by the places that they depend on."""
+
     def __init__(self, recorder: Recorder, follower: Follower) -> None:
         self._recorder, self.follower = recorder, follower
         self.entries: dict[Record, Entry] = {}
@@ -91,8 +96,15 @@ class Dependences:
         entry.group, entry.sources = None, ()
 
     def _locate(self, entry: Entry) -> None:
-        entry.places = self.follower.places(entry.record.key)
-        entry.mentions = self.follower.mentions(self._recorder.values_seen(entry.record))
+        record, seen = entry.record, self._recorder.value(entry.record)
+        if isinstance(seen, BaseException):
+            seen = seen.args
+        elif isinstance(record, History) and (earlier := record.earlier_values()):
+            seen = [seen, *earlier]
+        entry.places, entry.mentions = (
+            self.follower.places(record.key),
+            self.follower.mentions(seen),
+        )
         for place in (*entry.places, *entry.mentions):
             self.by_place[place][entry] = None
 
@@ -130,8 +142,6 @@ def in_groups(records: list[Record]) -> list[list[Record]]:
 
 def move_alike(records: Collection[Record]) -> bool:
     """Whether the values came from plain falls alone, or from plain rises alone."""
-    nodes = [r.node for r in records if isinstance(r, History) and not r.is_cut_off]
-    kinds = {node.is_inductive for node in nodes}
-    return (
-        len(nodes) == len(records) and len(kinds) < 2 and not any(n.definition.widen for n in nodes)
-    )
+    plain = [r for r in records if isinstance(r, History) and not r.is_cut_off]
+    kinds = [each.node.is_inductive for each in plain if not each.node.definition.widen]
+    return len(kinds) == len(records) and len(set(kinds)) < 2

@@ -17,10 +17,10 @@ from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
-from attributor.engine.explain.recorder import History, Move, Recorder
+from attributor.engine.explain.recorder import Recorder
+from attributor.engine.explain.records import History, Move
 from attributor.engine.incremental.dependences import move_alike
 from attributor.engine.lattices import at_least
-from attributor.engine.node import Node
 from attributor.engine.signals import Failed, Stop
 
 _CHECK, _MOVE = 0, 1  # at one time, in this order, so that a loss cannot rest on its own effect
@@ -36,6 +36,10 @@ class Past(NamedTuple):
     moves: list[Move]
     value: Any
 
+    @classmethod
+    def of(cls, history: History) -> Past:
+        return cls(history, history.given, history.moves, history.node.assumed)
+
 
 class Replay:
     """One attempt to solve some nodes of a cycle again, each of which is given with its past."""
@@ -43,7 +47,7 @@ class Replay:
     def __init__(self, recorder: Recorder, pasts: list[Past], *, rising: bool) -> None:
         self._recorder, self._solver = recorder, recorder.solver
         self._pasts, self._rising = pasts, rising
-        self._final: dict[Node, Any] = {}  # the nodes that replay, with their values
+        self._included: dict[History, Any] = {}  # the nodes that replay, with their final values
         self._events: list[tuple[float, int, int, History, Any]] = []
         self._tickets = count()
         self._check_times = sorted((m.time for past in pasts for m in past.moves), reverse=True)
@@ -53,9 +57,9 @@ class Replay:
     def include(self, history: History) -> None:
         """Have a settled node of the cycle replay its moves, because a rule is about to read it."""
         node = history.node
-        if node in self._final:
+        if history in self._included:
             return
-        self._final[node] = node.assumed
+        self._included[history] = node.assumed
         node.assumed = history.given if self._rising else node.attribute.best
         node.settled, node.provisional, node.index, node.readers = False, False, _BELOW_ALL, None
         for move in history.moves:
@@ -76,16 +80,18 @@ class Replay:
         with suppress(Stop, Failed, Exception):  # solving the whole cycle will meet these again
             differing = self._play()
         recorder.clock = clock
-        self.joined = recorder.open_histories()
-        is_mixed = any(each.node.is_inductive != self._rising for each in self.joined)
-        if solver.crossed or is_mixed or not move_alike(self.joined):
-            differing = None  # there is no order among the moves of two kinds, or of a widening
+        if differing is not None:
+            self.joined = joined = recorder.open_histories()
+            is_other_kind = any(each.node.is_inductive != self._rising for each in joined)
+            if solver.crossed or is_other_kind or not move_alike(joined):
+                differing = None  # the moves of two kinds, or of a widening, have no one order
         if differing == []:
             solver.components[0] = 0
             solver.iterate(0)
         else:
             solver.discard_unsettled()
-        for node, value in self._final.items():
+        for history, value in self._included.items():
+            node = history.node
             node.assumed, node.settled, node.readers, node.cross_readers = value, True, None, None
         return differing
 

@@ -20,7 +20,8 @@ from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from attributor.engine.explain.recorder import History, Record, Recorder
+from attributor.engine.explain.recorder import Recorder
+from attributor.engine.explain.records import History, Record
 from attributor.engine.incremental.dependences import Dependences, Entry, Group, in_groups
 from attributor.engine.incremental.follower import Change
 from attributor.engine.incremental.replay import Past, Replay
@@ -119,9 +120,7 @@ class Revision(Observer):
         for hops in count(1):
             for entry in more:
                 if entry.group is cycle and isinstance(history := entry.record, History):
-                    region[entry] = Past(
-                        history, history.given, history.moves, history.node.assumed
-                    )
+                    region[entry] = Past.of(history)
                     if self._retire(entry, rank=0).is_altered or self._is_gone(history):
                         more += entry.readers
             if (allowance := allowance - len(region)) < 0:
@@ -160,14 +159,12 @@ class Revision(Observer):
         group.outdated = []
 
     def _retire(self, entry: Entry, rank: int) -> _Retired:
-        record = entry.record
+        record, value = entry.record, self._recorder.value(entry.record)
         # A reader of a node that was cut off may rest on more than the node was left with.
         is_altered = record.is_cut_off or not self._altered.isdisjoint(entry.mentions)
         if not isinstance(record, History):  # an input may hand out the very object that was edited
             is_altered |= not self._altered.isdisjoint(entry.places)
-        old = self._retired[record] = _Retired(
-            entry, rank, self._recorder.value(record), is_altered
-        )
+        old = self._retired[record] = _Retired(entry, rank, value, is_altered)
         self._waiting.append(old)
         self._outdated.discard(entry)
         self._dependences.unlink(entry)
@@ -196,14 +193,17 @@ class Revision(Observer):
         """Link what was solved, and outdate the readers of what came out different."""
         cycle_rank = cycle.rank
         for records in in_groups(self._recorder.take_new()):
-            ranks = [self._compare(self._retired.pop(r)) for r in records if r in self._retired]
-            group = cycle if records[0] in joined else Group(records, max(ranks, default=0))
+            rank = 0
+            for old in filter(None, [self._retired.pop(record, None) for record in records]):
+                rank = max(rank, old.rank)
+                self._compare(old)
+            group = cycle if records[0] in joined else Group(records, rank)
             self._dependences.link(records, group, 1)
             self._is_current[group] = True
         if cycle.rank != cycle_rank:
             self._relinked += cycle.entries
 
-    def _compare(self, old: _Retired) -> int:
+    def _compare(self, old: _Retired) -> None:
         record = old.entry.record
         value = self._recorder.value(record)
         differs = old.value != value
@@ -215,7 +215,6 @@ class Revision(Observer):
         if differs or old.is_altered or isinstance(record, History):
             self._dependences.dislocate(old.entry)
         self._relinked.append(old.entry)
-        return old.rank
 
     def _drop_retired(self) -> None:
         """Forget what was retired and not solved again."""

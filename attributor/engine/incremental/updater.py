@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterable, Set
 
 from attributor.engine.declarations import AnyInput, Fact
-from attributor.engine.explain.recorder import History, Record, Recorder
+from attributor.engine.explain.recorder import Recorder
+from attributor.engine.explain.records import History, Record
 from attributor.engine.incremental.dependences import Dependences, Entry
 from attributor.engine.incremental.follower import Change, Follower
 from attributor.engine.incremental.revision import Revision
@@ -33,7 +34,8 @@ class Updater:
         return [entries[record] for record in records if record]
 
     def outdated_by(self, source: AnyInput, key: Hashable) -> set[Fact]:
-        readers = closure(self.entries([self.recorder.records[source].get(key)]), _readers)
+        first = self.entries([self.recorder.records[source].get(key)])
+        readers = closure(first, lambda entry: entry.readers)
         return {(e.record.kind, e.record.key) for e in readers if isinstance(e.record, History)}
 
     def note_manifest(self) -> None:
@@ -43,7 +45,8 @@ class Updater:
     def update(self, edited: list[Hashable], removed: Set[Hashable]) -> list[Change]:
         solver, follower = self.recorder.solver, self.follower
         named = {place for position in (*edited, *removed) for place in follower.places(position)}
-        with follower.updating(solver.program) as (solver.program, altered, suspect):
+        with follower.updating(solver.program) as (program, altered, suspect):
+            solver.program = program
             dependences = self.dependences()
             dependences.distrusts_new = False
             if suspect is None:
@@ -66,7 +69,3 @@ class Updater:
         solver.is_cut_off |= any(entry.record.is_cut_off for entry in dependences.distrusted)
         self.limits.report()
         return changes
-
-
-def _readers(entry: Entry) -> Iterable[Entry]:
-    return entry.readers

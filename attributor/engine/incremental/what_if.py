@@ -8,7 +8,8 @@ from typing import Any
 
 from attributor.engine.declarations import AnyAttribute, Fact
 from attributor.engine.explain.reasons import Question, first_causes
-from attributor.engine.explain.recorder import History, Record, assumptions
+from attributor.engine.explain.recorder import assumptions
+from attributor.engine.explain.records import History, Record
 from attributor.engine.incremental.dependences import Entry
 from attributor.engine.incremental.follower import Change, Suggestion
 from attributor.engine.incremental.updater import Updater

@@ -117,3 +117,11 @@ def test_after_an_error_no_reason_names_a_node_that_was_discarded():
     assert solution.values(fact) == {}
     assert not solution.get(fact, "root")
     assert solution.update(["root"]) == []
+
+
+def test_a_known_value_that_raised_leaves_no_record():
+    broken = attribute(FLAG, name="broken", known=lambda q, name: body(q, name))(safe.rule)
+    solution = solve({}, [])
+    with pytest.raises(KeyError):
+        solution.get(broken, "missing")
+    assert list(solution.graph()) == [(body, "missing")]

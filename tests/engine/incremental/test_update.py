@@ -225,3 +225,18 @@ def test_an_error_of_a_subscriber_ends_an_update():
 def test_a_name_is_no_list_of_edits():
     with pytest.raises(AttributorError, match="edited must be a list of positions"):
         solve({"main": []}, [nothrow], updatable=True).update("main")
+
+
+def test_an_error_in_a_known_value_ends_a_replay_and_not_the_update():
+    program = {"f": ["g"], "g": ["f"]}
+    stated = attribute(FLAG, name="stated", known=lambda q, name: program[name])(nothrow.rule)
+
+    @attribute(FLAG)
+    def fact(q, name):
+        return all(q.get(fact if each in program else stated, each) for each in program[name])
+
+    solution = solve(program, [(fact, "f")], updatable=True)
+    program["f"] = ["g", "missing"]
+    assert solution.update(["f"]) == []
+    with pytest.raises(KeyError, match="missing"):
+        solution.get(fact, "f")
