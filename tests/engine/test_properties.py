@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from attributor.engine import solve, solver
 from attributor.testing import strategies
+from attributor.testing.strategies._systems import System
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 
@@ -69,3 +70,17 @@ def test_every_part_has_a_true_reason_that_ends(system, shuffle, depth, budget):
                 claimed = {name for name in "abc" if name in step.claim.partition("(")[2]}
                 held = set(system.lattice.names(values[step.position]))
                 assert (claimed <= held) == step.holds == why.holds or "nothing" in step.claim
+
+
+def test_an_abandoned_run_joins_the_component_of_what_it_has_read():
+    """Node 1 falls with node 2, which it required, and only the next phase brings it back."""
+    shrinking = "and", ("rotate", ("get", 2)), ("constant", 1)
+    rules = (
+        ("or", ("get", 1), ("constant", 7)),
+        ("unless", 0, 7, ("and", ("require", 2), ("get", 3))),
+        ("and", ("or", ("get", 1), ("constant", 7)), shrinking),
+        ("get", 4),
+        ("constant", 7),
+    )
+    system = System(rules, (0,) * 5, (True, False, False, False, False), ())
+    assert solved(system, depth=3)[2] == system.reference() == [7, 7, 0, 7, 7]

@@ -11,11 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attributor import AttributorError
-from attributor.engine import (
-    Change,
-    solve,
-    solver,
-)
+from attributor.engine import FLAG, Change, attribute, solve, solver
 from attributor.testing import strategies
 from attributor.testing.strategies._systems import System, _expression
 from tests.engine.rules import nothrow
@@ -240,3 +236,21 @@ def test_an_error_in_a_known_value_ends_a_replay_and_not_the_update():
     assert solution.update(["f"]) == []
     with pytest.raises(KeyError, match="missing"):
         solution.get(fact, "f")
+
+
+@pytest.mark.parametrize("shuffle", range(20))
+def test_a_node_that_was_proved_on_one_that_was_then_cut_off_is_solved_again(shuffle):
+    best = System.lattice.best
+    for budget in range(4, 12):
+        rules = [
+            ("or", ("get", 1), ("or", ("get", 2), ("get", 3))),
+            ("get", 1),
+            ("and", ("get", 1), ("or", ("get", 4), ("constant", best))),
+            ("get", 4),
+            ("or", ("get", 3), ("constant", 1)),
+        ]
+        facts, _ = System(rules, [0] * 5, [False] * 4 + [True], ()).for_engine()
+        solution = solve(None, facts[:1], updatable=True, shuffle=shuffle, budget=budget)
+        rules[1] = "constant", 0
+        solution.update([1])
+        assert solution.get(*facts[2]) == 0
