@@ -155,25 +155,28 @@ def _things_in(root: object) -> Iterator[Value | Module]:
     seen: dict[int, object] = {}  # it keeps them alive, so that no id is used twice
     while pending:
         current = pending.pop()
-        if type(current) in _ATOMS or id(current) in seen:
+        kind: type = type(current)
+        if kind in _ATOMS or id(current) in seen:
             continue
         seen[id(current)] = current
         if isinstance(current, Value | Module):
             yield current
-        elif not isinstance(current, _OPAQUE):
-            if isinstance(current, _SEQUENCES_AND_SETS):
-                pending += current
-            elif isinstance(current, Mapping):
-                pending += (*current, *current.values())
-            kind: type = type(current)
-            pending += [getattr(current, slot, None) for slot in _slots(kind)]
-            pending += getattr(current, "__dict__", {}).values()
+            continue
+        if isinstance(current, _SEQUENCES_AND_SETS):
+            pending += current
+        elif isinstance(current, Mapping):
+            pending += (*current, *current.values())
+        for field in _fields(kind):
+            pending.append(getattr(current, field, None))
 
 
 @cache
-def _slots(kind: type) -> list[str]:
-    members = (each for base in kind.__mro__ for each in vars(base).values())
-    return [each.__name__ for each in members if isinstance(each, MemberDescriptorType)]
+def _fields(kind: type) -> list[str]:
+    """The slots of a class, and `__dict__` if its objects have one."""
+    if issubclass(kind, _OPAQUE):
+        return []
+    members = (each for base in kind.__mro__ for each in vars(base).items())
+    return [n for n, each in members if n == "__dict__" or isinstance(each, MemberDescriptorType)]
 
 
 def _with_parts(constants: Iterable[Value]) -> list[Value]:
