@@ -2,33 +2,36 @@
 
 from typing import Any
 
-from attributor.attributes._accesses import FREE, Access, PointerInfo, Span
-from attributor.attributes._address_spaces import address_spaces
-from attributor.attributes._addresses import Address, object_size, stripped
-from attributor.attributes._align import align
-from attributor.attributes._allocations import allocator_alignment
-from attributor.attributes._argument_flags import (
-    captures,
-    nofree_argument,
-    readnone,
-    readonly,
-    writeonly,
-)
-from attributor.attributes._assumptions import assumptions
-from attributor.attributes._calls import (
-    CallEdge,
+from attributor.attributes.contents.held import Held
+from attributor.attributes.contents.loaded_values import loaded_values
+from attributor.attributes.control.assumptions import assumptions
+from attributor.attributes.control.call_targets import (
     address_taken,
     call_edges,
-    call_sites,
     call_targets,
     callees,
-    callers,
-    known_callers,
     known_edges,
 )
-from attributor.attributes._constants import constants, potential_constants
-from attributor.attributes._contents import Held, loaded_values
-from attributor.attributes._declare import (
+from attributor.attributes.control.callers import call_sites, callers, known_callers
+from attributor.attributes.control.liveness import (
+    is_edge_live,
+    is_live,
+    is_reached,
+    live_blocks,
+    live_instructions,
+    noreturn,
+    reached_instructions,
+)
+from attributor.attributes.control.reachability import may_follow, may_reach, may_run_during
+from attributor.attributes.control.shape import dominators, loops, may_repeat, precedes
+from attributor.attributes.control.uses import all_uses
+from attributor.attributes.control.willreturn import mustprogress, willreturn
+from attributor.attributes.effects.memory import memory
+from attributor.attributes.effects.nonconvergent import nonconvergent
+from attributor.attributes.effects.operations import never_synchronizes
+from attributor.attributes.effects.side_effects import is_plain_write, is_removable
+from attributor.attributes.framework.call_edge import CallEdge
+from attributor.attributes.framework.declare import (
     arguments,
     calls,
     flag_attribute,
@@ -37,45 +40,51 @@ from attributor.attributes._declare import (
     value_flag_attribute,
     values,
 )
-from attributor.attributes._dereferenceable import dereferenceable, dereferenceable_or_null
-from attributor.attributes._edits import Edits
-from attributor.attributes._flags import (
-    nofree,
-    nonconvergent,
-    norecurse,
-    noreturn,
-    nosync,
-    nounwind,
+from attributor.attributes.framework.edits import Edits
+from attributor.attributes.framework.hidden_uses import is_found_by_name
+from attributor.attributes.framework.inputs import body, use_list
+from attributor.attributes.framework.models import Callback, CallModel
+from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
+from attributor.attributes.framework.program import Program
+from attributor.attributes.framework.semantics import accessed_type, intrinsic, is_tail_result
+from attributor.attributes.framework.sets import Choices
+from attributor.attributes.framework.solve import manifest, solve
+from attributor.attributes.framework.stated import stated
+from attributor.attributes.framework.trust import doubt, trust
+from attributor.attributes.pointers.accesses import FREE, Access, PointerInfo, Span
+from attributor.attributes.pointers.address_spaces import address_spaces
+from attributor.attributes.pointers.addresses import Address, address_of, object_size, stripped
+from attributor.attributes.pointers.align import align
+from attributor.attributes.pointers.allocations import (
+    Allocation,
+    allocation,
+    allocator_alignment,
+    freed_pointer,
 )
-from attributor.attributes._hidden_uses import is_found_by_name
-from attributor.attributes._inflows import inflows
-from attributor.attributes._liveness import (
-    all_uses,
-    is_edge_live,
-    is_live,
-    is_reached,
-    live_blocks,
-    live_instructions,
-    unused,
+from attributor.attributes.pointers.argument_flags import (
+    captures,
+    nofree_argument,
+    readnone,
+    readonly,
+    writeonly,
 )
-from attributor.attributes._memory import memory
-from attributor.attributes._models import Callback, CallModel
-from attributor.attributes._noalias import noalias
-from attributor.attributes._nonnull import nonnull
-from attributor.attributes._noundef import noundef
-from attributor.attributes._objects import objects_of, underlying_objects
-from attributor.attributes._pointer_info import pointer_info
-from attributor.attributes._positions import CallArgument, Result, describe, function_of
-from attributor.attributes._program import Program, body, doubt, intrinsic, stated, trust, use_list
-from attributor.attributes._range_arithmetic import Range
-from attributor.attributes._ranges import integer_range
-from attributor.attributes._reachability import may_call, may_follow, may_reach
-from attributor.attributes._sets import Choices
-from attributor.attributes._shape import dominators, loops, precedes
-from attributor.attributes._solve import manifest, solve
-from attributor.attributes._sources import inherit, returned, sources
-from attributor.attributes._termination import mustprogress, willreturn
+from attributor.attributes.pointers.dereferenceable import dereferenceable, dereferenceable_or_null
+from attributor.attributes.pointers.known_accesses import accessed_bytes, known_accesses
+from attributor.attributes.pointers.noalias import noalias
+from attributor.attributes.pointers.nonnull import nonnull
+from attributor.attributes.pointers.objects import objects_of, underlying_objects
+from attributor.attributes.pointers.pointer_info import pointer_info
+from attributor.attributes.value.constants import constants, potential_constants
+from attributor.attributes.value.inflows import inflows
+from attributor.attributes.value.noundef import noundef
+from attributor.attributes.value.range_arithmetic import Range
+from attributor.attributes.value.ranges import integer_range
+from attributor.attributes.value.returned import returned
+from attributor.attributes.value.simplify import constant_at, simplified
+from attributor.attributes.value.sources import inherit, sources
+from attributor.attributes.value.ssa import SlotPhi, SSAForm, definition, ssa_form, uses_of
 from attributor.engine import Attribute
+from attributor.portable import may_call, nofree, norecurse, nosync, nounwind, unused
 
 LLVM_NAMES: dict[str, tuple[Attribute[Any, Any], ...]] = {
     "AAIsDead": (live_blocks, unused),
@@ -117,6 +126,7 @@ __all__ = [
     "LLVM_NAMES",
     "Access",
     "Address",
+    "Allocation",
     "CallArgument",
     "CallEdge",
     "CallModel",
@@ -128,11 +138,17 @@ __all__ = [
     "Program",
     "Range",
     "Result",
+    "SSAForm",
+    "SlotPhi",
     "Span",
+    "accessed_bytes",
+    "accessed_type",
+    "address_of",
     "address_spaces",
     "address_taken",
     "align",
     "all_uses",
+    "allocation",
     "allocator_alignment",
     "arguments",
     "assumptions",
@@ -144,13 +160,16 @@ __all__ = [
     "callers",
     "calls",
     "captures",
+    "constant_at",
     "constants",
+    "definition",
     "dereferenceable",
     "dereferenceable_or_null",
     "describe",
     "dominators",
     "doubt",
     "flag_attribute",
+    "freed_pointer",
     "function_of",
     "functions",
     "inflows",
@@ -160,7 +179,11 @@ __all__ = [
     "is_edge_live",
     "is_found_by_name",
     "is_live",
+    "is_plain_write",
     "is_reached",
+    "is_removable",
+    "is_tail_result",
+    "known_accesses",
     "known_callers",
     "known_edges",
     "live_blocks",
@@ -171,8 +194,11 @@ __all__ = [
     "may_call",
     "may_follow",
     "may_reach",
+    "may_repeat",
+    "may_run_during",
     "memory",
     "mustprogress",
+    "never_synchronizes",
     "noalias",
     "nofree",
     "nofree_argument",
@@ -189,17 +215,21 @@ __all__ = [
     "pointer_info",
     "potential_constants",
     "precedes",
+    "reached_instructions",
     "readnone",
     "readonly",
     "returned",
+    "simplified",
     "solve",
     "sources",
+    "ssa_form",
     "stated",
     "stripped",
     "trust",
     "underlying_objects",
     "unused",
     "use_list",
+    "uses_of",
     "value_flag_attribute",
     "values",
     "willreturn",

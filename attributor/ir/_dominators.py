@@ -7,7 +7,6 @@ can overflow Python's.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ._function import Block
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from ._instruction import Instruction
 
 _Graph = Sequence[Sequence[int]]
-_SMALL = 32
 
 
 class _Tree:
@@ -46,6 +44,10 @@ class _Tree:
     def immediate(self, block: Block) -> Block | None:
         """The parent of `block` in the tree. None for a root, and for an unreachable block."""
         return self._immediate.get(block)
+
+    def interval(self, block: Block) -> range:
+        """Numbers for a reachable block and, after it, for all the blocks that it dominates."""
+        return range(self._start[block], self._end[block])
 
     def children(self, block: Block | None) -> Sequence[Block]:
         """The blocks whose parent is `block`."""
@@ -94,9 +96,11 @@ class DominatorTree(_Tree):
 
     def __init__(self, function: Function) -> None:
         blocks, successors = _numbered(function)
-        solve = _small_forward_tree if len(blocks) <= _SMALL else _forward_tree
-        preorder, postorder, *tree = solve(successors)
-        super().__init__([blocks[node] for node in preorder], *tree)
+        preorder, parents, postorder = _depth_first(successors, [0] if blocks else [])
+        immediate = _immediate_dominators(successors, preorder, parents)
+        super().__init__(
+            [blocks[node] for node in preorder], immediate, *_subtree_intervals(immediate)
+        )
         self.reverse_postorder: Sequence[Block] = [blocks[node] for node in reversed(postorder)]
 
     def _in_order(self, a: int, b: int) -> bool:
@@ -135,17 +139,6 @@ class PostDominatorTree(_Tree):
 
     def _in_order(self, a: int, b: int) -> bool:
         return a >= b
-
-
-def _forward_tree(graph: _Graph) -> tuple[Sequence[int], ...]:
-    """Preorder and postorder; then, in preorder, the immediate dominators and subtree intervals."""
-    preorder, parents, postorder = _depth_first(graph, [0] if graph else [])
-    immediate = _immediate_dominators(graph, preorder, parents)
-    return preorder, postorder, immediate, *_subtree_intervals(immediate)
-
-
-# Small functions come in few shapes, and the verifier and each solve ask about the same ones.
-_small_forward_tree = lru_cache(maxsize=1024)(_forward_tree)
 
 
 def _subtree_intervals(parents: Sequence[int]) -> tuple[list[int], list[int]]:

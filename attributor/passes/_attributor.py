@@ -10,18 +10,16 @@ from attributor import attributes
 from attributor._nearest import did_you_mean
 from attributor.attributes import CORE, LLVM_NAMES, Edits
 from attributor.engine import Attribute, Query
-from attributor.ir import Module
-from attributor.passes._pass import Context, Option, Pass, PipelineError
-from attributor.rewrites._annotations import annotate
-from attributor.rewrites._dead_code import remove_dead_code
-from attributor.rewrites._dead_instructions import remove_dead_instructions
-from attributor.rewrites._dead_stores import remove_dead_stores
-from attributor.rewrites._direct_calls import make_calls_direct
-from attributor.rewrites._heap_to_stack import move_heap_to_stack
-from attributor.rewrites._plan import Plan
-from attributor.rewrites._promises import promises_expose_more
-from attributor.rewrites._symbols import remove_unused_symbols
-from attributor.rewrites._values import replace_values
+from attributor.ir import Function, Module
+from attributor.passes._pass import REMARK_KINDS, Context, Option, Pass, PipelineError
+from attributor.rewrites.dead_code import remove_dead_code
+from attributor.rewrites.dead_instructions import remove_dead_instructions
+from attributor.rewrites.direct_calls import make_calls_direct
+from attributor.rewrites.heap_to_stack import move_heap_to_stack
+from attributor.rewrites.plan import Plan, Remark
+from attributor.rewrites.rounds import MAX_ROUNDS, next_focus
+from attributor.rewrites.unused_symbols import remove_unused_symbols
+from attributor.rewrites.values import replace_values
 
 Rewrite = Callable[[Plan], None]
 
@@ -60,23 +58,6 @@ def _allowed_names(context: Context) -> set[str]:
     return {each for name in asked for each in groups[name]}
 
 
-def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:
-    """In the order in which their edits are safe to make."""
-    size, targets = context.options[_STACK_SIZE.name], context.options[_TARGETS.name]
-    rewrites: list[tuple[str, Rewrite]] = [
-        (attributes.potential_constants.name, replace_values),
-        (attributes.pointer_info.name, remove_dead_stores),
-        (attributes.live_blocks.name, remove_dead_code),
-        (_HEAP_TO_STACK, partial(move_heap_to_stack, max_size=size)),
-        (attributes.live_blocks.name, remove_dead_instructions),
-        (attributes.call_targets.name, partial(make_calls_direct, max_targets=targets)),
-        (attributes.unused.name, remove_unused_symbols),
-    ]
-    if attributes.pointer_info.name in allowed:  # dead stores leave dead reads behind
-        allowed = allowed | {attributes.live_blocks.name}
-    return [rewrite for name, rewrite in rewrites if name in allowed]
-
-
 def _budget(module: Module, context: Context) -> int | None:
     sweeps: int | None = context.options[_BUDGET.name]
     if sweeps is None:
@@ -90,6 +71,23 @@ def _budget(module: Module, context: Context) -> int | None:
     return sweeps * size
 
 
+def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:
+    """In the order in which their edits are safe to make."""
+    size, targets = context.options[_STACK_SIZE.name], context.options[_TARGETS.name]
+    with_writes = attributes.pointer_info.name in allowed
+    rewrites: list[tuple[str, Rewrite]] = [
+        (attributes.potential_constants.name, replace_values),
+        (attributes.live_blocks.name, remove_dead_code),
+        (_HEAP_TO_STACK, partial(move_heap_to_stack, max_size=size)),
+        (attributes.live_blocks.name, partial(remove_dead_instructions, with_writes=with_writes)),
+        (attributes.call_targets.name, partial(make_calls_direct, max_targets=targets)),
+        (attributes.unused.name, remove_unused_symbols),
+    ]
+    if with_writes:  # dead stores leave dead reads behind
+        allowed = allowed | {attributes.live_blocks.name}
+    return [rewrite for name, rewrite in rewrites if name in allowed]
+
+
 def _run(module: Module, context: Context, *, rewriting: bool) -> None:
     definitions = [each for each in module.functions if not each.is_declaration]
     if definitions and all(each.has("optnone") for each in definitions):
@@ -100,54 +98,64 @@ def _run(module: Module, context: Context, *, rewriting: bool) -> None:
     allowed = _allowed_names(context)
     written = [each for each in CORE if each.manifest and each.name in allowed]
     rewrites = _rewrites(context, allowed) if rewriting else []
+    missed: dict[str, list[Remark]] = {}
+    focus: set[Function] | None = None
     with module.transaction():
-        # Going on while a round's edits can make more facts plain means that a second run of the
-        # pass changes nothing.
-        while not context.monitor.stopped and _round(module, context, written, rewrites):
-            pass
+        for _ in range(MAX_ROUNDS):
+            if focus == set() or context.monitor.stopped:
+                break
+            focus = _round(module, context, written, rewrites, focus, missed)
+    for name, remarks in missed.items():
+        for remark in remarks if module.symbol(name) else ():
+            context.remark(remark)
 
 
 def _round(
-    module: Module, context: Context, written: list[Attribute[Any, Any]], rewrites: list[Rewrite]
-) -> bool:
-    """Solve once and edit, and say whether another round may find more."""
-    budget = _budget(module, context)
-    solution = attributes.solve(
+    module: Module,
+    context: Context,
+    written: list[Attribute[Any, Any]],
+    rewrites: list[Rewrite],
+    focus: set[Function] | None,
+    missed: dict[str, list[Remark]],
+) -> set[Function]:
+    """Solve once and edit, and give the functions in which another round may find more."""
+    solution = context.solve(
         module,
         [],
-        closed_world=context.closed_world,
         respect_optnone=True,
-        call_models=context.call_models,
-        virtual_uses=context.virtual_uses,
-        budget=budget,
+        focus=focus,
+        budget=_budget(module, context),
         shuffle=context.options[_SHUFFLE.name],
         explain=False,
-        monitor=context.monitor,
     )
     edits = Edits(module)
 
     def planned(q: Query) -> Plan:
-        plan = Plan(q, edits)
+        plan = Plan(q, edits, [kind for kind in REMARK_KINDS if context.wants_remarks(kind)])
         for rewrite in rewrites:
             rewrite(plan)
         return plan
 
     with module.frozen():
         plan = solution.ask(planned)
-        is_last = not plan.exposes_more or not solution.complete or budget is not None
-        annotate(plan, solution, written, is_last=is_last)
-        promises_more = plan.exposes_more or promises_expose_more(plan)
+        attributes.manifest(solution, written, edits)
         if context.options[_VERIFY.name]:
             solution.verify()
-    changed = edits.apply()
-    if not solution.complete and not context.monitor.stopped:
-        context.warn(f"-{_BUDGET.name} cut the solve short; the result is sound but may miss facts")
-    goes_on = changed and (plan.exposes_more or promises_more) and solution.complete
+    edits.apply()
+    for function in plan.functions:
+        missed[function.name] = []
     for remark in plan.remarks:
-        # A later round may do what this one missed, and a solve that was cut short misses much.
-        if remark.kind == "passed" or (solution.complete and not goes_on):
+        if remark.kind == "passed":
             context.remark(remark)
-    return goes_on
+        elif solution.complete:
+            missed[remark.function].append(remark)
+    if not solution.complete:
+        if not context.monitor.stopped:
+            context.warn(
+                f"-{_BUDGET.name} cut the solve short; the result is sound but may miss facts"
+            )
+        return set()
+    return next_focus(module, plan.reshaped)
 
 
 _FULL = partial(_run, rewriting=True)

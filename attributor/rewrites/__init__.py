@@ -1,7 +1,7 @@
 """Changes to a module that act on a solution."""
 
-from attributor.rewrites._heap_to_stack import move_to_stack
-from attributor.rewrites._plan import Remark
-from attributor.rewrites._symbols import remove_unused
+from attributor.rewrites.heap_to_stack import move_to_stack
+from attributor.rewrites.plan import Remark
+from attributor.rewrites.unused_symbols import remove_unused
 
 __all__ = ["Remark", "move_to_stack", "remove_unused"]

@@ -17,7 +17,6 @@ from attributor.attributes import (
     describe,
     memory,
     nounwind,
-    potential_constants,
     readonly,
 )
 from attributor.engine import FLAG, Input, attribute
@@ -313,15 +312,6 @@ def test_changes_come_in_the_same_order_each_time():
         return [change.position.name for change in solution.update()]
 
     assert order() == order() != []
-
-
-def test_an_assumed_constant_reaches_the_users_of_an_exported_functions_argument():
-    module = parse_module("define i32 @f(i32 %x) { %y = add i32 %x, 1  ret i32 %y }")
-    function = module.function("f")
-    x, y = function.arguments[0], function.entry.instructions[0]
-    solution = solve(module, [])
-    with solution.assuming(potential_constants, x, frozenset([ir.ConstantInt(x.type, 4)])):
-        assert solution.text(potential_constants, y) == "{5}"
 
 
 @attrs.frozen

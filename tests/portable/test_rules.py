@@ -116,10 +116,11 @@ def test_a_call_from_outside_any_function_may_recurse():
     assert not solution.get(portable.norecurse, "f")
 
 
-def test_an_llvm_module_is_sent_to_its_own_attributes():
+def test_llvm_has_the_very_same_attributes():
     module = parse_module("define void @f() { ret void }")
-    with pytest.raises(AttributorError, match=r"use those of attributor\.attributes"):
-        attributes.solve(module, [portable.nounwind])
+    assert attributes.nounwind is portable.nounwind
+    with pytest.raises(AttributorError, match=r"for LLVM IR, solve with attributor\.solve"):
+        engine.solve(module, [portable.nounwind])
 
 
 def test_a_callee_that_is_not_listed_is_named():

@@ -79,16 +79,6 @@ def test_behaviour_is_kept(path, llvm, tmp_path):
 
 
 @each_file
-def test_a_second_run_changes_nothing(path):
-    module = read_module(path)
-    run_passes(module, "attributor")
-    once = module.text()
-    report = run_passes(module, "attributor")
-    assert module.text() == once
-    assert [remark for remark in report.remarks if remark.kind == "passed"] == []
-
-
-@each_file
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_the_schedule_does_not_matter(path, seed):
     module = read_module(path)

@@ -1,0 +1,1 @@
+"""Which code can run, what calls what, and what ends."""

@@ -1,0 +1,1 @@
+"""What a function or a call does besides computing its result."""

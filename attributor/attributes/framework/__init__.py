@@ -1,0 +1,1 @@
+"""Positions, the program as rules see it, and how attributes are declared, solved and written."""

@@ -1,0 +1,130 @@
+"""A module as the rules see it."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from attributor import ir, portable
+from attributor.attributes.control import uses
+from attributor.attributes.effects import operations
+from attributor.attributes.framework import hidden_uses
+from attributor.attributes.framework.models import CallModel
+from attributor.attributes.framework.positions import function_of
+from attributor.attributes.framework.semantics import is_for_gpu
+from attributor.engine import Query, VirtualUse
+from attributor.graphs import closure
+from attributor.portable import Mention, Operation
+
+
+class Program(portable.Program):
+    """A module and what may be assumed about it. It is `q.program` in a rule.
+
+    closed_world     the module is the whole program: no definition will be replaced, and a
+                     function pointer points to a function whose address is taken here.
+    respect_optnone  learn nothing from an `optnone` function, as the optimising passes do.
+    focus            the only functions to learn from and to change. Of the others, only what
+                     they state counts.
+    """
+
+    def __init__(
+        self,
+        module: ir.Module,
+        *,
+        closed_world: bool = False,
+        call_models: Iterable[CallModel] = (),
+        respect_optnone: bool = False,
+        virtual_uses: Iterable[VirtualUse] = (),
+        focus: Container[ir.Function] | None = None,
+    ) -> None:
+        self.module = module
+        self.closed_world = closed_world
+        self.respect_optnone = respect_optnone
+        self.focus = focus
+        self.data_layout = module.certain_layout
+        in_focus = (f for f in module.functions if focus is None or f in focus)
+        self.definitions = [f for f in in_focus if not f.is_declaration]
+        self.virtually_used = [u.value for u in virtual_uses if isinstance(u.value, ir.Function)]
+        self.is_for_gpu = is_for_gpu(module)
+        self.has_valid_null = any(f.has("null_pointer_is_valid") for f in module.functions)
+        self._models = {each.name: each for each in call_models}
+        interposition = module.flag("SemanticInterposition")
+        self._interposes = isinstance(interposition, ir.ConstantInt) and not interposition.is_zero
+
+    @cached_property
+    def callees_first(self) -> list[ir.Function]:
+        """The definitions, each after those that it calls directly, as far as cycles allow.
+
+        Asked in this order, most facts find what they need solved, so the solver nests little.
+        """
+        unseen: dict[ir.Value, ir.Function] = {each: each for each in self.definitions}
+        order = []
+        path: list[tuple[ir.Function | None, Iterator[ir.Value]]] = [(None, iter(self.definitions))]
+        while path:
+            for callee in path[-1][1]:
+                if found := unseen.pop(callee, None):
+                    made = (each for each in found.instructions() if isinstance(each, ir.Call))
+                    path.append((found, (call.callee for call in made)))
+                    break
+            else:
+                if done := path.pop()[0]:
+                    order.append(done)
+        return order
+
+    def is_final(self, symbol: ir.GlobalValue) -> bool:
+        """Whether the linker keeps this very definition."""
+        if symbol.is_declaration or symbol.linkage in ("available_externally", "appending"):
+            return False
+        if symbol.is_local or self.closed_world:
+            return True
+        return symbol.linkage == "external" and (symbol.dso_local or not self._interposes)
+
+    def is_transparent(self, alias: ir.GlobalAlias) -> bool:
+        """Whether an alias is sure to have its aliasee's address: neither can be replaced."""
+        parts: list[ir.Value] = closure([alias], _parts_of_address)
+        return all(
+            self.is_final(part) and (part.dso_local or self.closed_world)
+            for part in parts
+            if isinstance(part, ir.GlobalValue)
+        )
+
+    def may_change(self, function: ir.Function) -> bool:
+        """Whether a rewrite may touch the body."""
+        if function.is_declaration or (self.focus is not None and function not in self.focus):
+            return False
+        return not (function.has("naked") or (self.respect_optnone and function.has("optnone")))
+
+    def hidden_uses(self, q: Query, value: Hashable) -> Sequence[VirtualUse]:
+        """The users of a symbol that no use list shows. Every solve has them as virtual uses."""
+        return hidden_uses.of_symbol(q, value) if isinstance(value, ir.GlobalValue) else ()
+
+    def scope_of(self, position: Hashable) -> Hashable:
+        """What `q.assumptions` lists an assumption under: the function that it is about."""
+        return function_of(position) or position
+
+    # The protocol of `attributor.portable`.
+
+    def functions(self) -> Iterable[ir.Function]:
+        return self.module.functions
+
+    def flag_positions(self) -> Iterable[ir.Function]:
+        return self.definitions
+
+    def deletable(self) -> Iterable[ir.GlobalValue]:
+        return [symbol for symbol in self.module.symbols if symbol.is_local]
+
+    def operations(self, q: Query, function: ir.Function) -> Iterable[Operation]:
+        return operations.live_operations(q, function)
+
+    def as_call(self, q: Query, position: object) -> Operation | None:
+        return operations.of_call(q, position) if isinstance(position, ir.Call) else None
+
+    def uses(self, q: Query, function: ir.GlobalValue) -> Iterable[Mention]:
+        return uses.reached_mentions(q, function)
+
+    def stated(self, q: Query, function: ir.Function | ir.Call) -> Container[str]:
+        return operations.stated_flags(q, function)
+
+
+def _parts_of_address(value: ir.Value) -> Sequence[ir.Value]:
+    return value.operands if isinstance(value, ir.GlobalAlias | ir.ConstantExpr) else ()

@@ -1,0 +1,1 @@
+"""What a pointer points into, and what is done through it."""

@@ -1,0 +1,1 @@
+"""Facts of single values: where they come from, and what they can be."""

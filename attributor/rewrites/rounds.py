@@ -1,0 +1,45 @@
+"""Which functions another round of the pass looks at.
+
+The first round sees the whole module. Its edits can show the rules something new, as when a dead
+store was the only effect of a function. A later round may cost only as much as was changed, so it
+gets an allowance of instructions, and takes all other functions for what they now state.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from attributor import ir
+
+MAX_ROUNDS = 8
+_LEAST_ALLOWANCE = 1000
+_ALLOWANCE_PER_EDIT = 4
+
+
+def next_focus(module: ir.Module, reshaped: Counter[ir.Function]) -> set[ir.Function]:
+    """The functions for the next round, given how many edits changed each in the last.
+
+    That is all of them if the allowance suffices. Otherwise it is the reshaped ones with their
+    callers and callees, the smallest first, since those are likeliest to gain an attribute.
+    """
+    if not reshaped:
+        return set()
+    allowance = _LEAST_ALLOWANCE + _ALLOWANCE_PER_EDIT * reshaped.total()
+    sizes = {
+        each: sum(len(block.instructions) for block in each.blocks) for each in module.functions
+    }
+    if sum(sizes.values()) <= allowance:
+        return set(sizes)
+    near = dict.fromkeys(f for each in reshaped if each.is_attached for f in _with_neighbours(each))
+    focus = {each for each in sizes if each.is_local and not each.uses}  # these only have to go
+    for function in sorted(filter(sizes.__contains__, near), key=sizes.__getitem__):
+        if (allowance := allowance - sizes[function]) < 0:
+            break
+        focus.add(function)
+    return focus
+
+
+def _with_neighbours(function: ir.Function) -> list[ir.Function]:
+    callees = [each.callee for each in function.instructions() if isinstance(each, ir.Call)]
+    callers = [use.user.function for use in function.uses if isinstance(use.user, ir.Call)]
+    return [function, *callers, *(each for each in callees if isinstance(each, ir.Function))]

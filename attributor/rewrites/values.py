@@ -1,0 +1,115 @@
+"""Replacing values by constants, and by the earlier values that they are copies of."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from attributor import ir
+from attributor.attributes import (
+    CallArgument,
+    constant_at,
+    is_tail_result,
+    known_callers,
+    memory,
+    readonly,
+    simplified,
+    ssa_form,
+    writeonly,
+)
+from attributor.rewrites.direct_calls import why_not_direct
+from attributor.rewrites.plan import Plan
+
+Replacements = dict[ir.Argument | ir.Instruction, ir.Value]
+_IMPLIED_WRITES = ("initializes", "writable")
+
+
+def replace_values(plan: Plan) -> None:
+    replacements: Replacements = {}
+    for function in plan.callees_first:
+        in_slots = ssa_form(plan.q, function).stored
+        for value in (*function.arguments, *plan.live_in(function)):
+            if isinstance(value, ir.Return):
+                _fold_returned(plan, value)
+            elif (new := simplified(plan.q, value)) is not None and _is_replaceable(value):
+                replacements[value] = new
+                if isinstance(value, ir.Argument) and not isinstance(new, (ir.Undef, ir.Poison)):
+                    _withdraw_argument_claims(plan, value)
+                if value not in in_slots:  # the rules see through those as it is
+                    plan.reshaped[function] += 1
+    _skip_replaced(replacements)
+    plan.edits.later(partial(_replace, plan, replacements))
+
+
+def _is_replaceable(value: ir.Argument | ir.Instruction) -> bool:
+    uses = value.uses
+    if not uses or (isinstance(value.type, ir.PointerType) and any(map(_is_fixed_callee, uses))):
+        return False
+    return not (isinstance(value, ir.Call) and value.bundles) and not is_tail_result(value)
+
+
+def _skip_replaced(replacements: Replacements) -> None:
+    for old, new in replacements.items():
+        passed = [old]
+        while isinstance(new, (ir.Argument, ir.Instruction)) and new in replacements:
+            passed.append(new)
+            new = replacements[new]
+        replacements.update(dict.fromkeys(passed, new))
+
+
+def _withdraw_argument_claims(plan: Plan, argument: ir.Argument) -> None:
+    """What was reached through an argument will be reached through a global.
+
+    A caller needs no such care: it passes the global, or an argument that is replaced as well.
+    """
+    q, function = plan.q, argument.function
+    access = q.get(memory, function).access("argmem")
+    if not access or not argument.type.holds_pointer:
+        return
+    if isinstance(argument.type, ir.PointerType):
+        access &= ~(ir.WRITE * q.get(readonly, argument) | ir.READ * q.get(writeonly, argument))
+    edges = known_callers(q, function) or ()
+    plan.edits.remove(argument, *_IMPLIED_WRITES)
+    for edge in edges:
+        if edge.is_exact:
+            plan.edits.remove(CallArgument(edge.call, argument.index), *_IMPLIED_WRITES)
+    effects = ir.MemoryEffects.of({"other": access, "errnomem": access})
+    plan.edits.later(partial(_widen, [function, *(edge.call for edge in edges)], effects))
+
+
+def _widen(holders: list[ir.Function | ir.Call], effects: ir.MemoryEffects) -> None:
+    for holder in holders:
+        if "memory" in holder.attributes:
+            widened = holder.attributes["memory"] | effects
+            holder.attributes = holder.attributes.without("memory")
+            if widened != ir.MemoryEffects.ALL:
+                holder.attributes = holder.attributes.with_("memory", widened)
+
+
+def _is_fixed_callee(use: ir.Use) -> bool:
+    call = use.user
+    return isinstance(call, ir.Call) and call.is_callee(use) and why_not_direct(call) is not None
+
+
+def _set_returned(plan: Plan, end: ir.Return, constant: ir.Constant) -> None:
+    plan.remark("ValueSimplified", end, f"the returned value is always {constant.reference} here")
+    end.set_operand(0, constant)
+
+
+def _fold_returned(plan: Plan, end: ir.Return) -> None:
+    """A branch or an assumption may pin down a value that is no constant elsewhere."""
+    if end.value is not None and not is_tail_result(end.value):
+        if (constant := constant_at(plan.q, end.value, end)) is not None:
+            plan.reshaped[end.function] += 1
+            plan.edits.later(partial(_set_returned, plan, end, constant))
+
+
+def _replace(plan: Plan, replacements: Replacements) -> None:
+    for old, new in replacements.items():
+        what = "an argument" if isinstance(old, ir.Argument) else f"the result of `{old.opcode}`"
+        if isinstance(new, ir.Constant):
+            plan.remark("ValueSimplified", old, f"{what} is always {new.reference[:80]}")
+        elif isinstance(old, ir.Load):
+            plan.remark("StoreForwarded", old, "replaced a load by the value that was stored")
+        else:
+            plan.remark("ValueSimplified", old, f"{what} is a copy of an earlier value")
+        old.replace_uses(new)
