@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from attributor.errors import AttributorError
 from attributor.ir import DataLayout, parse_module
-from attributor.ir._dialect import NEWEST_VERSION, OLDEST_VERSION
+from attributor.ir.target.dialect import NEWEST_VERSION, OLDEST_VERSION
 from attributor.passes import run_passes
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from attributor.cli import main as run_command
 from attributor.cli._main import COMMANDS
-from attributor.passes._registry import Registry
+from attributor.passes.registry import Registry
 from tools.declarations import PACKAGES, ROOT, Declaration, declarations, parameters, public_modules
 
 PAGES = ROOT / "docs/api"

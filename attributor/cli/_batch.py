@@ -29,7 +29,7 @@ class _Outcome(NamedTuple):
 def run_batch(make: Callable[[Job], list[Product]], jobs: Sequence[Job], workers: int) -> int:
     """Each file is written as soon as it is ready. Messages come in the order of the files."""
     now = invocation()
-    import_module("attributor.ir._writer")  # once, rather than in each worker
+    import_module("attributor.ir.write.writer")  # once, rather than in each worker
     messages: dict[int, str] = {}  # of the files that have ended, until their turn
     told = written = failed = 0
     now.progress.status = lambda: (

@@ -25,7 +25,7 @@ from attributor.cli._streams import UsageError, complain, warn_of_plugins, write
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
-from attributor.passes._pipeline import parse_pipeline
+from attributor.passes.pipeline import parse_pipeline
 
 if TYPE_CHECKING:
     from attributor.testing._case import Check

@@ -8,7 +8,7 @@ import re
 from attributor.cli._invocation import invocation
 from attributor.cli._streams import UsageError, complain, write_stderr
 from attributor.errors import AttributorError
-from attributor.passes._plugins import cause_of, place_of
+from attributor.passes.plugins import cause_of, place_of
 
 BAD_INPUT, BAD_USAGE = 1, 2
 

@@ -13,7 +13,7 @@ from attributor._nearest import did_you_mean
 from attributor.cli._invocation import invocation
 from attributor.cli._streams import Finished, UsageError, complain, write_text
 from attributor.passes import Option, PipelineError
-from attributor.passes._registry import Registry
+from attributor.passes.registry import Registry
 
 _HELP_WIDTH = 100
 

@@ -12,7 +12,7 @@ from attributor.cli._streams import UsageError, complain, warn_of_plugins
 from attributor.errors import AttributorError
 from attributor.ir import DataLayout, Module, read_module
 from attributor.passes import PipelineError
-from attributor.passes._pipeline import Stage, parse_pipeline
+from attributor.passes.pipeline import Stage, parse_pipeline
 
 _CPU, _FEATURES = '"target-cpu"', '"target-features"'
 _SYSTEMS = r"linux|windows|darwin|macos|freebsd|netbsd|openbsd|wasi|amdhsa|amdpal|mesa3d|cuda"

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from attributor.cli._loading import LoadedFiles
 from attributor.cli._progress import ProgressLine
-from attributor.passes._pass import REMARK_KINDS
-from attributor.passes._registry import Registry
+from attributor.passes.interface import REMARK_KINDS
+from attributor.passes.registry import Registry
 
 if TYPE_CHECKING:
     from attributor.engine import Monitor
     from attributor.ir import Module
     from attributor.passes import Report
-    from attributor.passes._pipeline import Stage
+    from attributor.passes.pipeline import Stage
 
 _CURRENT: ContextVar[Invocation] = ContextVar("invocation")
 
@@ -79,7 +79,7 @@ class Invocation:
         """Verify the module and run a pipeline on it. A loaded pass's work is verified too."""
         from attributor.ir import IRError, verify
         from attributor.passes import Pass, Report
-        from attributor.passes._run import run_stage, without_first_verify
+        from attributor.passes.run import run_stage, without_first_verify
 
         report = Report([], [])
         loaded = dict(self.files.offered(Pass))

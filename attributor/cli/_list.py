@@ -8,7 +8,7 @@ from attributor.cli._flags import Parser
 from attributor.cli._invocation import invocation
 from attributor.cli._streams import terminal_width, wants_color, warn_of_plugins, write_text
 from attributor.passes import Option
-from attributor.passes._registry import Registry
+from attributor.passes.registry import Registry
 from attributor.report._table import layout
 
 _PLACEHOLDERS = {bool: "", int: "=N", str: "=TEXT", list: "=A,B"}

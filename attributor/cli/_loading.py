@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from attributor._output import describe
 from attributor.errors import AttributorError
-from attributor.passes._plugins import cause_of, place_of
+from attributor.passes.plugins import cause_of, place_of
 
 T = TypeVar("T")
 

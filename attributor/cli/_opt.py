@@ -11,9 +11,9 @@ from attributor.cli._invocation import invocation
 from attributor.cli._outputs import Job, Product, plan_jobs, save
 from attributor.cli._streams import UsageError, warn_of, write_stderr
 from attributor.ir import Module
-from attributor.ir._bitcode import assemble
+from attributor.ir.bitcode import assemble
 from attributor.passes import Report
-from attributor.passes._verify import VERIFY
+from attributor.passes.verify import VERIFY
 
 _REMARKS_VERSION = 1
 _REMARK_FLAGS = {

@@ -1,8 +1,12 @@
 """Read, inspect, edit and write textual LLVM IR. docs/ir.md is the manual."""
 
-from ._attributes import AttributeSet
-from ._calls import Bundle, Call, CallBr, Invoke
-from ._constants import (
+from attributor.ir.cfg.dominators import DominatorTree, PostDominatorTree
+from attributor.ir.cfg.loops import Loop, LoopInfo
+from attributor.ir.errors import EditError, IRError
+from attributor.ir.files import read_module, write_module
+from attributor.ir.model.attributes import AttributeSet
+from attributor.ir.model.calls import Bundle, Call, CallBr, Invoke
+from attributor.ir.model.constants import (
     BlockAddress,
     Constant,
     ConstantAggregate,
@@ -21,7 +25,7 @@ from ._constants import (
     Undef,
     ZeroInitializer,
 )
-from ._control import (
+from attributor.ir.model.control import (
     Branch,
     CatchPad,
     CatchRet,
@@ -36,19 +40,26 @@ from ._control import (
     Switch,
     Unreachable,
 )
-from ._dialect import Dialect
-from ._dominators import DominatorTree, PostDominatorTree
-from ._effects import READ, WRITE, Captures, MemoryEffects
-from ._errors import EditError, IRError
-from ._files import read_module, write_module
-from ._function import Argument, Block, Function
-from ._globals import Comdat, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
-from ._instruction import Instruction
-from ._layout import DataLayout
-from ._loops import Loop, LoopInfo
-from ._metadata import DebugRecord, MDKeyword, MDNode, MDString, MetadataValue, SourceLocation
-from ._module import Module
-from ._operations import (
+from attributor.ir.model.effects import READ, WRITE, Captures, MemoryEffects
+from attributor.ir.model.function import Argument, Block, Function
+from attributor.ir.model.globals import (
+    Comdat,
+    GlobalAlias,
+    GlobalIFunc,
+    GlobalValue,
+    GlobalVariable,
+)
+from attributor.ir.model.instruction import Instruction
+from attributor.ir.model.metadata import (
+    DebugRecord,
+    MDKeyword,
+    MDNode,
+    MDString,
+    MetadataValue,
+    SourceLocation,
+)
+from attributor.ir.model.module import Module
+from attributor.ir.model.operations import (
     Alloca,
     AtomicRMW,
     BinaryOp,
@@ -73,8 +84,7 @@ from ._operations import (
     UnaryOp,
     VAArg,
 )
-from ._reader import parse_module
-from ._types import (
+from attributor.ir.model.types import (
     ArrayType,
     FloatType,
     FunctionType,
@@ -90,8 +100,11 @@ from ._types import (
     VoidType,
     X86Type,
 )
-from ._values import Use, Value
-from ._verify import verify, verify_function
+from attributor.ir.model.values import Use, Value
+from attributor.ir.parse.reader import parse_module
+from attributor.ir.target.dialect import Dialect
+from attributor.ir.target.layout import DataLayout
+from attributor.ir.verifier.structure import verify, verify_function
 
 __all__ = [
     "READ",

@@ -19,8 +19,8 @@ from attributor.engine import Attribute, Event, Monitor, Solution, VirtualUse
 from attributor.errors import AttributorError
 from attributor.ir import Function, Module, parse_module, verify
 from attributor.passes import Pass, PipelineError, Report, run_passes
-from attributor.passes._pipeline import parse_pipeline
-from attributor.passes._registry import Registry
+from attributor.passes.pipeline import parse_pipeline
+from attributor.passes.registry import Registry
 from attributor.report._kernel_views import KernelView
 from attributor.report._listing import Listing, differences
 from attributor.report._names import demangled, function_name

@@ -57,7 +57,7 @@ def test_an_interrupt_ends_quietly_and_keeps_the_old_output(tmp_path):
         ("attributor", {"openmp_opt", "amdgpu"}),
         (
             "openmp-opt-postlink -openmp-opt-disable-folding",
-            {"attributor.passes._attributor", "amdgpu"},
+            {"attributor.passes.attributor", "amdgpu"},
         ),
         ("amdgpu-attributor,amdgpu-lower-module-lds", {"openmp_opt"}),
     ],

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from attributor.errors import AttributorError
 from attributor.ir import parse_module, read_module, write_module
-from attributor.ir._bitcode import producer
+from attributor.ir.bitcode import producer
 
 TEXT = "define void @f(ptr nocapture %p) {\n  ret void\n}\n"
 
@@ -164,7 +164,7 @@ def test_a_failing_tool_leaves_the_output_alone(install, tmp_path, script, words
 
 def test_a_hanging_tool_is_stopped(install, monkeypatch):
     install("llvm-dis-19", "while :; do :; done")
-    monkeypatch.setattr("attributor.ir._bitcode._PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("attributor.ir.bitcode._PATIENCE_SECONDS", 0.05)
     with pytest.raises(AttributorError, match="llvm-dis-19 did not finish within"):
         read_module(io.BytesIO(header("LLVM19.1.7")))
 

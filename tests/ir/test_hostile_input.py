@@ -81,7 +81,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 
 
 def test_a_stream_is_read_no_further_than_the_limit(monkeypatch):
-    monkeypatch.setattr("attributor.ir._files.MAX_FILE_BYTES", 100)
+    monkeypatch.setattr("attributor.ir.files.MAX_FILE_BYTES", 100)
     stream = io.BytesIO(b" " * (3 << 20))
     with pytest.raises(ir.IRError, match="larger than the limit"):
         ir.read_module(stream)

@@ -16,13 +16,13 @@ from functools import cache
 from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
+from attributor import ir
 from attributor.attributes.framework.edits import Edits, Written
 from attributor.attributes.framework.program import Program
 from attributor.engine import Attribute, Edited, Follower
 from attributor.graphs import closure
-from attributor import ir
-from attributor.ir._edit_log import EditLog
-from attributor.ir._journal import assign
+from attributor.ir.edit.journal import assign
+from attributor.ir.edit.log import EditLog
 
 _HEADER, _USES = "header", "uses"
 _LOCAL = (ir.Instruction, ir.Argument, ir.Block)
@@ -167,7 +167,9 @@ def _fields(kind: type) -> list[str]:
 
 
 def _with_parts(constants: Iterable[ir.Value]) -> list[ir.Value]:
-    return closure(constants, lambda c: () if isinstance(c, (ir.GlobalValue, *_LOCAL)) else c.operands)
+    return closure(
+        constants, lambda c: () if isinstance(c, (ir.GlobalValue, *_LOCAL)) else c.operands
+    )
 
 
 def _with_users(symbols: Iterable[ir.Value]) -> list[ir.Value]:

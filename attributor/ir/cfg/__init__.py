@@ -1,0 +1,1 @@
+"""Dominators and loops."""

@@ -1,0 +1,1 @@
+"""Changing a module, and undoing that."""

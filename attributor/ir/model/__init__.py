@@ -1,0 +1,1 @@
+"""The classes of a module: types, values, instructions and metadata."""

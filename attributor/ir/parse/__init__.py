@@ -1,0 +1,1 @@
+"""Reading text into the model."""

@@ -1,0 +1,1 @@
+"""What depends on the target or on the version of LLVM."""

@@ -1,0 +1,1 @@
+"""Checking that a module is valid."""

@@ -1,0 +1,1 @@
+"""Writing the model as text, with what no edit touched as it was read."""

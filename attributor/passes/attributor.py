@@ -1,0 +1,171 @@
+"""The `attributor` pass: deduce the core attributes, write them back, and simplify."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from attributor import attributes
+from attributor._nearest import did_you_mean
+from attributor.attributes import CORE, LLVM_NAMES, Edits
+from attributor.engine import Attribute, Query
+from attributor.ir import Function, Module
+from attributor.passes.interface import REMARK_KINDS, Context, Option, Pass, PipelineError
+from attributor.rewrites.dead_code import remove_dead_code
+from attributor.rewrites.dead_instructions import remove_dead_instructions
+from attributor.rewrites.direct_calls import make_calls_direct
+from attributor.rewrites.heap_to_stack import move_heap_to_stack
+from attributor.rewrites.plan import Plan, Remark
+from attributor.rewrites.rounds import MAX_ROUNDS, next_focus
+from attributor.rewrites.unused_symbols import remove_unused_symbols
+from attributor.rewrites.values import replace_values
+
+Rewrite = Callable[[Plan], None]
+
+_BUDGET = Option(
+    "attributor-max-iterations", int, None, "stop after work worth this many sweeps of the module"
+)
+_ALLOWED = Option(
+    "attributor-seed-allow-list", list, [], "deduce only these attributes, by our names or LLVM's"
+)
+_STACK_SIZE = Option("max-heap-to-stack-size", int, 128, "the most bytes to move to the stack")
+_TARGETS = Option(
+    "attributor-max-specializations-per-call-base",
+    int,
+    4,
+    "the most direct calls for an indirect one",
+)
+_SHUFFLE = Option("attributor-shuffle", int, None, "solve under a random schedule with this seed")
+_VERIFY = Option("attributor-verify", bool, False, "check that each result is a fixpoint")
+_OPTIONS = (_BUDGET, _ALLOWED, _STACK_SIZE, _TARGETS, _SHUFFLE, _VERIFY)
+
+_HEAP_TO_STACK = "heap_to_stack"
+# A rule runs a few times for each instruction, and some dozens for each function and argument.
+_RUNS_PER_SIGNATURE_PART = 8
+
+
+def _allowed_names(context: Context) -> set[str]:
+    groups = {name: {each.name for each in group} for name, group in LLVM_NAMES.items()}
+    groups |= {each.name: {each.name} for each in CORE}
+    groups |= {name: {_HEAP_TO_STACK} for name in (_HEAP_TO_STACK, "AAHeapToStack")}
+    groups["nocapture"] = groups["captures"]
+    asked = context.options[_ALLOWED.name] or groups
+    for name in asked:
+        if name not in groups:
+            hint = did_you_mean(name, groups, "`attributor list` shows them all")
+            raise PipelineError(f"-{_ALLOWED.name}: there is no attribute named '{name}'{hint}")
+    return {each for name in asked for each in groups[name]}
+
+
+def _budget(module: Module, context: Context) -> int | None:
+    sweeps: int | None = context.options[_BUDGET.name]
+    if sweeps is None:
+        return None
+    if sweeps < 0:
+        raise PipelineError(f"-{_BUDGET.name} must not be negative")
+    size = 0
+    for function in module.functions:
+        size += _RUNS_PER_SIGNATURE_PART * (2 + len(function.arguments))
+        size += sum(len(block.instructions) for block in function.blocks)
+    return sweeps * size
+
+
+def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:
+    """In the order in which their edits are safe to make."""
+    size, targets = context.options[_STACK_SIZE.name], context.options[_TARGETS.name]
+    with_writes = attributes.pointer_info.name in allowed
+    rewrites: list[tuple[str, Rewrite]] = [
+        (attributes.potential_constants.name, replace_values),
+        (attributes.live_blocks.name, remove_dead_code),
+        (_HEAP_TO_STACK, partial(move_heap_to_stack, max_size=size)),
+        (attributes.live_blocks.name, partial(remove_dead_instructions, with_writes=with_writes)),
+        (attributes.call_targets.name, partial(make_calls_direct, max_targets=targets)),
+        (attributes.unused.name, remove_unused_symbols),
+    ]
+    if with_writes:  # dead stores leave dead reads behind
+        allowed = allowed | {attributes.live_blocks.name}
+    return [rewrite for name, rewrite in rewrites if name in allowed]
+
+
+def _run(module: Module, context: Context, *, rewriting: bool) -> None:
+    definitions = [each for each in module.functions if not each.is_declaration]
+    if definitions and all(each.has("optnone") for each in definitions):
+        context.warn(
+            "every function is optnone, so none was changed;"
+            " compile with -O1 or higher, or with -Xclang -disable-O0-optnone"
+        )
+    allowed = _allowed_names(context)
+    written = [each for each in CORE if each.manifest and each.name in allowed]
+    rewrites = _rewrites(context, allowed) if rewriting else []
+    missed: dict[str, list[Remark]] = {}
+    focus: set[Function] | None = None
+    with module.transaction():
+        for _ in range(MAX_ROUNDS):
+            if focus == set() or context.monitor.stopped:
+                break
+            focus = _round(module, context, written, rewrites, focus, missed)
+    for name, remarks in missed.items():
+        for remark in remarks if module.symbol(name) else ():
+            context.remark(remark)
+
+
+def _round(
+    module: Module,
+    context: Context,
+    written: list[Attribute[Any, Any]],
+    rewrites: list[Rewrite],
+    focus: set[Function] | None,
+    missed: dict[str, list[Remark]],
+) -> set[Function]:
+    """Solve once and edit, and give the functions in which another round may find more."""
+    solution = context.solve(
+        module,
+        [],
+        respect_optnone=True,
+        focus=focus,
+        budget=_budget(module, context),
+        shuffle=context.options[_SHUFFLE.name],
+        explain=False,
+    )
+    edits = Edits(module)
+
+    def planned(q: Query) -> Plan:
+        plan = Plan(q, edits, [kind for kind in REMARK_KINDS if context.wants_remarks(kind)])
+        for rewrite in rewrites:
+            rewrite(plan)
+        return plan
+
+    with module.frozen():
+        plan = solution.ask(planned)
+        attributes.manifest(solution, written, edits)
+        if context.options[_VERIFY.name]:
+            solution.verify()
+    edits.apply()
+    for function in plan.functions:
+        missed[function.name] = []
+    for remark in plan.remarks:
+        if remark.kind == "passed":
+            context.remark(remark)
+        elif solution.complete:
+            missed[remark.function].append(remark)
+    if not solution.complete:
+        if not context.monitor.stopped:
+            context.warn(
+                f"-{_BUDGET.name} cut the solve short; the result is sound but may miss facts"
+            )
+        return set()
+    return next_focus(module, plan.reshaped)
+
+
+_FULL = partial(_run, rewriting=True)
+PASSES = (
+    Pass("attributor", _FULL, summary="deduce attributes and simplify by them", options=_OPTIONS),
+    Pass(
+        "attributor-light",
+        partial(_run, rewriting=False),
+        summary="deduce attributes, and change no instruction",
+        options=_OPTIONS,
+    ),
+    Pass("attributor-cgscc", _FULL, summary="the same as attributor", options=_OPTIONS),
+)
