@@ -24,6 +24,7 @@ from attributor.attributes.control.liveness import (
 )
 from attributor.attributes.control.reachability import may_follow, may_reach, may_run_during
 from attributor.attributes.control.shape import dominators, loops, may_repeat, precedes
+from attributor.attributes.control.undefined import breaks_a_demand
 from attributor.attributes.control.uses import all_uses
 from attributor.attributes.control.willreturn import mustprogress, willreturn
 from attributor.attributes.effects.memory import memory
@@ -46,7 +47,12 @@ from attributor.attributes.framework.inputs import body, use_list
 from attributor.attributes.framework.models import Callback, CallModel
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
 from attributor.attributes.framework.program import Program
-from attributor.attributes.framework.semantics import accessed_type, intrinsic, is_tail_result
+from attributor.attributes.framework.semantics import (
+    accessed_type,
+    intrinsic,
+    is_kernel,
+    is_tail_result,
+)
 from attributor.attributes.framework.sets import Choices
 from attributor.attributes.framework.solve import manifest, solve
 from attributor.attributes.framework.stated import stated
@@ -153,6 +159,7 @@ __all__ = [
     "arguments",
     "assumptions",
     "body",
+    "breaks_a_demand",
     "call_edges",
     "call_sites",
     "call_targets",
@@ -178,6 +185,7 @@ __all__ = [
     "intrinsic",
     "is_edge_live",
     "is_found_by_name",
+    "is_kernel",
     "is_live",
     "is_plain_write",
     "is_reached",

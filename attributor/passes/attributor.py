@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,7 +18,7 @@ from attributor.rewrites.dead_instructions import remove_dead_instructions
 from attributor.rewrites.direct_calls import make_calls_direct
 from attributor.rewrites.heap_to_stack import move_heap_to_stack
 from attributor.rewrites.plan import Plan, Remark
-from attributor.rewrites.rounds import MAX_ROUNDS, next_focus
+from attributor.rewrites.rounds import MAX_ROUNDS, first_focus, next_focus
 from attributor.rewrites.unused_symbols import remove_unused_symbols
 from attributor.rewrites.values import replace_values
 
@@ -99,12 +100,15 @@ def _run(module: Module, context: Context, *, rewriting: bool) -> None:
     written = [each for each in CORE if each.manifest and each.name in allowed]
     rewrites = _rewrites(context, allowed) if rewriting else []
     missed: dict[str, list[Remark]] = {}
-    focus: set[Function] | None = None
+    functions = first_focus(attributes.Program(module, closed_world=context.closed_world))
+    focus = set(functions)
     with module.transaction():
         for _ in range(MAX_ROUNDS):
-            if focus == set() or context.monitor.stopped:
+            if context.monitor.stopped:
                 break
-            focus = _round(module, context, written, rewrites, focus, missed)
+            reshaped = _round(module, context, written, rewrites, focus, missed)
+            if not (focus := next_focus(functions, reshaped)):
+                break
     for name, remarks in missed.items():
         for remark in remarks if module.symbol(name) else ():
             context.remark(remark)
@@ -115,10 +119,10 @@ def _round(
     context: Context,
     written: list[Attribute[Any, Any]],
     rewrites: list[Rewrite],
-    focus: set[Function] | None,
+    focus: set[Function],
     missed: dict[str, list[Remark]],
-) -> set[Function]:
-    """Solve once and edit, and give the functions in which another round may find more."""
+) -> Counter[Function]:
+    """Solve once and edit, and count for each function the edits that may show more."""
     solution = context.solve(
         module,
         [],
@@ -154,8 +158,8 @@ def _round(
             context.warn(
                 f"-{_BUDGET.name} cut the solve short; the result is sound but may miss facts"
             )
-        return set()
-    return next_focus(module, plan.reshaped)
+        return Counter()
+    return plan.reshaped
 
 
 _FULL = partial(_run, rewriting=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from attributor import ir
-from attributor.attributes import intrinsic, is_edge_live, is_reached
+from attributor.attributes import breaks_a_demand, intrinsic, is_edge_live, is_reached
 from attributor.engine import Query
 from attributor.rewrites.plan import Plan
 
@@ -15,10 +15,12 @@ def remove_dead_code(plan: Plan) -> None:
     for function in plan.functions:
         cuts: dict[ir.Block, ir.Instruction] = {}
         ways: dict[ir.Instruction, frozenset[ir.Block]] = {}
+        calls = reversed(plan.calls_in(function))
+        undefined = {call.block: call for call in calls if breaks_a_demand(q, call)}
         for block in function.blocks:
             end = block.terminator
-            if not is_reached(q, end):
-                cuts[block] = _first_to_go(q, block)
+            if block in undefined or not is_reached(q, end):
+                cuts[block] = _first_to_go(q, block, undefined.get(block))
             elif len(end.operands) > 1:
                 successors = frozenset(end.successors)
                 taken = frozenset(each for each in successors if is_edge_live(q, block, each))
@@ -28,13 +30,15 @@ def remove_dead_code(plan: Plan) -> None:
             plan.edits.later(partial(_remove, plan, function, cuts, ways))
 
 
-def _first_to_go(q: Query, block: ir.Block) -> ir.Instruction:
+def _first_to_go(q: Query, block: ir.Block, undefined: ir.Call | None) -> ir.Instruction:
     """`llvm.localescape` stays even if it is dead, since other functions name its operands."""
     first = block.terminator
     for each in reversed(block.instructions):
-        if is_reached(q, each) or intrinsic(each) == "localescape":
+        if (undefined is None and is_reached(q, each)) or intrinsic(each) == "localescape":
             break
         first = each
+        if each is undefined:
+            break
     return first
 
 

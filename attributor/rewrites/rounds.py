@@ -1,6 +1,6 @@
 """Which functions another round of the pass looks at.
 
-The first round sees the whole module. Its edits can show the rules something new, as when a dead
+The first round sees every body that the linker is sure to keep. Its edits can show the rules something new, as when a dead
 store was the only effect of a function. A later round may cost only as much as was changed, so it
 gets an allowance of instructions, and takes all other functions for what they now state.
 """
@@ -10,14 +10,20 @@ from __future__ import annotations
 from collections import Counter
 
 from attributor import ir
+from attributor.attributes import Program, is_kernel
 
 MAX_ROUNDS = 8
 _LEAST_ALLOWANCE = 1000
 _ALLOWANCE_PER_EDIT = 4
 
 
-def next_focus(module: ir.Module, reshaped: Counter[ir.Function]) -> set[ir.Function]:
-    """The functions for the next round, given how many edits changed each in the last.
+def first_focus(program: Program) -> list[ir.Function]:
+    """The functions worth rewriting. Nothing can be written of one that the linker may replace."""
+    return [each for each in program.definitions if program.is_final(each) or is_kernel(each)]
+
+
+def next_focus(functions: list[ir.Function], reshaped: Counter[ir.Function]) -> set[ir.Function]:
+    """Those of some functions for the next round, given how many edits changed each in the last.
 
     That is all of them if the allowance suffices. Otherwise it is the reshaped ones with their
     callers and callees, the smallest first, since those are likeliest to gain an attribute.
@@ -26,7 +32,9 @@ def next_focus(module: ir.Module, reshaped: Counter[ir.Function]) -> set[ir.Func
         return set()
     allowance = _LEAST_ALLOWANCE + _ALLOWANCE_PER_EDIT * reshaped.total()
     sizes = {
-        each: sum(len(block.instructions) for block in each.blocks) for each in module.functions
+        each: sum(len(block.instructions) for block in each.blocks)
+        for each in functions
+        if each.is_attached
     }
     if sum(sizes.values()) <= allowance:
         return set(sizes)

@@ -162,9 +162,7 @@ def _written(q: Query, write: Access, cell: Cell) -> Iterator[Held]:
     if isinstance(writer, ir.Store):
         for stored in _stored_constants(q, writer.value):
             yield Held(tables.known(q, initializers.read(layout, stored, delta, cell.type)))
-        if not q.get(
-            noundef.noundef, definition(q, writer.value)
-        ):  # its constants do not list poison
+        if not noundef.is_plainly_defined(q, writer.value):  # constants do not list poison
             yield Held(ir.Poison(cell.type))
     elif (
         (span.size > _MAX_COPY and not name.startswith("memset."))

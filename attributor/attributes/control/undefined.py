@@ -28,14 +28,10 @@ _FALLIBLE = (ir.BinaryOp, ir.MemoryAccess, ir.Call, ir.Return)
 
 
 class Critical(NamedTuple):
-    """An operand that must not be undef or poison, and perhaps not zero or null either.
-
-    With `passed`, it is a literal null or undef that the callee may or may not be able to take.
-    """
+    """An operand that must not be undef or poison, and perhaps not zero or null either."""
 
     value: ir.Value
     excludes_zero: bool
-    passed: CallArgument | None = None
 
 
 def is_undefined(q: Query, instruction: ir.Instruction) -> bool:
@@ -43,14 +39,21 @@ def is_undefined(q: Query, instruction: ir.Instruction) -> bool:
     for critical in critical_operands(q, instruction.block.function).get(instruction, ()):
         values = constants.constants(q, critical.value)
         if values is not None and all(_is_bad(each, critical.excludes_zero) for each in values):
-            if critical.passed is None or _is_refused(q, critical.passed, critical.value):
-                return True
+            return True
     return False
 
 
-def _is_refused(q: Query, passed: CallArgument, literal: ir.Value) -> bool:
-    needed = demands.NONNULL if isinstance(literal, ir.ConstantNull) else demands.DEFINED
-    return bool(demanding_uses.of_operand(q, passed) & needed)
+def breaks_a_demand(q: Query, call: ir.Call) -> bool:
+    """Whether a call passes a literal null or undef to a callee that is sure to use it.
+
+    Such a call is undefined too, but liveness does not know: it may not rest on demands.
+    """
+    for index, operand in enumerate(call.arguments):
+        if isinstance(operand, (ir.ConstantNull, ir.Undef, ir.Poison)):
+            needed = demands.NONNULL if isinstance(operand, ir.ConstantNull) else demands.DEFINED
+            if demanding_uses.of_operand(q, CallArgument(call, index)) & needed:
+                return True
+    return False
 
 
 def _is_bad(value: ir.Value, excludes_zero: bool) -> bool:
@@ -72,13 +75,13 @@ def critical_operands(q: Query, function: ir.Function) -> Mapping[ir.Instruction
         for instruction in instructions:
             if not isinstance(instruction, _FALLIBLE):
                 continue
-            for operand, excludes_zero, passed in _needs(q, instruction):
+            for operand, excludes_zero in _needs(q, instruction):
                 value = definition(q, operand)
                 if isinstance(value, (ir.Constant, ir.Alloca)) and not _is_bad(
                     value, excludes_zero
                 ):
                     continue
-                critical = Critical(value, excludes_zero, passed)
+                critical = Critical(value, excludes_zero)
                 earlier = first_needed.get(critical)
                 if earlier is block or (
                     earlier and dominators(q, function).dominates(earlier, block)
@@ -127,5 +130,3 @@ def _needs_of_call(q: Query, call: ir.Call) -> Iterator[Critical]:
         declared = formals[index].attributes if index < len(formals) else own
         if "noundef" in own or "noundef" in declared:
             yield Critical(call.operands[index], "nonnull" in own or "nonnull" in declared)
-        if isinstance(call.operands[index], (ir.ConstantNull, ir.Undef, ir.Poison)):
-            yield Critical(call.operands[index], True, CallArgument(call, index))

@@ -35,6 +35,7 @@ def is_for_gpu(module: ir.Module) -> bool:
 
 
 def is_kernel(function: ir.Function) -> bool:
+    """Whether a host launches the function on a GPU."""
     return function.calling_convention in _KERNEL_CONVENTIONS
 
 

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from attributor import ir
 from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.inputs import body, use_list
 from attributor.attributes.framework.library import has_known_shape, library_model, table_name
 from attributor.attributes.framework.models import CallModel
-from attributor.attributes.framework.positions import CallArgument, Position, Result, written
-from attributor.engine import Input, Query
+from attributor.attributes.framework.positions import (
+    CallArgument,
+    Position,
+    Result,
+    function_of,
+    written,
+)
+from attributor.engine import Attribute, Input, Query
 
 _NO_ATTRIBUTES = ir.AttributeSet.EMPTY
 _NOUNWIND = ir.AttributeSet(["nounwind"])
@@ -118,3 +125,10 @@ def stated_of_value(q: Query, position: Position) -> ir.AttributeSet:
     if isinstance(position, CallArgument):
         return _with_assumed(q, position.call.block.function, position, written(position))
     return _NO_ATTRIBUTES
+
+
+def is_stated(q: Query, flag: Attribute[Any, bool], position: Position) -> bool:
+    """Whether a flag of values is stated of a position, or assumed."""
+    if flag.name in stated_of_value(q, position):
+        return True
+    return bool(q.assumptions(function_of(position) or position).get((flag, position)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from attributor import ir, portable
-from attributor.attributes.control import call_targets, willreturn
+from attributor.attributes.control import call_targets
 from attributor.attributes.effects import memory
 from attributor.attributes.framework.call_edge import CallEdge
 from attributor.attributes.framework.positions import CallArgument, written
@@ -116,10 +116,25 @@ def _implied_claims(q: Query, pointer: ir.Argument | CallArgument, wanted: int) 
         and q.get(portable.nounwind, position)
     ):
         claims |= PROVENANCE
-        # Whether it comes back, and what it returns, may depend on the address.
-        if isinstance(result, ir.VoidType) and q.get(willreturn.willreturn, position):
-            claims |= ADDRESS
+    if wanted & ADDRESS and _is_stated_to_return(q, position) and tells_nothing(q, position):
+        claims |= ADDRESS
     return claims
+
+
+def _is_stated_to_return(q: Query, position: ir.Function | ir.Call) -> bool:
+    """`willreturn` is inductive, so it may not be deduced here: see `demanded`."""
+    callee = call_targets.plain_callee(q, position) if isinstance(position, ir.Call) else None
+    return any("willreturn" in stated(q, each) for each in (position, callee) if each)
+
+
+def tells_nothing(q: Query, position: ir.Function | ir.Call) -> bool:
+    """Whether all that a call can show of what it has seen is whether it comes back."""
+    result = position.return_type if isinstance(position, ir.Function) else position.type
+    return (
+        isinstance(result, ir.VoidType)
+        and not q.get(memory.memory, position).access() & ir.WRITE
+        and q.get(portable.nounwind, position)
+    )
 
 
 def _hides_reads(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from attributor import ir
+from attributor.attributes.control import willreturn
 from attributor.attributes.framework.declare import pointer_arguments
 from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.positions import CallArgument, written
@@ -136,6 +137,9 @@ def _write_captures(edits: Edits, position: Passed, captured: ir.Captures) -> No
 def captures(q: Query, position: Passed) -> ir.Captures:
     """What of the pointer outlives the call; `nocapture` if nothing does."""
     claims, source = _claims(q, position)
+    callee = position.function if isinstance(position, ir.Argument) else position.call
+    if ADDRESS & ~claims and argument_effects.tells_nothing(q, callee):
+        claims |= ADDRESS * q.get(willreturn.willreturn, callee)
     lost = _CAPTURING & ~claims
     for bit in each_claim(lost):
         reason = "it may be returned" if bit == NOT_RETURNED else "it may be kept"

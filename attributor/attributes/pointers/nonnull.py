@@ -1,43 +1,59 @@
-"""`nonnull`: a pointer is not null, though it may be poison."""
+"""`nonnull`: a pointer is not null, though it may be poison.
+
+That follows from where it comes from, or from a use that must run. `nonnull_by_origin` is the first
+half alone, which is all that liveness may ask: see `demanded`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from attributor import ir
 from attributor.attributes.framework.declare import pointers_passed, value_flag_attribute
 from attributor.attributes.framework.positions import Position, function_of
 from attributor.attributes.framework.semantics import intrinsic, may_be_missing, null_is_valid
-from attributor.attributes.framework.stated import stated_of_value
+from attributor.attributes.framework.stated import is_stated, stated_of_value
 from attributor.attributes.pointers.addresses import Address, arithmetic_of
 from attributor.attributes.value import demanded, demands, noundef, ranges, sources
 from attributor.attributes.value.guards import Guard, edge_guard, guards_at
 from attributor.attributes.value.ssa import definition
-from attributor.engine import Query
+from attributor.engine import FLAG, Attribute, Query, attribute
 
 _IN_MEMORY = ("dereferenceable", "byval", "inalloca", "preallocated", "sret", "byref")
-
-
-def nonnull_at(q: Query, position: Position, place: ir.Instruction | None) -> bool:
-    """Whether a pointer is not null where `place` uses it."""
-    position = definition(q, position)
-    if q.get(nonnull, position):
-        return True
-    if _excludes_null(guards_at(q, position, place)):
-        return True
-    return bool(demanded.at(q, position, place, demands.NONNULL))
 
 
 @value_flag_attribute("nonnull", positions=pointers_passed)
 def nonnull(q: Query, position: Position) -> bool:
     """The pointer is not null."""
+    if isinstance(position.type, ir.PointerType):
+        if demanded.at_definition(q, position, demands.NONNULL):
+            return True
+    return _follows_from_origin(q, nonnull, position)
+
+
+@attribute(FLAG, known=lambda q, position: is_stated(q, nonnull, position))
+def nonnull_by_origin(q: Query, position: Position) -> bool:
+    """The pointer is not null, whatever is done with it or with what it comes from."""
+    return _follows_from_origin(q, nonnull_by_origin, position)
+
+
+def nonnull_at(
+    q: Query, position: Position, place: ir.Instruction | None, by: Attribute[Any, bool] = nonnull
+) -> bool:
+    """Whether a pointer is not null where `place` uses it, by one of the two attributes."""
+    position = definition(q, position)
+    if q.get(by, position) or _excludes_null(guards_at(q, position, place)):
+        return True
+    return by is nonnull and bool(demanded.at(q, position, place, demands.NONNULL))
+
+
+def _follows_from_origin(q: Query, by: Attribute[Any, bool], position: Position) -> bool:
     if not isinstance(position.type, ir.PointerType):
         q.give_up("it is not a pointer")
     within = None if isinstance(position, ir.GlobalValue) else function_of(position)
     nullable = null_is_valid(within, position.type)
-    if _is_never_null(q, position, nullable) or demanded.at_definition(
-        q, position, demands.NONNULL
-    ):
+    if _is_never_null(q, position, nullable):
         return True
     if isinstance(position, ir.Value) and (moved := arithmetic_of(q, position)):
         stays_inside = moved.inbounds and not nullable
@@ -45,20 +61,23 @@ def nonnull(q: Query, position: Position) -> bool:
         if stays_inside and _is_not_zero(q, moved, place):  # from null that would be poison
             return True
         if stays_inside or moved.constant == 0 or "nuw" in getattr(position, "flags", ()):
-            return nonnull_at(q, moved.base, place) or q.require(nonnull, moved.base)
+            return nonnull_at(q, moved.base, place, by) or q.require(by, moved.base)
         q.give_up("its offset may take it to null", at=position)
     if isinstance(position, ir.Freeze):
         frozen = definition(q, position.value)
-        return q.require(noundef.noundef, frozen) and q.require(nonnull, frozen)
+        if by is nonnull:
+            return q.require(noundef.noundef, frozen) and q.require(by, frozen)
+        return noundef.is_plainly_defined(q, frozen) and q.require(by, frozen)
     if isinstance(position, ir.GlobalAlias) and q.program.is_transparent(position):
-        return q.require(nonnull, position.aliasee)
+        return q.require(by, position.aliasee)
     if isinstance(position, ir.Call) and intrinsic(position).startswith(("launder.", "strip.")):
-        return q.require(nonnull, definition(q, position.operands[0]))
+        return q.require(by, definition(q, position.operands[0]))
 
     def incoming(value: Position, place: ir.Instruction | None) -> bool:
-        return _excludes_null(edge_guard(q, value, place, position)) or nonnull_at(q, value, place)
+        is_guarded = _excludes_null(edge_guard(q, value, place, position))
+        return is_guarded or nonnull_at(q, value, place, by)
 
-    return sources.inherit_in_context(q, nonnull, position, incoming)
+    return sources.inherit_in_context(q, by, position, incoming)
 
 
 def _excludes_null(guards: Sequence[Guard]) -> bool:

@@ -157,7 +157,8 @@ def _binary(q: Query, operation: ir.BinaryOp) -> Constants:
 
 
 def _frozen(q: Query, freeze: ir.Freeze) -> Constants:
-    q.require(noundef.noundef, definition(q, freeze.value))
+    if not noundef.is_plainly_defined(q, freeze.value):
+        q.give_up("it may freeze undef or poison", at=freeze)
     return constants(q, freeze.value)
 
 
@@ -211,14 +212,15 @@ def _compared(q: Query, test: ir.ICmp) -> Constants:
         each = [_outcome(q, test.predicate, a, b) for a, b in product(left, right)]
         outcomes &= outcomes if None in each else set(each)
     if first is second:
-        if q.get(noundef.noundef, first):  # each use of undef may see another value
+        if noundef.is_plainly_defined(q, first):  # each use of undef may see another value
             outcomes &= {test.predicate[-2:] in ("eq", "le", "ge")}
     elif isinstance(first.type, ir.IntType):
         outcomes &= ranges.outcomes(q, test)
     elif test.predicate in ("eq", "ne"):
         for pointer, other in ((first, second), (second, first)):
-            if isinstance(other, ir.ConstantNull) and nonnull.nonnull_at(q, pointer, test):
-                outcomes &= {test.predicate == "ne"}
+            if isinstance(other, ir.ConstantNull):
+                if nonnull.nonnull_at(q, pointer, test, nonnull.nonnull_by_origin):
+                    outcomes &= {test.predicate == "ne"}
     if len(outcomes) == 2:
         q.give_up("it can go either way", at=test)
     return Ordered(_TRUTH[outcome] for outcome in outcomes)

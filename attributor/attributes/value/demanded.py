@@ -7,6 +7,10 @@ otherwise every way on is undefined.
 
 The facts are inductive. "The callee demands it" and "every caller provides it" would otherwise
 prove each other.
+
+Demands rest on liveness, so liveness, constants and the contents of memory must not read them, nor
+any other inductive fact. Those three form one cycle over most of a program, which would otherwise
+be solved again in every phase. The rewrites use the demands, and leave the rest to the next round.
 """
 
 from __future__ import annotations

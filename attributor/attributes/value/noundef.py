@@ -12,7 +12,7 @@ from attributor.attributes.framework.inputs import use_list
 from attributor.attributes.framework.library import TOTAL_INTRINSICS, table_name
 from attributor.attributes.framework.positions import CallArgument, Position, Result, written
 from attributor.attributes.framework.semantics import intrinsic, is_copied
-from attributor.attributes.framework.stated import stated, stated_of_value
+from attributor.attributes.framework.stated import is_stated, stated, stated_of_value
 from attributor.attributes.pointers import align, dereferenceable, nonnull
 from attributor.attributes.pointers.addresses import arithmetic_of
 from attributor.attributes.value import demanded, demands, range_arithmetic, ranges, sources
@@ -39,6 +39,12 @@ def noundef_at(q: Query, position: Position, place: ir.Instruction | None) -> bo
         or q.get(noundef, position)
         or bool(demanded.at(q, position, place, demands.DEFINED))
     )
+
+
+def is_plainly_defined(q: Query, value: ir.Value) -> bool:
+    """Whether a value is defined by its kind or by what is stated, with no deduction."""
+    value = definition(q, value)
+    return _is_always_defined(q, value) or is_stated(q, noundef, value)
 
 
 def _outside_the_abi(program: Program) -> Iterator[ir.Argument | Result]:

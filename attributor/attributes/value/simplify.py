@@ -9,9 +9,10 @@ from attributor import ir
 from attributor.attributes.contents import loaded_values
 from attributor.attributes.control.shape import precedes
 from attributor.attributes.framework.semantics import parts_of
-from attributor.attributes.value import constants, folding, ranges, returned, sources
-from attributor.attributes.value.guards import guards_at
-from attributor.attributes.value.ssa import SlotPhi, definition, ssa_form
+from attributor.attributes.pointers import nonnull
+from attributor.attributes.value import constants, folding, noundef, ranges, returned, sources
+from attributor.attributes.value.guards import comparison, guards_at
+from attributor.attributes.value.ssa import SlotPhi, definition, operands_of, ssa_form
 from attributor.engine import Query
 
 _WITHOUT_CONSTANTS = (ir.VoidType, ir.TokenType, ir.TargetType, ir.X86Type)
@@ -28,8 +29,12 @@ def simplified(q: Query, value: ir.Argument | ir.Instruction) -> ir.Value | None
     values = constants.constants(q, value)
     if values is not None and (constant := _constant(value, values)) is not None:
         return constant
+    if isinstance(value, ir.ICmp) and (outcome := _outcome(q, value)) is not None:
+        return ir.ConstantInt(value.type, outcome)
     if isinstance(value, (ir.BinaryOp, ir.ICmp)):
         return _by_choosing_undef(q, value)
+    if isinstance(value, ir.Freeze):
+        return value.value if noundef.noundef_at(q, value.value, None) else None
     return _original(q, value) if isinstance(value, _COPIES) else None
 
 
@@ -41,6 +46,20 @@ def constant_at(q: Query, value: ir.Value, place: ir.Instruction) -> ir.Constant
     return (
         None if found is None or found.single is None else ir.ConstantInt(value.type, found.single)
     )
+
+
+def _outcome(q: Query, test: ir.ICmp) -> bool | None:
+    """What a comparison gives by facts that its potential constants may not rest on."""
+    if not isinstance(test.type, ir.IntType):
+        return None
+    left, right = operands_of(q, test)
+    if left is right:
+        return test.predicate[-2:] in ("eq", "le", "ge")
+    found = comparison(q, test)
+    if found and isinstance(found.constant, ir.ConstantNull) and found.predicate in ("eq", "ne"):
+        if nonnull.nonnull_at(q, found.value, test):
+            return found.predicate == "ne"
+    return None
 
 
 def _original(q: Query, copy: ir.Instruction) -> ir.Value | None:
