@@ -1,8 +1,9 @@
 """Which functions another round of the pass looks at.
 
-The first round sees every body that the linker is sure to keep. Its edits can show the rules something new, as when a dead
-store was the only effect of a function. A later round may cost only as much as was changed, so it
-gets an allowance of instructions, and takes all other functions for what they now state.
+The first round sees every body that the linker is sure to keep. Its edits can show the rules
+something new, as when a dead store was the only effect of a function. A later round may cost only
+as much as was changed, so it gets an allowance of instructions, and takes all other functions for
+what they now state.
 """
 
 from __future__ import annotations

@@ -57,3 +57,21 @@ def test_a_branch_on_a_declared_function_follows_an_assumption():
     zero = Ordered([ConstantInt(IntType(32), 0)])
     (change,) = solution.what_if(potential_constants, Result(module.function("mode")), zero)
     assert (change.attribute, change.position.name, change.new) == (nounwind, "f", True)
+
+
+def test_liveness_and_values_need_no_inductive_phase():
+    """Each further phase would solve their whole cycle again."""
+    module = parse_module("""
+    define internal i32 @walk(ptr %p, i32 %n) {
+      %v = load i32, ptr %p
+      %end = icmp eq ptr %p, null
+      br i1 %end, label %stop, label %more
+    more:
+      %r = call i32 @walk(ptr %p, i32 %v)
+      ret i32 %r
+    stop:
+      ret i32 %n
+    }
+    define i32 @f(ptr %p) { %r = call i32 @walk(ptr %p, i32 0)  ret i32 %r }
+    """)
+    assert solve(module, [live_blocks, potential_constants]).statistics.phases == 1

@@ -215,3 +215,18 @@ def test_a_broken_lattice_is_shown_on_small_values():
 def test_a_lattice_is_also_checked_on_the_values_of_a_solve():
     size = declare(Average(), name="size", positions=functions)(lambda q, f: 10 * len(f.blocks))
     assert failure_of(size, modules=CYCLE).title == "lattice: size"
+
+
+@pytest.mark.parametrize(
+    "allocator",
+    [
+        "declare noalias ptr @grab() memory(none)",
+        "declare noalias ptr @grab() memory(inaccessiblemem: readwrite)",
+        "@pool = global i32 0\ndefine noalias ptr @grab() { ret ptr @pool }",
+    ],
+)
+def test_memory_is_monotone_in_the_origin_of_a_new_object(allocator):
+    module = f"""{allocator}
+    define void @f() {{ %p = call ptr @grab()  store i32 0, ptr %p  ret void }}
+    define void @conclusive() {{ ret void }}"""
+    assert check_attribute(attributes.memory, modules=[module], count=8)["modules"]

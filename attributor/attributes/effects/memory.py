@@ -20,7 +20,7 @@ from attributor.attributes.framework.semantics import (
     is_volatile,
 )
 from attributor.attributes.framework.stated import stated
-from attributor.attributes.framework.trust import trust
+from attributor.attributes.framework.trust import doubt, trust
 from attributor.attributes.pointers import allocations, argument_effects, objects, pointer_info
 from attributor.attributes.pointers.accesses import (
     NO_READ_PROVENANCE,
@@ -326,8 +326,9 @@ def _through(
                 pass
             case ir.Argument():
                 effects |= _through_escaped_copy(q, found, access)
+            case ir.Call() if not _allocates_hidden_memory(q, found):
+                effects |= q.blame(_OTHER[access], "it uses memory that a callee gave it")
             case ir.Call():
-                effects |= q.blame(_INACCESSIBLE[access], "it uses memory that it allocated")
                 if may_be_volatile:
                     effects |= q.blame(_OTHER[access], "a failed allocation gives it null")
             case ir.GlobalVariable() if found.is_constant and not found.externally_initialized:
@@ -337,6 +338,14 @@ def _through(
             case _:
                 effects |= q.blame(_OTHER[access], "it uses a global")
     return effects
+
+
+def _allocates_hidden_memory(q: Query, call: ir.Call) -> bool:
+    """Whether the call's effects on inaccessible memory already cover all uses of its result."""
+    callee = call_targets.plain_callee(q, call)
+    if callee is None or not doubt(q, callee):
+        return False
+    return _INACCESSIBLE[_BOTH] <= stated_effects(q, call) & stated_effects(q, callee)
 
 
 def _through_escaped_copy(q: Query, argument: ir.Argument, access: int) -> ir.MemoryEffects:
