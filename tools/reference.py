@@ -20,7 +20,7 @@ from importlib import import_module
 from pathlib import Path
 
 from attributor.cli import main as run_command
-from attributor.cli._main import COMMANDS
+from attributor.cli.dispatch import COMMANDS
 from attributor.passes.registry import Registry
 from tools.declarations import PACKAGES, ROOT, Declaration, declarations, parameters, public_modules
 

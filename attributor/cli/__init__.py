@@ -1,5 +1,5 @@
 """The `attributor` command."""
 
-from attributor.cli._main import main
+from attributor.cli.dispatch import main
 
 __all__ = ["main"]

@@ -72,23 +72,18 @@ def test_a_mistake_is_named(cli, line, status, message):
     assert message in cli(f"check {line}", status=status).err
 
 
-def test_a_terminal_gets_a_progress_bar():
+def test_a_terminal_gets_a_progress_line(tmp_path):
+    impatient = tmp_path / "impatient.py"
+    impatient.write_text("from attributor.cli import progress\nprogress.PATIENCE = 0")
     ours, theirs = pty.openpty()
-    command = [
-        sys.executable,
-        "-m",
-        "attributor",
-        "check",
-        "--attribute=nofree",
-        "--count=2",
-        "--seed=0",
-    ]
+    flags = ["--attribute=nofree", "--count=2", "--seed=0", f"--load={impatient}"]
+    command = [sys.executable, "-m", "attributor", "check", *flags]
     environment = os.environ | {"TERM": "xterm"}
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=environment, check=True)
     shown = os.read(ours, 65536)
     os.close(ours)
     os.close(theirs)
-    assert b"2 modules, 0 kinds of failure" in shown
+    assert b"100%: 2 modules, 0 kinds of failure" in shown
 
 
 @pytest.mark.parametrize("package", ["lds", "implicit"])

@@ -68,6 +68,7 @@ def test_a_failure_leaves_the_old_output(cli):
         ("opt -o", "-o needs a value"),
         ("opt -S=maybe", "takes true or false"),
         ("opt a.ll b.ll", "b.ll"),
+        ("opt -j=many", "-j/--jobs takes an integer"),
         ("opt --llvm-version=12", "invalid choice: 12"),
         ("opt -attributor-max-iterations=many", "takes an integer"),
         ("opt -pass-remarks='('", "regular expression"),

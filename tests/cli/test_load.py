@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from attributor.cli._main import COMMANDS
+from attributor.cli.dispatch import COMMANDS
 
 MODULE = """\
 define i32 @main() {
@@ -109,11 +109,15 @@ def test_a_loaded_name_wins_and_a_warning_says_so(cli):
         ("import sys\nsys.exit(0)", "bad.py:2: warning: this plug-in is left out: SystemExit"),
         ("import json\njson.loads('')", "bad.py:2: warning: this plug-in is left out: JSON"),
         ("import attributor.passes as p\np.Pass('a b', print, summary='')", "bad.py:2: warning"),
-        ("\x7fELF\0", "bad.py: warning: this plug-in is left out: it is not Python"),
+        ("\x7fELF\0", "bad.py: warning: this plug-in is left out: "),
+        (
+            "x = 1\ny = '\udce9'",
+            "bad.py:2: warning: this plug-in is left out: SyntaxError: (unicode",
+        ),
     ],
 )
 def test_a_broken_file_is_named_and_stops_nothing(cli, code, said):
-    Path("bad.py").write_text(code)
+    Path("bad.py").write_text(code, errors="surrogateescape")
     outcome = cli("opt --load bad.py --load mine.py -passes=set-status", MODULE)
     assert "ret i32 0" in outcome.out
     assert outcome.err.startswith(said)

@@ -25,7 +25,7 @@ class LoadedFiles:
         self._names: list[str] = []
 
     def load(self, path: str, warn: Callable[[str], None]) -> None:
-        """A file that cannot be read is an error. One that fails is left out, with a warning."""
+        """Run a file. One that cannot be read is an error; one that fails is left out."""
         if any(_is_file_of(module, path) for module in self.modules.values()):
             return
         try:
@@ -33,9 +33,6 @@ class LoadedFiles:
                 source = stream.read()
         except OSError as error:
             raise AttributorError(f"{path}: error: cannot read: {describe(error)}") from error
-        if b"\0" in source:
-            warn(f"{path}: warning: this plug-in is left out: it is not Python source in UTF-8")
-            return
         folder = os.path.dirname(os.path.realpath(path))
         self._folders.add(folder)
         if folder not in sys.path:
@@ -102,7 +99,7 @@ def _public(module: ModuleType) -> list[Any]:
 
 
 def _built_in(kind: type[Any]) -> set[int]:
-    """A file imports these to read them, not to offer them."""
+    """The ids of our own objects of a kind. A file imports those to use, not to offer them."""
     return {
         id(item)
         for name, module in list(sys.modules.items())

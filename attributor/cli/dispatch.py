@@ -9,20 +9,21 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from attributor._nearest import did_you_mean
 from attributor._room import with_room
-from attributor.cli._invocation import Invocation
-from attributor.cli._streams import (
+from attributor.cli.costs import time_table, work_table
+from attributor.cli.invocation import Invocation
+from attributor.cli.streams import (
     RESERVE,
     Finished,
     UsageError,
     complain,
+    require_known,
     warn_of_plugins,
+    write_output,
     write_stderr,
-    write_text,
 )
 
-# The command NAME is `main(words) -> int` in the module `_NAME`, imported only to run it.
+# The command NAME is `main(words) -> int` in the module `commands.NAME`, imported only to run it.
 COMMANDS = {
     "opt": "run passes on a module, with the flags of LLVM's opt",
     "analyze": "show the facts that hold, as a table or as JSON",
@@ -111,7 +112,7 @@ def _reporting_errors(words: list[str]) -> int:
         raise
     except (Exception, SystemExit) as error:
         del reserve
-        from attributor.cli._failures import report_failure
+        from attributor.cli.failures import report_failure
 
         warn_of_plugins()  # a broken one may be why a name is unknown
         if (status := report_failure(error)) is None:
@@ -122,8 +123,6 @@ def _reporting_errors(words: list[str]) -> int:
 def _show_costs(now: Invocation) -> None:
     now.begin("")
     if now.times and (now.times_passes or now.keeps_statistics):
-        from attributor.cli._costs import time_table, work_table
-
         tables = [time_table(now.times)] * now.times_passes
         write_stderr("\n\n".join(tables + [work_table(now.work)] * now.keeps_statistics))
 
@@ -137,17 +136,15 @@ def _dispatch(words: list[str]) -> int:
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]
     if name in ("-h", "-help", "--help", "help"):
-        write_text(_overview())
+        write_output(_overview())
         return 0
     if name in ("-version", "--version"):
         from importlib.metadata import version
 
-        write_text(f"attributor {version('attributor')}\n")
+        write_output(f"attributor {version('attributor')}\n")
         return 0
-    if name not in COMMANDS:
-        hint = did_you_mean(name, COMMANDS, f"the commands are {', '.join(COMMANDS)}")
-        raise UsageError(f"there is no command named '{name}'{hint}")
-    status: int = import_module(f"attributor.cli._{name.replace('-', '_')}").main(rest)
+    require_known("command", name, COMMANDS)
+    status: int = import_module(f"attributor.cli.commands.{name.replace('-', '_')}").main(rest)
     return status
 
 

@@ -37,7 +37,7 @@ class ProgressLine:
         self._lock.release()
 
     def keep_drawing(self) -> None:
-        """From a thread, because reading a module reports no progress of its own."""
+        """Redraw from a thread, because reading a module reports no progress of its own."""
         if self._is_wanted and not self._has_thread:
             from threading import Thread
 
@@ -57,7 +57,7 @@ class ProgressLine:
             self._is_wanted = False
 
     def abandon(self) -> None:
-        """In a forked worker: the terminal is the parent's."""
+        """Stop without erasing, as a forked worker must: the terminal is its parent's."""
         self._is_wanted = self._is_shown = False
 
     def _redraw(self) -> None:
@@ -73,7 +73,7 @@ class ProgressLine:
 
 
 def _width() -> int | None:
-    """None for a job in the background, which must not draw over the prompt."""
+    """The terminal's width, or None in a background job, which must not draw over the prompt."""
     try:
         if os.tcgetpgrp(sys.stderr.fileno()) != os.getpgrp():
             return None

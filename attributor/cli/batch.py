@@ -1,4 +1,4 @@
-"""`attributor opt` on many files. Workers only compute: this process writes all, and speaks."""
+"""`attributor opt` on many files. Workers compute; this process writes files and messages."""
 
 from __future__ import annotations
 
@@ -12,18 +12,19 @@ from importlib import import_module
 from typing import NamedTuple
 
 from attributor._workers import Lost, in_workers
-from attributor.cli._failures import BAD_INPUT, report_failure
-from attributor.cli._invocation import invocation
-from attributor.cli._outputs import Job, Product, save
-from attributor.cli._streams import RESERVE, complain, write_stderr
+from attributor.cli.costs import Account
+from attributor.cli.failures import BAD_INPUT, report_failure
+from attributor.cli.invocation import invocation
+from attributor.cli.outputs import Job, Product, save
+from attributor.cli.streams import RESERVE, complain, write_stderr
 from attributor.errors import AttributorError
 
 
 class _Outcome(NamedTuple):
     products: list[Product] | None  # None if it failed
     said: str
-    times: dict[str, tuple[float, float]]
-    work: dict[str, tuple[int, int, float]]
+    times: Account
+    work: Account
 
 
 def run_batch(make: Callable[[Job], list[Product]], jobs: Sequence[Job], workers: int) -> int:
@@ -76,8 +77,7 @@ def _take(job: Job, outcome: _Outcome | Lost) -> tuple[bool, str]:
     """Write what a worker made. Gives whether all is well, and what there is to say."""
     if isinstance(outcome, Lost):
         return False, f"{job.input}: error: {outcome.cause}"
-    invocation().add_times(outcome.times)
-    invocation().add_work(outcome.work)
+    invocation().add_costs(outcome.times, outcome.work)
     try:
         save(outcome.products or ())
     except AttributorError as error:

@@ -1,4 +1,4 @@
-"""`attributor why`: the reasons for one fact."""
+"""The facts that the words FUNCTION, FACT and --at name, for `why` and `what-if`."""
 
 from __future__ import annotations
 
@@ -7,38 +7,18 @@ from typing import Any
 
 from attributor._nearest import did_you_mean
 from attributor.attributes import Result, function_of
-from attributor.cli._selection import (
+from attributor.cli.selection import (
     chosen_attributes,
     chosen_functions,
-    solving_parser,
     start_solution,
 )
-from attributor.cli._streams import UsageError, write_text
+from attributor.cli.streams import UsageError
 from attributor.engine import Attribute, BoundedInteger, Solution
 from attributor.errors import AttributorError
 from attributor.ir import Argument, Function, Instruction, Module, VoidType
-from attributor.report import format_explanation
-from attributor.report._names import full_name, function_name, local_name
+from attributor.report.names import full_name, function_name, local_name
 
 _MOST_LISTED = 10
-
-
-def main(words: list[str]) -> int:
-    parser = solving_parser("why", "Explain why a fact holds, or where it was lost.")
-    parser.add_argument(
-        "function", metavar="FUNCTION", help="a symbol, a demangled name or a source name"
-    )
-    parser.add_argument(
-        "fact", metavar="FACT", help="an attribute, or ATTRIBUTE:PART as in memory:write"
-    )
-    parser.flag("at", "%VALUE|result", "one position; by default each that the attribute has")
-    parser.switch("all", "leave no step out of a long explanation")
-    arguments = parser.read(words)
-
-    solution, facts = named_facts(arguments)
-    module, elide = solution.program.module, not arguments.all
-    write_text("\n".join(format_explanation(module, solution.why(*f), elide=elide) for f in facts))
-    return 0
 
 
 def named_facts(arguments: Namespace) -> tuple[Solution, list[tuple[Any, Any, Any]]]:
@@ -109,7 +89,7 @@ def _positions(
 
 
 def _is_like_one_of(position: object, listed: list[Any]) -> bool:
-    """An attribute of values lists only those it writes to, but has a rule for others too."""
+    """Whether a listed value has this kind of type. The rule then takes this one too."""
     return isinstance(position, Argument | Instruction) and any(
         isinstance(other, Argument | Instruction) and type(other.type) is type(position.type)
         for other in listed

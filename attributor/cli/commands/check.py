@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from attributor import ir
-from attributor._nearest import did_you_mean
-from attributor._output import describe
-from attributor.cli._flags import Parser
-from attributor.cli._invocation import invocation
-from attributor.cli._selection import chosen_attributes
-from attributor.cli._streams import UsageError, complain, warn_of_plugins, write_bytes, write_text
+from attributor.cli.flags import Parser
+from attributor.cli.invocation import invocation
+from attributor.cli.selection import chosen_attributes
+from attributor.cli.streams import (
+    UsageError,
+    complain,
+    make_folder,
+    require_known,
+    warn_of_plugins,
+    write_output,
+)
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
@@ -42,7 +46,7 @@ def _parser() -> Parser:
         "check",
         "Look for a module on which a deduced fact is false or a pass is wrong, and reduce it."
         " By default this checks the core attributes and the attributor pass.",
-        invocation().registry,
+        runs_passes=True,
     )
     parser.add_argument("files", nargs="*", metavar="FILE", help="in place of generated modules")
     parser.flag("attribute", "A,B", "check these attributes", action="append")
@@ -73,13 +77,13 @@ def main(words: list[str]) -> int:
     count = arguments.count or _TRIES_FOR_A_FILE * len(arguments.files) or _MODULES
     seconds = arguments.time or (None if arguments.count else _SECONDS)
     start = time.monotonic()
-    with _progress(count, seconds) as show:
-        findings = search.run(range(seed, seed + count), seconds=seconds, on_progress=show)
+    show = partial(_show_progress, count, seconds, start)
+    findings = search.run(range(seed, seed + count), seconds=seconds, on_progress=show)
     if not findings.tally["modules"]:
         raise AttributorError("time ran out before one module was checked; give a larger --time")
-    write_text(_report(findings, seed, time.monotonic() - start))
+    write_output(_report(findings, seed, time.monotonic() - start))
     if arguments.save:
-        _save(findings, Path(arguments.save))
+        _save(findings, arguments.save)
     if findings.tally["runs"] and not findings.tally["conclusive runs"]:
         complain("warning", "no run ended without undefined behaviour, so none tested a claim")
     return 1 if findings.failures else 0
@@ -100,9 +104,7 @@ def _kit(arguments: Namespace) -> Kit | None:
     if arguments.kit is None:
         names = {stage.step.name for stage in parse_pipeline(arguments.passes or "", registry)}
         return next((kit for kit in kits.values() if names.intersection(kit.passes)), None)
-    if arguments.kit not in kits:
-        hint = did_you_mean(arguments.kit, kits, f"those installed are {', '.join(kits) or 'none'}")
-        raise UsageError(f"--kit: there is no kit named '{arguments.kit}'{hint}")
+    require_known("kit", arguments.kit, kits)
     return kits[arguments.kit]
 
 
@@ -139,9 +141,7 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
         checks |= kit_checks(kit, transform) if kit else pass_checks(transform)
     wanted = arguments.only.split(",") if arguments.only else list(checks)
     for name in wanted:
-        if name not in checks:
-            hint = did_you_mean(name, checks, f"those that apply are {', '.join(checks)}")
-            raise UsageError(f"--only: there is no check named '{name}'{hint}")
+        require_known("check", name, checks)
     return {name: check for name, check in checks.items() if name in wanted}
 
 
@@ -163,9 +163,7 @@ def _source(arguments: Namespace, kit: Kit | None) -> Source:
     features = kit.features if kit else ALL_FEATURES
     left_out = arguments.without.split(",") if arguments.without else []
     for name in left_out:
-        if name not in features:
-            hint = did_you_mean(name, features, f"they are {', '.join(sorted(features))}")
-            raise UsageError(f"--without: there is no feature named '{name}'{hint}")
+        require_known("feature", name, sorted(features))
     if not arguments.files:
         kept = features.difference(left_out)
         return kit_source(kit, kept) if kit else generated(kept)
@@ -179,41 +177,24 @@ def _source(arguments: Namespace, kit: Kit | None) -> Source:
     return kit_files(modules) if kit else given(modules)
 
 
-@contextmanager
-def _progress(count: int, seconds: float | None) -> Iterator[Callable[[Findings], None]]:
-    if sys.stderr is None or not sys.stderr.isatty():
-        yield lambda findings: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    start = time.monotonic()
-    columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
-    # No refreshing thread: workers are forked while the bar is up.
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("starting", total=1)
-
-        def show(findings: Findings) -> None:
-            modules, kinds = findings.tally["modules"], len(findings.sightings)
-            done = max(modules / count, (time.monotonic() - start) / seconds if seconds else 0)
-            text = f"{_counted(modules, 'module')}, {_counted(kinds, 'kind')} of failure"
-            text += f", {len(findings.failures)} reduced" if findings.failures else ""
-            bar.update(task, completed=done, description=text, refresh=True)
-
-        yield show
+def _show_progress(count: int, seconds: float | None, start: float, findings: Findings) -> None:
+    modules, kinds = findings.tally["modules"], len(findings.sightings)
+    done = max(modules / count, (time.monotonic() - start) / seconds if seconds else 0)
+    text = (
+        f"{min(done, 1):.0%}: {_counted(modules, 'module')}, {_counted(kinds, 'kind')} of failure"
+    )
+    text += f", {len(findings.failures)} reduced" if findings.failures else ""
+    invocation().progress.status = lambda: text
+    invocation().progress.draw()
 
 
-def _save(findings: Findings, folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise AttributorError(f"{folder}: error: cannot create: {describe(error)}") from error
+def _save(findings: Findings, folder: str) -> None:
+    make_folder(folder)
     for failure in findings.failures:
         report = indent(str(attrs.evolve(failure, module="")), "; ", lambda line: True)
         text = f"{report}\n\n{failure.module}"
         name = "-".join(re.findall(r"\w+", failure.title))
-        write_bytes(text.encode(errors="surrogateescape"), str(folder / f"{name}.ll"))
+        write_output(text.encode(errors="surrogateescape"), os.path.join(folder, f"{name}.ll"))
 
 
 def _counted(number: int, noun: str) -> str:

@@ -7,16 +7,14 @@ import re
 from collections.abc import Sequence
 
 from attributor import ir
-from attributor.cli._flags import Parser
-from attributor.cli._input import add_input_flags, chosen_passes, read_input
-from attributor.cli._invocation import invocation
-from attributor.cli._streams import (
+from attributor.cli.input import chosen_passes, module_parser, read_input
+from attributor.cli.invocation import invocation
+from attributor.cli.streams import (
     UsageError,
     complain,
     warn_of,
-    write_bytes,
+    write_output,
     write_stderr,
-    write_text,
 )
 from attributor.interpreter import POISON, UNDEF, Buffer, Machine, Run, show, signed
 
@@ -32,8 +30,7 @@ _SPELLINGS = {
 
 
 def main(words: list[str]) -> int:
-    parser = Parser("run", "Interpret a module by the language reference.", invocation().registry)
-    parser.add_argument("file", metavar="FILE", help="IR or bitcode; - for stdin")
+    parser = module_parser("run", "Interpret a module by the language reference.", runs_passes=True)
     parser.add_argument(
         "arguments",
         metavar="ARGUMENT",
@@ -48,7 +45,6 @@ def main(words: list[str]) -> int:
     parser.flag("threads", "N", "call the function on this many threads", type=int, default=1)
     parser.flag("max-steps", "N", "stop after N instructions", type=int, default=_DEFAULT_STEPS)
     parser.switch("trace", "print every event to standard error")
-    add_input_flags(parser)
     options = parser.read(words)
     if options.threads < 1 or options.max_steps < 1:
         raise UsageError("--threads and --max-steps must be at least 1")
@@ -58,8 +54,8 @@ def main(words: list[str]) -> int:
         raise UsageError("--threads needs --function")
 
     stages, now = chosen_passes(options.passes), invocation()
-    module = read_input(options)
-    warn_of(now.run_passes(module, stages, options.pass_options, options.closed_world, ()).warnings)
+    module = read_input(options.file, options)
+    warn_of(now.run_passes(module, stages, options, ()).warnings)
     now.begin("run")
     machine = Machine(
         module,
@@ -79,9 +75,9 @@ def main(words: list[str]) -> int:
     for event in run.events:
         thread = f"[{event.activation.thread}] " if options.threads > 1 else ""
         write_stderr(f"{thread}{event}")
-    write_bytes(run.stdout)
+    write_output(run.stdout)
     if errors := b"".join(event.values[0] for event in run.output if event.kind == "stderr"):
-        write_stderr(errors.decode(errors="replace").removesuffix("\n"))
+        write_stderr(errors.decode(errors="surrogateescape").removesuffix("\n"))
     if run.outcome == "returned":
         _print_result(function, run)
         return 0
@@ -130,10 +126,10 @@ def _print_result(function: ir.Function, run: Run) -> None:
         if isinstance(type, ir.IntType) and type.bits > 1 and isinstance(value, int):
             value = signed(value, type.bits)
         if value is not None:
-            write_text(f"thread {thread}: " * (len(run.values) > 1) + f"{type} {show(value)}\n")
+            write_output(f"thread {thread}: " * (len(run.values) > 1) + f"{type} {show(value)}\n")
     for index, cells in enumerate(run.buffers):
         spelled = (f"{cell:02x}" if isinstance(cell, int) else "??" for cell in cells)
-        write_text(f"buffer{index}: {' '.join(spelled) or 'empty'}\n")
+        write_output(f"buffer{index}: {' '.join(spelled) or 'empty'}\n")
     for choice in run.choices[:1]:
         complain("note", f"another seed may give another result: {choice}")
 

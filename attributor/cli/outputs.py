@@ -5,37 +5,35 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from attributor._output import describe
-from attributor.cli._streams import UsageError, write_bytes
+from attributor.cli.streams import UsageError, make_folder, write_output
 from attributor.errors import AttributorError
 
 _FIELD = r"\{(dir|name|stem)\}"
 _UNKNOWN_FIELD = rf"(?!{_FIELD})\{{[a-z]+\}}"
 
 
-class Output:
+class Output(NamedTuple):
     """A file to write. Folders are made only for a name that was derived from an input's."""
 
-    def __init__(self, path: str, *, is_derived: bool) -> None:
-        self.path = path
-        self.is_derived = is_derived
+    path: str
+    is_derived: bool
 
 
-class Job:
+class Job(NamedTuple):
     """One input, and where its module and its remarks go, if anywhere."""
 
-    def __init__(self, input: str, module: Output | None, remarks: Output | None) -> None:
-        self.input = input
-        self.module = module
-        self.remarks = remarks
+    input: str
+    module: Output | None
+    remarks: Output | None
 
 
 Product = tuple[Output, bytes]
 
 
 def plan_jobs(inputs: Sequence[str], module: str | None, remarks: str | None) -> list[Job]:
-    """Refuses, before any work is done, names by which one file would overwrite another."""
+    """A job for each input. Names by which one file would overwrite another are refused."""
     if len(inputs) > 1 and "-" in inputs:
         raise UsageError("standard input cannot be one of several files")
     for flag, name in (("-o", module), ("-pass-remarks-output", remarks)):
@@ -63,29 +61,24 @@ def plan_jobs(inputs: Sequence[str], module: str | None, remarks: str | None) ->
 def save(products: Iterable[Product]) -> None:
     for output, data in products:
         if output.is_derived and (folder := os.path.dirname(output.path)):
-            try:
-                os.makedirs(folder, exist_ok=True)
-            except OSError as error:
-                raise AttributorError(
-                    f"{folder}: error: cannot create: {describe(error)}"
-                ) from error
+            make_folder(folder)
         try:
-            write_bytes(data, output.path)
+            write_output(data, output.path)
         except AttributorError as error:
             if not _is_stream(output.path) and os.path.isfile(output.path):
                 error.add_note(f"{output.path} is unchanged")
             raise
 
 
-def check_spares(source: str, output: str, what: str) -> None:
-    """For an output that is not IR, and so is never meant to take its input's place."""
+def refuse_to_overwrite(source: str, output: str, what: str) -> None:
+    """Refuse to let an output that is not IR take the place of the module that it is about."""
     if source != "-" and not _is_stream(output):
         if os.path.realpath(output) == os.path.realpath(source):
             raise UsageError(f"{what} would overwrite the module '{source}': name another file")
 
 
 def _is_stream(name: str) -> bool:
-    """Writing to it replaces nothing."""
+    """Whether it is a device or a pipe, where a write replaces nothing."""
     if name in ("-", "/dev/stdout", "/dev/stderr") or name.startswith("/dev/fd/"):
         return True
     return os.path.exists(name) and not os.path.isfile(name)

@@ -6,9 +6,9 @@ import re
 import sys
 from argparse import Namespace
 
-from attributor.cli._flags import Parser
-from attributor.cli._invocation import invocation
-from attributor.cli._streams import UsageError, complain, warn_of_plugins
+from attributor.cli.flags import Parser
+from attributor.cli.invocation import invocation
+from attributor.cli.streams import UsageError, complain, warn_of_plugins
 from attributor.errors import AttributorError
 from attributor.ir import DataLayout, Module, read_module
 from attributor.passes import PipelineError
@@ -16,6 +16,14 @@ from attributor.passes.pipeline import Stage, parse_pipeline
 
 _CPU, _FEATURES = '"target-cpu"', '"target-features"'
 _SYSTEMS = r"linux|windows|darwin|macos|freebsd|netbsd|openbsd|wasi|amdhsa|amdpal|mesa3d|cuda"
+
+
+def module_parser(command: str, description: str, *, runs_passes: bool = False) -> Parser:
+    """The parser of a command that reads one module."""
+    parser = Parser(command, description, runs_passes=runs_passes)
+    parser.add_argument("file", metavar="FILE", help="IR or bitcode; - for stdin")
+    add_input_flags(parser)
+    return parser
 
 
 def add_input_flags(parser: Parser) -> None:
@@ -44,15 +52,15 @@ def chosen_passes(pipeline: str) -> list[Stage]:
         warn_of_plugins()
 
 
-def read_input(arguments: Namespace, *, needs_layout: bool = True) -> Module:
-    """The module in `arguments.file`, changed as the target flags say, and not yet verified."""
+def read_input(path: str, arguments: Namespace, *, needs_layout: bool = True) -> Module:
+    """The module in a file, changed as the target flags say, and not yet verified."""
     layout = parsed_layout(arguments.data_layout)
-    if arguments.file == "-" and sys.stdin is None:
+    if path == "-" and sys.stdin is None:
         raise AttributorError("<stdin>: error: cannot read: it is closed")
-    source = sys.stdin.buffer if arguments.file == "-" else arguments.file
+    source = sys.stdin.buffer if path == "-" else path
     now = invocation()
-    now.subject = "<stdin>" if arguments.file == "-" else arguments.file
-    if arguments.file != "-" or not sys.stdin.isatty():  # no progress line while someone types
+    now.subject = "<stdin>" if path == "-" else path
+    if path != "-" or not sys.stdin.isatty():  # no progress line while someone types
         now.begin("read")
     module = read_module(source, llvm_version=arguments.llvm_version)
     if arguments.mtriple:
@@ -75,7 +83,7 @@ def parsed_layout(text: str | None) -> DataLayout | None:
 
 
 def _normalized(triple: str) -> str:
-    """With the vendor in the second place and the system in the third, where passes look."""
+    """The triple with the vendor second and the system third, where passes look for them."""
     parts = [part or "unknown" for part in triple.split("-")]
     if len(parts) > 1 and re.match(_SYSTEMS, parts[1]):
         parts.insert(1, "unknown")

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from attributor._printable import printable
-from attributor.report._facts import Fact
-from attributor.report._names import function_name, local_name, with_demangled_symbols
+from attributor.report.facts import Fact
+from attributor.report.names import function_name, local_name, with_demangled_symbols
 
 _UNWRAPPED = 100
 

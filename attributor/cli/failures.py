@@ -5,8 +5,8 @@ from __future__ import annotations
 import linecache
 import re
 
-from attributor.cli._invocation import invocation
-from attributor.cli._streams import UsageError, complain, write_stderr
+from attributor.cli.invocation import invocation
+from attributor.cli.streams import UsageError, complain, write_stderr
 from attributor.errors import AttributorError
 from attributor.passes.plugins import cause_of, place_of
 
@@ -14,7 +14,10 @@ BAD_INPUT, BAD_USAGE = 1, 2
 
 
 def report_failure(error: BaseException) -> int | None:
-    """The exit status. None, with nothing said, for a fault of our own: that needs a traceback."""
+    """Say what went wrong, and give the exit status.
+
+    A fault of our own needs a traceback, so for that nothing is said and the result is None.
+    """
     notes = list(getattr(error, "__notes__", ()))
     if _is_out_of_memory(error):
         error.__traceback__ = None  # its frames hold what filled the memory
@@ -45,7 +48,7 @@ def _is_plugged_in(file: str, module: str) -> bool:
 
 
 def _place_of_rule(notes: list[str]) -> str | None:
-    """A rule that gives no value of its lattice has returned by the time that this shows."""
+    """Where the loaded rule that the notes name is. One that has returned is in no traceback."""
     from attributor.engine import Attribute
 
     for attribute, path in invocation().files.offered(Attribute):

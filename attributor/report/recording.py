@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from itertools import chain, pairwise
 from typing import Any
@@ -19,10 +20,26 @@ from attributor.engine import (
     describe_value,
 )
 from attributor.ir import Argument, Block, Function, GlobalValue, Instruction
-from attributor.report._facts import WORKING_NOTES
-from attributor.report._names import full_name, local_name, with_demangled_symbols
-from attributor.report._sources import Sources
+from attributor.report.facts import WORKING_NOTES
+from attributor.report.names import (
+    full_name,
+    local_name,
+    readable,
+    shortened,
+)
+from attributor.report.sources import Sources
 
+_COLUMNS = {
+    "values": ("text", "level"),
+    "positions": ("name", "kind", "function", "line", "operand"),
+    "excerpts": ("position", "place", "text"),
+    "nodes": ("attribute", "position", "value", "listed"),
+    "edges": ("reader", "read", "kind"),
+    "events": ("node", "kind", "value"),
+    "questions": ("node", "step", "part"),
+    "steps": ("node", "claim", "verdict", "holds", "reason", "at"),
+    "links": ("step", "next"),
+}
 _EVENT_KINDS = {"created": 0, "fell": 1, "rose": 2, "reopened": 3, "settled": 4}
 _EDGE_KINDS = {"required": 0, "optional": 1, "virtual": 2}
 _FUNCTION, _ARGUMENT, _RESULT, _INSIDE, _OTHER = range(5)
@@ -35,7 +52,7 @@ _MOST_PARTS = 32
 class _Table:
     """Rows of integers. A column is written as the differences between rows, which pack well."""
 
-    def __init__(self, *columns: str) -> None:
+    def __init__(self, columns: Iterable[str]) -> None:
         self._columns = columns
         self.rows: list[tuple[int, ...]] = []
 
@@ -77,17 +94,9 @@ class Recording:
         self._position_numbers: dict[tuple[type, Hashable], int] = {}
         self._excerpted: set[int] = set()
         self._step_numbers: dict[Hashable, int] = {}
-        self._asked: list[Question] = []
+        self._unanswered: deque[Question] = deque()
         self._kept: dict[int, object] = {}  # alive, so that an id is not used again
-        self._values = _Table("text", "level")
-        self._positions = _Table("name", "kind", "function", "line", "operand")
-        self._excerpts = _Table("position", "place", "text")
-        self._nodes = _Table("attribute", "position", "value", "listed")
-        self._edges = _Table("reader", "read", "kind")
-        self._events = _Table("node", "kind", "value")
-        self._questions = _Table("node", "step", "part")
-        self._steps = _Table("node", "claim", "verdict", "holds", "reason", "at")
-        self._links = _Table("step", "next")
+        self._tables = {name: _Table(columns) for name, columns in _COLUMNS.items()}
 
         changes = [event for event in events if event.kind in _EVENT_KINDS]
         # In the order of their creation, nodes lie close to those that they read.
@@ -96,28 +105,17 @@ class Recording:
         self._numbers = {fact: number for number, fact in enumerate(in_order)}
         for kind, attribute, position, value in changes:
             number = self._numbers[attribute, position]
-            self._events.add(number, _EVENT_KINDS[kind], self._value(attribute, value))
+            self._tables["events"].add(number, _EVENT_KINDS[kind], self._value(attribute, value))
         self._add_nodes()
 
     def number_of(self, attribute: Attribute[Any, Any], position: object) -> int:
         return self._numbers[attribute, position]
 
     def encoded(self) -> dict[str, Any]:
-        tables = {
-            "values": self._values,
-            "positions": self._positions,
-            "excerpts": self._excerpts,
-            "nodes": self._nodes,
-            "edges": self._edges,
-            "events": self._events,
-            "questions": self._questions,
-            "steps": self._steps,
-            "links": self._links,
-        }
         return {
             "attributes": list(map(self._described, self._solved)),
             "strings": list(map(readable, self._strings)),
-            "tables": {name: table.encoded() for name, table in tables.items()},
+            "tables": {name: table.encoded() for name, table in self._tables.items()},
         }
 
     def _described(self, attribute: Attribute[Any, Any]) -> dict[str, Any]:
@@ -136,28 +134,30 @@ class Recording:
             value = self._solved[attribute][position]
             is_listed = int(position in self._listed.get(attribute, ()))
             row = self._value(attribute, value)
-            self._nodes.add(attributes[attribute], self._position(position), row, is_listed)
+            self._tables["nodes"].add(
+                attributes[attribute], self._position(position), row, is_listed
+            )
             for read, how in self._solution.reads(attribute, position).items():
-                self._edges.add(number, self._numbers[read], _EDGE_KINDS[how])
+                self._tables["edges"].add(number, self._numbers[read], _EDGE_KINDS[how])
             for part, name in _parts_to_explain(attribute.lattice, value):
                 question = self._solution.question(attribute, position, part)
-                self._questions.add(number, self._step(question), self._string(name))
-            while len(self._steps.rows) < len(self._asked):
-                self._add_step(self._asked[len(self._steps.rows)])
+                self._tables["questions"].add(number, self._step(question), self._string(name))
+            while self._unanswered:
+                self._add_step(self._unanswered.popleft())
 
     def _step(self, question: Question) -> int:
-        """Chains share their steps, so that all the explanations together stay linear in size."""
+        """The number of a question's step. Chains share steps, to keep the page linear in size."""
         key = (question.attribute, question.position, self._key(question.part))
-        number = self._step_numbers.setdefault(key, len(self._asked))
-        if number == len(self._asked):
-            self._asked.append(question)
-        return number
+        if key not in self._step_numbers:
+            self._step_numbers[key] = len(self._step_numbers)
+            self._unanswered.append(question)
+        return self._step_numbers[key]
 
     def _add_step(self, question: Question) -> None:
         step, following = question.answer()
         is_first_cause = not step.holds and not following
         at = step.position if step.at is None and is_first_cause else step.at
-        number = self._steps.add(
+        number = self._tables["steps"].add(
             self._numbers[step.attribute, step.position],
             self._string(step.claim),
             self._string(step.verdict),
@@ -166,7 +166,7 @@ class Recording:
             _NONE if at is None else self._place(at),
         )
         for each in following:
-            self._links.add(number, self._step(each))
+            self._tables["links"].add(number, self._step(each))
 
     def _place(self, at: object) -> int:
         """A position with its line of source, if the debug info names one."""
@@ -175,7 +175,9 @@ class Recording:
             self._excerpted.add(number)
             if excerpt := self._sources.source_line(at):
                 text = excerpt.text.replace("\t", " ")
-                self._excerpts.add(number, self._string(excerpt.place), self._string(text))
+                self._tables["excerpts"].add(
+                    number, self._string(excerpt.place), self._string(text)
+                )
         return number
 
     def _position(self, position: object) -> int:
@@ -183,7 +185,7 @@ class Recording:
         if key not in self._position_numbers:
             function = self._functions.get(function_of(position), _NONE)
             kind = _OTHER if function == _NONE else _kind_of(position)
-            self._position_numbers[key] = self._positions.add(
+            self._position_numbers[key] = self._tables["positions"].add(
                 self._string(full_name(position) if kind == _OTHER else local_name(position)),
                 kind,
                 function,
@@ -202,7 +204,7 @@ class Recording:
             level = _WORST if value == lattice.worst else level
             row = (self._string(describe_value(lattice, value)), level)
             if row not in self._value_rows:
-                self._value_rows[row] = self._values.add(*row)
+                self._value_rows[row] = self._tables["values"].add(*row)
             self._value_numbers[key] = self._value_rows[row]
         return self._value_numbers[key]
 
@@ -217,12 +219,7 @@ class Recording:
     def _string(self, text: str | None) -> int:
         if text is None:
             return _NONE
-        cut = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
-        return self._strings.setdefault(cut, len(self._strings))
-
-
-def readable(text: str) -> str:
-    return printable(with_demangled_symbols(text))
+        return self._strings.setdefault(shortened(text, _LONGEST_TEXT), len(self._strings))
 
 
 def _parts_to_explain(lattice: Lattice[Any], value: Any) -> Iterator[tuple[Any, str | None]]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attributor.cli._flags import Parser
-from attributor.cli._invocation import invocation
-from attributor.cli._streams import terminal_width, wants_color, warn_of_plugins, write_text
+from attributor.cli.flags import Parser
+from attributor.cli.invocation import invocation
+from attributor.cli.streams import terminal_width, wants_color, warn_of_plugins, write_output
 from attributor.passes import Option
 from attributor.passes.registry import Registry
-from attributor.report._table import layout
+from attributor.report.table import layout
 
 _PLACEHOLDERS = {bool: "", int: "=N", str: "=TEXT", list: "=A,B"}
 
@@ -26,7 +26,7 @@ def main(words: list[str]) -> int:
         if arguments.kind in (None, kind)
     ]
     warn_of_plugins()
-    write_text("\n".join(tables))
+    write_output("\n".join(tables))
     return 0
 
 

@@ -9,20 +9,14 @@ from typing import Any
 import attributor
 from attributor._nearest import did_you_mean
 from attributor.attributes import CORE, LLVM_NAMES
-from attributor.cli._flags import Parser
-from attributor.cli._input import add_input_flags, read_input
-from attributor.cli._invocation import invocation
-from attributor.cli._streams import UsageError, warn_of_plugins
+from attributor.cli.flags import Parser
+from attributor.cli.input import read_input
+from attributor.cli.invocation import invocation
+from attributor.cli.streams import UsageError, require_known, warn_of_plugins
 from attributor.engine import Attribute, Solution
 from attributor.ir import Function, Module, verify
-from attributor.report._names import functions_named, known_names
-
-
-def solving_parser(command: str, description: str) -> Parser:
-    parser = Parser(command, description)
-    parser.add_argument("file", metavar="FILE", help="IR or bitcode; - for stdin")
-    add_input_flags(parser)
-    return parser
+from attributor.report.facts import WORKING_NOTES
+from attributor.report.names import functions_named, known_names
 
 
 def add_filters(parser: Parser) -> None:
@@ -32,12 +26,16 @@ def add_filters(parser: Parser) -> None:
         "only this function, by symbol, demangled name or source name; may be repeated",
         action="append",
     )
+    add_attribute_filter(parser)
+
+
+def add_attribute_filter(parser: Parser) -> None:
     parser.flag("a,attribute", "A,B", "only these attributes; may be repeated", action="append")
 
 
 def start_solution(arguments: Namespace, *, explain: bool) -> Solution:
     """A solution with no seeds, so that only the facts which are read get solved."""
-    module = read_input(arguments)
+    module = read_input(arguments.file, arguments)
     now = invocation()
     now.begin("verify")
     verify(module)
@@ -58,10 +56,13 @@ def chosen_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
             return installed
         known |= {attribute.name: (attribute,) for attribute in installed}
     for name in names:
-        if name not in known:
-            hint = did_you_mean(name, known, "`attributor list` shows them all")
-            raise UsageError(f"there is no attribute named '{name}'{hint}")
+        require_known("attribute", name, known, "`attributor list` shows them all")
     return list(dict.fromkeys(attribute for name in names for attribute in known[name]))
+
+
+def shown_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
+    """Like `chosen_attributes`, but the working notes are shown only if they are named."""
+    return [each for each in chosen_attributes(lists) if lists or each not in WORKING_NOTES]
 
 
 def chosen_functions(module: Module, names: Iterable[str]) -> list[Function]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from attributor._printable import printable
 from attributor.engine import Explanation, Step
 from attributor.ir import Module
-from attributor.report._names import full_name, with_demangled_symbols
-from attributor.report._sources import Sources
+from attributor.report.names import full_name, shortened, with_demangled_symbols
+from attributor.report.sources import Sources
 
 _FIRST_STEPS, _LAST_STEPS = 12, 8
 _FEWEST_ELIDED = 4
@@ -17,7 +17,7 @@ _LONGEST_EXCERPT = 160
 
 
 def format_explanation(module: Module, explanation: Explanation, *, elide: bool = True) -> str:
-    """One paragraph a step. With `elide`, a long explanation keeps only its start and its end."""
+    """A paragraph for each step. With `elide`, a long explanation keeps its start and its end."""
     sources, steps = Sources(module), _without_repeats(explanation.steps)
     elided = len(steps) - _FIRST_STEPS - _LAST_STEPS
     if not elide or elided < _FEWEST_ELIDED:
@@ -39,9 +39,7 @@ def _paragraphs(steps: tuple[Step, ...], sources: Sources) -> Iterator[str]:
         is_first_cause = not step.holds and step is steps[-1] and step.reason is not None
         at = step.position if step.at is None and is_first_cause else step.at
         if excerpt := sources.excerpt(at):
-            text = excerpt.text.replace("\t", " ")
-            if len(text) > _LONGEST_EXCERPT:
-                text = text[:_LONGEST_EXCERPT] + "..."
+            text = shortened(excerpt.text.replace("\t", " "), _LONGEST_EXCERPT)
             yield f"{indent}    {excerpt.place}: {text}"
         elif step.at is not None:
             yield f"{indent}    at {full_name(step.at)}"
@@ -56,7 +54,7 @@ def _sentence(step: Step) -> str:
 
 
 def _without_repeats(steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    """A fact that was explained above is named again only where it is the first ground."""
+    """Drop the facts that were explained above, except where one is a step's first reason."""
     kept: list[Step] = []
     for step in steps:
         if step.reason != "see above" or kept[-1].depth < step.depth:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from attributor._printable import printable
 from attributor.engine import Attribute, Solution
-from attributor.report._names import full_name, with_demangled_symbols
+from attributor.report.names import full_name, shortened, with_demangled_symbols
 
 if TYPE_CHECKING:
     import networkx
@@ -91,7 +91,6 @@ def _quoted(*lines: str) -> str:
 
 
 def _escaped(line: str) -> str:
-    if len(line) > _LONGEST_LINE:
-        line = line[:_LONGEST_LINE] + "..."
+    line = shortened(line, _LONGEST_LINE)
     # Graphviz decodes HTML entities even in a plain label.
     return printable(line).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

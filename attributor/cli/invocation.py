@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Container, Iterable, Mapping
+from argparse import Namespace
+from collections.abc import Container, Iterable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from attributor.cli._loading import LoadedFiles
-from attributor.cli._progress import ProgressLine
+from attributor.cli.costs import Account, add_to
+from attributor.cli.loading import LoadedFiles
+from attributor.cli.progress import ProgressLine
 from attributor.passes.interface import REMARK_KINDS
 from attributor.passes.registry import Registry
 
@@ -36,8 +38,8 @@ class Invocation:
         self.speaker = "attributor"  # of a message without a place; among many files, the file
         self.subject = ""  # the module at hand
         self.times_passes = self.keeps_statistics = False
-        self.times: dict[str, tuple[float, float]] = {}  # CPU and wall seconds, by stage
-        self._work: dict[str, tuple[int, int, float]] = {}  # that of workers
+        self.times: Account = {}
+        self._work: Account = {}
         self._stage = ""
         self._began = (0.0, 0.0)
         self._monitor: Monitor | None = None
@@ -52,7 +54,7 @@ class Invocation:
 
     @property
     def monitor(self) -> Monitor:
-        """For every solve of the command."""
+        """The one that every solve of the command reports to."""
         if self._monitor is None:
             from attributor.engine import Monitor
 
@@ -63,7 +65,7 @@ class Invocation:
         """Name the work from now on, for the progress line and -time-passes. "" is none."""
         now = (time.process_time(), time.perf_counter())
         if self._stage:
-            self.add_times({self._stage: (now[0] - self._began[0], now[1] - self._began[1])})
+            add_to(self.times, {self._stage: (now[0] - self._began[0], now[1] - self._began[1])})
         self._stage, self._began = stage, now
         if stage:
             self.progress.keep_drawing()
@@ -72,8 +74,7 @@ class Invocation:
         self,
         module: Module,
         stages: Iterable[Stage],
-        given: Mapping[str, Any],
-        closed_world: bool,
+        arguments: Namespace,
         remark_kinds: Container[str] = REMARK_KINDS,
     ) -> Report:
         """Verify the module and run a pipeline on it. A loaded pass's work is verified too."""
@@ -91,8 +92,8 @@ class Invocation:
                 module,
                 stage,
                 report,
-                given,
-                closed_world,
+                arguments.pass_options,
+                arguments.closed_world,
                 monitor=self.monitor,
                 remark_kinds=remark_kinds,
             )
@@ -106,23 +107,19 @@ class Invocation:
         return report
 
     @property
-    def work(self) -> dict[str, tuple[int, int, float]]:
-        """Nodes, runs and seconds, by attribute."""
-        own = self._monitor.work if self._monitor else {}
-        return self._work | {name: (nodes, runs, s) for name, (nodes, runs, s) in own.items()}
+    def work(self) -> Account:
+        """What each attribute cost, here and in the workers."""
+        total = dict(self._work)
+        add_to(total, self._monitor.work if self._monitor else {})
+        return total
 
-    def add_times(self, times: Mapping[str, tuple[float, float]]) -> None:
-        for name, (cpu, wall) in times.items():
-            old = self.times.get(name, (0.0, 0.0))
-            self.times[name] = (old[0] + cpu, old[1] + wall)
-
-    def add_work(self, work: Mapping[str, tuple[int, int, float]]) -> None:
-        for name, (nodes, runs, seconds) in work.items():
-            old = self._work.get(name, (0, 0, 0.0))
-            self._work[name] = (old[0] + nodes, old[1] + runs, old[2] + seconds)
+    def add_costs(self, times: Account, work: Account) -> None:
+        """Count those of a worker."""
+        add_to(self.times, times)
+        add_to(self._work, work)
 
     def for_file(self, path: str) -> Invocation:
-        """For one file of many: the same plug-ins, its own accounts, and no progress line."""
+        """The invocation for one file of many. It has its own accounts, and no progress line."""
         part = Invocation()
         part.files, part.registry, part.speaker = self.files, self.registry, path
         part.keeps_statistics = self.keeps_statistics

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from attributor._nearest import did_you_mean
 from attributor._output import describe, write_atomically
 from attributor._printable import printable
-from attributor.cli._invocation import invocation
+from attributor.cli.invocation import invocation
 from attributor.errors import AttributorError
 
 RESERVE = 8 << 20  # bytes to set aside, untouched, so that running out of memory can be reported
@@ -23,17 +24,37 @@ class Finished(BaseException):
     """The command has nothing more to do, as after `--help`."""
 
 
-def write_bytes(data: bytes, path: str = "-") -> None:
-    if path == "-" or path.startswith("/dev/"):
-        with invocation().progress:  # it may be the same terminal
-            _write_stdout(data) if path == "-" else write_atomically(path, data)
-    else:
-        write_atomically(path, data)
+def require_known(kind: str, name: str, known: Collection[str], otherwise: str = "") -> None:
+    """Refuse an unknown name, and offer the nearest ones or else say `otherwise`, or list them."""
+    if name not in known:
+        otherwise = otherwise or f"the {kind}s are {', '.join(known) or 'none'}"
+        raise UsageError(f"there is no {kind} named '{name}'{did_you_mean(name, known, otherwise)}")
+
+
+def write_output(contents: str | bytes, path: str = "-") -> None:
+    """Write a result to a file, all of it or none, or for "-" to standard output.
+
+    A string is for a person, and so is written in the terminal's encoding.
+    """
+    if path == "-" and sys.stdout is None:
+        raise AttributorError("<stdout>: error: cannot write: it is closed")
+    if isinstance(contents, str):
+        contents = contents.encode(sys.stdout.encoding, "backslashreplace")
+    with invocation().progress:  # it may be on the same terminal
+        if path == "-":
+            _write_stdout(contents)
+        else:
+            write_atomically(path, contents)
+
+
+def make_folder(path: str) -> None:
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        raise AttributorError(f"{path}: error: cannot create: {describe(error)}") from error
 
 
 def _write_stdout(data: bytes) -> None:
-    if sys.stdout is None:
-        raise AttributorError("<stdout>: error: cannot write: it is closed")
     try:
         rest = memoryview(data)
         while rest:  # under `python -u` a write may be partial
@@ -45,13 +66,8 @@ def _write_stdout(data: bytes) -> None:
         raise AttributorError(f"<stdout>: error: cannot write: {describe(error)}") from error
 
 
-def write_text(text: str) -> None:
-    """Write for a person, in the terminal's encoding."""
-    write_bytes(text.encode(getattr(sys.stdout, "encoding", "utf-8"), "backslashreplace"))
-
-
 def terminal_width() -> int | None:
-    """None when the output goes to a file or a pipe, where a wrapped line would defeat grep."""
+    """The width to wrap at. A file or a pipe has none, since a wrapped line would defeat grep."""
     if sys.stdout is None or not sys.stdout.isatty():
         return None
     import shutil
@@ -65,7 +81,7 @@ def wants_color() -> bool:
 
 
 def complain(severity: str, message: str) -> None:
-    """A message that names its place is not given another."""
+    """Write a message to standard error, after the program's name unless it names its place."""
     if not re.match(rf".*: {severity}: ", message):
         message = f"{invocation().speaker}: {severity}: {message}"
     write_stderr(message)

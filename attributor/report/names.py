@@ -35,7 +35,7 @@ def demangled(name: str) -> str:
 
 
 def function_name(function: Function) -> str:
-    """Printable already, so that a line end in it cannot start a line of a message."""
+    """The demangled name. It is printable, so it cannot start a new line in a message."""
     return printable(demangled(function.name)) if function.name else function.reference
 
 
@@ -126,3 +126,12 @@ def with_demangled_symbols(text: str) -> str:
         return found[0] if plain == symbol else plain
 
     return re.sub(r'@"([^"]+)"|@?(?<![\w$])(_[ZR][\w$]+(?:\.+[\w$]+)*)', readable, text)
+
+
+def readable(text: str) -> str:
+    """A rule's words, demangled and safe to show."""
+    return printable(with_demangled_symbols(text))
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[:longest] + "..."

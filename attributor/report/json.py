@@ -11,8 +11,8 @@ from attributor._printable import printable
 from attributor.attributes import CallArgument, Result
 from attributor.engine import BitSet
 from attributor.ir import Argument, Block, Function, Instruction, Module
-from attributor.report._facts import Fact
-from attributor.report._names import function_name, local_name
+from attributor.report.facts import Fact
+from attributor.report.names import function_name, local_name
 
 FORMAT_VERSION = 1
 

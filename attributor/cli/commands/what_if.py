@@ -5,20 +5,19 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from attributor._printable import printable
-from attributor.cli._selection import chosen_attributes, solving_parser, start_solution
-from attributor.cli._streams import UsageError, write_text
-from attributor.cli._why import named_facts
+from attributor.cli.input import module_parser
+from attributor.cli.named_facts import named_facts
+from attributor.cli.selection import chosen_attributes, shown_attributes, start_solution
+from attributor.cli.streams import UsageError, write_output
 from attributor.engine import FLAG, Attribute, Change, Solution, at_least, describe_value
 from attributor.report import collect_facts
-from attributor.report._facts import WORKING_NOTES
-from attributor.report._names import full_name, with_demangled_symbols
+from attributor.report.names import full_name, readable
 
 _MOST_NAMED = 5
 
 
 def main(words: list[str]) -> int:
-    parser = solving_parser(
+    parser = module_parser(
         "what-if", "Assume a fact and list what else would hold, or find the best fact to assume."
     )
     parser.add_argument("function", nargs="?", metavar="FUNCTION", help="where to assume the fact")
@@ -34,14 +33,12 @@ def main(words: list[str]) -> int:
         raise UsageError("name a FUNCTION and a FACT to assume, or give --for GOAL")
     if arguments.top < 1:
         raise UsageError(f"--top takes a positive number, not {arguments.top}")
-    write_text("".join(f"{line}\n" for line in (_rank if arguments.goal else _assume)(arguments)))
+    write_output("".join(f"{line}\n" for line in (_rank if arguments.goal else _assume)(arguments)))
     return 0
 
 
 def _assume(arguments: Namespace) -> list[str]:
-    shown = chosen_attributes(arguments.attribute)
-    if not arguments.attribute:
-        shown = [each for each in shown if each not in WORKING_NOTES]
+    shown = shown_attributes(arguments.attribute)
     solution, facts = named_facts(arguments)
     collect_facts(solution, shown)  # only what was asked for is reported
     lines = []
@@ -62,10 +59,8 @@ def _change_line(change: Change) -> str:
     attribute, position, old, new = change
     line = f"  {full_name(position)}: {attribute.name}"
     if attribute.lattice is not FLAG:
-        texts = (
-            with_demangled_symbols(describe_value(attribute.lattice, each)) for each in (new, old)
-        )
-        line += printable(" {} in place of {}".format(*texts))
+        new, old = (readable(describe_value(attribute.lattice, each)) for each in (new, old))
+        line += f" {new} in place of {old}"
     return line
 
 

@@ -21,29 +21,16 @@ from attributor.ir import Function, Module, parse_module, verify
 from attributor.passes import Pass, PipelineError, Report, run_passes
 from attributor.passes.pipeline import parse_pipeline
 from attributor.passes.registry import Registry
-from attributor.report._kernel_views import KernelView
-from attributor.report._listing import Listing, differences
-from attributor.report._names import demangled, function_name
-from attributor.report._recording import Recording, readable
+from attributor.report.kernel_views import KernelView
+from attributor.report.listing import Listing, differences
+from attributor.report.names import demangled, function_name, readable
+from attributor.report.recording import Recording
 
 FORMAT_VERSION = 1
 KERNEL_VIEWS = "attributor.kernel_views"
 
 # They share one scope, and each may use at its top level only what those before it declare.
-_SCRIPTS = (
-    "dom",
-    "data",
-    "state",
-    "facts",
-    "search",
-    "code",
-    "reasons",
-    "graph",
-    "kernels",
-    "changes",
-    "replay",
-    "main",
-)
+_SCRIPTS = "dom data state facts search code reasons graph kernels changes replay main"
 
 
 def format_html(
@@ -217,7 +204,7 @@ class _Column(NamedTuple):
 
 
 def _columns(solution: Solution, views: Mapping[KernelView, list[Function]]) -> list[_Column]:
-    """Those of the views whose passes come first lead. One with no value is left out."""
+    """The columns that have a value, in the order in which the passes of their views run."""
     columns = []
     for view in sorted(views, key=lambda view: not view.passes_before):
         for heading, attribute in view.columns.items():
@@ -267,10 +254,10 @@ def _changes(old: Listing, new: Listing, report: Report) -> dict[str, Any]:
 
 
 def _assembled(document: dict[str, Any]) -> str:
-    """As base64, no string of the module is ever seen by the HTML parser."""
+    """The page around the document. That is in base64, so the HTML parser sees none of it."""
     packed = gzip.compress(json.dumps(document, separators=(",", ":")).encode(), 6, mtime=0)
     style = _source("style.css")
-    script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
+    script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS.split())
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)};"
         " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"

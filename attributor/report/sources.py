@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from attributor.attributes import CallArgument, Result
+from attributor.graphs import closure
 from attributor.ir import Argument, Block, Function, GlobalValue, Instruction, MDNode, Module
 
 _DIGESTS = {"CSK_MD5": "md5", "CSK_SHA1": "sha1", "CSK_SHA256": "sha256"}
@@ -97,18 +98,15 @@ def _subject(at: object) -> Instruction | GlobalValue | None:
 
 
 def _file_of(node: MDNode) -> MDNode | None:
-    scope: object = node
-    seen = set()
-    while isinstance(scope, MDNode) and scope not in seen:
-        if scope.kind == "DIFile":
-            return scope
-        seen.add(scope)
-        scope = scope.fields.get("file") or scope.fields.get("scope")
-    return None
+    def outer(scope: MDNode) -> list[MDNode]:
+        found = scope.fields.get("file") or scope.fields.get("scope")
+        return [found] if isinstance(found, MDNode) else []
+
+    return next((each for each in closure([node], outer) if each.kind == "DIFile"), None)
 
 
 def _is_what_was_compiled(data: bytes, file: MDNode) -> bool:
-    """A line of a file that has changed since would mislead."""
+    """Whether the checksum, if any, matches. A line of a file that has changed would mislead."""
     algorithm = _DIGESTS.get(str(file.fields.get("checksumkind")))
     if algorithm is None:
         return True

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 
-from attributor.cli._flags import Parser, cores
-from attributor.cli._input import add_input_flags, chosen_passes, parsed_layout, read_input
-from attributor.cli._invocation import invocation
-from attributor.cli._outputs import Job, Product, plan_jobs, save
-from attributor.cli._streams import UsageError, warn_of, write_stderr
+from attributor.cli.flags import Parser, cores
+from attributor.cli.input import add_input_flags, chosen_passes, parsed_layout, read_input
+from attributor.cli.invocation import invocation
+from attributor.cli.outputs import Job, Product, plan_jobs, save
+from attributor.cli.streams import UsageError, warn_of, write_stderr
 from attributor.ir import Module
 from attributor.ir.bitcode import assemble
 from attributor.passes import Report
@@ -33,14 +33,14 @@ def main(words: list[str]) -> int:
     if len(jobs) == 1:
         save(optimiser.make(jobs[0]))
         return 0
-    from attributor.cli._batch import run_batch
+    from attributor.cli.batch import run_batch
 
     return run_batch(optimiser.make, jobs, arguments.jobs or cores())
 
 
 def _parser() -> Parser:
     description = "Run passes on modules. Flags take one dash or two."
-    parser = Parser("opt", description, invocation().registry)
+    parser = Parser("opt", description, runs_passes=True)
     parser.add_argument("files", nargs="*", metavar="FILE", help="IR or bitcode; by default stdin")
     parser.flag("p,passes", "A,B", "the passes to run, in order", default="")
     parser.flag(
@@ -73,13 +73,11 @@ class _Optimiser:
         parsed_layout(arguments.data_layout)
 
     def make(self, job: Job) -> list[Product]:
-        arguments, now = Namespace(**vars(self._arguments), file=job.input), invocation()
+        arguments, now = self._arguments, invocation()
         needs_layout = any(stage.step is not VERIFY for stage in self._stages)
-        module = read_input(arguments, needs_layout=needs_layout)
+        module = read_input(job.input, arguments, needs_layout=needs_layout)
         wanted = [kind for kind, pattern in self._shown.items() if pattern or job.remarks]
-        report = now.run_passes(
-            module, self._stages, arguments.pass_options, arguments.closed_world, wanted
-        )
+        report = now.run_passes(module, self._stages, arguments, wanted)
         now.begin("write")
         warn_of(report.warnings)
         if any(self._shown.values()):
@@ -90,14 +88,14 @@ class _Optimiser:
         return products
 
     def _show_remarks(self, report: Report, without_place: str) -> None:
-        from attributor.report._remarks import remark_line
+        from attributor.report.remarks import remark_line
 
         for remark in report.remarks:
             if (pattern := self._shown[remark.kind]) and pattern.search(remark.pass_name):
                 write_stderr(("" if remark.location else without_place) + remark_line(remark))
 
     def _yaml(self, report: Report) -> bytes:
-        from attributor.report._remarks import remarks_yaml
+        from attributor.report.remarks import remarks_yaml
 
         pattern = self._saved
         kept = (each for each in report.remarks if not pattern or pattern.search(each.pass_name))

@@ -10,8 +10,8 @@ from typing import Any
 
 from attributor._printable import printable
 from attributor.ir import Function, Module
-from attributor.report._names import function_name
-from attributor.report._sources import lines_of
+from attributor.report.names import function_name, shortened
+from attributor.report.sources import lines_of
 
 _CLOSING = re.compile(r"\s*\}\s*(;.*)?")
 _GROUP = re.compile(r"\s*attributes\s+(#[0-9]+)\s*=\s*\{(.*)\}")
@@ -92,5 +92,4 @@ def _hunks(
 
 
 def _shown(line: str) -> str:
-    cut = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "..."
-    return printable(cut.expandtabs(4))
+    return printable(shortened(line, _LONGEST_LINE).expandtabs(4))
