@@ -23,9 +23,10 @@ from attributor.attributes.control.liveness import (
     reached_instructions,
 )
 from attributor.attributes.control.reachability import may_follow, may_reach, may_run_during
+from attributor.attributes.control.recursion import outside_recursion
 from attributor.attributes.control.shape import dominators, loops, may_repeat, precedes
 from attributor.attributes.control.undefined import breaks_a_demand
-from attributor.attributes.control.uses import all_uses
+from attributor.attributes.control.uses import all_uses, mentions
 from attributor.attributes.control.willreturn import mustprogress, willreturn
 from attributor.attributes.effects.memory import memory
 from attributor.attributes.effects.nonconvergent import nonconvergent
@@ -43,7 +44,7 @@ from attributor.attributes.framework.declare import (
 )
 from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.hidden_uses import is_found_by_name
-from attributor.attributes.framework.inputs import body, use_list
+from attributor.attributes.framework.inputs import all_instructions, body, use_list
 from attributor.attributes.framework.models import Callback, CallModel
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
 from attributor.attributes.framework.program import Program
@@ -52,11 +53,17 @@ from attributor.attributes.framework.semantics import (
     intrinsic,
     is_kernel,
     is_tail_result,
+    parts_of,
 )
 from attributor.attributes.framework.sets import Choices
 from attributor.attributes.framework.solve import manifest, solve
 from attributor.attributes.framework.stated import stated
-from attributor.attributes.framework.trust import doubt, trust
+from attributor.attributes.framework.trust import (
+    doubt,
+    has_hidden_code,
+    instrumentation_hooks,
+    trust,
+)
 from attributor.attributes.pointers.accesses import FREE, Access, PointerInfo, Span
 from attributor.attributes.pointers.address_spaces import address_spaces
 from attributor.attributes.pointers.addresses import Address, address_of, object_size, stripped
@@ -153,6 +160,7 @@ __all__ = [
     "address_spaces",
     "address_taken",
     "align",
+    "all_instructions",
     "all_uses",
     "allocation",
     "allocator_alignment",
@@ -179,8 +187,10 @@ __all__ = [
     "freed_pointer",
     "function_of",
     "functions",
+    "has_hidden_code",
     "inflows",
     "inherit",
+    "instrumentation_hooks",
     "integer_range",
     "intrinsic",
     "is_edge_live",
@@ -205,6 +215,7 @@ __all__ = [
     "may_repeat",
     "may_run_during",
     "memory",
+    "mentions",
     "mustprogress",
     "never_synchronizes",
     "noalias",
@@ -219,6 +230,8 @@ __all__ = [
     "nounwind",
     "object_size",
     "objects_of",
+    "outside_recursion",
+    "parts_of",
     "pointer_arguments",
     "pointer_info",
     "potential_constants",

@@ -5,7 +5,7 @@ from attributor.ir.cfg.loops import Loop, LoopInfo
 from attributor.ir.errors import EditError, IRError
 from attributor.ir.files import read_module, write_module
 from attributor.ir.model.attributes import AttributeSet
-from attributor.ir.model.calls import Bundle, Call, CallBr, Invoke
+from attributor.ir.model.calls import Bundle, Call, CallBr, Invoke, direct_calls
 from attributor.ir.model.constants import (
     BlockAddress,
     Constant,
@@ -209,6 +209,7 @@ __all__ = [
     "VoidType",
     "X86Type",
     "ZeroInitializer",
+    "direct_calls",
     "parse_module",
     "read_module",
     "verify",

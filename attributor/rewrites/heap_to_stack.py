@@ -24,13 +24,13 @@ from attributor.attributes import (
     noalias,
     norecurse,
     objects_of,
+    outside_recursion,
     pointer_info,
     precedes,
     reached_instructions,
-    use_list,
     uses_of,
 )
-from attributor.engine import FLAG, Input, Query, attribute
+from attributor.engine import Input, Query
 from attributor.rewrites.plan import Plan
 
 _LEAST_ALIGN = 16
@@ -99,7 +99,7 @@ def _planned(q: Query, call: ir.Call, block: Allocation, max_size: int) -> _Move
 def _may_deepen_a_recursion(q: Query, allocating: ir.Call, frees: list[ir.Call]) -> bool:
     """Whether the function recurses in plain sight, or may do so while it holds no block."""
     function = allocating.function
-    if not q.get(_outside_recursion, function):
+    if not q.get(outside_recursion, function):
         return True
     return not q.get(norecurse, function) and any(
         may_run_during(q, call, function)
@@ -108,18 +108,6 @@ def _may_deepen_a_recursion(q: Query, allocating: ir.Call, frees: list[ir.Call])
         if not isinstance(call.callee, ir.Function)
         or not precedes(q, allocating, call)
         or any(may_follow(q, free, call) for free in frees)
-    )
-
-
-@attribute(FLAG, inductive=True)
-def _outside_recursion(q: Query, function: ir.Function) -> bool:
-    """No cycle of direct calls runs through the function, or one that it may be inlined into."""
-    if function.has("noinline") and q.get(norecurse, function):
-        return True
-    return all(
-        q.get(_outside_recursion, use.user.function)
-        for use in use_list(q, function)
-        if isinstance(use.user, ir.Call) and use.user.is_callee(use)
     )
 
 

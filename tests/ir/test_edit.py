@@ -341,3 +341,13 @@ def test_a_split_does_not_move_what_must_stay_in_the_entry_block():
     with pytest.raises(ir.EditError, match="must stay in the block"):
         entry.split(entry.instructions[0])
     assert len(module.function("f").blocks) == 1
+
+
+def test_an_instruction_is_copied_with_other_operands():
+    module = ir.parse_module(DIAMOND)
+    old = module.function("f").entry.instructions[1]
+    new = old.block.insert(old.with_operands(reversed(old.operands)), old)
+    ir.verify(module)
+    assert (new.opcode, new.operands, new.uses) == ("mul", old.operands[::-1], [])
+    with pytest.raises(ir.EditError, match="same types"):
+        old.with_operands(old.operands[:1])

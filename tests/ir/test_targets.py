@@ -1,5 +1,7 @@
+import pytest
+
 from attributor import parse_module, run_passes
-from attributor.ir import DataLayout, IntType, PointerType, StructType
+from attributor.ir import ArrayType, DataLayout, IntType, PointerType, StructType
 
 ARM = 'target triple = "armv7-unknown-linux-gnueabi"\n'
 
@@ -24,3 +26,19 @@ def test_llvm_16_infers_nothing():
 def test_the_layout_of_a_target_by_itself():
     assert DataLayout.for_triple("amdgcn-amd-amdhsa", 16).pointer_bits(3) == 32
     assert DataLayout.for_triple("made-up") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "abi", "preferred"),
+    [
+        ("", IntType(64), 4, 8),
+        ("i64:32", IntType(64), 4, 4),
+        ("i16:16:64", ArrayType(IntType(9), 3), 2, 8),
+        ("", StructType([IntType(8)]), 1, 8),
+        ("a:0:32", StructType([IntType(8)]), 1, 4),
+        ("p:32:32:128", PointerType(7), 4, 16),
+    ],
+)
+def test_the_preferred_alignment(text, type, abi, preferred):
+    layout = DataLayout(text)
+    assert (layout.abi_align(type), layout.preferred_align(type)) == (abi, preferred)

@@ -16,7 +16,7 @@ from attributor.portable import Mention
 
 @Input
 def mentions(q: Query, value: ir.Value) -> Mapping[Mention, list[ir.Use]]:
-    """The uses by instructions and globals, looking through constants."""
+    """The uses by instructions and globals, dead ones included, looking through constants."""
 
     def constants_around(part: ir.Value) -> list[ir.Value]:
         users = (use.user for use in use_list(q, part))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from attributor import ir
 from attributor.engine import Input, Query
@@ -12,6 +12,11 @@ from attributor.engine import Input, Query
 def body(q: Query, function: ir.Function) -> Sequence[ir.Block]:
     """The blocks of a function."""
     return function.blocks
+
+
+def all_instructions(q: Query, function: ir.Function) -> Iterator[ir.Instruction]:
+    """The instructions of a function in file order, dead ones included."""
+    return (each for block in body(q, function) for each in block.instructions)
 
 
 @Input

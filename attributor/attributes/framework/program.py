@@ -16,6 +16,8 @@ from attributor.engine import Query, VirtualUse
 from attributor.graphs import closure
 from attributor.portable import Mention, Operation
 
+_ODR = ("linkonce_odr", "weak_odr", "available_externally")
+
 
 class Program(portable.Program):
     """A module and what may be assumed about it. It is `q.program` in a rule.
@@ -78,6 +80,10 @@ class Program(portable.Program):
         if symbol.is_local or self.closed_world:
             return True
         return symbol.linkage == "external" and (symbol.dso_local or not self._interposes)
+
+    def is_final_or_odr(self, symbol: ir.GlobalValue) -> bool:
+        """Whether the linker keeps this definition, or one made from the same source."""
+        return self.is_final(symbol) or symbol.linkage in _ODR
 
     def is_transparent(self, alias: ir.GlobalAlias) -> bool:
         """Whether an alias is sure to have its aliasee's address: neither can be replaced."""

@@ -13,6 +13,16 @@ HOOKS = tuple(
 _FREEING = frozenset(["free", "realloc"])
 
 
+def instrumentation_hooks(function: ir.Function) -> list[str]:
+    """The names of the functions that a later pass makes it call on entry and on exit."""
+    return [name for name in map(function.attributes.get, HOOKS) if name and isinstance(name, str)]
+
+
+def has_hidden_code(function: ir.Function) -> bool:
+    """Whether code that is not in the body runs as the function starts or ends."""
+    return function.prologue is not None or any(map(function.has, HOOKS))
+
+
 @Input
 def doubt(q: Query, function: ir.Function) -> str | None:
     """Why a function's body proves nothing about its calls, or None if it can be trusted."""
@@ -21,7 +31,7 @@ def doubt(q: Query, function: ir.Function) -> str | None:
         return "it is only declared"
     if not program.is_final(function) and not is_kernel(function):
         return f"the linker may pick another body for it ({function.linkage} linkage)"
-    if function.has("naked") or function.prologue or any(map(function.has, HOOKS)):
+    if function.has("naked") or has_hidden_code(function):
         return "its code is not all in its body"
     if function.has("presplitcoroutine"):
         return "it is a coroutine that is yet to be split"

@@ -195,3 +195,8 @@ class CallBr(Call):
     @property
     def indirect(self) -> tuple[Block, ...]:
         return self.successors[1:]
+
+
+def direct_calls(uses: Iterable[Use]) -> list[Call]:
+    """The calls whose callee is one of the uses."""
+    return [use.user for use in uses if isinstance(use.user, Call) and use.user.is_callee(use)]

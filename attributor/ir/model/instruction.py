@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+import copy
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Self
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import EditError
@@ -113,6 +114,17 @@ class Instruction(Value):
         if value.type is not (expected := self.operands[index].type):
             raise EditError(f"operand {index} of '{self}' has type {expected}, not {value.type}")
         journal.set_operand(self, index, value)
+
+    def with_operands(self, operands: Iterable[Value]) -> Self:
+        """The same operation on other operands of the same types.
+
+        The copy is in no block, and has no name and no metadata.
+        """
+        new = copy.copy(self)
+        Instruction.__init__(new, self.type, list(operands), flags=self._flags)
+        if [each.type for each in new.operands] != [each.type for each in self.operands]:
+            raise EditError(f"a copy of '{self}' needs operands of the same types")
+        return new
 
     def erase(self) -> None:
         """Take it out of its block. Nothing but debug info may use it; those uses become poison."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import EditError
@@ -157,6 +157,11 @@ class Phi(Instruction):
         if value.type is not self.type:
             raise EditError(f"'{self}' cannot take a value of type {value.type}")
         journal.append_incoming(self, value, block)
+
+    def with_operands(self, operands: Iterable[Value]) -> Self:
+        new = super().with_operands(operands)
+        new.incoming_blocks, new._places = list(self.incoming_blocks), None
+        return new
 
 
 class Freeze(Instruction):

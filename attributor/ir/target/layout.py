@@ -55,6 +55,7 @@ class DataLayout:
         "_non_integral",
         "_offsets",
         "_pointers",
+        "_preferred",
         "_space_names",
         "_text",
         "alloca_address_space",
@@ -77,6 +78,7 @@ class DataLayout:
             "v": {},
         }
         self._pointers = {0: (64, 8, 64)}  # bits, alignment, index bits
+        self._preferred = {("i", 64): 8, ("a", 0): 8}  # by letter, and width or address space
         self._space_names: dict[str, int] = {}
         self._non_integral: set[int] = set()
         self._measures: dict[Type, tuple[int | None, int]] = {}  # store size, alignment
@@ -113,12 +115,15 @@ class DataLayout:
             if not 0 < index_bits <= bits < 1 << 24:
                 raise ValueError(part)
             self._pointers[space] = (bits, _align(rest[1]), index_bits)
+            self._preferred["p", space] = _align(rest[1:3][-1])
             if head.startswith(("u", "e")):
                 self._non_integral.add(space)
         elif letter in self._aligns:
             self._aligns[letter][int(head)] = _align(rest[0])
+            self._preferred[letter, int(head)] = _align(rest[:2][-1])
         elif letter == "a":
             self._aggregate_align = _align(rest[0])
+            self._preferred["a", 0] = _align(rest[:2][-1])
         elif part.startswith("ni:"):
             self._non_integral.update(map(int, rest))
         elif letter not in "nmSFs":
@@ -162,6 +167,26 @@ class DataLayout:
 
     def abi_align(self, type: Type) -> int:
         return self._measure(type)[1]
+
+    def preferred_align(self, type: Type) -> int:
+        """The alignment that the target would rather give an object. It is at least the ABI's."""
+        least = self.abi_align(type)
+        while isinstance(type, ArrayType):
+            type = type.element
+        match type:
+            case IntType(bits):
+                entry = "i", self._nearest_width(bits)
+            case FloatType(bits=bits):
+                entry = "f", bits
+            case PointerType(space):
+                entry = "p", space if space in self._pointers else 0
+            case VectorType(element, count):
+                entry = "v", self._scalar_bits(element) * count
+            case StructType():
+                entry = "a", 0
+            case _:
+                return least
+        return max(least, self._preferred.get(entry, 1))
 
     def field_offset(self, struct: StructType, index: int) -> int:
         if self._measure(struct)[0] is None:
@@ -230,12 +255,15 @@ class DataLayout:
             return self.pointer_bits(type.address_space)
         return type.bits if isinstance(type, IntType | FloatType) else 0
 
+    def _nearest_width(self, bits: int) -> int:
+        """The width of the listed integer type whose alignment an integer of `bits` has."""
+        listed = self._aligns["i"]
+        return min((width for width in listed if width >= bits), default=max(listed))
+
     def _measure_from_members(self, type: Type) -> tuple[int | None, int]:
         match type:
             case IntType(bits):
-                aligns = self._aligns["i"]
-                nearest = min((width for width in aligns if width >= bits), default=max(aligns))
-                return (bits + 7) // 8, aligns[nearest]
+                return (bits + 7) // 8, self._aligns["i"][self._nearest_width(bits)]
             case FloatType():
                 return type.bits // 8, self._aligns["f"].get(type.bits, _natural_align(type.bits))
             case PointerType(address_space):

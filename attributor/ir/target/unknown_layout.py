@@ -28,6 +28,9 @@ class UnknownLayout(DataLayout):
             element = element.element
         return size if size == 0 or element is _BYTE else None
 
+    def preferred_align(self, type: Type) -> int:
+        return 1
+
     def gep_offset(
         self, source_type: Type, indices: Iterable[Value], address_space: int = 0
     ) -> tuple[int, list[tuple[Value, int]]] | None:
