@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JOBS ?= 2
 DEMO := examples/demo/ledger.ll
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint reference bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/attributor analyze $(DEMO) --attribute nounwind,norecurse,willreturn,memory,readonly,captures
@@ -21,6 +21,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+reference: $(VENV)/.installed-dev
+	$(BIN)/python docs/reference.py
 
 # For example: make bench BENCH="table --rows web --repeat 3"
 bench: $(VENV)/.installed-bench

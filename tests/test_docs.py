@@ -17,6 +17,7 @@ import pytest
 
 from attributor.attributes import LLVM_NAMES
 from tests.documents import ROOT, blocks_of
+from tests.test_public_api import command_line
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -119,7 +120,9 @@ def test_the_table_of_names_is_the_one_that_the_commands_use():
 
 
 def test_our_names_in_the_table_of_names_are_public():
-    public = set(re.findall(r"\w+", (ROOT / "tests/public_api.txt").read_text()))
+    reference = "".join(page.read_text() for page in (ROOT / "docs/api").iterdir())
+    code = re.findall(r"(?ms)^#+ `.*?`$|^```py$.*?^```$", reference)
+    public = set(re.findall(r"\w+", " ".join([*code, *command_line(ROOT)])))
     ours = re.findall(r"(?m)^\| `.*? \| (.*) \|$", prose_of(ROOT / "docs/llvm-names.md"))
     names = re.findall(r"\w+", " ".join(re.findall(r"`(?:q\.)?([^`]*)`", " ".join(ours))))
     assert len(names) > 100

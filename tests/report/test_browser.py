@@ -181,7 +181,8 @@ def test_the_keyboard_reaches_every_view(page):
     page.open("ledger")
     page.press("f", Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ENTER)
     assert page.title == "withdraw(Account&, long)"
-    page.press("v", Keys.TAB, Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, Keys.ENTER)
+    before = page.texts("#view .signature .fact .name").index("nounwind")
+    page.press("v", Keys.TAB, *[Keys.ARROW_RIGHT] * before, Keys.ENTER)
     assert page.texts(".headline .name") == ["nounwind"]
     page.press("jjj")
     assert page.title == "__cxa_throw"

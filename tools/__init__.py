@@ -1,1 +1,0 @@
-"""Scripts that maintain the repository."""
