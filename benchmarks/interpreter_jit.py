@@ -20,7 +20,7 @@ import llvmlite.binding as llvm  # type: ignore[import-untyped]
 from attributor import ir
 from attributor.interpreter import run
 from attributor.testing.strategies import ALL_FEATURES, Example, generate
-from attributor.testing.strategies._world import Given, Memory
+from attributor.testing.strategies.world.data import Given, Memory
 
 # These need Python bodies or other modules, or are more than LLVM can compile.
 FEATURES = ALL_FEATURES - {

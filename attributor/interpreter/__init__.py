@@ -1,7 +1,10 @@
 """Run LLVM IR by the language reference and record what happens. See docs/interpreter.md."""
 
-from ._errors import Unsupported
-from ._events import (
+from .errors import Unsupported
+from .library.defaults import DEFAULT_EXTERNALS
+from .machine.api import External, Machine, run
+from .machine.unwinding import Thrown
+from .observe.events import (
     Access,
     Allocation,
     Capture,
@@ -13,11 +16,8 @@ from ._events import (
     Output,
     Synchronization,
 )
-from ._library import DEFAULT_EXTERNALS
-from ._machine import External, Machine, run
-from ._record import Activation, Choice, Fault, Run
-from ._unwinding import Thrown
-from ._values import (
+from .observe.record import Activation, Choice, Fault, Run
+from .values import (
     NULL,
     POISON,
     UNDEF,

@@ -8,12 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from attributor.testing._api import check_attribute, check_pass
-    from attributor.testing._failure import CheckFailed, Failure
-    from attributor.testing._kits import Kit, Trial
-    from attributor.testing._laws import check_lattice
-    from attributor.testing._observations import Observation, calls_at, values_at
-    from attributor.testing._soundness import ORACLES, Oracle
+    from .api import check_attribute, check_pass
+    from .checks.failure import CheckFailed, Failure
+    from .checks.kits import Kit, Trial
+    from .checks.laws import check_lattice
+    from .checks.soundness import ORACLES, Oracle
+    from .oracles.observations import Observation, calls_at, values_at
 
 __all__ = [
     "ORACLES",
@@ -31,18 +31,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "ORACLES": "_soundness",
-    "CheckFailed": "_failure",
-    "Failure": "_failure",
-    "Kit": "_kits",
-    "Observation": "_observations",
-    "Oracle": "_soundness",
-    "Trial": "_kits",
-    "calls_at": "_observations",
-    "check_attribute": "_api",
-    "check_lattice": "_laws",
-    "check_pass": "_api",
-    "values_at": "_observations",
+    "ORACLES": "checks.soundness",
+    "CheckFailed": "checks.failure",
+    "Failure": "checks.failure",
+    "Kit": "checks.kits",
+    "Observation": "oracles.observations",
+    "Oracle": "checks.soundness",
+    "Trial": "checks.kits",
+    "calls_at": "oracles.observations",
+    "check_attribute": "api",
+    "check_lattice": "checks.laws",
+    "check_pass": "api",
+    "values_at": "oracles.observations",
 }
 
 

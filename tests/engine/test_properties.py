@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from attributor.engine import solve, solver
 from attributor.testing import strategies
-from attributor.testing.strategies._systems import System
+from attributor.testing.strategies.rule_systems import System
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 

@@ -6,14 +6,14 @@ import tomllib
 import pytest
 
 from attributor import AttributorError
-from attributor.testing._profiles import current_profile
+from attributor.testing.profiles import current_profile
 from tests.documents import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PLUGIN = PROJECT["entry-points"]["pytest11"]["attributor"]
 TEST = """
 import sys
-from attributor.testing._profiles import current_profile
+from attributor.testing.profiles import current_profile
 
 def test():
     assert current_profile() == (5000, 7)

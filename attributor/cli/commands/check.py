@@ -32,9 +32,9 @@ from attributor.passes import Pass
 from attributor.passes.pipeline import parse_pipeline
 
 if TYPE_CHECKING:
-    from attributor.testing._case import Check
-    from attributor.testing._kits import Kit
-    from attributor.testing._search import Findings, Source
+    from attributor.testing.checks.case import Check
+    from attributor.testing.checks.kits import Kit
+    from attributor.testing.checks.search import Findings, Source
 
 _SECONDS = 100
 _MODULES = 5000
@@ -68,8 +68,8 @@ def main(words: list[str]) -> int:
     for name in ("count", "time", "jobs"):
         if (value := getattr(arguments, name)) is not None and not 0 < value < 1e9:
             raise UsageError(f"--{name} must be positive and below 10^9, but is {value}")
-    from attributor.testing._profiles import random_seed
-    from attributor.testing._search import Search
+    from attributor.testing.checks.search import Search
+    from attributor.testing.profiles import random_seed
 
     kit = _kit(arguments)
     search = Search(_checks(arguments, kit), _source(arguments, kit), arguments.jobs)
@@ -90,7 +90,7 @@ def main(words: list[str]) -> int:
 
 
 def _kit(arguments: Namespace) -> Kit | None:
-    from attributor.testing._kits import Kit
+    from attributor.testing.checks.kits import Kit
 
     if arguments.attribute or (arguments.passes is None and arguments.tool is None):
         if arguments.kit is not None:
@@ -109,9 +109,9 @@ def _kit(arguments: Namespace) -> Kit | None:
 
 
 def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
-    from attributor.testing._kits import kit_checks
-    from attributor.testing._pass_checks import TRIVIAL_MODULE, pass_checks, run_tool, transform_of
-    from attributor.testing._soundness import ORACLES, attribute_checks
+    from attributor.testing.checks.kits import kit_checks
+    from attributor.testing.checks.passes import TRIVIAL_MODULE, pass_checks, run_tool, transform_of
+    from attributor.testing.checks.soundness import ORACLES, attribute_checks
 
     if arguments.tool is not None and arguments.passes is not None:
         raise UsageError("give --tool or --passes, not both")
@@ -156,8 +156,8 @@ def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
 
 
 def _source(arguments: Namespace, kit: Kit | None) -> Source:
-    from attributor.testing._api import generated, given
-    from attributor.testing._kits import kit_files, kit_source
+    from attributor.testing.api import generated, given
+    from attributor.testing.checks.kits import kit_files, kit_source
     from attributor.testing.strategies import ALL_FEATURES
 
     features = kit.features if kit else ALL_FEATURES

@@ -1,10 +1,10 @@
 """Hypothesis strategies for lattice values, rule systems and programs. See docs/strategies.md."""
 
-from ._example import Example, example_for, generate, programs
-from ._features import ALL_FEATURES
-from ._systems import System, systems
-from ._values import values
-from ._world import Input
+from .example import Example, example_for, generate, programs
+from .features import ALL_FEATURES
+from .lattice_values import values
+from .rule_systems import System, systems
+from .world.data import Input
 
 __all__ = [
     "ALL_FEATURES",

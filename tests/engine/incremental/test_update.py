@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from attributor import AttributorError
 from attributor.engine import FLAG, Change, attribute, solve, solver
 from attributor.testing import strategies
-from attributor.testing.strategies._systems import System, _expression
+from attributor.testing.strategies.rule_systems import System, _expression
 from tests.engine.rules import nothrow
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))

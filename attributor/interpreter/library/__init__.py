@@ -1,0 +1,1 @@
+"""Bodies for the intrinsics and library functions that a module only declares."""

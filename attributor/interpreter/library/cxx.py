@@ -1,0 +1,137 @@
+"""Bodies for the C++ runtime of the Itanium ABI: `new`, `delete`, `throw` and `catch`."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from attrs import define
+
+from attributor import ir
+
+from ..values import NULL, Pointer, Value
+from .libc import MALLOC_ALIGN, SIGABRT, allocate, register_at_exit
+
+if TYPE_CHECKING:
+    from ..machine.api import External, Machine
+
+
+@define(eq=False)
+class _Exception:
+    """The pointer that a landing pad gets is that of the thrown object itself."""
+
+    pointer: Pointer
+    type_info: Pointer | None = None
+    destructor: Pointer = NULL
+    handlers: int = 0
+    is_rethrown: bool = False
+
+
+def _caught(machine: Machine) -> list[_Exception]:
+    machine.touch_inaccessible()
+    stack: list[_Exception] = machine.state.setdefault(("caught", machine.thread), [])
+    return stack
+
+
+def _throw(machine: Machine, pointer: Value, type_info: Value, destructor: Value) -> None:
+    machine.touch_inaccessible()
+    for value in (pointer, type_info, destructor):
+        if type(value) is not Pointer:
+            machine.undefined("undefined-operand", f"__cxa_throw gets {value}")
+        machine.capture(value)
+    machine.state["exception", pointer] = _Exception(pointer, type_info, destructor)
+    machine.throw(pointer, type_info)
+
+
+def _begin_catch(machine: Machine, pointer: Value) -> Value:
+    if type(pointer) is not Pointer:
+        machine.undefined("undefined-operand", f"__cxa_begin_catch gets {pointer}")
+    exception = machine.state.setdefault(("exception", pointer), _Exception(pointer))
+    exception.handlers += 1
+    exception.is_rethrown = False
+    _caught(machine).append(exception)
+    described = exception.type_info and exception.type_info.object
+    if described and described.name.startswith("@_ZTIP"):  # a pointer is caught by value
+        return machine.load(ir.PointerType(), pointer)
+    return pointer
+
+
+def _end_catch(machine: Machine) -> None:
+    if not (stack := _caught(machine)):
+        machine.undefined("end-catch", "no exception is being handled")
+    exception = stack.pop()
+    exception.handlers -= 1
+    if exception.handlers or exception.is_rethrown:
+        return
+    if not exception.destructor.is_null:
+        machine.call(exception.destructor, [exception.pointer])
+    target = exception.pointer.object
+    if target is not None and target.family == "exception":
+        machine.free(exception.pointer, family="exception")
+
+
+def _rethrow(machine: Machine) -> None:
+    if not (stack := _caught(machine)):
+        machine.exit(SIGABRT)
+    stack[-1].is_rethrown = True
+    machine.throw(stack[-1].pointer, stack[-1].type_info)
+
+
+def _new(family: str, machine: Machine, size: Value, option: Value = NULL) -> Pointer:
+    """`option` is an alignment, or `std::nothrow`."""
+    align = option if isinstance(option, int) else MALLOC_ALIGN
+    pointer = allocate(machine, size, align, family=family)
+    if pointer.is_null and "nothrow" not in machine.activation.function.name:
+        machine.throw()
+    return pointer
+
+
+def _delete(family: str, machine: Machine, pointer: Value, *options: Value) -> None:
+    machine.free(pointer, family=family)
+
+
+def _acquire_guard(machine: Machine, guard: Value) -> int:
+    machine.wait_until(lambda: ("guard", guard) not in machine.state, "a static initialiser")
+    machine.state["guard", guard] = True
+    if machine.integer(machine.load(ir.IntType(8), guard, ordering="acquire")):
+        del machine.state["guard", guard]
+        return 0
+    return 1
+
+
+def _release_guard(is_done: bool, machine: Machine, guard: Value) -> None:
+    machine.store(ir.IntType(8), is_done, guard, ordering="release")
+    machine.state.pop(("guard", guard), None)
+
+
+_FAMILIES = {"w": "new", "a": "new[]"}
+
+CXX: dict[str, External] = {
+    **{
+        f"_Zn{letter}{size}{option}": partial(_new, family)
+        for letter, family in _FAMILIES.items()
+        for size in "mj"
+        for option in ("", "St11align_val_t", "RKSt9nothrow_t")
+    },
+    **{
+        f"_Zd{letter}Pv{size}{option}": partial(_delete, family)
+        for letter, family in (("l", "new"), ("a", "new[]"))
+        for size in ("", "m", "j")
+        for option in ("", "St11align_val_t")
+    },
+    **dict.fromkeys(
+        ["_ZSt9terminatev", "__cxa_pure_virtual", "__cxa_call_unexpected"],
+        lambda machine, *_: machine.exit(SIGABRT),
+    ),
+    "__cxa_allocate_exception": partial(allocate, family="exception"),
+    "__cxa_free_exception": partial(_delete, "exception"),
+    "__cxa_throw": _throw,
+    "__cxa_rethrow": _rethrow,
+    "__cxa_get_exception_ptr": lambda machine, pointer: pointer,
+    "__cxa_begin_catch": _begin_catch,
+    "__cxa_end_catch": _end_catch,
+    "__cxa_atexit": register_at_exit,
+    "__cxa_guard_acquire": _acquire_guard,
+    "__cxa_guard_release": partial(_release_guard, True),
+    "__cxa_guard_abort": partial(_release_guard, False),
+}

@@ -1,0 +1,79 @@
+"""Variable arguments. All of them go on the stack, and the `va_list` says no registers are left.
+
+So `va_arg` works, and so does the code that clang writes in its place for the target.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from attributor import ir
+
+from ..values import NULL, Pointer, Value
+
+if TYPE_CHECKING:
+    from ..machine.api import Machine
+
+_I32, _POINTER = ir.IntType(32), ir.PointerType()
+_STACK = "the stack"
+
+
+def _fields(machine: Machine) -> list[tuple[ir.Type, Value]]:
+    triple = machine.module.triple
+    if triple.startswith("x86_64") and "windows" not in triple:
+        return [(_I32, 48), (_I32, 176), (_POINTER, _STACK), (_POINTER, NULL)]
+    if triple.startswith("aarch64") and not any(s in triple for s in ("apple", "windows")):
+        return [(_POINTER, _STACK), (_POINTER, NULL), (_POINTER, NULL), (_I32, 0), (_I32, 0)]
+    return [(_POINTER, _STACK)]
+
+
+def _list_type(machine: Machine) -> ir.StructType:
+    return ir.StructType([type for type, _ in _fields(machine)])
+
+
+def _place(machine: Machine, offset: int, type: ir.Type) -> tuple[int, int]:
+    """Where an argument goes at or after `offset`, and where its slot ends."""
+    layout = machine.data_layout
+    slot = layout.pointer_bits() // 8
+    align = max(slot, layout.abi_align(type))
+    start = -(-offset // align) * align
+    return start, start + -(-(layout.alloc_size(type) or 0) // slot) * slot
+
+
+def start(machine: Machine, va_list: Value) -> None:
+    executor = machine._executor
+    frame = executor.calling_frame()
+    activation, call = frame.activation, frame.activation.call
+    pieces, end = [], 0
+    for index in range(len(activation.function.arguments), len(activation.arguments)):
+        assert call is not None
+        value, copied = activation.arguments[index], call.argument_attributes[index].get("byval")
+        type = copied or call.arguments[index].type
+        offset, end = _place(machine, end, type)
+        pieces.append(
+            (offset, value.object.cells if copied else executor.codecs[type].encode(value))
+        )
+    area = executor.memory.allocate("stack", end, 16, 0)
+    assert area.object is not None
+    area.object.owner = activation
+    frame.stack.append(area.object)
+    for offset, cells in pieces:
+        area.object.cells[offset : offset + len(cells)] = cells
+    values = [area if value is _STACK else value for _, value in _fields(machine)]
+    machine.store(_list_type(machine), values, va_list)
+
+
+def copy(machine: Machine, destination: Value, source: Value) -> None:
+    machine.store(_list_type(machine), machine.load(_list_type(machine), source), destination)
+
+
+def next_argument(machine: Machine, va_list: Value, type: ir.Type) -> Value:
+    values = list(machine.load(_list_type(machine), va_list))
+    index = [value for _, value in _fields(machine)].index(_STACK)
+    cursor = values[index]
+    if not isinstance(cursor, Pointer):
+        machine.undefined("va_arg", f"the list holds {cursor}, so it was not started")
+    offset, end = _place(machine, cursor.offset, type)
+    values[index] = cursor + (end - cursor.offset)
+    machine.store(_list_type(machine), values, va_list)
+    return machine.load(type, cursor + (offset - cursor.offset))

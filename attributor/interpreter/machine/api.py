@@ -1,0 +1,304 @@
+"""The public face of a run in progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from random import Random
+from typing import Any, NoReturn, TypeAlias
+
+from attributor import ir
+from attributor._arguments import expect
+from attributor.errors import AttributorError
+
+from ..errors import Undefined, Unsupported
+from ..library.defaults import DEFAULT_EXTERNALS
+from ..library.libc import call_listed, exit_normally
+from ..observe.record import Activation, Run
+from ..values import NULL, UNDEF, Buffer, Byte, Pointer, Value
+from .core import EVERYTHING
+from .executor import Executor
+from .unwinding import Thrown
+
+External: TypeAlias = Callable[..., Value]
+"""A body in Python: `body(machine, *arguments)`. Its result is converted like an argument."""
+
+DEFAULT_STEPS = 1_000_000
+
+
+def run(
+    module: ir.Module,
+    function: str | ir.Function,
+    arguments: Iterable[Value] = (),
+    *,
+    externals: Mapping[str, External] | None = None,
+    globals: Mapping[str, bytes] | None = None,
+    max_steps: int = DEFAULT_STEPS,
+    seed: int = 0,
+    threads: int = 1,
+    record: bool = True,
+    strict: bool = False,
+    devices: Mapping[str, bytes] | None = None,
+    data_layout: ir.DataLayout | None = None,
+) -> Run:
+    """Call a function of a valid module, on each of `threads` threads, and say what happened.
+
+    An argument is an int, a float, a tuple, None for null, `POISON`, `UNDEF`, a `Buffer`, or a
+    global or its name. `externals` gives bodies to declarations and interposable definitions,
+    and `globals` the first contents of variables that other modules can see. `devices` gives what
+    volatile reads of variables find, and `data_layout` stands in for the module's. With `strict`,
+    the program is also held to what LLVM's passes assume beyond the language reference.
+    """
+    machine = Machine(
+        module,
+        externals=externals,
+        globals=globals,
+        max_steps=max_steps,
+        seed=seed,
+        threads=threads,
+        record=record,
+        strict=strict,
+        devices=devices,
+        data_layout=data_layout,
+    )
+    return machine.run(function, arguments)
+
+
+def _layout_of(module: ir.Module) -> ir.DataLayout:
+    if not module.certain_layout.is_known:
+        cause = f"cannot interpret a module for '{module.triple}' without its `target datalayout`"
+        raise Unsupported(str(module.error(cause)))
+    return module.data_layout
+
+
+class Machine:
+    """The state of one run. An external's body gets it, and acts only through it.
+
+    So what a body does is recorded, and is held to the attributes of every call in progress.
+    `state` is for the bodies' own data.
+    """
+
+    def __init__(
+        self,
+        module: ir.Module,
+        *,
+        externals: Mapping[str, External] | None = None,
+        globals: Mapping[str, bytes] | None = None,
+        max_steps: int = DEFAULT_STEPS,
+        max_depth: int = 10_000,
+        seed: int = 0,
+        threads: int = 1,
+        record: bool = True,
+        strict: bool = False,
+        devices: Mapping[str, bytes] | None = None,
+        data_layout: ir.DataLayout | None = None,
+    ) -> None:
+        expect(module, ir.Module, "the module", "; parse_module makes one of text")
+        if threads < 1:
+            raise AttributorError(f"a run needs at least one thread, not {threads}")
+        self.module = module
+        self.data_layout = data_layout or _layout_of(module)
+        self.threads = threads
+        self.state: dict[Hashable, Any] = {}
+        self._executor = Executor(
+            self,
+            externals={} if externals is None else externals,
+            defaults=DEFAULT_EXTERNALS,
+            contents=globals or {},
+            devices=devices or {},
+            max_steps=max_steps,
+            max_depth=max_depth,
+            seed=seed,
+            record=record,
+            strict=strict,
+        )
+        self._core = self._executor.core
+        self._memory = self._executor.memory
+
+    def run(self, function: str | ir.Function, arguments: Iterable[Value] = ()) -> Run:
+        """Call `function` on every thread. A machine runs once."""
+        callee = self.module.function(function) if isinstance(function, str) else function
+        expect(arguments, Iterable, "the arguments")
+        values = self._executor.arguments.convert_all(callee, list(arguments))
+        return self.drive(lambda machine: machine.call(callee, values))
+
+    def run_program(self, words: Sequence[bytes] = (b"main",)) -> Run:
+        """Run the constructors, `main` with these words as `argv`, and what `exit` runs."""
+        main, pointer = self.module.function("main"), ir.PointerType()
+
+        def driver(machine: Machine) -> None:
+            argv = self.allocate((len(words) + 1) * self._executor.codecs[pointer].size)
+            texts = [Buffer(word + b"\0") for word in words]
+            self.store(ir.ArrayType(pointer, len(words) + 1), [*texts, None], argv)
+            call_listed(self, "llvm.global_ctors")
+            self.state["has constructed"] = True
+            status = self.call(main, [len(words), argv, None][: len(main.arguments)])
+            exit_normally(self, 0 if status is None else status)
+
+        return self.drive(driver)
+
+    def drive(self, driver: Callable[[Machine], Value]) -> Run:
+        """Run `driver(machine)` on every thread, to make several calls or to prepare memory."""
+        return self._executor.drive(driver)
+
+    # Where the run is
+
+    @property
+    def thread(self) -> int:
+        return self._core.thread.index
+
+    @property
+    def activation(self) -> Activation:
+        """The innermost call: in an external's body, its own."""
+        return self._core.activation
+
+    @property
+    def argument_types(self) -> Sequence[ir.Type]:
+        """Of the innermost call, with those of its variable arguments."""
+        call = self.activation.call
+        given = call.arguments if call else self.activation.function.arguments
+        return [argument.type for argument in given]
+
+    @property
+    def random(self) -> Random:
+        """Seeded by the run. Report a use that the program can see with `note_choice`."""
+        return self._core.random
+
+    def note_choice(self, cause: str) -> None:
+        self._core.note_choice(cause)
+
+    # Values
+
+    def address_of(self, symbol: str | ir.GlobalValue) -> Pointer:
+        return self._executor.symbols.named(symbol)
+
+    def integer(self, value: Value) -> int:
+        """A plain int to compute with. Undef or poison is undefined behaviour here."""
+        return self._core.require_integer(value, "undefined-operand", "an external needs a value")
+
+    # Memory
+
+    def load(
+        self, type: ir.Type, pointer: Value, *, volatile: bool = False, ordering: str | None = None
+    ) -> Value:
+        codec = self._executor.codecs[type]
+        return codec.decode(self._memory.read(pointer, codec.size, 1, volatile, ordering))
+
+    def store(
+        self,
+        type: ir.Type,
+        value: Value,
+        pointer: Value,
+        *,
+        volatile: bool = False,
+        ordering: str | None = None,
+    ) -> None:
+        value = self._executor.arguments.convert(value, type, "the stored value")
+        cells = self._executor.codecs[type].encode(value)
+        self._memory.write(pointer, cells, 1, volatile, ordering)
+
+    def read(self, pointer: Value, size: int, *, volatile: bool = False) -> list[Byte]:
+        """Raw bytes, which keep undef, poison and provenance when given to `write`."""
+        return self._memory.read(pointer, size, 1, volatile) if size else []
+
+    def write(self, pointer: Value, data: Sequence[Byte], *, volatile: bool = False) -> None:
+        if data:
+            self._memory.write(pointer, data, 1, volatile)
+
+    def read_string(self, pointer: Value, limit: int | None = None) -> bytes:
+        """The bytes before the first zero, at most `limit` of them."""
+        text = bytearray()
+        while limit is None or len(text) < limit:
+            byte = self.integer(self.load(ir.IntType(8), pointer))
+            if not byte:
+                break
+            text.append(byte)
+            pointer += 1
+        return bytes(text)
+
+    def allocate(
+        self,
+        size: int,
+        *,
+        align: int = 16,
+        zeroed: bool = False,
+        address_space: int = 0,
+        family: str = "malloc",
+    ) -> Pointer:
+        """Heap memory, which only `free` with the same `family` may release."""
+        self.touch_inaccessible()
+        return self._memory.allocate(
+            "heap", size, align, address_space, fill=0 if zeroed else UNDEF, family=family
+        )
+
+    def free(self, pointer: Value, *, family: str = "malloc") -> None:
+        self._memory.free(pointer, family)
+
+    def touch_inaccessible(self, access: int = ir.READ | ir.WRITE) -> None:
+        """Say that the body reads or writes state of its own: `inaccessiblemem`."""
+        self._memory.touch_inaccessible(access)
+
+    def capture(self, pointer: Value, components: Iterable[str] = EVERYTHING) -> None:
+        """Say that the body keeps the pointer, or looks at its address."""
+        if isinstance(pointer, Pointer):
+            self._core.capture(pointer, ir.Captures(components).other, "kept")
+
+    # Control
+
+    def call(self, function: str | ir.Function | Pointer, arguments: Iterable[Value] = ()) -> Value:
+        """Call into the module. An exception unwinds through the body, as `Thrown`."""
+        code = self.address_of(function) if isinstance(function, str | ir.Function) else function
+        callee = self._executor.function_at(code)
+        passed = self._executor.arguments.convert_all(callee, list(arguments))
+        return self._executor.call(callee, passed, bool(code.object and code.object._is_shadowed))
+
+    def throw(self, exception: Pointer = NULL, type_info: Pointer | None = None) -> NoReturn:
+        """Unwind. With no `type_info`, only a cleanup or `catch ptr null` stops it."""
+        if exception.is_null:  # a landing pad always gets a pointer that tells exceptions apart
+            exception = self._memory.allocate("heap", 0, 16, 0, family="exception")
+        raise Thrown(exception, type_info)
+
+    def exit(self, status: int = 0) -> NoReturn:
+        self._executor.exit(status)
+
+    def hang(self) -> NoReturn:
+        """Never return. The run ends as "out of steps", with `diverges` set."""
+        self._executor.hang()
+
+    def undefined(self, rule: str, detail: str) -> NoReturn:
+        raise Undefined(rule, detail)
+
+    def unsupported(self, what: str) -> NoReturn:
+        raise Unsupported(what)
+
+    def emit(self, kind: str, *values: Value) -> None:
+        """Add to `Run.output`. That writes inaccessible memory."""
+        self.touch_inaccessible(ir.WRITE)
+        self._core.emit(kind, values)
+
+    # Threads
+
+    def synchronize(self, key: Hashable = None) -> None:
+        """Acquire and release `key`, as a lock does: it orders those who use the same one."""
+        self._core.synchronize("external")
+        self._executor.scheduler.preempt()
+        self._core.clocks.exchange(self.thread, key)
+
+    def barrier(
+        self, key: Hashable = None, count: int | None = None, *, skip_finished: bool = False
+    ) -> None:
+        """Wait until `count` threads, by default all, are at a barrier with this key.
+
+        With `skip_finished`, a thread that has ended counts as arrived, as on a GPU.
+        """
+        self._core.converge()
+        self._core.synchronize("barrier")
+        self._executor.scheduler.barrier(key, count or self.threads, skip_finished)
+
+    def wait_until(self, condition: Callable[[], object], what: str = "a condition") -> None:
+        """Let other threads run until `condition()` holds. This alone orders no accesses.
+
+        Any thread may be the one that evaluates the condition, so it must only read `state`.
+        """
+        if self.threads > 1:
+            self.note_choice("schedule")
+        self._executor.scheduler.wait_until(condition, what)

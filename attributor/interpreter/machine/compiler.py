@@ -1,0 +1,314 @@
+"""Turns a function into closures over a list of registers, once for each run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NoReturn, TypeAlias
+
+from attributor import ir
+
+from ..errors import Undefined, Unsupported
+from ..observe.events import Computed, Entered
+from ..observe.promises import Check
+from ..operations.integers import Operation
+from ..values import MemoryObject, Pointer, Value
+from . import accesses
+from .accesses import Registers, Step
+from .implicit_calls import ON_ENTRY, ON_EXIT, hoisted_calls, hook, hook_names
+from .unwinding import Thrown
+
+if TYPE_CHECKING:
+    from .executor import Executor, Target
+
+# Says where the frame goes on, or None if another frame is now the innermost.
+Exit: TypeAlias = Callable[[Registers], "Segment | None"]
+
+_FUNCLETS = (ir.FuncletPad, ir.CatchSwitch, ir.CatchRet, ir.CleanupRet)
+
+
+class Segment:
+    """Straight-line steps, then a call or a terminator."""
+
+    __slots__ = ("block", "cost", "instruction", "leave", "steps")
+    instruction: ir.Instruction
+    leave: Exit
+
+    def __init__(self, block: ir.Block) -> None:
+        self.block = block
+        self.steps: list[tuple[ir.Instruction, Step]] = []
+        self.cost = 1
+
+
+class Site:
+    """A call instruction: what it has called so far, and how its frame goes on after it."""
+
+    __slots__ = ("call", "finish", "land", "targets")
+    finish: Callable[[Registers, Value], Segment | None]
+
+    def __init__(self, call: ir.Call) -> None:
+        self.call = call
+        self.targets: dict[MemoryObject, Target] = {}
+        self.land: Callable[[Registers, Thrown], Segment | None] | None = None
+
+
+def _failing(error: Unsupported) -> Callable[[Registers], NoReturn]:
+    """What is unsupported is an error only if the run gets there."""
+
+    def fail(registers: Registers) -> NoReturn:
+        raise Unsupported(*error.args)
+
+    return fail
+
+
+class Code:
+    """`registers` is a new frame's: the arguments come first, and the constants are filled in."""
+
+    def __init__(self, executor: Executor, function: ir.Function) -> None:
+        self._executor, self._core = executor, executor.core
+        self._slots: dict[ir.Value, int] = {a: a.index for a in function.arguments}
+        self.registers: Registers = [None] * len(function.arguments)
+        self._heads = {block: Segment(block) for block in function.blocks}
+        self.entry = self._heads[function.entry]
+        self._on_exit = hook_names(function, ON_EXIT)
+        self._hoisted = hoisted_calls(function) if self._core.is_strict else {}
+        for block, head in self._heads.items():
+            if head is self.entry:
+                head = self._call_hooks(hook_names(function, ON_ENTRY), head, block.instructions[0])
+            self._compile_block(block, head)
+
+    def _slot(self, value: ir.Value) -> int:
+        slot = self._slots.get(value)
+        if slot is None:
+            is_local = isinstance(value, ir.Instruction)
+            self.registers.append(None if is_local else self._executor.symbols.value(value))
+            slot = self._slots[value] = len(self.registers) - 1
+        return slot
+
+    def _call_hooks(self, names: Sequence[str], segment: Segment, at: ir.Instruction) -> Segment:
+        """End the segment with their calls, and give the one that follows them."""
+        for name in names:
+            following = Segment(segment.block)
+            segment.instruction = at
+            try:
+                segment.leave = self._hook_call(hook(self._core.module, name), following)
+            except Unsupported as error:
+                segment.leave = _failing(error)
+            segment = following
+        return segment
+
+    def _hook_call(self, function: ir.Function, following: Segment) -> Exit:
+        return lambda r: self._executor.call_hook(function, following)
+
+    def _speculation(self, call: ir.Call) -> Step:
+        try:
+            slots = [self._slot(argument) for argument in call.arguments]
+        except Unsupported as error:
+            return _failing(error)
+        return lambda r: self._executor.speculate(call, [r[slot] for slot in slots])
+
+    def _compile_block(self, block: ir.Block, segment: Segment) -> None:
+        exit = _start_of_return(block) if self._on_exit else None
+        for instruction in block.instructions:
+            if isinstance(instruction, ir.Phi) or _is_debug_call(instruction):
+                continue
+            if instruction is exit:
+                segment = self._call_hooks(self._on_exit, segment, instruction)
+            if instruction.is_terminator:
+                segment.steps += [(c, self._speculation(c)) for c in self._hoisted.get(block, ())]
+            if instruction.is_terminator or isinstance(instruction, ir.Call):
+                following = Segment(block)
+                segment.instruction = instruction
+                try:
+                    segment.leave = self._exit(instruction, following)
+                except Unsupported as error:
+                    segment.leave = _failing(error)
+                segment = following
+                continue
+            segment.cost += 1
+            try:
+                segment.steps.append((instruction, self._step(instruction)))
+                segment.steps += [(instruction, step) for step in self._after(instruction)]
+            except Unsupported as error:
+                segment.steps.append((instruction, _failing(error)))
+
+    def _step(self, instruction: ir.Instruction) -> Step:
+        if isinstance(instruction, _FUNCLETS):
+            raise Unsupported("funclet-based exception handling")
+        result, operands = self._slot(instruction), list(map(self._slot, instruction.operands))
+        step = accesses.compile_access(self._executor, instruction, result, operands)
+        return step or _applying(self._executor.operations.of(instruction), result, operands)
+
+    def _after(self, instruction: ir.Instruction) -> list[Step]:
+        """Steps that apply metadata and flags to an instruction's value, and record it."""
+        type = instruction.type
+        if isinstance(type, ir.VoidType):
+            return []
+        executor, core, slot = self._executor, self._core, self._slot(instruction)
+        checks: list[Check] = executor.promises.of_metadata(instruction)
+        if isinstance(instruction, ir.Phi | ir.Call):
+            checks += filter(None, [executor.operations.result_flags(type, instruction.flags)])
+        steps = [_applying(check, slot, [slot]) for check in checks]
+        if core.wants_record:
+            log, extent = core.events.append, executor.memory.extent
+
+            def record(r: Registers) -> None:
+                log(Computed(core.activation, instruction, r[slot], extent(r[slot], type)))
+
+            steps.append(record)
+        return steps
+
+    def _edge(self, terminator: ir.Instruction, block: ir.Block) -> Exit:
+        core, head, phis = self._core, self._heads[block], block.phis
+        if not phis and not core.wants_record:
+            return lambda r: head
+        try:
+            results = [self._slot(phi) for phi in phis]
+            sources = [
+                self._slot(phi.operands[phi.incoming_blocks.index(terminator.block)])
+                for phi in phis
+            ]
+            after = [step for phi in phis for step in self._after(phi)]
+        except Unsupported as error:
+            return _failing(error)
+
+        def take(r: Registers) -> Segment:
+            for result, value in zip(results, [r[source] for source in sources]):  # noqa: B905
+                r[result] = value
+            if core.is_recording:
+                core.events.append(Entered(core.activation, terminator, block))
+            for step in after:
+                step(r)
+            return head
+
+        return take
+
+    def _exit(self, instruction: ir.Instruction, following: Segment) -> Exit:
+        executor, core = self._executor, self._core
+        match instruction:
+            case ir.Call():
+                return self._call(instruction, following)
+            case ir.Branch() if instruction.condition is None:
+                return self._edge(instruction, instruction.successors[0])
+            case ir.Branch():
+                slot = self._slot(instruction.operands[0])
+                yes, no = (self._edge(instruction, block) for block in instruction.successors)
+
+                def branch(r: Registers) -> Segment | None:
+                    value = r[slot]
+                    if type(value) is not int:
+                        value = core.require_integer(value, "branch", "a branch needs a value")
+                    return yes(r) if value else no(r)
+
+                return branch
+            case ir.Switch():
+                slot = self._slot(instruction.condition)
+                edges = {block: self._edge(instruction, block) for block in instruction.successors}
+                cases = {case.value: edges[block] for case, block in instruction.cases}
+                default = edges[instruction.default]
+                return lambda r: cases.get(
+                    core.require_integer(r[slot], "branch", "a switch needs a value"), default
+                )(r)
+            case ir.IndirectBr():
+                return self._indirect_branch(instruction)
+            case ir.Return(None):
+                return lambda r: executor.return_(None)
+            case ir.Return(value) if value is not None:
+                slot = self._slot(value)
+                return lambda r: executor.return_(r[slot])
+            case ir.Resume():
+                slot = self._slot(instruction.value)
+                return lambda r: executor.resume(r[slot])
+            case ir.Unreachable():
+                return _unreachable
+        raise Unsupported("funclet-based exception handling")
+
+    def _indirect_branch(self, instruction: ir.IndirectBr) -> Exit:
+        slot = self._slot(instruction.address)
+        edges: dict[object, Exit] = {b: self._edge(instruction, b) for b in instruction.successors}
+
+        def branch(r: Registers) -> Segment | None:
+            address = r[slot]
+            target = address.object if type(address) is Pointer and not address.offset else None
+            if target is None or target.origin not in edges:
+                raise Undefined("branch", f"{address} is not one of the listed blocks")
+            return edges[target.origin](r)
+
+        return branch
+
+    def _call(self, call: ir.Call, following: Segment) -> Exit:
+        executor, site = self._executor, Site(call)
+        callee, result = self._slot(call.callee), self._slot(call)
+        arguments = [self._slot(argument) for argument in call.arguments]
+        after = self._after(call)
+        onward = self._edge(call, call.successors[0]) if call.is_terminator else None
+
+        def finish(r: Registers, value: Value) -> Segment | None:
+            r[result] = value
+            for step in after:
+                step(r)
+            return onward(r) if onward else following
+
+        site.finish = finish
+        if isinstance(call, ir.Invoke):
+            site.land = self._landing(call)
+        assumed = [
+            (tag, [self._slot(value) for value in values], [value.type for value in values])
+            for tag, values in (call.bundles if call.callee.name == "llvm.assume" else ())
+        ]
+
+        def leave(r: Registers) -> Segment | None:
+            for tag, slots, types in assumed:
+                executor.promises.assume(tag, [r[slot] for slot in slots], types)
+            return executor.call_from(site, r, r[callee], [r[slot] for slot in arguments])
+
+        return leave
+
+    def _landing(self, invoke: ir.Invoke) -> Callable[[Registers, Thrown], Segment | None]:
+        executor = self._executor
+        pad = invoke.unwind.instructions[len(invoke.unwind.phis)]
+        edge = self._edge(invoke, invoke.unwind)
+
+        def land(r: Registers, thrown: Thrown) -> Segment | None:
+            if not isinstance(pad, ir.LandingPad):
+                raise Unsupported("funclet-based exception handling")
+            clauses = [(kind, executor.symbols.value(value)) for kind, value in pad.clauses]
+            selector = executor.selectors.select(thrown, clauses, pad.is_cleanup)
+            if selector is None:
+                return None
+            executor.deliver(thrown, selector, pad.type)
+            return edge(r)
+
+        return land
+
+
+def _start_of_return(block: ir.Block) -> ir.Instruction | None:
+    """Nothing may come between a `musttail` call and its `ret`."""
+    tails = (i for i in block.instructions if isinstance(i, ir.Call) and i.tail == "musttail")
+    return next(tails, block.terminator) if isinstance(block.terminator, ir.Return) else None
+
+
+def _is_debug_call(instruction: ir.Instruction) -> bool:
+    return isinstance(instruction, ir.Call) and instruction.callee.name.startswith("llvm.dbg.")
+
+
+def _unreachable(registers: Registers) -> NoReturn:
+    raise Undefined("unreachable", "control gets here")
+
+
+def _applying(operation: Operation, result: int, operands: Sequence[int]) -> Step:
+    """The usual numbers of operands have closures of their own, which halves their cost."""
+    a, b, c = [*operands, 0, 0][:3]
+
+    def one(r: Registers) -> None:
+        r[result] = operation(r[a])
+
+    def two(r: Registers) -> None:
+        r[result] = operation(r[a], r[b])
+
+    def three(r: Registers) -> None:
+        r[result] = operation(r[a], r[b], r[c])
+
+    def many(r: Registers) -> None:
+        r[result] = operation(*[r[slot] for slot in operands])
+
+    return (one, two, three, many)[min(len(operands), 4) - 1]

@@ -1,0 +1,170 @@
+"""The state that every part of a run shares: where it is, the record, and the seed's choices."""
+
+from __future__ import annotations
+
+from random import Random
+from threading import Lock
+from typing import TYPE_CHECKING, cast
+
+from attributor import ir
+
+from ..errors import Undefined
+from ..observe.events import Capture, Convergent, Event, Output, Synchronization
+from ..observe.races import Clocks
+from ..observe.record import Activation, Choice
+from ..values import POISON, UNDEF, Chosen, MemoryObject, Pointer, UndefBits, Value, scalars
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..observe.rules import EffectRule
+    from .executor import Frame
+
+ADDRESS_IS_NULL = ir.Captures(["address_is_null"]).other
+ADDRESS = ir.Captures(["address"]).other
+EVERYTHING = ir.Captures.ALL.other
+
+# What `Core.activation` is while a driver runs, outside any call. Nothing is recorded then.
+NO_ACTIVATION = cast("Activation", None)
+
+
+class Thread:
+    def __init__(self, index: int) -> None:
+        self.index = index
+        self.frames: list[Frame] = []
+        self.depths: dict[ir.Function, int] = {}  # of each function's innermost frame
+        # The calls in progress that promise something, innermost last.
+        self.effect_rules: list[EffectRule] = []
+        self.nofree: list[Activation] = []
+        self.nosync: list[Activation] = []
+        self.norecurse: list[int] = []
+        self.pointer_stores: list[tuple[MemoryObject, int, int]] = []
+        self.value: Value = None  # on its way to a landing pad, or out of the outermost frame
+        self.is_finished = False
+        self.condition: Callable[[], object] | None = None
+        self.waits_for = ""
+        self.gate = Lock()
+        self.at: ir.Instruction | None = None
+
+
+class Core:
+    def __init__(
+        self,
+        module: ir.Module,
+        layout: ir.DataLayout,
+        seed: int,
+        threads: int,
+        record: bool,
+        strict: bool,
+    ) -> None:
+        self.module = module
+        self.layout = layout
+        self.is_strict = strict
+        self.random = Random(seed)
+        self.threads = [Thread(index) for index in range(threads)]
+        self.thread = self.threads[0]
+        self.clocks = Clocks(threads)
+        self.is_parallel = threads > 1
+        self.at: ir.Instruction | None = None
+        self.activation = NO_ACTIVATION
+        self.wants_record = record
+        self.is_recording = False
+        self.events: list[Event] = []
+        self.output: list[Output] = []
+        self.choices: dict[tuple[str, ir.Instruction | None], None] = {}
+        self.exposed: dict[MemoryObject, None] = {}
+        self.serial = 0
+        # These two count, for the search for a repeated state: changes that it cannot see, and
+        # what `mustprogress` takes as progress.
+        self.unseen_changes = 0
+        self.interactions = 0
+
+    def set_activation(self, activation: Activation) -> None:
+        self.activation = activation
+        self.is_recording = self.wants_record and activation is not None
+
+    def note_choice(self, cause: str) -> None:
+        self.choices[cause, self.at] = None
+
+    def list_choices(self) -> list[Choice]:
+        return [Choice(*key) for key in self.choices]
+
+    def pick(self, bits: int) -> int:
+        """Any integer of that width; edge cases are likelier, since they find more faults."""
+        self.unseen_changes += 1
+        top = (1 << bits) - 1
+        return self.random.choice((0, 1, top, top >> 1, *[self.random.getrandbits(bits)] * 3))
+
+    def resolve(self, value: Value, bits: int) -> int:
+        """One of the values that a partly or wholly undef integer may have."""
+        if value is UNDEF or value is POISON:
+            return self.pick(bits)
+        if type(value) is not UndefBits:
+            return int(value)
+        self.unseen_changes += 1
+        if value.samples:
+            return self.random.choice(value.samples)
+        return value.value | self.pick(bits) & value.mask
+
+    def settle(self, value: Value, bits: int) -> int:
+        """A plain integer for any but poison, noting that the run now depends on the seed."""
+        if type(value) is not int:
+            self.note_choice(value.cause if type(value) is Chosen else "undef")
+        return self.resolve(value, bits)
+
+    def require_integer(self, value: Value, rule: str, need: str) -> int:
+        if type(value) is Chosen:
+            self.note_choice(value.cause)
+        elif not isinstance(value, int):
+            raise Undefined(rule, f"{need}, but gets {value}")
+        return int(value)
+
+    def observe(self, value: Value) -> None:
+        """The value leaves the program, so a choice in it counts."""
+        for scalar in scalars(value):
+            while isinstance(scalar, tuple):  # a Fragment
+                scalar = scalar[0]
+            if type(scalar) is Chosen:
+                self.note_choice(scalar.cause)
+
+    def emit(self, kind: str, values: tuple[Value, ...]) -> None:
+        self.observe(values)
+        self.interactions += 1
+        if self.is_parallel and not self.clocks.follows_last_output(self.thread.index):
+            self.note_choice("schedule")
+        event = Output(self.activation, self.at, kind, values)
+        self.output.append(event)
+        if self.is_recording:
+            self.events.append(event)
+
+    def capture(
+        self, pointer: Pointer, components: frozenset[str], how: str, other: Pointer | None = None
+    ) -> None:
+        if how != "kept":
+            for rule in pointer._rules:
+                rule.inspect(components)
+        if "provenance" in components and pointer.object is not None:
+            self.exposed[pointer.object] = None
+        if self.is_recording and (pointer._tag or (pointer.object and pointer.object.serial)):
+            self.events.append(Capture(self.activation, self.at, pointer, components, how, other))
+
+    def synchronize(self, how: str) -> None:
+        self.interactions += 1
+        if self.is_recording:
+            self.events.append(Synchronization(self.activation, self.at, how))
+        if self.thread.nosync:
+            name = self.thread.nosync[-1].function.reference
+            raise Undefined("nosync", f"{name} synchronises ({how})")
+        if self.is_parallel and how == "external":
+            self.note_choice("schedule")
+
+    def converge(self) -> None:
+        if self.is_recording:
+            self.events.append(Convergent(self.activation, self.at))
+
+    def is_null_valid(self, address_space: int) -> bool:
+        if address_space:
+            return True
+        if self.activation is not None and self.activation.function.has("null_pointer_is_valid"):
+            return True
+        return self.at is not None and self.at.function.has("null_pointer_is_valid")

@@ -1,0 +1,1 @@
+"""Recording a run, and holding it to the attributes that the module states."""

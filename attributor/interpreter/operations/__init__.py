@@ -1,0 +1,1 @@
+"""What instructions and arithmetic intrinsics compute from their operands."""

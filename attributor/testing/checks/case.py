@@ -1,0 +1,54 @@
+"""One module under test, with the runs of it that all checks share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from attributor import ir
+from attributor.interpreter import Run, Unsupported
+
+from ..oracles.refinement import is_conclusive
+from ..strategies import Example, Input
+from .failure import Failure
+
+
+class Case:
+    """`tally` counts what was compared. `focus` is the failure being reduced, if any."""
+
+    def __init__(self, example: Example, seed: int, focus: Failure | None = None) -> None:
+        self.example = example
+        self.seed = seed
+        self.focus = focus
+        self.tally: Counter[str] = Counter()
+        self.shared: dict[object, Any] = {}
+
+    @cached_property
+    def module(self) -> ir.Module:
+        """Not to be edited."""
+        return self.example.module()
+
+    @cached_property
+    def runs(self) -> list[tuple[Input, Run]]:
+        """Those that can contradict something: no undefined behaviour, and not cut short."""
+        found = [(input, self.run(self.module, input)) for input in self.example.inputs]
+        conclusive = [(input, run) for input, run in found if run and is_conclusive(run)]
+        self.tally.update({"runs": len(found), "conclusive runs": len(conclusive)})
+        return conclusive
+
+    def run(self, module: ir.Module, input: Input, **options: Any) -> Run | None:
+        try:
+            return self.example.run(module, input, **options)
+        except Unsupported:
+            self.tally["unsupported runs"] += 1
+            return None
+
+    def scenario(self, input: Input, *more: str) -> str:
+        """A call, and what the world outside the module does during it."""
+        example = self.example
+        return "\n".join(map(str, (*more, input, *example.contents, *example.behaviours)))
+
+
+Check: TypeAlias = Callable[[Case], Iterable[Failure]]

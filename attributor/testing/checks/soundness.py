@@ -1,0 +1,185 @@
+"""Holding deduced facts against runs, with and without a use that was said to be virtual."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from random import Random
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+from attributor import attributes, ir
+from attributor.attributes import Program, describe
+from attributor.engine import Attribute, VirtualUse
+from attributor.errors import AttributorError
+from attributor.interpreter import Run
+
+from ..oracles.calls import CALL_ORACLES
+from ..oracles.observations import calls_at, values_at
+from ..oracles.refinement import is_conclusive
+from ..oracles.values import VALUE_ORACLES
+from ..strategies import Input
+from ..strategies.world.supply import Supply
+from .case import Case, Check
+from .failure import Failure
+from .reference import Fact
+from .rules import RULE_CHECKS, Problem
+
+Oracle: TypeAlias = Callable[[Run, Any, Any], Iterable[object] | None]
+"""`oracle(run, position, value)` gives the events of the run that contradict the value."""
+Oracles: TypeAlias = Mapping[Attribute[Any, Any], Oracle | None]
+
+ORACLES: Mapping[Attribute[Any, Any], Oracle] = MappingProxyType(CALL_ORACLES | VALUE_ORACLES)
+"""The oracle of each core attribute."""
+
+_POINTER_FACTS = (
+    attributes.address_spaces,
+    attributes.align,
+    attributes.dereferenceable,
+    attributes.nonnull,
+    attributes.underlying_objects,
+)
+_FOCUSED_CALLS = 4
+
+
+def attribute_checks(oracles: Oracles) -> dict[str, Check]:
+    """Every check that applies to these attributes. They share one solve of each module."""
+
+    def on_problem(check: Callable[[Problem], Iterator[Failure]], case: Case) -> Iterator[Failure]:
+        return check(_shared_problem(oracles, case))
+
+    checks: dict[str, Check] = {}
+    if any(oracles.values()):
+        checks["soundness"] = partial(_soundness, oracles)
+        checks["virtual-use"] = partial(_virtual_uses, oracles)
+    return checks | {name: partial(on_problem, check) for name, check in RULE_CHECKS.items()}
+
+
+def _shared_problem(oracles: Oracles, case: Case) -> Problem:
+    if Problem not in case.shared:
+        case.shared[Problem] = _problem(oracles, case, case.module, [])
+    problem: Problem = case.shared[Problem]
+    return problem
+
+
+def _problem(oracles: Oracles, case: Case, module: ir.Module, uses: list[VirtualUse]) -> Problem:
+    program = Program(module, virtual_uses=uses)
+    seeds = [
+        (attribute, position)
+        for attribute in oracles
+        for position in (attribute.positions(program) if attribute.positions else ())
+    ]
+    seeds += [fact for fact in _instruction_facts(program) if fact[0] in oracles]
+    focus = case.focus.kind if case.focus else None
+    return Problem(
+        program, seeds, virtual_uses=uses, describe=describe, seed=case.seed, focus=focus
+    )
+
+
+def _instruction_facts(program: Program) -> Iterator[Fact]:
+    """A wrong fact about an instruction seldom reaches a signature, so each is asked for too."""
+    for function in program.definitions:
+        for each in function.instructions():
+            if isinstance(each.type, ir.PointerType):
+                yield from ((attribute, each) for attribute in _POINTER_FACTS)
+            elif isinstance(each.type, ir.IntType):
+                yield attributes.integer_range, each
+            else:
+                continue
+            yield attributes.potential_constants, each
+            yield attributes.noundef, each
+            if isinstance(each, ir.Load):
+                yield attributes.loaded_values, each
+
+
+def _claims(oracles: Oracles, problem: Problem) -> list[tuple[Fact, Any]]:
+    return [
+        ((attribute, position), value)
+        for attribute, oracle in oracles.items()
+        if oracle and problem.focus in (None, attribute.name)
+        for position, value in problem.solution.values(attribute).items()
+        if value != attribute.lattice.worst
+    ]
+
+
+def _contradictions(
+    oracles: Oracles, claims: Sequence[tuple[Fact, Any]], run: Run
+) -> Iterator[tuple[Fact, Any, object]]:
+    """The first contradicted claim of each attribute."""
+    failed: set[Attribute[Any, Any]] = set()
+    for fact, value in claims:
+        attribute, position = fact
+        if attribute in failed or not (oracle := oracles[attribute]):
+            continue
+        events = oracle(run, position, value)
+        if events is None:
+            continue
+        if isinstance(events, str) or not isinstance(events, Iterable):
+            raise AttributorError(
+                f"the oracle of '{attribute.name}' gave {events!r}; it must give a list or an"
+                " iterator of the events that contradict the claim, which is empty if none does"
+            )
+        for event in events:
+            failed.add(attribute)
+            yield fact, value, event
+            break
+
+
+def _soundness(oracles: Oracles, case: Case) -> Iterator[Failure]:
+    problem = _shared_problem(oracles, case)
+    claims = _claims(oracles, problem)
+    for input, run in case.runs:
+        case.tally["claims"] += len(claims)
+        case.tally["claims reached"] += sum(_is_reached(run, fact[1]) for fact, _ in claims)
+        for fact, value, event in _contradictions(oracles, claims, run):
+            claim, scenario = problem.statement(fact, value), case.scenario(input)
+            yield Failure("soundness", fact[0].name, claim, str(event), problem.why(fact), scenario)
+
+
+def _is_reached(run: Run, position: object) -> bool:
+    return bool(calls_at(run, position) or values_at(run, position))
+
+
+def _virtual_uses(oracles: Oracles, case: Case) -> Iterator[Failure]:
+    """Declare a virtual use of local symbols, solve, and then add each use in earnest."""
+    module = case.example.module()
+    symbols = [symbol for symbol in module.symbols if _can_be_used(symbol)]
+    if not symbols or not case.runs:
+        return
+    chosen = symbols if case.focus else [Random(case.seed).choice(symbols)]
+    for symbol in chosen:
+        is_variable = isinstance(symbol, ir.GlobalVariable)
+        use = VirtualUse(symbol, lambda q: True, writes=is_variable)
+        problem = _problem(oracles, case, module, [use])
+        claims = _claims(oracles, problem)
+        if is_variable:  # a virtual write changes the initializer, and adds no use
+            claims = [claim for claim in claims if claim[0] != (attributes.unused, symbol)]
+        for scenario, run in _runs_with_use(case, module, symbol):
+            case.tally["runs with a virtual use"] += 1
+            for fact, value, event in _contradictions(oracles, claims, run):
+                claim, why = problem.statement(fact, value), problem.why(fact)
+                yield Failure("virtual-use", fact[0].name, claim, str(event), why, scenario)
+
+
+def _can_be_used(symbol: ir.GlobalValue) -> bool:
+    if isinstance(symbol, ir.GlobalVariable):
+        return symbol.is_local and isinstance(symbol.initializer, ir.ConstantInt)
+    return symbol.is_local and isinstance(symbol, ir.Function) and bool(symbol.name)
+
+
+def _runs_with_use(case: Case, module: ir.Module, symbol: ir.GlobalValue) -> list[tuple[str, Run]]:
+    runs = []
+    if isinstance(symbol, ir.Function):
+        supply = Supply(module, Random(case.seed))
+        note = f"a virtual use of {symbol.reference} is added: a call from outside"
+        for _ in range(_FOCUSED_CALLS if case.focus else 2):
+            input = Input(symbol.name, supply.arguments(symbol))
+            runs.append((case.scenario(input, note), case.run(module, input)))
+    elif isinstance(symbol, ir.GlobalVariable):
+        old = symbol.initializer
+        assert isinstance(old, ir.ConstantInt)
+        new = symbol.initializer = ir.ConstantInt(old.type, old.value ^ 1)
+        note = f"a virtual write is added: {symbol.reference} starts as {new.reference}"
+        runs += [(case.scenario(input, note), case.run(module, input)) for input, _ in case.runs]
+        symbol.initializer = old
+    return [(scenario, run) for scenario, run in runs if run and is_conclusive(run)]

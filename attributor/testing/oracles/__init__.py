@@ -1,0 +1,1 @@
+"""What in a run contradicts a claim, or the run before a pass."""

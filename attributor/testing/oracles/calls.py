@@ -1,0 +1,255 @@
+"""Oracles for the core attributes that say what a call does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from attributor import attributes, ir
+from attributor.attributes import CallArgument, CallEdge, Result
+from attributor.engine import Attribute
+from attributor.interpreter import (
+    Access,
+    Activation,
+    Convergent,
+    Entered,
+    Output,
+    Pointer,
+    Run,
+    Synchronization,
+)
+
+from .observations import calls_at, is_copied, values_at
+
+Callee = ir.Function | ir.Call
+Passed = ir.Argument | CallArgument
+Events = Iterator[object]
+
+ACCESS_BITS = {"read": ir.READ, "write": ir.WRITE}
+
+
+def nounwind(run: Run, position: Callee, holds: bool) -> Events:
+    return (call for call in calls_at(run, position) if call.ended == "unwound")
+
+
+def noreturn(run: Run, position: Callee, holds: bool) -> Events:
+    return (call for call in calls_at(run, position) if call.ended == "returned")
+
+
+def willreturn(run: Run, position: Callee, holds: bool) -> Events:
+    calls = calls_at(run, position)
+    return (f"{call}; the run: {run}" for call in calls if call.ended in (None, "jumped"))
+
+
+def mustprogress(run: Run, position: Callee, holds: bool) -> Events:
+    """It may wait for ever in a callee that need not make progress, but not in its own loop."""
+    if run.diverges:
+        innermost = next(call for call in reversed(run.calls) if call.ended is None)
+        is_silent = not innermost.events_of(Output) and not innermost.synchronized
+        if innermost in calls_at(run, position) and is_silent:
+            yield f"{innermost}, and has no effect"
+
+
+def norecurse(run: Run, position: Callee, holds: bool) -> Events:
+    """Of a declaration it says only that the function does not run twice at once."""
+    for call in calls_at(run, position):
+        is_nested = any(outer.function is call.function for outer in stack(call.parent))
+        if is_nested if call.function.is_declaration else call.recursed:
+            yield f"{call} on a cycle of calls"
+
+
+def nofree(run: Run, position: Callee, holds: bool) -> Events:
+    return (free for call in calls_at(run, position) for free in call.frees())
+
+
+def nosync(run: Run, position: Callee, holds: bool) -> Events:
+    calls = _calls_with_own_effects(run, position)
+    return (each for call in calls for each in call.events_of(Synchronization))
+
+
+def _calls_with_own_effects(run: Run, position: Callee) -> list[Activation]:
+    """An intrinsic's declaration does not describe a volatile call of it; the caller's facts do."""
+    return [
+        call
+        for call in calls_at(run, position)
+        if not (call.function.is_intrinsic and any(each.volatile for each in call.accesses()))
+    ]
+
+
+def nonconvergent(run: Run, function: ir.Function, holds: bool) -> Events:
+    if function.has("convergent"):  # otherwise it is the program's own promise
+        for call in calls_at(run, function):
+            yield from call.events_of(Convergent)
+
+
+def memory(run: Run, position: Callee, effects: ir.MemoryEffects) -> Events:
+    for call in _calls_with_own_effects(run, position):
+        for access in call.observable_accesses():
+            location = call.location(access.pointer, access.kind) or ""
+            allowed = call._permitted(effects, access.pointer, location)
+            if _is_to_device(access):
+                allowed |= effects.access("inaccessiblemem")
+            if not allowed & ACCESS_BITS[access.kind]:
+                yield f"{access}, which for {call.function.reference} is {location}"
+
+
+def _is_to_device(access: Access) -> bool:
+    """A volatile access may use an address where the module has no memory."""
+    target = access.object
+    return access.volatile and target is not None and target.kind == "global" and not target.origin
+
+
+def _calls_given(run: Run, position: Passed) -> list[Activation]:
+    if isinstance(position, CallArgument) and is_copied(position):
+        return []
+    return list(calls_at(run, position))
+
+
+def readonly(run: Run, position: Passed, holds: bool) -> Events:
+    for call in _calls_given(run, position):
+        yield from (each for each in call.accesses(position.index) if each.kind == "write")
+
+
+def writeonly(run: Run, position: Passed, holds: bool) -> Events:
+    for call in _calls_given(run, position):
+        yield from (a for a in call.observable_accesses(position.index) if a.kind == "read")
+
+
+def readnone(run: Run, position: Passed, holds: bool) -> Events:
+    yield from readonly(run, position, holds)
+    yield from writeonly(run, position, holds)
+
+
+def nofree_argument(run: Run, position: Passed, holds: bool) -> Events:
+    return (free for call in _calls_given(run, position) for free in call.frees(position.index))
+
+
+def captures(run: Run, position: Passed, allowed: ir.Captures) -> Events:
+    for call in _calls_given(run, position):
+        for capture in call.captures(position.index):
+            parts = capture.components
+            if capture.how in ("compared", "converted"):
+                between = (each for each in stack(capture.activation) if each.serial >= call.serial)
+                parts = parts.intersection(*map(_can_get_out, between))
+            if not parts <= (allowed.ret if capture.how == "returned" else allowed.other):
+                yield capture
+
+
+def _can_get_out(call: Activation) -> frozenset[str]:
+    """What of a pointer that the call only looked at can have reached its caller."""
+    if call.ended in ("unwound", "jumped") or call.effects().access() & ir.WRITE:
+        return ir.Captures.ALL.other
+    if call.ended == "returned" and call.result is None:
+        return frozenset()
+    if isinstance(call.function.return_type, ir.PointerType | ir.VoidType):
+        return ir.Captures(["address"]).other
+    return ir.Captures.ALL.other
+
+
+def noalias(run: Run, position: Passed | Result | ir.Call, holds: bool) -> Events:
+    if isinstance(position, ir.Argument | CallArgument):
+        for call in _calls_given(run, position):
+            yield from _conflicts(call, position.index)
+        return
+    for call in calls_at(run, position):
+        target = call.result.object if isinstance(call.result, Pointer) else None
+        if target is not None and not call.allocated(target) and not _is_said_to_be_new(call):
+            yield f"{call}, which is older than the call"
+
+
+def _is_said_to_be_new(call: Activation) -> bool:
+    """The run itself holds a stated `noalias` result to its promise, even over static storage."""
+    at_site = call.call is not None and "noalias" in call.call.result_attributes
+    return at_site or "noalias" in call.function.result_attributes or call.claimed(call.result)
+
+
+def _conflicts(call: Activation, index: int) -> Events:
+    """Bytes that are changed, and are reached both through the argument and in another way."""
+    ours: dict[tuple[object, int], Access] = {}
+    others: dict[tuple[object, int], Access] = {}
+    through = call.accesses(index)
+    objects = {access.object for access in through}
+    for access in call.accesses() if through else ():
+        if access.pointer is None or access.object not in objects:
+            continue
+        seen = ours if access.pointer.is_based_on(call, index) else others
+        for offset in range(access.offset, access.offset + access.size):
+            if access.kind == "write" or (access.object, offset) not in seen:
+                seen[access.object, offset] = access
+    for byte, access in ours.items():
+        if (other := others.get(byte)) and "write" in (access.kind, other.kind):
+            yield f"through it, {access}\nand not through it, {other}"
+
+
+def live_blocks(run: Run, function: ir.Function, live: frozenset[ir.Block]) -> Events:
+    for event in run.events_of(Entered):
+        if event.block.function is function and event.block not in live:
+            yield event
+
+
+def unused(run: Run, symbol: ir.GlobalValue, holds: bool) -> Events:
+    yield from calls_at(run, symbol)
+    if isinstance(symbol, ir.GlobalVariable):
+        yield from (a for a in run.events_of(Access) if a.object and a.object.origin is symbol)
+    for use in symbol.uses:
+        # A phi uses only the operand of the edge that was taken.
+        if not isinstance(use.user, ir.Phi):
+            yield from values_at(run, use.user)
+
+
+def call_targets(run: Run, site: ir.Call, targets: frozenset[ir.Function]) -> Events:
+    for call in calls_at(run, site):
+        if call.function not in targets:
+            yield call
+        elif call.is_shadowed:
+            yield f"{call}, in the module's own body, which that name no longer stands for"
+
+
+def callers(run: Run, function: ir.Function, edges: frozenset[CallEdge]) -> Events:
+    direct = {edge.call for edge in edges if not edge.is_callback}
+    brokers = {edge.call for edge in edges if edge.is_callback}
+    for call in calls_at(run, function):
+        if call.call not in direct and not any(each.call in brokers for each in stack(call)):
+            caller = attributes.describe(call.call) if call.call else "outside"
+            yield f"{call}, called from {caller}"
+
+
+def assumptions(run: Run, position: Callee, claimed: frozenset[str] | None) -> Events:
+    """Each must be stated by a function or a call that is in progress."""
+    for call in calls_at(run, position):
+        places = [place for each in stack(call) for place in (each.function, each.call) if place]
+        texts = (place.attributes.get('"llvm.assume"') for place in places)
+        stated = {word for text in texts if isinstance(text, str) for word in text.split(",")}
+        if claimed is None or not claimed <= stated:
+            yield f"{call} where only {sorted(stated)} is assumed"
+
+
+def stack(call: Activation | None) -> Iterator[Activation]:
+    """A call, its caller, and so on."""
+    while call is not None:
+        yield call
+        call = call.parent
+
+
+CALL_ORACLES: dict[Attribute[Any, Any], Any] = {
+    attributes.assumptions: assumptions,
+    attributes.call_targets: call_targets,
+    attributes.callers: callers,
+    attributes.captures: captures,
+    attributes.live_blocks: live_blocks,
+    attributes.memory: memory,
+    attributes.mustprogress: mustprogress,
+    attributes.noalias: noalias,
+    attributes.nofree: nofree,
+    attributes.nofree_argument: nofree_argument,
+    attributes.nonconvergent: nonconvergent,
+    attributes.norecurse: norecurse,
+    attributes.noreturn: noreturn,
+    attributes.nosync: nosync,
+    attributes.nounwind: nounwind,
+    attributes.readnone: readnone,
+    attributes.readonly: readonly,
+    attributes.unused: unused,
+    attributes.willreturn: willreturn,
+    attributes.writeonly: writeonly,
+}

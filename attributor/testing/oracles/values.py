@@ -1,0 +1,266 @@
+"""Oracles for the core attributes that say what a value can be. Poison satisfies most of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from attributor import attributes, ir
+from attributor.attributes import CallArgument, Held, PointerInfo, Range
+from attributor.engine import Attribute
+from attributor.interpreter import (
+    NULL,
+    POISON,
+    UNDEF,
+    Access,
+    Activation,
+    Free,
+    Pointer,
+    Run,
+    UndefBits,
+    show,
+    signed,
+)
+from attributor.interpreter.values import Value, identical, is_well_defined
+
+from .calls import ACCESS_BITS, Events, stack
+from .observations import Observation, calls_at, values_at
+
+
+def _concrete(run: Run, position: Any) -> Iterator[tuple[Value, Observation]]:
+    """The values other than poison, with a few of those that an undef one may be."""
+    for seen in values_at(run, position):
+        for value in _instances(seen.value, position.type):
+            yield value, seen
+
+
+def _instances(value: Value, type: ir.Type) -> tuple[Value, ...]:
+    if value is POISON:
+        return ()
+    if isinstance(value, UndefBits):
+        return value.samples or (value.value, value.value | value.mask)
+    if value is UNDEF and isinstance(type, ir.IntType):
+        ones = (1 << type.bits) - 1
+        return 0, ones, ones >> 1, ones ^ ones >> 1, ones // 3
+    if value is UNDEF and isinstance(type, ir.PointerType):
+        return NULL, Pointer(None, 1)
+    return (value,)
+
+
+def nonnull(run: Run, position: Any, holds: bool) -> Events:
+    return (seen for value, seen in _concrete(run, position) if value.is_null)
+
+
+def align(run: Run, position: Any, claimed: int) -> Events:
+    for value, seen in _concrete(run, position):
+        if value.address % claimed:
+            yield f"{seen}, which is only aligned to {value.address & -value.address}"
+
+
+def dereferenceable(run: Run, position: Any, count: int) -> Events:
+    for seen in _handed_on(run, position):
+        if seen.dereferenceable < count:
+            yield f"{seen}, where {seen.dereferenceable} bytes can be read"
+
+
+def dereferenceable_or_null(run: Run, position: Any, count: int) -> Events:
+    for seen in _handed_on(run, position):
+        if seen.dereferenceable < count and seen.value != NULL:
+            yield f"{seen}, where {seen.dereferenceable} bytes can be read"
+
+
+def _handed_on(run: Run, position: Any) -> Iterator[Observation]:
+    """Poison is excused only where the attribute cannot be written, and so make it undefined.
+
+    Within a function the bytes are those of the object, which may have been freed since.
+    """
+    for seen in values_at(run, position):
+        if not isinstance(position, ir.Instruction):
+            if seen.value is not POISON or not isinstance(position, CallArgument):
+                yield seen
+        elif isinstance(pointer := seen.value, Pointer):
+            if pointer.object and pointer.is_in_bounds:
+                seen = seen._replace(dereferenceable=pointer.object.size - pointer.offset)
+            yield seen
+
+
+def noundef(run: Run, position: Any, holds: bool) -> Events:
+    if isinstance(position, CallArgument):  # the callee's attributes apply only afterwards
+        for call in calls_at(run, position):
+            if not is_well_defined(value := call.passed[position.index]):
+                yield f"{attributes.describe(position)} is {show(value)}"
+    else:
+        yield from (seen for seen in values_at(run, position) if not is_well_defined(seen.value))
+
+
+def integer_range(run: Run, position: Any, claimed: Range | None) -> Events:
+    for value, seen in _concrete(run, position):
+        if claimed is None or not (
+            claimed.unsigned[0] <= value <= claimed.unsigned[1]
+            and claimed.signed[0] <= signed(value, position.type.bits) <= claimed.signed[1]
+        ):
+            yield seen
+
+
+def potential_constants(run: Run, position: Any, constants: frozenset[ir.Constant]) -> Events:
+    for value, seen in _concrete(run, position):
+        layout = seen.call.function.module.data_layout
+        if not _is_all_poison(value) and not any(_may_be(c, value, layout) for c in constants):
+            yield seen
+
+
+def _is_all_poison(value: Value) -> bool:
+    return all(map(_is_all_poison, value)) if isinstance(value, tuple) else value is POISON
+
+
+def _may_be(constant: ir.Value, value: Value, layout: ir.DataLayout) -> bool:
+    """False only if the value is certainly not the constant."""
+    if value is POISON or isinstance(constant, ir.Undef):
+        return True
+    match constant:
+        case ir.Poison():
+            return _is_all_poison(value)
+        case ir.ConstantInt():
+            return bool(value == constant.value)
+        case ir.ConstantNull():
+            return isinstance(value, Pointer) and value.is_null
+        case ir.ConstantFloat(value=float(number)) if isinstance(value, float):
+            return identical(number, value) or (math.isnan(number) and math.isnan(value))
+        case ir.ConstantAggregate() if isinstance(value, tuple):
+            pairs = zip(constant.operands, value, strict=True)
+            return all(_may_be(part, member, layout) for part, member in pairs)
+        case ir.Function() | ir.GlobalVariable() if isinstance(value, Pointer):
+            if value.object is None:
+                return value.is_null and constant.linkage == "extern_weak"
+            is_itself = value.object.origin is constant and not value.object._is_shadowed
+            return is_itself and value.offset == 0
+        case ir.ConstantExpr("getelementptr") if isinstance(value, Pointer):
+            offset = _constant_offset(constant, layout)
+            return offset is None or _may_be(constant.operands[0], value + -offset, layout)
+    return True
+
+
+def _constant_offset(address: ir.ConstantExpr, layout: ir.DataLayout) -> int | None:
+    assert address.source_type is not None
+    moved = layout.gep_offset(address.source_type, address.operands[1:])
+    return None if moved is None or moved[1] else moved[0]
+
+
+def loaded_values(run: Run, load: ir.Load, contents: frozenset[Held]) -> Events:
+    def explains(held: Held, value: Value, call: Activation) -> bool:
+        if isinstance(held.value, ir.Constant):
+            return _may_be(held.value, value, call.function.module.data_layout)
+        return any(
+            not is_well_defined(stored.value) or identical(stored.value, value)
+            for stored in values_at(run, held.value)
+            if stored.call is call or not held.is_local
+        )
+
+    for value, seen in _concrete(run, load):
+        if not _is_all_poison(value) and not any(explains(h, value, seen.call) for h in contents):
+            yield seen
+
+
+def returned(run: Run, argument: ir.Argument, holds: bool) -> Events:
+    for call in calls_at(run, argument):
+        given = call.arguments[argument.index]
+        is_comparable = is_well_defined(given) and is_well_defined(call.result)
+        differs = is_comparable and not identical(given, call.result)
+        # Callers would use the poison argument in place of the result.
+        loses_poison = given is POISON and is_well_defined(call.result)
+        if call.ended == "returned" and (differs or loses_poison):
+            yield call
+
+
+def underlying_objects(run: Run, position: Any, objects: frozenset[ir.Value]) -> Events:
+    def explains(source: ir.Value, pointer: Pointer, call: Activation) -> bool:
+        target = pointer.object
+        if isinstance(source, ir.Function | ir.GlobalVariable):
+            return target.origin is source if target else source.linkage == "extern_weak"
+        if isinstance(source, ir.Constant):
+            return target is None or not isinstance(source, ir.ConstantNull)
+        return any(
+            seen.call is call and getattr(seen.value, "object", target) is target
+            for seen in values_at(run, source)
+        )
+
+    for seen in values_at(run, position):
+        if isinstance(seen.value, Pointer) and not seen.call.is_external:
+            if not any(explains(source, seen.value, seen.call) for source in objects):
+                yield seen
+
+
+def address_spaces(run: Run, position: Any, spaces: frozenset[int]) -> Events:
+    if 0 not in spaces and position.type.address_space not in spaces:
+        for seen in values_at(run, position):
+            target = seen.value.object if isinstance(seen.value, Pointer) else None
+            if target is not None and target.address_space not in spaces:
+                yield f"{seen}, in address space {target.address_space}"
+
+
+def pointer_info(run: Run, root: ir.Value, info: PointerInfo) -> Events:
+    """Unless the pointer escapes, each access through it is listed, with its bytes."""
+    if info.is_escaped or info.sites is None:
+        return
+    for access, offset in _accesses_through(run, root):
+        if not _is_listed(info, access, offset) and _counts(access):
+            yield access
+
+
+def _accesses_through(run: Run, root: ir.Value) -> Iterator[tuple[Access, int]]:
+    """Each with its distance from the root."""
+    if isinstance(root, ir.GlobalVariable):
+        accesses = run.events_of(Access)
+        yield from ((a, a.offset) for a in accesses if a.object and a.object.origin is root)
+    for seen in values_at(run, root):
+        if not isinstance(start := seen.value, Pointer):
+            continue
+        if isinstance(root, ir.Argument):
+            for access in seen.call.accesses(root.index):
+                assert access.pointer is not None
+                yield access, signed((access.pointer.address - start.address) % (1 << 64), 64)
+        elif isinstance(root, ir.Alloca):
+            yield from ((a, a.offset) for a in seen.call.accesses() if a.object is start.object)
+
+
+def _is_listed(info: PointerInfo, access: Access, offset: int) -> bool:
+    sites = {access.instruction, *(call.call for call in stack(access.activation))}
+    listed = info.accesses(ACCESS_BITS[access.kind]) or []
+    if any(free.object is access.object for free in access.activation.events_of(Free)):
+        listed += info.accesses(attributes.FREE) or []
+    return any(
+        site in sites and (span is None or 0 <= offset - span.offset <= span.size - access.size)
+        for site, _, span in listed
+    )
+
+
+def _counts(access: Access) -> bool:
+    """A callee that says it only writes may still read constants, and what it wrote itself."""
+    if access.kind == "write":
+        return True
+    stating = (call for call in stack(access.activation) if _states_effects(call))
+    return all(access in call.observable_accesses() for call in stating)
+
+
+def _states_effects(call: Activation) -> bool:
+    lists = [call.function.attributes, *(each.attributes for each in call.function.arguments)]
+    if call.call is not None:
+        lists += [call.call.attributes, *call.call.argument_attributes]
+    return any(name in each for each in lists for name in ("memory", "writeonly", "readnone"))
+
+
+VALUE_ORACLES: dict[Attribute[Any, Any], Any] = {
+    attributes.address_spaces: address_spaces,
+    attributes.align: align,
+    attributes.dereferenceable: dereferenceable,
+    attributes.dereferenceable_or_null: dereferenceable_or_null,
+    attributes.integer_range: integer_range,
+    attributes.loaded_values: loaded_values,
+    attributes.nonnull: nonnull,
+    attributes.noundef: noundef,
+    attributes.pointer_info: pointer_info,
+    attributes.potential_constants: potential_constants,
+    attributes.returned: returned,
+    attributes.underlying_objects: underlying_objects,
+}

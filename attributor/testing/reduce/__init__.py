@@ -1,0 +1,1 @@
+"""Shrinking an example for as long as it still fails."""

@@ -1,0 +1,175 @@
+"""Shrinks an example for as long as it still fails."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import attrs
+
+from attributor import ir
+from attributor.errors import AttributorError
+from attributor.interpreter import Computed, Unsupported
+
+from ..strategies import Example, example_for
+from . import edits
+from . import text as texts
+from .worlds import fitted, simpler_worlds, without_parameter, without_result
+
+_NEW_WORLDS = 3  # tried for a module that lost the function that its inputs called
+_VOLATILE_NULL = re.compile(r"volatile .*ptr null[, ]")
+
+
+def reduce_example(
+    example: Example, still_fails: Callable[[Example], bool], *, deadline: float | None = None
+) -> Example:
+    """A smaller example for which `still_fails` is true, or this one if none is found.
+
+    `still_fails` sees only valid modules. If it raises `Unsupported`, the answer is no.
+    `deadline` is a `time.monotonic()` after which the best so far is returned.
+    """
+    reducer = _Reducer(example, still_fails, deadline)
+    with suppress(_OutOfTime):
+        reducer.reduce()
+    return reducer.best
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class _Undo(Exception):
+    pass
+
+
+def _size(example: Example) -> tuple[int, ...]:
+    """Every step lowers this, so reduction ends."""
+    text = example.text
+    lines = len(re.findall(r"(?m)^.", text))
+    return lines, len(re.findall(r"[%@]|\n  ret (?!void)", text)), len(text), len(str(example))
+
+
+class _Reducer:
+    def __init__(
+        self, example: Example, still_fails: Callable[[Example], bool], deadline: float | None
+    ) -> None:
+        self.best = example
+        self.module = example.module()
+        self._still_fails = still_fails
+        self._deadline = deadline
+        self._tried = {example}
+
+    def reduce(self) -> None:
+        self._rename()
+        while True:
+            before = self.best
+            self._first_of(lambda: simpler_worlds(self.best))
+            for find in edits.STRUCTURE:
+                self._in_chunks(find)
+            self._one_by_one(lambda module: edits.by_seen_values(module, self._seen_values()))
+            for find in edits.REPLACEMENTS:
+                self._one_by_one(find)
+            for find in edits.DETAILS:
+                self._in_chunks(find)
+            self._first_of(self._smaller_signatures)
+            self._first_of(self._other_entries)
+            if self.best is before:
+                break
+        self._rename()
+
+    def _attempt(self, candidate: Example, *, any_size: bool = False) -> bool:
+        if self._deadline is not None and time.monotonic() >= self._deadline:
+            raise _OutOfTime
+        if candidate in self._tried or not (any_size or _size(candidate) < _size(self.best)):
+            return False
+        self._tried.add(candidate)
+        # That is defined, so a pointer could always shrink to it, but it makes a poor example.
+        if _VOLATILE_NULL.search(candidate.text) and not _VOLATILE_NULL.search(self.best.text):
+            return False
+        try:
+            module = candidate.module()
+            ir.verify(module)
+        except ir.IRError:
+            return False
+        candidate = fitted(candidate, module)
+        try:
+            if not self._still_fails(candidate):
+                return False
+        except Unsupported:
+            return False
+        self.best, self.module = candidate, module
+        return True
+
+    def _edited(self, changes: Iterable[edits.Edit]) -> Example | None:
+        """The example after the changes, which are then undone."""
+        text = None
+        with suppress(_Undo, ir.EditError, ir.IRError), self.module.transaction():
+            for change in changes:
+                change()
+            edits.sweep(self.module)
+            text = texts.printed(self.module)
+            raise _Undo
+        return None if text is None else attrs.evolve(self.best, text=text)
+
+    def _try(self, changes: Sequence[edits.Edit]) -> bool:
+        candidate = self._edited(changes)
+        return candidate is not None and self._attempt(candidate)
+
+    def _in_chunks(self, find: edits.Finder) -> None:
+        """All the edits at once, then halves and so on, so that a large module shrinks fast."""
+        found = list(find(self.module))
+        length = len(found)
+        while length:
+            start = 0
+            while start < len(found):
+                if self._try(found[start : start + length]):
+                    found = list(find(self.module))
+                else:
+                    start += length
+            length = min(length // 2, len(found)) if length > 8 else int(length > 1)
+
+    def _one_by_one(self, find: edits.Finder) -> None:
+        found, index = list(find(self.module)), 0
+        while index < len(found):
+            if self._try([found[index]]):
+                found = list(find(self.module))
+            else:
+                index += 1
+
+    def _first_of(self, candidates: Callable[[], Iterable[Example]]) -> None:
+        while any(map(self._attempt, candidates())):
+            pass
+
+    def _rename(self) -> None:
+        module = self.best.module()
+        texts.rename_locals(module)
+        self._attempt(attrs.evolve(self.best, text=texts.printed(module)), any_size=True)
+
+    def _seen_values(self) -> dict[ir.Value, int]:
+        """The last integer that each instruction and argument had in a run."""
+        seen: dict[ir.Value, object] = {}
+        for input in self.best.inputs:
+            with suppress(AttributorError):
+                run = self.best.run(self.module, input)
+                seen |= {event.instruction: event.value for event in run.events_of(Computed)}
+                for call in run.calls:
+                    seen |= zip(call.function.arguments, call.arguments, strict=False)
+        return {value: int(number) for value, number in seen.items() if isinstance(number, int)}
+
+    def _smaller_signatures(self) -> Iterator[Example]:
+        for function in self.module.functions:
+            for index, text in texts.without_parameters(self.best.text, function):
+                yield without_parameter(attrs.evolve(self.best, text=text), function.name, index)
+            if text := texts.without_result(self.best.text, function):
+                yield without_result(attrs.evolve(self.best, text=text), function.name)
+
+    def _other_entries(self) -> Iterator[Example]:
+        """Erase a function that the inputs call, and call what it called."""
+        for name in dict.fromkeys(input.function for input in self.best.inputs):
+            if smaller := self._edited([edits.bypass(self.module.function(name))]):
+                for seed in range(_NEW_WORLDS):
+                    with suppress(ir.IRError):
+                        world = example_for(smaller.text, seed, inputs=6)
+                        yield attrs.evolve(smaller, inputs=world.inputs)

@@ -1,0 +1,1 @@
+"""Random modules whose runs are mostly free of undefined behaviour."""

@@ -1,0 +1,1 @@
+"""The hostile world around a module: the calls into it, and the bodies that it calls."""

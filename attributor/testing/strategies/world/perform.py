@@ -1,0 +1,305 @@
+"""Acts out the world's data on the interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from attributor import ir
+from attributor.interpreter import (
+    POISON,
+    UNDEF,
+    Buffer,
+    External,
+    Fragment,
+    Machine,
+    Pointer,
+    Run,
+    Thrown,
+)
+from attributor.interpreter.library.jumps import live_buffers, long_jump
+from attributor.interpreter.values import is_well_defined
+
+from ..features import real_layout
+from .data import (
+    Action,
+    Behaviour,
+    Contents,
+    Fresh,
+    Given,
+    Held,
+    Input,
+    Kept,
+    Loaded,
+    Memory,
+    Passed,
+    parts,
+)
+from .outside import is_from_the_library
+from .supply import is_replaceable
+
+_I32 = ir.IntType(32)
+_POINTER = ir.PointerType()
+
+
+class _Unavailable(Exception):
+    """An action or a result needs something that is not there now."""
+
+
+def perform(
+    module: ir.Module,
+    input: Input,
+    behaviours: Sequence[Behaviour],
+    contents: Sequence[Contents],
+    options: dict[str, Any],
+) -> Run:
+    options.setdefault("data_layout", real_layout(module))
+    layout = options["data_layout"] or module.data_layout
+    performance = _Performance(module)
+    externals: dict[str, External] = {
+        behaviour.function: partial(performance.body, behaviour)
+        for behaviour in behaviours
+        if _takes_a_body(module.symbol(behaviour.function))
+    }
+    variables = [(each, v) for each in contents if (v := module.symbol(each.variable)) is not None]
+    first_bytes: dict[str, bytes] = {}
+    devices: dict[str, bytes] = {}
+    for each, variable in variables:
+        if each.numbers and (each.is_device or not variable.is_local):
+            data = _filled(layout, each.numbers, layout.alloc_size(variable.value_type))
+            (devices if each.is_device else first_bytes)[each.variable] = data
+    options["externals"] = externals | dict(options.get("externals") or {})
+    options["globals"] = first_bytes | dict(options.get("globals") or {})
+    options["devices"] = devices | dict(options.get("devices") or {})
+
+    def drive(machine: Machine) -> Any:
+        # All of it, and in one order, so that `Run.buffers` lines up between variants.
+        for part in parts((input, tuple(contents), tuple(behaviours))):
+            if isinstance(part, Memory):
+                performance.resolve(machine, part, ())
+        for each, variable in variables if machine.thread == 0 else ():
+            if not each.is_device and each.variable not in first_bytes:
+                performance.fill(machine, variable, each)
+        return performance.enter(machine, input)
+
+    return Machine(module, **options).drive(drive)
+
+
+def _takes_a_body(symbol: ir.GlobalValue | None) -> bool:
+    """A hook need not be declared. A call that lost its `nobuiltin` gets the library's body."""
+    if isinstance(symbol, ir.Function):
+        return is_replaceable(symbol) and not is_from_the_library(symbol)
+    return symbol is None
+
+
+def _filled(layout: ir.DataLayout, numbers: Sequence[int], size: int | None) -> bytes:
+    order: Any = "big" if layout.big_endian else "little"
+    pattern = b"".join((number % 2**32).to_bytes(4, order) for number in numbers)
+    return (pattern * ((size or 0) // len(pattern) + 1))[:size]
+
+
+class _Performance:
+    """The state that the hostile bodies of one run share."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self.module = module
+        self.memory: dict[Memory, Pointer] = {}
+        self.kept: Pointer | None = None
+        self.scratch: Pointer | None = None
+        self.turns: dict[str, int] = {}
+        self.in_callback = self.has_jumped = False
+
+    def fill(self, machine: Machine, variable: ir.GlobalValue, contents: Contents) -> None:
+        address, type = machine.address_of(variable), variable.value_type
+        if address.object is None or address.object.is_constant:
+            return
+        if contents.numbers:
+            machine.write(
+                address, _filled(machine.data_layout, contents.numbers, address.object.size)
+            )
+        else:
+            machine.store(type, self.resolve(machine, contents.pointer, ()), address)
+
+    def enter(self, machine: Machine, input: Input) -> Any:
+        if input.after:
+            self.enter(machine, input.after)
+        return machine.call(input.function, self.resolve(machine, input.arguments, ()))
+
+    def body(self, behaviour: Behaviour, machine: Machine, *arguments: Any) -> Any:
+        number = self.turns.get(behaviour.function, 0)
+        if len(behaviour.turns) > 1:
+            machine.touch_inaccessible()
+            self.turns[behaviour.function] = (number + 1) % len(behaviour.turns)
+        turn = behaviour.turns[number]
+        for action in turn.actions:
+            try:
+                self.act(machine, action, arguments)
+            except _Unavailable:
+                continue
+        try:
+            result = self.resolve(machine, turn.result, arguments)
+            if isinstance(turn.result, Kept):
+                self.usable(machine, result, 8)
+            return result
+        except _Unavailable:
+            return self.resolve(machine, turn.otherwise, arguments)
+
+    def resolve(self, machine: Machine, value: Given, arguments: Sequence[Any]) -> Any:
+        match value:
+            case tuple():
+                return tuple(self.resolve(machine, member, arguments) for member in value)
+            case str():
+                return self.address(machine, value[1:])
+            case Memory():
+                if value not in self.memory:
+                    self.memory[value] = self.buffer(machine, value)
+                    self.link(machine, value, self.memory[value])
+                return self.memory[value]
+            case Fresh(like):
+                pointer = machine.allocate(
+                    like.size, align=like.align, address_space=like.address_space
+                )
+                machine.write(pointer, _filled(machine.data_layout, like.numbers, like.size))
+                self.link(machine, like, pointer)
+                return pointer
+            case Passed(index) if index < len(arguments):
+                return arguments[index]
+            case Kept() if self.kept is not None:
+                machine.touch_inaccessible(ir.READ)
+                return self.kept
+            case Held(holder):
+                place = self.usable(machine, self.resolve(machine, holder, arguments), 8)
+                if _pointer_at(place) is None:
+                    raise _Unavailable
+                return machine.load(_POINTER, place)
+            case Loaded(source):
+                place = self.usable(machine, self.resolve(machine, source, arguments), 4)
+                if _pointer_at(place) is not None:
+                    raise _Unavailable
+                return machine.load(_I32, place)
+            case Passed() | Kept():
+                raise _Unavailable
+        return value
+
+    def buffer(self, machine: Machine, memory: Memory) -> Pointer:
+        """A `Buffer`, so that the run reports its contents. Storing one gives it an address."""
+        type = ir.PointerType(memory.address_space)
+        self.scratch = self.scratch or machine.allocate(32, family="scratch")
+        data = _filled(machine.data_layout, memory.numbers, memory.size)
+        machine.store(type, Buffer(data, memory.align), self.scratch)
+        pointer: Pointer = machine.load(type, self.scratch)
+        return pointer
+
+    def address(self, machine: Machine, name: str) -> Pointer | None:
+        """Null for a declaration that a pass dropped."""
+        return None if self.module.symbol(name) is None else machine.address_of(name)
+
+    def link(self, machine: Machine, memory: Memory, start: Pointer) -> None:
+        for offset, pointer in memory.pointers:
+            machine.store(_POINTER, self.resolve(machine, pointer, ()), start + offset)
+
+    def pointer(self, machine: Machine, value: Any) -> Pointer:
+        if not is_well_defined(value):
+            # A pass may put any pointer in its place, and the body would then use that.
+            machine.note_choice("a hostile body was given an undefined pointer")
+        if not isinstance(value, Pointer) or value.object is None:
+            raise _Unavailable
+        return value
+
+    def usable(self, machine: Machine, value: Any, size: int, write: bool = False) -> Pointer:
+        pointer = self.pointer(machine, value)
+        target = pointer.object
+        assert target is not None
+        if target.kind == "stack" and not target.is_live:
+            machine.note_choice("a hostile body spared a dead object, which a pass may keep alive")
+        if pointer.dereferenceable < size or not target.is_live or (write and target.is_constant):
+            raise _Unavailable
+        return pointer
+
+    def act(self, machine: Machine, action: Action, arguments: Sequence[Any]) -> None:
+        name = machine.activation.function.name
+        if action.verb == "read":
+            machine.emit(f"{name} read", self.resolve(machine, Loaded(*action.operands), arguments))
+            return
+        operands = self.resolve(machine, action.operands, arguments)
+        match action.verb:
+            case "log":
+                typed = zip(arguments, machine.argument_types, strict=False)
+                machine.emit(name, *[value for value, t in typed if isinstance(t, ir.IntType)])
+            case "write":
+                self.write(machine, *operands)
+            case "keep":
+                self.kept = self.pointer(machine, operands[0])
+                machine.touch_inaccessible(ir.WRITE)
+                machine.capture(self.kept)
+            case "free":
+                pointer = self.usable(machine, operands[0], 0)
+                if pointer.object and pointer.object.family == "malloc" and not pointer.offset:
+                    machine.free(pointer)
+            case "call" | "call and catch":
+                self.call_back(machine, operands[0], operands[1:], action.verb != "call")
+            case "jump":
+                # Once is enough, and it keeps the run finite.
+                if not self.has_jumped and operands[0] in live_buffers(machine):
+                    self.has_jumped = True
+                    long_jump(machine, operands[0], 1)
+            case "synchronize":
+                machine.synchronize()
+            case "throw":
+                machine.throw()
+            case "exit":
+                machine.exit()
+            case "hang":
+                machine.hang()
+            case _:
+                raise ValueError(f"a hostile body cannot '{action.verb}'")
+
+    def write(self, machine: Machine, target: Any, offset: int, value: Any) -> None:
+        """Like goes over like, so that the module can still use what it finds."""
+        is_number = isinstance(value, int)
+        place = self.usable(machine, self.pointer(machine, target) + offset, 4, write=True)
+        old = _pointer_at(place)
+        if is_number and old is None:
+            machine.store(_I32, value, place)
+        elif not is_number and old is not None and not _is_function(old):
+            new = self.usable(machine, value, 8, write=True)
+            if _pointer_at(new) is None:
+                machine.store(_POINTER, new, self.usable(machine, place, 8))
+
+    def call_back(self, machine: Machine, target: Any, values: Sequence[Any], catch: bool) -> None:
+        pointer = self.pointer(machine, target)
+        callee = pointer.object.origin if pointer.object else None
+        # One level is enough to re-enter anything, and it keeps the run finite.
+        if self.in_callback or not isinstance(callee, ir.Function):
+            return
+        types = callee.function_type.parameters
+        if len(values) != len(types) or not all(map(_has_type, values, types)):
+            return
+        machine.touch_inaccessible()
+        self.in_callback = True
+        try:
+            result = machine.call(pointer, values)
+            if isinstance(callee.return_type, ir.IntType):
+                machine.emit("callback result", result)
+        except Thrown:
+            if not catch:
+                raise
+        finally:
+            self.in_callback = False
+
+
+def _pointer_at(place: Pointer) -> Pointer | None:
+    """The pointer that the four bytes there are part of. Looking leaves no trace in the run."""
+    cells = place.object.cells[place.offset : place.offset + 4] if place.object else []
+    held = (cell.value for cell in cells if isinstance(cell, Fragment))
+    return next((value for value in held if isinstance(value, Pointer)), None)
+
+
+def _is_function(pointer: Pointer) -> bool:
+    return pointer.object is not None and pointer.object.kind == "function"
+
+
+def _has_type(value: Any, type: ir.Type) -> bool:
+    is_pointer = value is None or isinstance(value, Pointer)
+    return value is POISON or value is UNDEF or is_pointer == isinstance(type, ir.PointerType)
