@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from attributor.errors import AttributorError
 
 T = TypeVar("T")
+PRECISIONS = ("full", "quick")
 
 
 def expect(value: object, kind: Any, what: str, hint: str = "") -> None:
@@ -25,6 +26,12 @@ def each_of(values: Iterable[T], kind: type[T], what: str) -> tuple[T, ...]:
     for value in kept:
         expect(value, kind, f"each of {what}")
     return kept
+
+
+def checked_precision(precision: str) -> str:
+    if precision not in PRECISIONS:
+        raise AttributorError(f"the precision must be 'full' or 'quick', not {precision!r}")
+    return precision
 
 
 def _type_name(value: object) -> str:

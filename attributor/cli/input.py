@@ -6,6 +6,7 @@ import re
 import sys
 from argparse import Namespace
 
+from attributor._arguments import PRECISIONS
 from attributor.cli.flags import Parser
 from attributor.cli.invocation import invocation
 from attributor.cli.streams import UsageError, complain, warn_of_plugins
@@ -28,6 +29,7 @@ def module_parser(command: str, description: str, *, runs_passes: bool = False) 
 
 def add_input_flags(parser: Parser) -> None:
     parser.switch("closed-world", "the module is the whole program: trust every body in it")
+    add_precision_flag(parser)
     parser.flag(
         "llvm-version",
         "N",
@@ -41,6 +43,11 @@ def add_input_flags(parser: Parser) -> None:
     parser.flag("data-layout", "LAYOUT", "set the data layout")
     parser.switch("time-passes", "show the time for reading, for each pass and for writing")
     parser.switch("stats", "show the nodes, runs and time of each attribute")
+
+
+def add_precision_flag(parser: Parser) -> None:
+    summary = "full, or quick: fold no branch, and follow no value through memory"
+    parser.flag("precision", "LEVEL", summary, choices=PRECISIONS, default="full")
 
 
 def chosen_passes(pipeline: str) -> list[Stage]:

@@ -93,8 +93,9 @@ class Invocation:
                 stage,
                 report,
                 arguments.pass_options,
-                arguments.closed_world,
-                monitor=self.monitor,
+                self.monitor,
+                precision=arguments.precision,
+                closed_world=arguments.closed_world,
                 remark_kinds=remark_kinds,
             )
             if stage.step in loaded:

@@ -34,14 +34,19 @@ def add_attribute_filter(parser: Parser) -> None:
 
 
 def start_solution(arguments: Namespace, *, explain: bool) -> Solution:
-    """A solution with no seeds, so that only the facts which are read get solved."""
+    """A solution with no seeds, so that only what its reads need is parsed and solved."""
     module = read_input(arguments.file, arguments)
     now = invocation()
     now.begin("verify")
-    verify(module)
+    verify(module, lazily=True)
     now.begin("solve and report")
     return attributor.solve(
-        module, (), closed_world=arguments.closed_world, explain=explain, monitor=now.monitor
+        module,
+        (),
+        precision=arguments.precision,
+        closed_world=arguments.closed_world,
+        explain=explain,
+        monitor=now.monitor,
     )
 
 

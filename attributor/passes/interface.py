@@ -108,8 +108,9 @@ class Context:
         options: Mapping[str, Any],
         parameters: Mapping[str, str],
         closed_world: bool,
-        call_models: tuple[CallModel, ...],
-        virtual_uses: tuple[VirtualUse, ...],
+        call_models: tuple[CallModel, ...] = (),
+        virtual_uses: tuple[VirtualUse, ...] = (),
+        precision: str = "full",
         monitor: Monitor | None = None,
         remark_kinds: Container[str] = REMARK_KINDS,
     ) -> None:
@@ -118,6 +119,7 @@ class Context:
         self._monitor = monitor
         self.options = options
         self.parameters = parameters
+        self.precision = precision
         self.closed_world = closed_world
         self.call_models = call_models
         self.virtual_uses = virtual_uses
@@ -136,6 +138,7 @@ class Context:
         from attributor.attributes import solve
 
         given: dict[str, Any] = {
+            "precision": self.precision,
             "closed_world": self.closed_world,
             "call_models": self.call_models,
             "virtual_uses": self.virtual_uses,

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
-from attributor._arguments import each_of, expect
+from attributor._arguments import checked_precision, each_of, expect
 from attributor._nearest import did_you_mean
 from attributor._room import with_room
 from attributor.ir import Module, verify
-from attributor.passes.interface import REMARK_KINDS, Context, Pass, PipelineError, Report
+from attributor.passes.interface import Context, Pass, PipelineError, Report
 from attributor.passes.pipeline import Stage, parse_pipeline
 from attributor.passes.registry import Registry
 from attributor.passes.verify import VERIFY
@@ -27,6 +27,7 @@ def run_passes(
     pipeline: str,
     *,
     options: Mapping[str, object] | None = None,
+    precision: str = "full",
     closed_world: bool = False,
     call_models: Iterable[CallModel] = (),
     virtual_uses: Iterable[VirtualUse] = (),
@@ -36,6 +37,7 @@ def run_passes(
     """Verify the module, then change it in place by a pipeline such as "internalize,attributor".
 
     options       values by the name of the flag, without its dash.
+    precision     of every solve, "full" or "quick".
     closed_world  says that the module is the whole program.
     extra_passes  may be named in the pipeline, besides the built-in and the installed ones.
     monitor       watches every solve. Once it stops, each pass does what is sound without more
@@ -44,7 +46,8 @@ def run_passes(
     expect(module, Module, "the module", "; parse_module and read_module make one")
     expect(pipeline, str, "the pipeline")
     expect(options or {}, Mapping, "options")
-    models, uses = _checked_hints(call_models, virtual_uses, monitor)
+    settings = _checked_hints(call_models, virtual_uses, monitor)
+    settings |= {"precision": checked_precision(precision), "closed_world": closed_world}
     registry = Registry(extra_passes=each_of(extra_passes, Pass, "extra_passes"))
     report = Report([], registry.warnings)
     try:
@@ -56,7 +59,7 @@ def run_passes(
         raise
     verify(module)
     for stage in without_first_verify(stages):
-        run_stage(module, stage, report, given, closed_world, models, uses, monitor=monitor)
+        run_stage(module, stage, report, given, monitor, **settings)
     return report
 
 
@@ -70,22 +73,13 @@ def run_stage(
     stage: Stage,
     report: Report,
     given: Mapping[str, Any],
-    closed_world: bool,
-    call_models: tuple[CallModel, ...] = (),
-    virtual_uses: tuple[VirtualUse, ...] = (),
-    *,
     monitor: Monitor | None,
-    remark_kinds: Container[str] = REMARK_KINDS,
+    **settings: Any,
 ) -> None:
+    """Run one pass with its share of the `given` options. The settings go to its `Context`."""
+    options = {each.name: given.get(each.name, each.default) for each in stage.step.options}
     context = Context(
-        report,
-        options={each.name: given.get(each.name, each.default) for each in stage.step.options},
-        parameters=stage.parameters,
-        closed_world=closed_world,
-        call_models=call_models,
-        virtual_uses=virtual_uses,
-        monitor=monitor,
-        remark_kinds=remark_kinds,
+        report, options=options, parameters=stage.parameters, monitor=monitor, **settings
     )
     with_room(lambda: stage.step.run(module, context))
     if monitor is not None and monitor.stopped:
@@ -94,16 +88,18 @@ def run_stage(
 
 def _checked_hints(
     call_models: Iterable[CallModel], virtual_uses: Iterable[VirtualUse], monitor: Monitor | None
-) -> tuple[tuple[CallModel, ...], tuple[VirtualUse, ...]]:
+) -> dict[str, Any]:
     if call_models == () and virtual_uses == () and monitor is None:
-        return (), ()
+        return {}
     from attributor.attributes import CallModel
     from attributor.engine import Monitor, VirtualUse
 
     if monitor is not None:
         expect(monitor, Monitor, "monitor")
-    models = each_of(call_models, CallModel, "call_models")
-    return models, each_of(virtual_uses, VirtualUse, "virtual_uses")
+    return {
+        "call_models": each_of(call_models, CallModel, "call_models"),
+        "virtual_uses": each_of(virtual_uses, VirtualUse, "virtual_uses"),
+    }
 
 
 def _checked(options: Mapping[str, object], registry: Registry) -> dict[str, Any]:

@@ -39,6 +39,7 @@ def format_html(
     *,
     passes: str | None = None,
     options: Mapping[str, object] | None = None,
+    precision: str = "full",
     closed_world: bool = False,
     call_models: Iterable[CallModel] = (),
     virtual_uses_of: Callable[[Module], Iterable[VirtualUse]] | None = None,
@@ -64,14 +65,18 @@ def format_html(
     parse_pipeline(passes or "", registry)  # a misspelt name should not cost a solve
     chosen = registry.attributes() if attributes is None else attributes
     verify(module)
+    settings: dict[str, Any] = {
+        "precision": precision,
+        "closed_world": closed_world,
+        "call_models": call_models,
+        "monitor": monitor,
+    }
     page = Page(
         module,
         each_of(chosen, Attribute, "attributes"),
         registry.plugins(KERNEL_VIEWS, KernelView),
-        closed_world=closed_world,
-        call_models=call_models,
-        virtual_uses_of=virtual_uses_of,
-        monitor=monitor,
+        virtual_uses_of,
+        **settings,
     )
     page.add_changes(
         passes,
@@ -79,45 +84,33 @@ def format_html(
             copy,
             pipeline,
             options=options,
-            closed_world=closed_world,
-            call_models=call_models,
             virtual_uses=virtual_uses_of(copy) if virtual_uses_of else (),
             extra_passes=extra_passes,
-            monitor=monitor,
+            **settings,
         ),
     )
     return page.html(registry.warnings)
 
 
 class Page:
-    """A verified module and its solve. `warnings` has what the passes had to say."""
+    """A verified module, solved with some settings. `warnings` has what the passes had to say."""
 
     def __init__(
         self,
         module: Module,
         attributes: Iterable[Attribute[Any, Any]],
         views: Iterable[KernelView],
-        *,
-        closed_world: bool,
-        call_models: Iterable[CallModel] = (),
         virtual_uses_of: Callable[[Module], Iterable[VirtualUse]] | None = None,
-        monitor: Monitor | None,
+        **settings: Any,
     ) -> None:
         if module.revision:  # the page needs the line numbers of the text that it shows
             module = _copy(module)
-        program = Program(module, closed_world=closed_world)
+        program = Program(module, closed_world=settings["closed_world"])
         kernels = {view: found for view in views if (found := list(view.kernels(program)))}
         givers = dict.fromkeys([virtual_uses_of, *(view.virtual_uses_of for view in kernels)])
         events: list[Event] = []
-        solution = solve(
-            module,
-            (),
-            closed_world=closed_world,
-            call_models=call_models,
-            virtual_uses=[use for give in givers if give for use in give(module)],
-            monitor=monitor,
-            on_event=events.append,
-        )
+        uses = [use for give in givers if give for use in give(module)]
+        solution = solve(module, (), virtual_uses=uses, on_event=events.append, **settings)
         before = [view.passes_before for view in kernels]
         after = [view.passes_after for view in kernels]
         self.warnings: list[str] = []

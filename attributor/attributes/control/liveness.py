@@ -67,8 +67,9 @@ def _may_not_return(q: Query, call: ir.Call) -> bool:
     if is_tail_result(call):
         return False
     callee = call.operands[-1]
-    if isinstance(callee, ir.Function) and callee.is_intrinsic:
-        return call.has("noreturn") or "noreturn" in stated(q, callee)
+    is_direct = isinstance(callee, ir.Function)
+    if q.program.precision == "quick" or (is_direct and callee.is_intrinsic):
+        return "noreturn" in stated(q, call) or (is_direct and "noreturn" in stated(q, callee))
     return True
 
 

@@ -61,6 +61,8 @@ def _uses_outside_operands(q: Query, module: ir.Module) -> Mapping[Hashable, Seq
             uses.append(_use(key, "a comdat is named after it", accesses=False))
         if isinstance(symbol, ir.Function):
             uses += _in_attributes(module, symbol.attributes)
+    for group in module.attribute_groups:
+        uses += _in_attributes(module, group)
     for function in module.functions:
         uses += _in_body(q, function)
     by_symbol: dict[Hashable, list[VirtualUse]] = {}
@@ -73,7 +75,7 @@ def _uses_outside_operands(q: Query, module: ir.Module) -> Mapping[Hashable, Seq
 def _in_body(q: Query, function: ir.Function) -> Sequence[VirtualUse]:
     uses: list[VirtualUse] = []
     attachments: dict[tuple[str, ir.MDNode], None] = {}
-    for block in body(q, function):
+    for block in body(q, function) if function.may_hide_names else ():
         for instruction in block.instructions:
             for attachment in instruction.metadata.items():
                 attachments[attachment] = None

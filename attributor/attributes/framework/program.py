@@ -22,6 +22,7 @@ _ODR = ("linkonce_odr", "weak_odr", "available_externally")
 class Program(portable.Program):
     """A module and what may be assumed about it. It is `q.program` in a rule.
 
+    precision        "full" or "quick", as given to `solve`.
     closed_world     the module is the whole program: no definition will be replaced, and a
                      function pointer points to a function whose address is taken here.
     respect_optnone  learn nothing from an `optnone` function, as the optimising passes do.
@@ -33,6 +34,7 @@ class Program(portable.Program):
         self,
         module: ir.Module,
         *,
+        precision: str = "full",
         closed_world: bool = False,
         call_models: Iterable[CallModel] = (),
         respect_optnone: bool = False,
@@ -40,6 +42,7 @@ class Program(portable.Program):
         focus: Container[ir.Function] | None = None,
     ) -> None:
         self.module = module
+        self.precision = precision
         self.closed_world = closed_world
         self.respect_optnone = respect_optnone
         self.focus = focus

@@ -12,6 +12,7 @@ from attributor.attributes.control import liveness
 from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
+from attributor.attributes.framework.precision import with_precision
 from attributor.attributes.framework.program import Program
 from attributor.attributes.framework.semantics import is_copied
 from attributor.attributes.framework.trust import doubt, is_changeable
@@ -29,6 +30,7 @@ def solve(
     module: ir.Module,
     seeds: Iterable[Seed],
     *,
+    precision: str = "full",
     closed_world: bool = False,
     respect_optnone: bool = False,
     call_models: Iterable[CallModel] = (),
@@ -46,15 +48,19 @@ def solve(
 ) -> Solution:
     """Deduce attributes on a module, which is not changed.
 
+    `precision="quick"` takes liveness from the control-flow graph and stated `noreturn`, knows only
+    direct callees, and follows no value through memory. It claims no more than "full" does.
     See `Program` for `closed_world`, `respect_optnone` and `focus`; `engine.solve` has the rest.
     The solution describes the module as it is now. An `updatable` one hears of later edits, and
     its `update` follows them.
     """
     expect(module, ir.Module, "the module", "; parse_module and read_module make one")
     virtual_uses = each_of(virtual_uses, VirtualUse, "virtual_uses")
+    replace, disable = with_precision(precision, replace or {}, disable)
     look = partial(
         Program,
         module,
+        precision=precision,
         closed_world=closed_world,
         call_models=each_of(call_models, CallModel, "call_models"),
         respect_optnone=respect_optnone,

@@ -44,8 +44,8 @@ def main(words: list[str]) -> int:
     now.begin("verify")
     verify(module)
     now.begin("solve and report")
-    closed_world = arguments.closed_world
-    page = Page(module, attributes, views, closed_world=closed_world, monitor=now.monitor)
+    settings = {"precision": arguments.precision, "closed_world": arguments.closed_world}
+    page = Page(module, attributes, views, monitor=now.monitor, **settings)
 
     def run(copy: Module, pipeline: str) -> Report:
         report = now.run_passes(copy, chosen_passes(pipeline), arguments)

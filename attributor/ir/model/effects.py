@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from attrs import define
+
 from attributor.errors import AttributorError
 
 READ = 1
@@ -17,18 +19,16 @@ _LOCATIONS = ("argmem", "inaccessiblemem", "errnomem", "target_mem0", "target_me
 _SHIFTS = {location: 2 * index for index, location in enumerate(_LOCATIONS)}
 
 
+@define(repr=False, unsafe_hash=True)
 class MemoryEffects:
     """For each kind of memory, whether it may be read and whether it may be written."""
 
-    __slots__ = ("_bits",)
+    _bits: int = 0
     READ: ClassVar[int] = READ
     WRITE: ClassVar[int] = WRITE
     LOCATIONS: ClassVar[tuple[str, ...]] = _LOCATIONS
     NONE: ClassVar[MemoryEffects]
     ALL: ClassVar[MemoryEffects]
-
-    def __init__(self, bits: int = 0) -> None:
-        self._bits = bits
 
     @classmethod
     def of(cls, accesses: Mapping[str, int], default: int = 0) -> MemoryEffects:
@@ -57,12 +57,6 @@ class MemoryEffects:
 
     def __le__(self, other: MemoryEffects) -> bool:
         return not self._bits & ~other._bits
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, MemoryEffects) and self._bits == other._bits
-
-    def __hash__(self) -> int:
-        return self._bits
 
     def __str__(self) -> str:
         return self._spell(_LOCATIONS)
@@ -101,6 +95,7 @@ def _spell_components(components: frozenset[str]) -> str:
     return ", ".join(c for c in _COMPONENTS if c in components - implied) or "none"
 
 
+@define(init=False, repr=False, unsafe_hash=True)
 class Captures:
     """What of a pointer may escape through the result (`ret`) and in any `other` way.
 
@@ -108,8 +103,8 @@ class Captures:
     `read_provenance`. So subset means weaker. Without `ret`, it is the same as `other`.
     """
 
-    __slots__ = ("other", "ret")
-    __match_args__ = ("other", "ret")
+    other: frozenset[str]
+    ret: frozenset[str]
     COMPONENTS: ClassVar[tuple[str, ...]] = _COMPONENTS
     NONE: ClassVar[Captures]
     ALL: ClassVar[Captures]
@@ -131,12 +126,6 @@ class Captures:
         if other.other <= self.other and other.ret <= self.ret:
             return other
         return Captures(self.other & other.other, self.ret & other.ret)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Captures) and (self.other, self.ret) == (other.other, other.ret)
-
-    def __hash__(self) -> int:
-        return hash((self.other, self.ret))
 
     def __str__(self) -> str:
         parts = [_spell_components(self.other)] if self.other or not self.ret else []

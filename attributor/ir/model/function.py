@@ -254,6 +254,14 @@ class Function(GlobalValue):
             return iter(blocks[0].instructions)
         return chain.from_iterable([block.instructions for block in blocks])
 
+    @property
+    def may_hide_names(self) -> bool:
+        """False if the body names symbols only as operands, in debug info and in attribute groups.
+
+        The body is not parsed for this.
+        """
+        return self.module._reader.may_hide_names(self)
+
     def _operand(self, role: str) -> Constant | None:
         if role not in self._roles:
             return None

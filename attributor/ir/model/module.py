@@ -134,6 +134,11 @@ class Module:
         return MappingProxyType(self._comdats)
 
     @property
+    def attribute_groups(self) -> Iterable[AttributeSet]:
+        """Those that the text defines as `attributes #N`."""
+        return self._groups.values()
+
+    @property
     def structs(self) -> tuple[StructType, ...]:
         """The named struct types."""
         return tuple(self._structs.values())

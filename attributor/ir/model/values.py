@@ -7,6 +7,8 @@ from itertools import starmap
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from attrs import define
+
 from attributor.ir.model.names import spell
 
 if TYPE_CHECKING:
@@ -16,25 +18,16 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+@define(repr=False, unsafe_hash=True)
 class Use:
     """Operand number `index` of `user`: an instruction, a global, or a constant made of others."""
 
-    __slots__ = ("index", "user")
-    __match_args__ = ("user", "index")
-
-    def __init__(self, user: Value, index: int) -> None:
-        self.user = user
-        self.index = index
+    user: Value
+    index: int
 
     @property
     def value(self) -> Value:
         return self.user.operands[self.index]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Use) and self.user is other.user and self.index == other.index
-
-    def __hash__(self) -> int:
-        return hash((self.user, self.index))
 
     def __repr__(self) -> str:
         return f"<Use {self.index} of {self.user!r}>"

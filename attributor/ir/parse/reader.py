@@ -6,8 +6,9 @@ import gc
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from attributor._arguments import expect
 from attributor.ir.errors import IRError, error_at
@@ -33,6 +34,7 @@ from attributor.ir.target.layout import DataLayout
 
 _SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
 _NODE_NUMBER = re.compile(rf"!{BLANK}*+0*([0-9]{{1,10}})(?![0-9])")
+_STRING_OR_TUPLE = re.compile(r'"|![^\w.]')
 _MENTION = rf"@(?=([{NAME_CHARACTERS}]+|{STRING}))"
 
 
@@ -100,6 +102,7 @@ class Reader:
         self.module = module
         self.name, self.source = module.name, module._source
         self.new_body_of: Function | None = None
+        self.after_body: Callable[[Function], None] | None = None
         self.types = dict(KEYWORD_TYPES)
         self.symbols: dict[str, GlobalValue] = {}
         self.next_number = 0
@@ -305,6 +308,8 @@ class Reader:
                 except RecursionError:
                     raise _out_of_stack(self.module) from None
                 function._unread = False
+                if self.after_body:
+                    self.after_body(function)
 
     def read_node(self, node: MDNode) -> None:
         with self.module._lock:
@@ -340,6 +345,19 @@ class Reader:
         if found is None:
             found = self._intrinsics[name, type] = Function(self.module, name, type, address_space)
         return found
+
+    def may_hide_names(self, function: Function) -> bool:
+        """Whether a body may hold a string, or metadata that is a tuple with a symbol in it."""
+        text = function._text
+        if text is None or function._body_dirty or self._has_symbols_in_tuples:
+            return True
+        return _STRING_OR_TUPLE.search(self.source, text.start, text.end) is not None
+
+    @cached_property
+    def _has_symbols_in_tuples(self) -> bool:
+        entries = self._node_entries.items()
+        with_symbols = (node for node, at in entries if self.source.find("@", at.start, at.end) > 0)
+        return any(node.kind is None for node in with_symbols)
 
     def mentioning(self, symbol: Value) -> Sequence[Function]:
         """The functions in whose text the symbol's name occurs."""

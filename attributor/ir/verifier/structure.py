@@ -53,11 +53,17 @@ _POINTER_ATTRIBUTES = frozenset({
 _INTERPOSABLE = frozenset({"weak", "linkonce"})
 
 
-def verify(module: Module) -> None:
-    """Parse whatever is still unread, and raise `IRError` at the first fault."""
+def verify(module: Module, *, lazily: bool = False) -> None:
+    """Parse whatever is still unread, and raise `IRError` at the first fault.
+
+    With `lazily`, nothing more is parsed. Each unread body is checked when it is first read.
+    """
     expect(module, Module, "the module", "; parse_module and read_module make one")
-    module.load()
     verifier = _ModuleVerifier(module)
+    if lazily:
+        module._reader.after_body = verify_function
+    else:
+        module.load()
     verifier.usable.update(module.symbols)
     for symbol in module.symbols:
         verifier.check_symbol(symbol)
@@ -66,6 +72,7 @@ def verify(module: Module) -> None:
 def verify_function(function: Function) -> None:
     """Like `verify`, for one function and the constants that it uses."""
     expect(function, Function, "the function")
+    function._read_body()
     _ModuleVerifier(function.module).check_symbol(function)
 
 
@@ -88,7 +95,7 @@ class _ModuleVerifier:
                 self.check_constant(value)
             if isinstance(symbol, Function):
                 _check_signature(symbol)
-                if not symbol.is_declaration:
+                if not (symbol.is_declaration or symbol._unread):
                     _BodyVerifier(self, symbol).check()
             elif isinstance(symbol, GlobalVariable):
                 self._check_variable(symbol)
