@@ -66,7 +66,13 @@ from attributor.attributes.framework.trust import (
 )
 from attributor.attributes.pointers.accesses import FREE, Access, PointerInfo, Span
 from attributor.attributes.pointers.address_spaces import address_spaces
-from attributor.attributes.pointers.addresses import Address, address_of, object_size, stripped
+from attributor.attributes.pointers.addresses import (
+    Address,
+    address_of,
+    object_size,
+    stripped,
+    written_length,
+)
 from attributor.attributes.pointers.align import align
 from attributor.attributes.pointers.allocations import (
     Allocation,
@@ -255,4 +261,5 @@ __all__ = [
     "values",
     "willreturn",
     "writeonly",
+    "written_length",
 ]

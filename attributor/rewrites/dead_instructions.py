@@ -15,13 +15,13 @@ from typing import NamedTuple
 from attributor import ir
 from attributor.attributes import (
     accessed_bytes,
-    definition,
     intrinsic,
     is_live,
     is_plain_write,
     is_removable,
     pointer_info,
     ssa_form,
+    written_length,
 )
 from attributor.engine import Query
 from attributor.graphs import closure
@@ -81,9 +81,7 @@ def _add_writes(q: Query, needs: _Needs, writes: list[ir.Instruction]) -> None:
 def _written(q: Query, write: ir.Instruction) -> list[tuple[ir.Value, int, int]] | None:
     if isinstance(write, ir.Store):
         return accessed_bytes(q, write.pointer, q.program.data_layout.store_size(write.value.type))
-    length = definition(q, write.operands[2])
-    size = length.value if isinstance(length, ir.ConstantInt) else None
-    return accessed_bytes(q, write.operands[0], size)
+    return accessed_bytes(q, write.operands[0], written_length(q, write))
 
 
 def _readers(q: Query, target: ir.Value, offset: int, size: int) -> list[ir.Instruction] | None:

@@ -14,6 +14,7 @@ from attributor.attributes import (
     readonly,
     simplified,
     ssa_form,
+    stripped,
     writeonly,
 )
 from attributor.rewrites.direct_calls import why_not_direct
@@ -32,7 +33,7 @@ def replace_values(plan: Plan) -> None:
                 _fold_returned(plan, value)
             elif (new := simplified(plan.q, value)) is not None and _is_replaceable(value):
                 replacements[value] = new
-                if isinstance(value, ir.Argument) and not isinstance(new, (ir.Undef, ir.Poison)):
+                if isinstance(value, ir.Argument) and _may_point_to_variable(plan, new):
                     _withdraw_argument_claims(plan, value)
                 if value not in in_slots:  # the rules see through those as it is
                     plan.reshaped[function] += 1
@@ -56,33 +57,27 @@ def _skip_replaced(replacements: Replacements) -> None:
         replacements.update(dict.fromkeys(passed, new))
 
 
-def _withdraw_argument_claims(plan: Plan, argument: ir.Argument) -> None:
-    """What was reached through an argument will be reached through a global.
+def _may_point_to_variable(plan: Plan, value: ir.Value) -> bool:
+    """Whether an access through a constant may count as an effect on memory."""
+    base = stripped(plan.program.data_layout, value).base
+    if isinstance(base, ir.GlobalVariable):
+        return not base.is_constant or base.externally_initialized
+    return value.type.holds_pointer and not isinstance(value, (ir.Undef, ir.Poison))
 
-    A caller needs no such care: it passes the global, or an argument that is replaced as well.
-    """
+
+def _withdraw_argument_claims(plan: Plan, argument: ir.Argument) -> None:
+    """What was reached through an argument will be reached through a global."""
     q, function = plan.q, argument.function
     access = q.get(memory, function).access("argmem")
-    if not access or not argument.type.holds_pointer:
-        return
     if isinstance(argument.type, ir.PointerType):
         access &= ~(ir.WRITE * q.get(readonly, argument) | ir.READ * q.get(writeonly, argument))
-    edges = known_callers(q, function) or ()
+    if not access:
+        return
     plan.edits.remove(argument, *_IMPLIED_WRITES)
-    for edge in edges:
+    for edge in known_callers(q, function) or ():
         if edge.is_exact:
             plan.edits.remove(CallArgument(edge.call, argument.index), *_IMPLIED_WRITES)
-    effects = ir.MemoryEffects.of({"other": access, "errnomem": access})
-    plan.edits.later(partial(_widen, [function, *(edge.call for edge in edges)], effects))
-
-
-def _widen(holders: list[ir.Function | ir.Call], effects: ir.MemoryEffects) -> None:
-    for holder in holders:
-        if "memory" in holder.attributes:
-            widened = holder.attributes["memory"] | effects
-            holder.attributes = holder.attributes.without("memory")
-            if widened != ir.MemoryEffects.ALL:
-                holder.attributes = holder.attributes.with_("memory", widened)
+    plan.edits.withdraw(function, memory=ir.MemoryEffects.of({"other": access, "errnomem": access}))
 
 
 def _is_fixed_callee(use: ir.Use) -> bool:

@@ -94,3 +94,18 @@ def test_an_opaque_model_stands_for_the_body(opaque):
     solution = solve(module, [], call_models=[model])
     assert solution.get(attributes.nounwind, module.function("step"))
     assert solution.get(attributes.nosync, module.function("step")) != opaque
+
+
+@pytest.mark.parametrize(("version", "holds"), [(19, False), (21, False), (22, True)])
+def test_an_older_norecurse_caller_may_be_called_back(version, holds):
+    text = """
+    define internal void @f(i1 %again) {
+      br i1 %again, label %more, label %done
+    more: call void @once()  br label %done
+    done: ret void
+    }
+    define void @once() norecurse { call void @f(i1 false)  ret void }
+    define i32 @main() norecurse { call void @f(i1 true)  ret i32 0 }
+    """
+    module = parse_module(text, llvm_version=version)
+    assert solve(module, []).get(attributes.norecurse, module.function("f")) is holds

@@ -128,3 +128,10 @@ def test_a_second_run_changes_nothing():
     once = internalized(EVERY_KIND, list="kept").text()
     assert once != EVERY_KIND
     assert internalized(once, list="kept").text() == once
+
+
+def test_an_allocator_stays_visible_as_a_whole():
+    names = ["malloc", "free", "realloc", "posix_memalign", "pool_alloc"]
+    module = parse_module("".join(f"define void @{name}() {{ ret void }}\n" for name in names))
+    run_passes(module, "internalize")
+    assert [each.name for each in module.functions if each.is_local] == ["pool_alloc"]

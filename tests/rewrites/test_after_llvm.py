@@ -29,7 +29,7 @@ def test_a_program_prints_what_it_prints_without_the_pass(path, before, llvm, ou
     module = parse_module(text)
     run_passes(module, "attributor")
     expected = outcome(text)
-    assert expected[0] == 0
+    assert expected[0] >= 0, "no signal ended it"
     assert outcome(module.text()) == expected
 
 

@@ -15,6 +15,7 @@ from attributor.attributes.framework.semantics import intrinsic, is_volatile
 from attributor.attributes.framework.trust import trust
 from attributor.attributes.pointers import allocations, argument_effects, pointer_info
 from attributor.attributes.pointers.accesses import Access, Span
+from attributor.attributes.pointers.addresses import written_length
 from attributor.attributes.value import constants, noundef
 from attributor.attributes.value.ssa import definition
 from attributor.engine import Ordered, Query, attribute
@@ -164,23 +165,28 @@ def _written(q: Query, write: Access, cell: Cell) -> Iterator[Held]:
             yield Held(tables.known(q, initializers.read(layout, stored, delta, cell.type)))
         if not noundef.is_plainly_defined(q, writer.value):  # constants do not list poison
             yield Held(ir.Poison(cell.type))
-    elif (
-        (span.size > _MAX_COPY and not name.startswith("memset."))
-        or not isinstance(writer, ir.Call)
-        or not isinstance(definition(q, writer.operands[2 % len(writer.operands)]), ir.ConstantInt)
-    ):
+        if _has_padding(layout, writer.value.type):  # a store fills that with undef
+            yield Held(ir.Undef(cell.type))
+        return
+    if written_length(q, writer) is None:
         q.give_up("it is overwritten")
-    elif name.startswith("memset.") and isinstance(
-        byte := definition(q, writer.operands[1]), ir.ConstantInt
-    ):
-        yield Held(tables.known(q, initializers.repeated(layout, byte.value, cell.type)))
-    elif name.startswith(("memcpy.", "memmove.")):
-        yield from (
-            Held(each.value)
-            for each in loaded_values.read(q, writer.operands[1], delta, cell.type, writer)
-        )
+    source = definition(q, writer.operands[1])
+    if isinstance(source, ir.ConstantInt):  # the byte of a memset
+        yield Held(tables.known(q, initializers.repeated(layout, source.value, cell.type)))
+    elif name.startswith("memset.") or span.size > _MAX_COPY:
+        q.give_up("it is overwritten")
     else:
-        q.give_up("it is overwritten")
+        for each in loaded_values.read(q, source, delta, cell.type, writer):
+            yield Held(each.value)
+
+
+def _has_padding(layout: ir.DataLayout, type: ir.Type) -> bool:
+    """Whether an aggregate has bytes that belong to no member."""
+    if not isinstance(type, (ir.StructType, ir.ArrayType)):
+        return False
+    count = type.count if isinstance(type, ir.ArrayType) else 1
+    filled = count * sum(layout.store_size(each) or 0 for each in type.contained)
+    return filled != layout.store_size(type) or any(_has_padding(layout, t) for t in type.contained)
 
 
 def _lines_up(q: Query, store: ir.Store, span: Span | None, cell: Cell) -> bool:

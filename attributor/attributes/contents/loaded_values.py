@@ -60,7 +60,9 @@ def read(
         isinstance(base, ir.GlobalVariable) and not base.is_constant
     )
     bases = None if is_variable else constants.constants(q, base)
-    if bases is not None and all(tables.is_table_or_invalid(q, each, before) for each in bases):
+    if bases is not None and all(
+        tables.is_table_or_invalid(q, each, pointer, before) for each in bases
+    ):
         for table in bases:
             held += map(Held, tables.read(q, stripped(layout, table), address, delta, type))
         return held

@@ -23,8 +23,7 @@ from attributor.attributes.framework.semantics import MEMORY_INTRINSICS, intrins
 from attributor.attributes.framework.sets import Choices
 from attributor.attributes.pointers import pointer_info
 from attributor.attributes.pointers.accesses import Access, SetsByKey
-from attributor.attributes.pointers.addresses import address_of
-from attributor.attributes.value.ssa import definition
+from attributor.attributes.pointers.addresses import address_of, written_length
 from attributor.engine import EMPTY, Input, Query, attribute
 
 Write = ir.Instruction | None  # None stands for what the object holds at first
@@ -138,8 +137,7 @@ def _covers(q: Query, site: ir.Instruction, place: Bytes) -> bool:
     if isinstance(site, ir.Store):
         pointer, size = site.pointer, layout.store_size(site.value.type)
     elif isinstance(site, ir.Call) and name.startswith(MEMORY_INTRINSICS):
-        pointer, length = site.operands[0], definition(q, site.operands[2])
-        size = length.value if isinstance(length, ir.ConstantInt) else None
+        pointer, size = site.operands[0], written_length(q, site)
     elif (
         isinstance(site, ir.Call)
         and name.startswith("lifetime.")

@@ -16,10 +16,13 @@ _MAX_TABLE = 256
 _ODR = ("linkonce_odr", "weak_odr", "available_externally")
 
 
-def is_table_or_invalid(q: Query, pointer: ir.Constant, reader: ir.Instruction) -> bool:
-    if isinstance(pointer, ir.ConstantNull):
-        return is_no_object(q, pointer, reader)
-    base = stripped(q.program.data_layout, pointer).base
+def is_table_or_invalid(
+    q: Query, origin: ir.Constant, pointer: ir.Value, reader: ir.Instruction
+) -> bool:
+    """Whether a pointer that is made from `origin` points into a constant, or into nothing."""
+    if isinstance(origin, ir.ConstantNull):
+        return origin.type is pointer.type and is_no_object(q, origin, reader)
+    base = stripped(q.program.data_layout, origin).base
     return isinstance(base, ir.Undef) or (isinstance(base, ir.GlobalVariable) and base.is_constant)
 
 

@@ -78,7 +78,7 @@ def call_targets(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
 
 @attribute(_TARGETS)
 def named_target(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
-    """`call_targets` at the quick precision: the function that a call names, perhaps by an alias."""
+    """`call_targets` at the quick precision: the function or the alias that a call names."""
     callee = resolved(q, call.callee)
     if not isinstance(callee, ir.Function):
         q.give_up("the call names no function", at=call)

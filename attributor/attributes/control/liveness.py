@@ -64,13 +64,15 @@ def _ways_in(q: Query, block: ir.Block) -> Sequence[ir.Block]:
 
 
 def _may_not_return(q: Query, call: ir.Call) -> bool:
+    """Of an intrinsic, and at the quick precision of any callee, only what is stated counts."""
     if is_tail_result(call):
         return False
     callee = call.operands[-1]
-    is_direct = isinstance(callee, ir.Function)
-    if q.program.precision == "quick" or (is_direct and callee.is_intrinsic):
-        return "noreturn" in stated(q, call) or (is_direct and "noreturn" in stated(q, callee))
-    return True
+    if q.program.precision == "full" and not callee.name.startswith("llvm."):
+        return True
+    return "noreturn" in stated(q, call) or (
+        isinstance(callee, ir.Function) and "noreturn" in stated(q, callee)
+    )
 
 
 @Input
@@ -161,6 +163,9 @@ def live_instructions(q: Query, function: ir.Function) -> Iterator[ir.Instructio
 
 @Input
 def _returns(q: Query, function: ir.Function) -> Sequence[ir.Return]:
+    for each in ssa_form(q, function).instructions():
+        if isinstance(each, ir.Call) and each.callee.name == "llvm.experimental.guard":
+            q.give_up("a guard that fails returns from it", at=each)
     return [end for block in body(q, function) if isinstance(end := block.terminator, ir.Return)]
 
 

@@ -67,8 +67,8 @@ def critical_operands(q: Query, function: ir.Function) -> Mapping[ir.Instruction
     """The operands that make an instruction undefined if they are bad.
 
     Left out are those that are good constants or slots, and those that an earlier instruction has
-    needed on every path: execution gets past that one only if they are good. At the quick precision,
-    liveness looks at no operand.
+    needed on every path: execution gets past that one only if they are good.
+    At the quick precision there are none.
     """
     found: dict[ir.Instruction, list[Critical]] = {}
     if q.program.precision == "quick":

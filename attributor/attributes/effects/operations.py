@@ -7,7 +7,7 @@ from collections.abc import Collection, Container, Iterator, Sequence
 from attributor import ir, portable
 from attributor.attributes.control import call_targets, liveness
 from attributor.attributes.effects import memory
-from attributor.attributes.framework.semantics import is_volatile, synchronizes
+from attributor.attributes.framework.semantics import is_entry_point, is_volatile, synchronizes
 from attributor.attributes.framework.stated import model, stated
 from attributor.attributes.framework.trust import doubt, trust
 from attributor.attributes.value.ssa import ssa_form
@@ -90,6 +90,8 @@ def stated_flags(q: Query, position: ir.Function | ir.Call) -> Collection[str]:
     """The flags that are stated of a function or a call, or that its stated effects imply."""
     attributes = stated(q, position)
     names = [name for name in _FLAGS if name in attributes] if attributes else []
+    if "norecurse" in names and _may_call_its_caller(q, position):
+        names.remove("norecurse")
     if _stays_outside(q, position):
         names.append("nocallback")
     if "memory" in attributes:
@@ -101,6 +103,13 @@ def stated_flags(q: Query, position: ir.Function | ir.Call) -> Collection[str]:
         if not (access or has_body or _is_convergent(q, position)):
             names.append("nosync")
     return names
+
+
+def _may_call_its_caller(q: Query, position: ir.Function | ir.Call) -> bool:
+    """Up to LLVM 21, `norecurse` says only that the function itself is never entered twice."""
+    if isinstance(position, ir.Call) or position.is_declaration:
+        return False
+    return position.module.dialect.version < 22 and not is_entry_point(q, position)
 
 
 def _stays_outside(q: Query, position: ir.Function | ir.Call) -> bool:

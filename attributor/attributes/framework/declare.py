@@ -9,7 +9,7 @@ from attributor import ir
 from attributor._arguments import expect
 from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.positions import CallArgument, Position, Result, written
-from attributor.attributes.framework.semantics import intrinsic, is_copied
+from attributor.attributes.framework.semantics import is_copied
 from attributor.attributes.framework.stated import stated, stated_of_value
 from attributor.engine import FLAG, Attribute, Query
 
@@ -80,10 +80,11 @@ def pointers_passed(program: Program) -> Iterator[ir.Argument | Result | CallArg
     """Pointers in signatures, and those operands of calls that are loaded, merged or returned."""
     yield from pointers_in_signatures(program)
     for call in calls(program):
-        if intrinsic(call) or isinstance(call.callee, ir.InlineAsm) or call.tail == "musttail":
+        # A call of what is or turns out `speculatable` may move to where its operands are anything.
+        if not isinstance(call.callee, ir.Function) or call.callee.has("speculatable"):
             continue
-        if isinstance(call.callee, ir.Function) and call.callee.has("speculatable"):
-            continue  # the call may be moved to where its operands are anything
+        if call.callee.is_intrinsic or call.tail == "musttail":
+            continue
         for index, value in enumerate(call.arguments):
             if isinstance(value.type, ir.PointerType) and isinstance(
                 value, (ir.Phi, ir.Select, ir.Load, ir.Call)

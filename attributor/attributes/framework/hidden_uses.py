@@ -19,13 +19,25 @@ from attributor.graphs import closure
 
 # These need the symbol to exist, but nothing reads or writes it through them.
 _LINKING_METADATA = ("associated", "implicit.ref", "callees")
-_NAMING_ATTRIBUTES = (*HOOKS, '"alloc-variant-zeroed"', '"probe-stack"', '"trap-func-name"')
+_NAMING_ATTRIBUTES = (
+    *HOOKS,
+    '"alloc-variant-zeroed"',
+    '"probe-stack"',
+    '"trap-func-name"',
+    '"modular-format"',
+)
+# What an object format puts before a name, or before a private one.
+_ASSEMBLY_PREFIXES = ("", "_", ".L", "L", "L_", "L..")
+_NAMING_FLAGS = ("stack-protector-guard-symbol", "probe-stack")
+_STRING_OR_TUPLE = r'"|![^\w.]'
 _ASSEMBLY_WORD = re.compile(r"[A-Za-z_.][\w.$]*")
 
 
 def is_found_by_name(symbol: ir.GlobalValue) -> bool:
     """Whether a later pass or the code generator may look for the symbol by its name."""
-    return is_reserved(symbol.name, on_gpu=is_for_gpu(symbol.module))
+    module = symbol.module
+    named = (each.value for each in map(module.flag, _NAMING_FLAGS) if type(each) is ir.MDString)
+    return is_reserved(symbol.name, on_gpu=is_for_gpu(module)) or symbol.name in named
 
 
 @Input
@@ -73,9 +85,11 @@ def _uses_outside_operands(q: Query, module: ir.Module) -> Mapping[Hashable, Seq
 
 @Input
 def _in_body(q: Query, function: ir.Function) -> Sequence[VirtualUse]:
+    if not (function.module.has_symbols_in_metadata or function.may_contain(_STRING_OR_TUPLE)):
+        return ()
     uses: list[VirtualUse] = []
     attachments: dict[tuple[str, ir.MDNode], None] = {}
-    for block in body(q, function) if function.may_hide_names else ():
+    for block in body(q, function):
         for instruction in block.instructions:
             for attachment in instruction.metadata.items():
                 attachments[attachment] = None
@@ -108,13 +122,13 @@ def _members(item: Any) -> Sequence[Any]:
 
 def _in_attributes(module: ir.Module, attributes: ir.AttributeSet) -> Iterator[VirtualUse]:
     for name in _NAMING_ATTRIBUTES if attributes else ():
-        if isinstance(named := attributes.get(name), str) and (symbol := module.symbol(named)):
-            yield _use(symbol, f"{name} names it")
+        if isinstance(named := attributes.get(name), str):
+            for symbol in filter(None, map(module.symbol, named.split(","))):
+                yield _use(symbol, f"{name} names it")
 
 
 def _in_assembly(module: ir.Module, text: str) -> Iterator[VirtualUse]:
     for word in _ASSEMBLY_WORD.findall(text):
-        # Mach-O and 32-bit COFF put an underscore before every name.
-        for name in (word, word.removeprefix("_")):
+        for name in ("\x01" + word, *map(word.removeprefix, _ASSEMBLY_PREFIXES)):
             if symbol := module.symbol(name):
                 yield _use(symbol, "assembly names it")

@@ -26,4 +26,7 @@ def with_precision(
     expect(replace, Mapping, "replace", "; write {attribute: replacement}")
     disabled = [*each_of(disable, Attribute, "disable")]
     disabled += [each for each in (taken, loaded_values) if each not in replace]
-    return replace if call_targets in disabled else {call_targets: named_target, **replace}, disabled
+    return replace if call_targets in disabled else {
+        call_targets: named_target,
+        **replace,
+    }, disabled

@@ -26,8 +26,13 @@ _OF_CODE_GENERATION = f"""
 _OF_THE_C_LIBRARY = """
     (?:__)?(?:mem(?:cpy|move|set|pcpy|ccpy)|st[rp]n?cpy|strn?cat|v?s?n?printf|strl(?:cpy|cat))(?:_chk)?
     mem(?:cmp|chr|rchr) bcmp (?:__)?bzero memset_pattern(?:4|8|16) str(?:len|chr|rchr|n?cmp|dup)
-    wcslen puts putchar fput[cs] fwrite fprintf (?:__small_|[fs]?i)[fs]?printf malloc calloc
+    wcslen puts putchar fput[cs] fwrite fprintf (?:__small_|[fs]?i)[fs]?printf
     _Zn[wa][mj].*hot_cold.*
+"""
+# LLVM adds calls of the first two. The C library must then find the rest of the same allocator.
+_OF_THE_ALLOCATOR = """
+    malloc calloc realloc reallocarray c?free free(?:_aligned)?_sized aligned_alloc
+    (?:posix_)?memalign p?valloc malloc_usable_size
 """
 _MATH = """
     a?(?:sin|cos|tan)h? atan2 sincos(?:pi)? (?:sin|cos)pi exp(?:2|10|m1)? log(?:2|10|1p|b)? pow sqrt
@@ -42,7 +47,7 @@ def _any_of(patterns: str) -> str:
 
 _ON_ANY_TARGET = re.compile(_any_of(_OF_PASSES))
 _WITH_A_C_LIBRARY = re.compile(
-    _any_of(_OF_CODE_GENERATION + _OF_THE_C_LIBRARY)
+    _any_of(_OF_CODE_GENERATION + _OF_THE_C_LIBRARY + _OF_THE_ALLOCATOR)
     + f"|(?:__)?{_any_of(_MATH)}(?:[fl]|f128)?(?:_stret|_finite)?"
 )
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from attributor import ir
+from attributor.attributes.framework.inputs import all_instructions, use_list
 from attributor.attributes.framework.library import has_known_shape
 from attributor.attributes.framework.positions import CallArgument
-from attributor.engine import Query
+from attributor.engine import Input, Query
 from attributor.graphs import closure
 
 _RELAXED = (None, "unordered", "monotonic")
@@ -14,6 +15,7 @@ TOUCHING_MEMORY = (ir.MemoryAccess, ir.Call, ir.Fence, ir.VAArg, ir.CatchPad, ir
 MEMORY_INTRINSICS = ("memcpy.", "memmove.", "memset.")
 _KERNEL_CONVENTIONS = ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
 _GPU_TARGETS = ("amdgcn", "nvptx", "spir")
+_ALWAYS_JUMPING = ("tailcc", "swifttailcc", "ghccc")  # a call in tail position is sure to be a jump
 _PASSED_IN_MEMORY = frozenset(["byval", "inalloca", "preallocated"])
 
 
@@ -39,6 +41,12 @@ def is_kernel(function: ir.Function) -> bool:
     return function.calling_convention in _KERNEL_CONVENTIONS
 
 
+def is_entry_point(q: Query, function: ir.Function) -> bool:
+    """Whether the function is started from outside the program, which never calls it."""
+    is_started = function.name == "main" or is_kernel(function)
+    return is_started and not ir.direct_calls(use_list(q, function))
+
+
 def null_is_valid(function: ir.Function | None, pointer: ir.Type) -> bool:
     """Whether an object may lie at address 0."""
     if isinstance(pointer, ir.PointerType) and pointer.address_space != 0:
@@ -50,7 +58,22 @@ def is_no_object(q: Query, pointer: ir.Value, user: ir.Instruction) -> bool:
     """Whether a pointer is a null through which neither `user` nor a callee of it can access."""
     if not isinstance(pointer, ir.ConstantNull) or null_is_valid(user.function, pointer.type):
         return False
-    return not (q.program.has_valid_null and isinstance(user, ir.Call) and not intrinsic(user))
+    is_handed_on = isinstance(user, ir.Call) and not intrinsic(user)
+    return not (is_handed_on and _may_access_null(q, q.program.module))
+
+
+@Input
+def _may_access_null(q: Query, module: ir.Module) -> bool:
+    """Whether some function may use address 0, there or in another address space."""
+    if q.program.has_valid_null:
+        return True
+    # On a GPU, null becomes an invalid address in every space.
+    return not q.program.is_for_gpu and any(
+        each.opcode == "addrspacecast"
+        for function in module.functions
+        if function.may_contain("addrspacecast")
+        for each in all_instructions(q, function)
+    )
 
 
 def may_be_missing(symbol: ir.GlobalValue) -> bool:
@@ -114,6 +137,9 @@ def is_tail_result(value: ir.Value) -> bool:
     call = value.value if isinstance(value, ir.Cast) else value
     if not isinstance(call, ir.Call):
         return False
+    if call.tail == "tail" and call.calling_convention in _ALWAYS_JUMPING:
+        after = call.next.next if isinstance(call.next, ir.Cast) else call.next
+        return isinstance(after, ir.Return)
     return call.tail == "musttail" or intrinsic(call).startswith("experimental.deoptimize")
 
 

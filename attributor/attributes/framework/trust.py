@@ -20,7 +20,7 @@ def instrumentation_hooks(function: ir.Function) -> list[str]:
 
 def has_hidden_code(function: ir.Function) -> bool:
     """Whether code that is not in the body runs as the function starts or ends."""
-    return function.prologue is not None or any(map(function.has, HOOKS))
+    return function.prologue is not None or any(map(function.has, (*HOOKS, '"fentry-call"')))
 
 
 @Input

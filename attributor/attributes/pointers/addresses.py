@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from attributor import ir
-from attributor.attributes.framework.semantics import intrinsic
+from attributor.attributes.framework.semantics import MEMORY_INTRINSICS, intrinsic
 from attributor.attributes.value.ssa import definition, ssa_form
 from attributor.engine import Input, Query
 
@@ -152,6 +152,14 @@ def displaced(layout: ir.DataLayout, base: ir.Constant, offset: int) -> ir.Const
     index = ir.IntType(layout.index_bits(getattr(base.type, "address_space", 0)))
     operands = [base, ir.ConstantInt(index, offset)]
     return ir.ConstantExpr("getelementptr", base.type, operands, source_type=ir.IntType(8))
+
+
+def written_length(q: Query, instruction: ir.Instruction) -> int | None:
+    """The bytes that a `memcpy`, `memmove` or `memset` writes, if it is one of constant length."""
+    if not intrinsic(instruction).startswith(MEMORY_INTRINSICS):
+        return None
+    length = definition(q, instruction.operands[2])
+    return length.value if isinstance(length, ir.ConstantInt) else None
 
 
 def object_size(layout: ir.DataLayout, value: ir.Value) -> int | None:

@@ -217,9 +217,10 @@ def _survives(q: Query, pointer: ir.Value, place: ir.Instruction, is_direct: boo
 
 def _nothing_freed_since_made(q: Query, pointer: ir.Value, place: ir.Instruction) -> bool:
     base, index = base_of(q, pointer), index_in_block(q, place.block)
-    made = (
-        index.get(base, -1) if isinstance(base, ir.Load | ir.Call) and not intrinsic(base) else -1
-    )
+    made = -1
+    if isinstance(base, ir.Load | ir.Call) and not intrinsic(base):
+        # A load from a promoted slot has its bytes from an older value.
+        made = -1 if base in ssa_form(q, place.function).slots else index.get(base, -1)
     if made < 0 and place.block in _after_suspects(q, place.function):
         if not q.get(_nothing_freed_before, place.block):
             return False

@@ -21,11 +21,19 @@ _PLAIN = (ir.Alloca, ir.Argument, ir.GlobalVariable, ir.ConstantNull, ir.Functio
 
 def objects_of(q: Query, position: Position) -> Objects:
     """`underlying_objects` of what a pointer is an offset from. An object itself needs no node."""
-    if isinstance(position, ir.Value):
-        position = origin_of(q, position)
-        if isinstance(position, _PLAIN) and not _is_assumed(q, position):
-            return frozenset([position])
-    return q.get(underlying_objects, position)
+    if not isinstance(position, ir.Value):
+        return q.get(underlying_objects, position)
+    origin = origin_of(q, position)
+    if isinstance(origin, _PLAIN) and not _is_assumed(q, origin):
+        return _cast(frozenset([origin]), origin, position)
+    return _cast(q.get(underlying_objects, origin), origin, position)
+
+
+def _cast(found: Objects, origin: ir.Value, pointer: ir.Value) -> Objects:
+    """Null in one address space may be the address of anything in another."""
+    if found and origin.type is not pointer.type:
+        return None if any(isinstance(each, ir.ConstantNull) for each in found) else found
+    return found
 
 
 def origin_of(q: Query, pointer: ir.Value) -> ir.Value:
@@ -48,7 +56,7 @@ def underlying_objects(q: Query, position: Position) -> Objects:
     if not isinstance(position.type, ir.PointerType):
         q.give_up("it is not a pointer")
     if isinstance(position, ir.Value) and (moved := step_of(q, position)):
-        return objects_of(q, moved.base)
+        return _cast(objects_of(q, moved.base), moved.base, position)
     match position:
         case ir.GlobalAlias() if q.program.is_transparent(position):
             return objects_of(q, position.aliasee)

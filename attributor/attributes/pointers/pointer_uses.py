@@ -28,7 +28,13 @@ from attributor.attributes.pointers.accesses import (
     Spans,
     each_claim,
 )
-from attributor.attributes.pointers.addresses import Address, object_size, step_of, wrapped
+from attributor.attributes.pointers.addresses import (
+    Address,
+    object_size,
+    step_of,
+    wrapped,
+    written_length,
+)
 from attributor.attributes.value.ssa import COPIED, definition, ssa_form, uses_of
 from attributor.engine import EMPTY, Input, Ordered, Query
 
@@ -162,13 +168,15 @@ class Uses:
             if name != "assume":
                 self._access(call, ir.READ | ir.WRITE | FREE, None, None)
                 self.unresolved[Operand(call, number)] = offsets
+        elif name == "localescape":  # it acts from the start of the function, wherever it stands
+            q.give_up("other functions may find it in the frame", at=call)
         elif name.startswith("lifetime.") and isinstance(self.root, ir.Alloca):
             size = object_size(q.program.data_layout, self.root)
             self.record(call, ir.WRITE, frozenset([Span(call, 0, size or UNBOUNDED)]))
         elif name.startswith(MEMORY_INTRINSICS):
-            length = definition(q, call.operands[2])
-            size = length.value if isinstance(length, ir.ConstantInt) else UNBOUNDED
-            self._access(call, ir.READ if number else ir.WRITE, offsets, size)
+            size = written_length(q, call)
+            kind = ir.READ if number else ir.WRITE
+            self._access(call, kind, offsets, UNBOUNDED if size is None else size)
             if is_volatile(call):
                 self._break(ADDRESS, call, "a volatile access shows its address")
         else:

@@ -194,8 +194,12 @@ def _addresses(q: Query, pointer: ir.GetElementPtr) -> Constants:
             q.give_up("an index is not known", because=_about(q, index))
         offsets = [offset + value.signed * scale for offset in offsets for value in values]
     # An offset from anything else could grow a larger expression for ever.
-    if not all(isinstance(stripped(layout, base).base, ir.GlobalValue) for base in bases):
+    addresses = [stripped(layout, base) for base in bases]
+    if not all(isinstance(each.base, ir.GlobalValue) for each in addresses):
         q.give_up("its base is not a global")
+    # It must not become a constant while its base stays, or it would cease to be based on that.
+    if len({(each.base, each.offset) for each in addresses}) < len(bases):
+        q.give_up("its base has two spellings of one address")
     return _of(displaced(layout, base, offset) for base in bases for offset in offsets)
 
 

@@ -9,7 +9,6 @@ from attributor import ir
 from attributor.attributes.control.shape import index_in_block
 from attributor.attributes.framework.positions import CallArgument, Result
 from attributor.attributes.framework.semantics import (
-    MEMORY_INTRINSICS,
     accessed_type,
     intrinsic,
     is_copied,
@@ -18,7 +17,7 @@ from attributor.attributes.framework.semantics import (
 )
 from attributor.attributes.framework.stated import attribute_list
 from attributor.attributes.framework.trust import doubt
-from attributor.attributes.pointers.addresses import arithmetic_of
+from attributor.attributes.pointers.addresses import arithmetic_of, written_length
 from attributor.attributes.value import demanded, demands
 from attributor.attributes.value.demands import Demand
 from attributor.attributes.value.guards import comparison
@@ -236,12 +235,9 @@ def _of_call(q: Query, call: ir.Call, index: int, demand: Demand) -> Demand:
             return _of_copy(q, call.argument_attributes[index])
     elif is_copied(CallArgument(call, index)):
         return _of_copy(q, call.argument_attributes[index])
-    if name.startswith(MEMORY_INTRINSICS) and not is_volatile(call):
-        length = call.operands[2]
-        if isinstance(call.operands[index].type, ir.PointerType) and isinstance(
-            length, ir.ConstantInt
-        ):
-            demand = demands.DEFINED | demands.first_bytes(length.value) if length.value else 0
+    if name and (length := written_length(q, call)) and not is_volatile(call):
+        if isinstance(call.operands[index].type, ir.PointerType):
+            demand = demands.DEFINED | demands.first_bytes(length)
     return _promised(call.argument_attributes[index], declared, demand)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from attributor import ir
 
-MAX_BITS = 128
+MAX_RANGE_BITS = 128
 Pair = tuple[int, int]
 
 
@@ -35,7 +35,7 @@ ANY = Range(0, (0, 0), (0, 0))  # of any width
 
 _FULL = {
     bits: Range(bits, (-(1 << bits - 1), (1 << bits - 1) - 1), (0, (1 << bits) - 1))
-    for bits in range(1, MAX_BITS + 1)
+    for bits in range(1, MAX_RANGE_BITS + 1)
 }
 full = _FULL.__getitem__
 

@@ -16,9 +16,8 @@ from attributor.attributes.framework.positions import Position
 from attributor.attributes.framework.semantics import intrinsic, metadata_integers
 from attributor.attributes.framework.stated import stated_of_value
 from attributor.attributes.value import constants, range_arithmetic, sources
-from attributor.attributes.value.folding import MAX_BITS
 from attributor.attributes.value.guards import Guard, edge_guard, guards_at
-from attributor.attributes.value.range_arithmetic import ANY, RANGES, Range
+from attributor.attributes.value.range_arithmetic import ANY, MAX_RANGE_BITS, RANGES, Range
 from attributor.attributes.value.ssa import definition, uses_of
 from attributor.engine import Input, Query, attribute
 
@@ -32,7 +31,7 @@ _EXTREMES = ("smin", "smax", "umin", "umax")
 def _width(position: Position) -> int:
     """The bits of an integer that ranges are kept for, else 0."""
     type = position.type
-    return type.bits if isinstance(type, ir.IntType) and type.bits <= MAX_BITS else 0
+    return type.bits if isinstance(type, ir.IntType) and type.bits <= MAX_RANGE_BITS else 0
 
 
 def _stated_range(q: Query, position: Position) -> Range | None:

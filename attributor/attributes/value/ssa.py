@@ -97,7 +97,7 @@ def uses_of(q: Query, value: ir.Value) -> Sequence[tuple[ir.Value, int]]:
     if isinstance(value, ir.Constant):
         return _uses_of_constant(q, value)
     assert isinstance(value, (ir.Argument, ir.Instruction))
-    if value in ssa_form(q, value.function).slots:
+    if isinstance(value, ir.Alloca) and value in ssa_form(q, value.function).slots:
         return [(use.user, use.index) for use in value.uses]
     return _use_lists(q, value.function).get(value, ())
 

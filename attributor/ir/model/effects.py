@@ -19,16 +19,19 @@ _LOCATIONS = ("argmem", "inaccessiblemem", "errnomem", "target_mem0", "target_me
 _SHIFTS = {location: 2 * index for index, location in enumerate(_LOCATIONS)}
 
 
-@define(repr=False, unsafe_hash=True)
+@define(init=False, repr=False, unsafe_hash=True)
 class MemoryEffects:
     """For each kind of memory, whether it may be read and whether it may be written."""
 
-    _bits: int = 0
+    _bits: int
     READ: ClassVar[int] = READ
     WRITE: ClassVar[int] = WRITE
     LOCATIONS: ClassVar[tuple[str, ...]] = _LOCATIONS
     NONE: ClassVar[MemoryEffects]
     ALL: ClassVar[MemoryEffects]
+
+    def __init__(self, bits: int = 0) -> None:
+        self._bits = bits
 
     @classmethod
     def of(cls, accesses: Mapping[str, int], default: int = 0) -> MemoryEffects:

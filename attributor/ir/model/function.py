@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat, starmap
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -254,13 +255,12 @@ class Function(GlobalValue):
             return iter(blocks[0].instructions)
         return chain.from_iterable([block.instructions for block in blocks])
 
-    @property
-    def may_hide_names(self) -> bool:
-        """False if the body names symbols only as operands, in debug info and in attribute groups.
-
-        The body is not parsed for this.
-        """
-        return self.module._reader.may_hide_names(self)
+    def may_contain(self, pattern: str) -> bool:
+        """False only if the body's text has no match of a regular expression. It is not parsed."""
+        text = self._text
+        if text is None or self._body_dirty:
+            return not self.is_declaration
+        return re.compile(pattern).search(text.source, text.start, text.end) is not None
 
     def _operand(self, role: str) -> Constant | None:
         if role not in self._roles:

@@ -139,6 +139,11 @@ class Module:
         return self._groups.values()
 
     @property
+    def has_symbols_in_metadata(self) -> bool:
+        """Whether a numbered node, other than debug info, named a symbol in the text."""
+        return self._reader.has_symbols_in_tuples
+
+    @property
     def structs(self) -> tuple[StructType, ...]:
         """The named struct types."""
         return tuple(self._structs.values())

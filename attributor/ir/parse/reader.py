@@ -34,7 +34,6 @@ from attributor.ir.target.layout import DataLayout
 
 _SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
 _NODE_NUMBER = re.compile(rf"!{BLANK}*+0*([0-9]{{1,10}})(?![0-9])")
-_STRING_OR_TUPLE = re.compile(r'"|![^\w.]')
 _MENTION = rf"@(?=([{NAME_CHARACTERS}]+|{STRING}))"
 
 
@@ -346,15 +345,8 @@ class Reader:
             found = self._intrinsics[name, type] = Function(self.module, name, type, address_space)
         return found
 
-    def may_hide_names(self, function: Function) -> bool:
-        """Whether a body may hold a string, or metadata that is a tuple with a symbol in it."""
-        text = function._text
-        if text is None or function._body_dirty or self._has_symbols_in_tuples:
-            return True
-        return _STRING_OR_TUPLE.search(self.source, text.start, text.end) is not None
-
     @cached_property
-    def _has_symbols_in_tuples(self) -> bool:
+    def has_symbols_in_tuples(self) -> bool:
         entries = self._node_entries.items()
         with_symbols = (node for node, at in entries if self.source.find("@", at.start, at.end) > 0)
         return any(node.kind is None for node in with_symbols)
