@@ -9,7 +9,7 @@ import pytest
 from benchmarks.speed import __main__ as bench
 from benchmarks.speed import engines, facts
 from benchmarks.speed.processes import Failure, measure
-from benchmarks.speed.results import Limit, Row, Table, as_markdown, exit_status
+from benchmarks.speed.results import Limit, Row, Table, as_markdown, exit_status, mean_of
 from benchmarks.workload import generate
 
 
@@ -137,3 +137,35 @@ def test_a_run_that_cannot_start_says_why(arguments, message, tmp_path, monkeypa
         run(tmp_path, *arguments)
     assert stop.value.code == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("expected", "verdicts"), [("7\n", {"met", "missed"}), ("8\n", {"failed"})]
+)
+def test_a_real_program_is_timed_counted_and_run(expected, verdicts, llvm, tmp_path):
+    llvm.need("opt-22", "clang++-22")
+    (tmp_path / "lua.ll").write_text("""
+    @format = constant [4 x i8] c"%d\\0A\\00"
+    declare i32 @printf(ptr, ...)
+    define i32 @next(i32 %x) { %y = add i32 %x, 1  ret i32 %y }
+    define i32 @main() {
+      %seven = call i32 @next(i32 6)
+      call i32 (ptr, ...) @printf(ptr @format, i32 %seven)
+      ret i32 0
+    }""")
+    (tmp_path / "lua.input").touch()
+    (tmp_path / "lua.expected").write_text(expected)
+    _, results = run(tmp_path, "file", "question", "--rows", "lua", "--programs", str(tmp_path))
+    (row,) = results["sections"]["file"]
+    assert row["verdict"] in verdicts
+    assert len(results["sections"]["question"]) == 2
+    if not row["failure"]:
+        for column in ("ours", "fixpoint", "capped"):
+            assert row["figures"][f"{column}_figures"]["is_right"]
+            assert row["figures"][f"{column}_figures"]["facts"] > 0
+
+
+def test_the_mean_is_geometric_and_has_its_own_limit():
+    mean = mean_of([Row("a", {"ratio": 0.25}), Row("b", {"ratio": 4})], 0.8)
+    table = Table("T", {"Name": "{name}", "Size": "{size}", "Ratio": "{ratio:.2f}"}, [mean])
+    assert "| Geometric mean |  | 1.00 | ≤ 0.8 | missed |" in as_markdown(table)

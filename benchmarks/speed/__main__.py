@@ -19,8 +19,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.processes import OPT, Runner, our_script
-from benchmarks.speed.results import Row, Table, as_json, as_markdown, exit_status
-from benchmarks.speed.sections import GROWTH, SECTIONS, TABLE
+from benchmarks.speed.real import CLANG
+from benchmarks.speed.results import Row, Table, as_json, as_markdown, exit_status, mean_of
+from benchmarks.speed.sections import SECTIONS
 
 RUNTIME = Path("/usr/lib/llvm-19/lib/libomptarget-amdgpu-gfx90a.bc")
 PLOT = "growth.png"
@@ -29,12 +30,14 @@ PLOT = "growth.png"
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     add = parser.add_argument
+    inputs = dict.fromkeys(each for section in SECTIONS.values() for each in section.inputs)
     add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (all)")
-    add("--rows", metavar="A,B", help=f"only these inputs: {', '.join(TABLE | GROWTH)}")
+    add("--rows", metavar="A,B", help=f"only these inputs: {', '.join(inputs)}")
     add("--scale", type=float, default=1.0, help="multiply every size by this (1)")
     add("--repeat", type=int, default=1, metavar="N", help="take the best of N runs (1)")
     add("--jobs", type=int, default=1, metavar="N", help="inputs to measure at a time (1)")
     add("--runtime", type=Path, default=RUNTIME, metavar="FILE", help="the device runtime")
+    add("--programs", type=Path, default="build/programs", metavar="DIR", help="(build/programs)")
     add("--output", type=Path, default="build/bench", metavar="DIR", help="(build/bench)")
     return parser
 
@@ -64,6 +67,8 @@ def missing(chosen: dict[str, list[str]], runtime: Path) -> list[str]:
             lacks.append(f"{OPT} is not on PATH; Debian has it in llvm-22")
         if not our_script().exists():
             lacks.append(f"{our_script()} does not exist; run: pip install -e '.[bench]'")
+    if chosen.keys() & {"file", "whole"} and not shutil.which(CLANG):
+        lacks.append(f"{CLANG} is not on PATH; Debian has it in clang-22")
     if "runtime" in chosen.get("table", []) and not runtime.is_file():
         lacks.append(
             f"the device runtime {runtime} is missing; Debian has it in libomp-19-dev."
@@ -90,7 +95,10 @@ def run_section(name: str, inputs: list[str], runner: Runner, jobs: int) -> Tabl
     else:
         with ThreadPoolExecutor(jobs) as pool:
             found = list(pool.map(rows_of, inputs))
-    return Table(section.title, section.columns, [row for rows in found for row in rows])
+    rows = [row for each in found for row in each]
+    if section.mean and inputs == section.inputs and not any(row.failure for row in rows):
+        rows.append(mean_of(rows, section.mean))
+    return Table(section.title, section.columns, rows)
 
 
 def describe_setting(options: argparse.Namespace) -> dict[str, Any]:
@@ -129,7 +137,8 @@ def main(arguments: list[str] | None = None) -> int:
         parser.exit(2, f"error: cannot make the folder {options.output}: {error.strerror}\n")
     setting, tables = describe_setting(options), {}
     with tempfile.TemporaryDirectory() as scratch:
-        runner = Runner(Path(scratch), options.runtime, options.scale, options.repeat)
+        paths = options.runtime, options.programs
+        runner = Runner(Path(scratch), *paths, options.scale, options.repeat)
         for name, inputs in chosen.items():
             table = tables[name] = run_section(name, inputs, runner, options.jobs)
             print(as_markdown(table), flush=True)

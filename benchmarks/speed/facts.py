@@ -27,6 +27,11 @@ def count(passes: str, before: str, ours: str, theirs: str) -> Counts:
     return counts
 
 
+def attributes_gained(before: str, *outputs: str) -> tuple[int, ...]:
+    """What `count` gives for the attributor pass, for any number of outputs."""
+    return _gains(*map(_attributes, (before, *outputs)))
+
+
 def _attributes(ir: str) -> llvm_facts.Facts:
     """Without those that say nothing: `align 1`, and argument memory where there is none."""
     with_pointers = {

@@ -13,7 +13,8 @@ from benchmarks import workload
 OPT = "opt-22"
 OURS = "attributor"
 MAX_SECONDS = 900
-OPT_FLAGS = {"ring": ["-attributor-max-iterations=100000"]}
+TO_FIXPOINT = "-attributor-max-iterations=100000"
+OPT_FLAGS = {"ring": [TO_FIXPOINT]}
 
 # Linux starts a child's peak memory at its parent's, so a small process stands between.
 _LAUNCHER = """
@@ -78,8 +79,11 @@ def our_script() -> Path:
 class Runner:
     """Measures each tool on each input once, however many sections ask."""
 
-    def __init__(self, scratch: Path, runtime: Path, scale: float, repeat: int) -> None:
-        self.scratch, self.runtime, self.scale, self.repeat = scratch, runtime, scale, repeat
+    def __init__(
+        self, scratch: Path, runtime: Path, programs: Path, scale: float, repeat: int
+    ) -> None:
+        self.scratch, self.runtime, self.programs = scratch, runtime, programs
+        self.scale, self.repeat = scale, repeat
         self.costs: dict[tuple[str, str, int | None], Cost] = {}
         self._warm: set[str] = set()
 
@@ -101,10 +105,16 @@ class Runner:
 
     def verified(self, path: Path) -> Path:
         """The module as opt prints it, which it does only if the module is valid."""
-        printed = path.with_suffix(".verified.ll")
+        printed = self.scratch / f"{path.stem}.verified.ll"
         if not printed.exists():
             measure(command(OPT, "verify", path, printed))
         return printed
+
+    def warm_up(self, family: str) -> None:
+        """Leave the bytecode of a family's pass cached, so that no measured run compiles it."""
+        if (passes := workload.pass_of(family)) not in self._warm:
+            measure(command(OURS, passes, self.source(family, 2), self.output(OURS, family, 2)))
+            self._warm.add(passes)
 
     def cost(
         self, tool: str, family: str, size: int | None, max_seconds: int = MAX_SECONDS
@@ -114,11 +124,8 @@ class Runner:
             words = command(tool, passes, self.source(family, size), output)
             if tool == OPT:
                 words += OPT_FLAGS.get(family, [])
-            elif passes not in self._warm:
-                # Leaves the bytecode cached, so that no measured run compiles it.
-                small = self.source("web" if size is None else family, 2)
-                measure(command(tool, passes, small, output))
-                self._warm.add(passes)
+            else:
+                self.warm_up("web" if size is None else family)
             cost = least([measure(words, max_seconds) for _ in range(self.repeat)])
             if tool == OURS:
                 self.verified(output)

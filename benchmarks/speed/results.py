@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 FORMAT_VERSION = 1
@@ -66,10 +67,23 @@ def as_markdown(table: Table) -> str:
     return f"### {table.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def mean_of(rows: list[Row], bound: float) -> Row:
+    ratio = geometric_mean(row.figures["ratio"] for row in rows)
+    return Row("Geometric mean", {"ratio": ratio}, [Limit("ratio", bound)])
+
+
+def _cell(form: str, **figures: Any) -> str:
+    """Empty if the row lacks a figure, as that of a mean does."""
+    try:
+        return form.format(**figures)
+    except KeyError:
+        return ""
+
+
 def _cells(table: Table, row: Row) -> list[str]:
     if row.failure:
         return [row.name, *[""] * len(table.columns), "failed: " + row.failure.replace("|", r"\|")]
     figures = {key: math.nan if value is None else value for key, value in row.figures.items()}
-    cells = [form.format(name=row.name, **figures) for form in table.columns.values()]
+    cells = [_cell(form, name=row.name, **figures) for form in table.columns.values()]
     limits = (f"{'≥' if limit.at_least else '≤'} {limit.bound:g}" for limit in row.limits)
     return [*cells, ", ".join(limits), row.verdict or ""]

@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from benchmarks import workload
-from benchmarks.speed import facts
+from benchmarks.speed import facts, real
 from benchmarks.speed.processes import OPT, OURS, Failure, Runner, command, least, measure
 from benchmarks.speed.results import Limit, Row
 
@@ -164,11 +165,41 @@ class Section(NamedTuple):
     measure: Callable[[Runner, str], list[Row]]
     inputs: list[str]  # what --rows chooses from; empty if the section is one measurement
     columns: dict[str, str]
+    mean: float | None = None  # a limit on the geometric mean of the rows' ratios
 
+
+_REAL_COLUMNS = {
+    "Program": "{name}",
+    "Instructions": "{instructions:,}",
+    "Ours": "{ours}",
+    f"{OPT} to its fixpoint": "{fixpoint}",
+    f"{OPT}, 32 rounds": "{capped}",
+    "Our time over opt's fixpoint": "{ratio:.2f}",
+}
 
 SECTIONS = {
+    "file": Section(
+        "Real programs: `attributor`",
+        partial(real.beside_opt, real.FILE),
+        real.PROGRAMS,
+        _REAL_COLUMNS,
+        mean=0.8,
+    ),
+    "whole": Section(
+        "Real programs: `internalize,attributor`",
+        partial(real.beside_opt, real.WHOLE),
+        real.PROGRAMS,
+        _REAL_COLUMNS,
+        mean=2.5,
+    ),
+    "question": Section(
+        "A small question about whole-program Lua",
+        real.small_questions,
+        ["lua"],
+        {"Question": "{name}", "Seconds": "{seconds:.3f}", "Over a verify": "{ratio:.2f}"},
+    ),
     "table": Section(
-        f"Time beside {OPT}",
+        f"Generated shapes beside {OPT}",
         table,
         [*TABLE],
         {
