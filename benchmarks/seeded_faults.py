@@ -208,10 +208,10 @@ def _search(
     """In a child: the default checks of `attributor check`, up to the first failure."""
     if fault:
         sys.meta_path.insert(0, _Seeder(fault))
-    from attributor.testing.api import generated
     from attributor.testing.checks.passes import pass_checks, transform_of
     from attributor.testing.checks.search import Search
     from attributor.testing.checks.soundness import ORACLES, attribute_checks
+    from attributor.testing.checks.sources import generated
     from attributor.testing.strategies import ALL_FEATURES
 
     # Processor time, so that the figures do not depend on what else the machine does.

@@ -68,6 +68,11 @@ class AsUsed(griffe.Extension):
             options = getattr(made_by[0], "arguments", []) if made_by else []
             call = griffe.ExprCall(griffe.ExprName("dataclasses.dataclass"), options)
             cls.decorators = [griffe.Decorator(call, lineno=None, endlineno=None)]
+            for member in cls.members.values():
+                if getattr(getattr(member, "value", None), "canonical_path", "") == "attrs.field":
+                    member.value.function = griffe.ExprName("dataclasses.field")
+                    for option in member.value.arguments:
+                        option.name = option.name.replace("factory", "default_factory")
         if "__new__" in cls.members and "__init__" not in cls.members:
             cls.members["__new__"].name = "__init__"
             cls.members["__init__"] = cls.members.pop("__new__")
@@ -158,6 +163,11 @@ def _drop_private_members(cls: griffe.Class, module: str) -> None:
     }
     for member in cls.attributes.values():
         member.value = None
+    for parameter in list(cls.members["__init__"].parameters) if "__init__" in cls.members else ():
+        parameter.name = parameter.name.lstrip("_")  # as attrs does for a private field
+        parameter.default = parameter.default and str(parameter.default)
+        if parameter.name in hidden:
+            del cls.members["__init__"].parameters[parameter.name]
 
 
 def pages(modules: dict[str, griffe.Module]) -> dict[Path, str]:

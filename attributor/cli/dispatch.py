@@ -10,18 +10,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from attributor._room import with_room
+from attributor.cli import streams
 from attributor.cli.costs import time_table, work_table
 from attributor.cli.invocation import Invocation
-from attributor.cli.streams import (
-    RESERVE,
-    Finished,
-    UsageError,
-    complain,
-    require_known,
-    warn_of_plugins,
-    write_output,
-    write_stderr,
-)
 
 # The command NAME is `main(words) -> int` in the module `commands.NAME`, imported only to run it.
 COMMANDS = {
@@ -94,7 +85,9 @@ def _run(words: list[str]) -> int:
             return status
         except _Terminated as stop:
             name, number = stop.args
-            complain("error", f"stopped by {name}; an output that was not finished is unchanged")
+            streams.complain(
+                "error", f"stopped by {name}; an output that was not finished is unchanged"
+            )
             return _SIGNALLED + int(number)
         except BrokenPipeError:
             return _READER_LEFT
@@ -103,10 +96,10 @@ def _run(words: list[str]) -> int:
 
 
 def _reporting_errors(words: list[str]) -> int:
-    reserve = bytes(RESERVE)
+    reserve = bytes(streams.RESERVE)
     try:
         return _dispatch(words)
-    except Finished:
+    except streams.Finished:
         return 0
     except BrokenPipeError:
         raise
@@ -114,7 +107,7 @@ def _reporting_errors(words: list[str]) -> int:
         del reserve
         from attributor.cli.failures import report_failure
 
-        warn_of_plugins()  # a broken one may be why a name is unknown
+        streams.warn_of_plugins()  # a broken one may be why a name is unknown
         if (status := report_failure(error)) is None:
             raise
         return status
@@ -124,26 +117,28 @@ def _show_costs(now: Invocation) -> None:
     now.begin("")
     if now.times and (now.times_passes or now.keeps_statistics):
         tables = [time_table(now.times)] * now.times_passes
-        write_stderr("\n\n".join(tables + [work_table(now.work)] * now.keeps_statistics))
+        streams.write_stderr("\n\n".join(tables + [work_table(now.work)] * now.keeps_statistics))
 
 
 def _dispatch(words: list[str]) -> int:
     if not words:
-        raise UsageError(f"name a command\n\n{_overview().rstrip()}")
+        raise streams.UsageError(f"name a command\n\n{_overview().rstrip()}")
     name, *rest = words
     if name.startswith("-") and name.lstrip("-").partition("=")[0] == "load":
-        raise UsageError("--load goes after the command, as in `attributor list --load FILE.py`")
+        raise streams.UsageError(
+            "--load goes after the command, as in `attributor list --load FILE.py`"
+        )
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]
     if name in ("-h", "-help", "--help", "help"):
-        write_output(_overview())
+        streams.write_output(_overview())
         return 0
     if name in ("-version", "--version"):
         from importlib.metadata import version
 
-        write_output(f"attributor {version('attributor')}\n")
+        streams.write_output(f"attributor {version('attributor')}\n")
         return 0
-    require_known("command", name, COMMANDS)
+    streams.require_known("command", name, COMMANDS)
     status: int = import_module(f"attributor.cli.commands.{name.replace('-', '_')}").main(rest)
     return status
 

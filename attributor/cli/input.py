@@ -11,7 +11,7 @@ from attributor.cli.flags import Parser
 from attributor.cli.invocation import invocation
 from attributor.cli.streams import UsageError, complain, warn_of_plugins
 from attributor.errors import AttributorError
-from attributor.ir import DataLayout, Module, read_module
+from attributor.ir import DataLayout, Module, read_module, verify
 from attributor.passes import PipelineError
 from attributor.passes.pipeline import Stage, parse_pipeline
 
@@ -59,8 +59,10 @@ def chosen_passes(pipeline: str) -> list[Stage]:
         warn_of_plugins()
 
 
-def read_input(path: str, arguments: Namespace, *, needs_layout: bool = True) -> Module:
-    """The module in a file, changed as the target flags say, and not yet verified."""
+def read_input(
+    path: str, arguments: Namespace, *, needs_layout: bool = True, lazily: bool = False
+) -> Module:
+    """The module in a file, changed as the target flags say, and verified."""
     layout = parsed_layout(arguments.data_layout)
     if path == "-" and sys.stdin is None:
         raise AttributorError("<stdin>: error: cannot read: it is closed")
@@ -79,6 +81,8 @@ def read_input(path: str, arguments: Namespace, *, needs_layout: bool = True) ->
     features = [name for flag in arguments.mattr or () for name in flag.split(",") if name]
     if arguments.mcpu or features:
         _set_processor(module, arguments.mcpu, features)
+    now.begin("verify")
+    verify(module, lazily=lazily)
     return module
 
 

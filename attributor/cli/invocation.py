@@ -6,7 +6,8 @@ import time
 from argparse import Namespace
 from collections.abc import Container, Iterable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from attributor.cli.costs import Account, add_to
 from attributor.cli.loading import LoadedFiles
@@ -70,6 +71,11 @@ class Invocation:
         if stage:
             self.progress.keep_drawing()
 
+    def settings(self, arguments: Namespace) -> dict[str, Any]:
+        """What every solve and every pass of the command is given."""
+        flags = {"precision": arguments.precision, "closed_world": arguments.closed_world}
+        return flags | {"monitor": self.monitor}
+
     def run_passes(
         self,
         module: Module,
@@ -77,27 +83,17 @@ class Invocation:
         arguments: Namespace,
         remark_kinds: Container[str] = REMARK_KINDS,
     ) -> Report:
-        """Verify the module and run a pipeline on it. A loaded pass's work is verified too."""
+        """Run a pipeline on a verified module. What a loaded pass leaves is verified again."""
         from attributor.ir import IRError, verify
         from attributor.passes import Pass, Report
         from attributor.passes.run import run_stage, without_first_verify
 
         report = Report([], [])
         loaded = dict(self.files.offered(Pass))
-        self.begin("verify")
-        verify(module)
+        run = partial(run_stage, module, remark_kinds=remark_kinds)
         for stage in without_first_verify(stages):
             self.begin(stage.step.name)
-            run_stage(
-                module,
-                stage,
-                report,
-                arguments.pass_options,
-                self.monitor,
-                precision=arguments.precision,
-                closed_world=arguments.closed_world,
-                remark_kinds=remark_kinds,
-            )
+            run(stage, report, arguments.pass_options, **self.settings(arguments))
             if stage.step in loaded:
                 self.begin("verify")
                 try:

@@ -1,4 +1,4 @@
-"""What the commands that show facts share: choosing attributes and functions, and solving."""
+"""Choosing the attributes, functions and facts that a command line names, and solving."""
 
 from __future__ import annotations
 
@@ -8,15 +8,22 @@ from typing import Any
 
 import attributor
 from attributor._nearest import did_you_mean
-from attributor.attributes import CORE, LLVM_NAMES
+from attributor.attributes import CORE, LLVM_NAMES, Result, function_of
 from attributor.cli.flags import Parser
 from attributor.cli.input import read_input
 from attributor.cli.invocation import invocation
 from attributor.cli.streams import UsageError, require_known, warn_of_plugins
-from attributor.engine import Attribute, Solution
-from attributor.ir import Function, Module, verify
+from attributor.engine import Attribute, BoundedInteger, Solution
+from attributor.errors import AttributorError
+from attributor.ir import Argument, Function, Instruction, Module, VoidType
 from attributor.report.facts import WORKING_NOTES
-from attributor.report.names import functions_named, known_names
+from attributor.report.names import (
+    full_name,
+    function_name,
+    functions_named,
+    known_names,
+    local_name,
+)
 
 
 def add_filters(parser: Parser) -> None:
@@ -35,19 +42,9 @@ def add_attribute_filter(parser: Parser) -> None:
 
 def start_solution(arguments: Namespace, *, explain: bool) -> Solution:
     """A solution with no seeds, so that only what its reads need is parsed and solved."""
-    module = read_input(arguments.file, arguments)
-    now = invocation()
-    now.begin("verify")
-    verify(module, lazily=True)
-    now.begin("solve and report")
-    return attributor.solve(
-        module,
-        (),
-        precision=arguments.precision,
-        closed_world=arguments.closed_world,
-        explain=explain,
-        monitor=now.monitor,
-    )
+    module = read_input(arguments.file, arguments, lazily=True)
+    invocation().begin("solve and report")
+    return attributor.solve(module, (), explain=explain, **invocation().settings(arguments))
 
 
 def chosen_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
@@ -65,17 +62,111 @@ def chosen_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
     return list(dict.fromkeys(attribute for name in names for attribute in known[name]))
 
 
-def shown_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
-    """Like `chosen_attributes`, but the working notes are shown only if they are named."""
-    return [each for each in chosen_attributes(lists) if lists or each not in WORKING_NOTES]
+def shown_attributes(lists: list[str] | None, every: bool = False) -> list[Attribute[Any, Any]]:
+    """Like `chosen_attributes`, but without the working notes unless they are named or `every`."""
+    return [
+        each for each in chosen_attributes(lists) if lists or every or each not in WORKING_NOTES
+    ]
 
 
-def chosen_functions(module: Module, names: Iterable[str]) -> list[Function]:
-    functions = []
-    for name in names:
-        found = functions_named(module, name)
-        if not found:
-            hint = did_you_mean(name, known_names(module))
-            raise UsageError(f"{module.name} has no function named '{name}'{hint}")
-        functions += found
-    return functions
+def chosen_functions(solution: Solution, names: list[str] | None) -> list[Function] | None:
+    """The functions that the names stand for. With no names it is None, which stands for all."""
+    module = solution.program.module
+    return [each for name in names for each in _functions_named(module, name)] if names else None
+
+
+def _functions_named(module: Module, name: str) -> list[Function]:
+    if not (found := functions_named(module, name)):
+        hint = did_you_mean(name, known_names(module))
+        raise UsageError(f"{module.name} has no function named '{name}'{hint}")
+    return found
+
+
+_MOST_LISTED = 10
+
+
+def named_facts(arguments: Namespace) -> tuple[Solution, list[tuple[Any, Any, Any]]]:
+    """A solution, and each (attribute, position, part) that FUNCTION, FACT and --at stand for."""
+    name, _, part = arguments.fact.partition(":")
+    attributes = chosen_attributes([name])
+    solution = start_solution(arguments, explain=True)
+    function = _the_function(solution.program.module, arguments.function)
+    facts, refusals = [], []
+    for attribute in attributes:  # one of LLVM's names may stand for several, and not all apply
+        try:
+            claim = _part(attribute, part) if part else None
+            positions = _positions(solution, attribute, function, arguments.at)
+        except UsageError as refusal:
+            refusals.append(refusal)
+        else:
+            facts += [(attribute, position, claim) for position in positions]
+    if not facts:
+        raise refusals[0]
+    return solution, facts
+
+
+def _the_function(module: Module, name: str) -> Function:
+    first, *others = found = _functions_named(module, name)
+    if others:
+        choices = "".join(f"\n  {function_name(f)}  ({f.name})" for f in found[:_MOST_LISTED])
+        more = "\n  ..." if len(found) > _MOST_LISTED else ""
+        raise UsageError(f"'{name}' names {len(found)} functions; choose one:{choices}{more}")
+    return first
+
+
+def _part(attribute: Attribute[Any, Any], name: str) -> object:
+    part = getattr(attribute.lattice, "part", None)
+    if part is None and isinstance(attribute.lattice, BoundedInteger):
+        try:
+            return attribute.lattice.meet(attribute.lattice.best, int(name))
+        except ValueError:
+            raise UsageError(f"'{attribute.name}' is a number, and ':{name}' is not") from None
+    if part is None:
+        raise UsageError(f"'{attribute.name}' has no parts, so leave out ':{name}'")
+    try:
+        return part(name)
+    except AttributorError as error:
+        raise UsageError(f"'{attribute.name}': {error}") from None
+
+
+def _positions(
+    solution: Solution, attribute: Attribute[Any, Any], function: Function, at: str | None
+) -> list[Any]:
+    if attribute.positions is None:
+        return [function if at is None else _position_named(function, at)]
+    listed = list(attribute.positions(solution.program))
+    here = [position for position in listed if function_of(position) is function]
+    if function.is_declaration and any(isinstance(other, Function) for other in listed):
+        here.append(function)
+    if at is None:
+        if not here:
+            kind = "the declaration " if function.is_declaration else ""
+            where = kind + function_name(function)
+            raise UsageError(f"'{attribute.name}' is about nothing in {where}")
+        return [function] if function in here else here
+    position = _position_named(function, at)
+    if position not in here and not _is_like_one_of(position, listed):
+        others = ", ".join(map(local_name, here[:_MOST_LISTED]))
+        hint = f"; there it is about: {others}" if others else ""
+        raise UsageError(f"'{attribute.name}' is not about {full_name(position)}{hint}")
+    return [position]
+
+
+def _is_like_one_of(position: object, listed: list[Any]) -> bool:
+    """Whether a listed value has this kind of type. The rule then takes this one too."""
+    return isinstance(position, Argument | Instruction) and any(
+        isinstance(other, Argument | Instruction) and type(other.type) is type(position.type)
+        for other in listed
+    )
+
+
+def _position_named(function: Function, name: str) -> object:
+    values = (i for i in function.instructions() if not isinstance(i.type, VoidType))
+    positions: dict[str, object] = {"function": function, "result": Result(function)}
+    for value in (*function.arguments, *function.blocks, *values):
+        positions[value.reference] = value
+    for spelling in (name, f"%{name}"):
+        if spelling in positions:
+            return positions[spelling]
+    hint = did_you_mean(name, positions, "--at takes %VALUE, result or function")
+    raise UsageError(f"{function_name(function)} has no value named '{name}'{hint}")

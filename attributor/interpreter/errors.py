@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from attrs import define
+
 from attributor.errors import AttributorError
 
 
@@ -9,13 +11,15 @@ class Unsupported(AttributorError):
     """The run needs something that the interpreter has no meaning for, and will not guess."""
 
 
+@define(eq=False, slots=False)
 class Stop(BaseException):
     """Ends the whole run. An external's `except Exception` must not swallow it."""
 
-    def __init__(self, outcome: str, rule: str = "", detail: str = "") -> None:
-        self.outcome = outcome
-        self.rule = rule
-        self.detail = detail
+    outcome: str
+    rule: str = ""
+    detail: str = ""
+    status: int | None = None  # of an exit
+    diverges: bool = False
 
 
 class Undefined(Stop):

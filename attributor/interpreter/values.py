@@ -127,26 +127,18 @@ class Tag:
         return f"argument {self.index} of {self.activation.function.reference}"
 
 
+@define(unsafe_hash=True, repr=False, weakref_slot=False)
 class Pointer:
     """An address, and the object that it may access. Null has no object.
 
     Two pointers are equal if their objects and addresses are.
     """
 
-    __slots__ = ("_cells", "_rules", "_tag", "address", "object")
-
-    def __init__(
-        self,
-        object: MemoryObject | None,
-        address: int,
-        tag: Tag | None = None,
-        rules: tuple[PointerRule, ...] = (),
-    ) -> None:
-        self.object = object
-        self.address = address
-        self._tag = tag
-        self._rules = rules
-        self._cells: list[Byte] | None = None
+    object: MemoryObject | None = field(hash=False)
+    address: int
+    _tag: Tag | None = field(default=None, eq=False)
+    _rules: tuple[PointerRule, ...] = field(default=(), eq=False)
+    _cells: list[Byte] | None = field(default=None, eq=False, init=False)
 
     @property
     def offset(self) -> int:
@@ -192,14 +184,6 @@ class Pointer:
     def __add__(self, distance: int) -> Pointer:
         return Pointer(self.object, (self.address + distance) % (1 << 64), self._tag, self._rules)
 
-    def __eq__(self, other: Any) -> bool:
-        return (
-            type(other) is Pointer and self.object is other.object and self.address == other.address
-        )
-
-    def __hash__(self) -> int:
-        return hash(self.address)
-
     def __repr__(self) -> str:
         if self.object is None:
             return f"address {self.address:#x}" if self.address else "null"
@@ -208,6 +192,10 @@ class Pointer:
 
 NULL = Pointer(None, 0)
 """The null pointer."""
+
+
+def start_of(target: MemoryObject) -> Pointer:
+    return Pointer(target, target.address)
 
 
 class Fragment(NamedTuple):

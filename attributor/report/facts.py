@@ -58,9 +58,8 @@ def collect_facts(
                 continue
             value = solution.get(attribute, position)
             if everything or value != attribute.lattice.worst:
-                fact = Fact(
-                    function, position, attribute, value, solution.text(attribute, position)
-                )
+                text = solution.text(attribute, position)
+                fact = Fact(function, position, attribute, value, text)
                 found[function].setdefault(position, []).append(fact)
     return [
         fact

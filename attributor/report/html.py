@@ -27,7 +27,6 @@ from attributor.report.names import demangled, function_name, readable
 from attributor.report.recording import Recording
 
 FORMAT_VERSION = 1
-KERNEL_VIEWS = "attributor.kernel_views"
 
 # They share one scope, and each may use at its top level only what those before it declare.
 _SCRIPTS = "dom data state facts search code reasons graph kernels changes replay main"
@@ -71,84 +70,54 @@ def format_html(
         "call_models": call_models,
         "monitor": monitor,
     }
-    page = Page(
-        module,
-        each_of(chosen, Attribute, "attributes"),
-        registry.plugins(KERNEL_VIEWS, KernelView),
-        virtual_uses_of,
-        **settings,
-    )
-    page.add_changes(
-        passes,
-        lambda copy, pipeline: run_passes(
+
+    def run(copy: Module, pipeline: str) -> Report:
+        uses = virtual_uses_of(copy) if virtual_uses_of else ()
+        return run_passes(
             copy,
             pipeline,
             options=options,
-            virtual_uses=virtual_uses_of(copy) if virtual_uses_of else (),
+            virtual_uses=uses,
             extra_passes=extra_passes,
             **settings,
-        ),
-    )
-    return page.html(registry.warnings)
+        )
+
+    chosen = each_of(chosen, Attribute, "attributes")
+    return explorer_page(module, chosen, registry, passes, run, virtual_uses_of, **settings).html
 
 
-class Page:
-    """A verified module, solved with some settings. `warnings` has what the passes had to say."""
+class Page(NamedTuple):
+    html: str
+    warnings: list[str]  # those of the passes
 
-    def __init__(
-        self,
-        module: Module,
-        attributes: Iterable[Attribute[Any, Any]],
-        views: Iterable[KernelView],
-        virtual_uses_of: Callable[[Module], Iterable[VirtualUse]] | None = None,
-        **settings: Any,
-    ) -> None:
-        if module.revision:  # the page needs the line numbers of the text that it shows
-            module = _copy(module)
-        program = Program(module, closed_world=settings["closed_world"])
-        kernels = {view: found for view in views if (found := list(view.kernels(program)))}
-        givers = dict.fromkeys([virtual_uses_of, *(view.virtual_uses_of for view in kernels)])
-        events: list[Event] = []
-        uses = [use for give in givers if give for use in give(module)]
-        solution = solve(module, (), virtual_uses=uses, on_event=events.append, **settings)
-        before = [view.passes_before for view in kernels]
-        after = [view.passes_after for view in kernels]
-        self.warnings: list[str] = []
-        self._default_pipeline = ",".join(filter(None, [*before, "attributor", *after]))
-        self._module = module
-        self._listing = Listing(module)
-        self._document = _facts(solution, attributes, kernels, self._listing, events)
-        self._changes: dict[str, Any] = {"pipeline": "", "sections": [], "remarks": []}
 
-    def add_changes(self, passes: str | None, run: Callable[[Module, str], Report]) -> None:
-        """Have `run` apply the pipeline, or else the default one, to a copy of the module."""
-        pipeline = self._default_pipeline if passes is None else passes.strip()
-        if not pipeline:
-            return
-        self._changes["pipeline"] = printable(pipeline)
-        copy = _copy(self._module)
-        try:
-            report = run(copy, pipeline)
-        except PipelineError:
-            raise
-        except AttributorError as refusal:  # the facts may be just what explains it
-            told = "\n".join([str(refusal), *getattr(refusal, "__notes__", ())]).split("\n")
-            self._changes["error"] = list(map(printable, told))
-            cause = getattr(refusal, "cause", str(refusal)).partition("\n")[0]
-            self.warnings.append(f"the diff stops at a pass that refuses the module: {cause}")
-            report = Report([], [])
-        self.warnings += report.warnings
-        try:
-            changed = _copy(copy)
-        except AttributorError:
-            if "error" in self._changes:  # a faulty pass left no module to compare
-                return
-            raise
-        self._changes |= _changes(self._listing, Listing(changed), report)
-
-    def html(self, other_warnings: Iterable[str]) -> str:
-        warnings = list(map(printable, dict.fromkeys([*other_warnings, *self.warnings])))
-        return _assembled(self._document | {"changes": self._changes, "warnings": warnings})
+def explorer_page(
+    module: Module,
+    attributes: Iterable[Attribute[Any, Any]],
+    registry: Registry,
+    passes: str | None,
+    run: Callable[[Module, str], Report],
+    virtual_uses_of: Callable[[Module], Iterable[VirtualUse]] | None = None,
+    **settings: Any,
+) -> Page:
+    """Solve a verified module with these settings, and have `run` apply the passes to a copy."""
+    if module.revision:  # the page needs the line numbers of the text that it shows
+        module = _copy(module)
+    program = Program(module, closed_world=settings["closed_world"])
+    views = registry.plugins("attributor.kernel_views", KernelView)
+    kernels = {view: found for view in views if (found := list(view.kernels(program)))}
+    givers = dict.fromkeys([virtual_uses_of, *(view.virtual_uses_of for view in kernels)])
+    uses = [use for give in givers if give for use in give(module)]
+    events: list[Event] = []
+    solution = solve(module, (), virtual_uses=uses, on_event=events.append, **settings)
+    listing = Listing(module)
+    document = _facts(solution, attributes, kernels, listing, events)
+    if passes is None:
+        before, after = [v.passes_before for v in kernels], [v.passes_after for v in kernels]
+        passes = ",".join(filter(None, [*before, "attributor", *after]))
+    document["changes"], warnings = _changes(module, listing, passes.strip(), run)
+    document["warnings"] = list(map(printable, dict.fromkeys([*registry.warnings, *warnings])))
+    return Page(_assembled(document), warnings)
 
 
 def _copy(module: Module) -> Module:
@@ -230,20 +199,40 @@ def _function(function: Function, span: range) -> dict[str, Any]:
     }
 
 
-def _changes(old: Listing, new: Listing, report: Report) -> dict[str, Any]:
-    return {
-        "sections": list(differences(old, new)),
-        "groups": new.attribute_groups(),
-        "remarks": [
-            {
-                "kind": remark.kind,
-                "pass": printable(remark.pass_name),
-                "function": printable(demangled(remark.function)),
-                "message": readable(remark.message),
-            }
-            for remark in report.remarks
-        ],
-    }
+def _changes(
+    module: Module, old: Listing, pipeline: str, run: Callable[[Module, str], Report]
+) -> tuple[dict[str, Any], list[str]]:
+    """What the pipeline does to a copy of the module, and its warnings."""
+    changes: dict[str, Any] = {"pipeline": printable(pipeline), "sections": [], "remarks": []}
+    if not pipeline:
+        return changes, []
+    copy = _copy(module)
+    try:
+        report = run(copy, pipeline)
+    except PipelineError:
+        raise
+    except AttributorError as refusal:  # the facts may be just what explains it
+        told = "\n".join([str(refusal), *getattr(refusal, "__notes__", ())]).split("\n")
+        changes["error"] = list(map(printable, told))
+        cause = getattr(refusal, "cause", str(refusal)).partition("\n")[0]
+        report = Report([], [f"the diff stops at a pass that refuses the module: {cause}"])
+    try:
+        new = Listing(_copy(copy))
+    except AttributorError:
+        if "error" in changes:  # a faulty pass left no module to compare
+            return changes, report.warnings
+        raise
+    changes["sections"], changes["groups"] = list(differences(old, new)), new.attribute_groups()
+    changes["remarks"] = [
+        {
+            "kind": remark.kind,
+            "pass": printable(remark.pass_name),
+            "function": printable(demangled(remark.function)),
+            "message": readable(remark.message),
+        }
+        for remark in report.remarks
+    ]
+    return changes, report.warnings
 
 
 def _assembled(document: dict[str, Any]) -> str:

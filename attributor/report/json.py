@@ -8,11 +8,11 @@ from itertools import groupby
 from typing import Any
 
 from attributor._printable import printable
-from attributor.attributes import CallArgument, Result
+from attributor.attributes import CallArgument
 from attributor.engine import BitSet
 from attributor.ir import Argument, Block, Function, Instruction, Module
 from attributor.report.facts import Fact
-from attributor.report.names import function_name, local_name
+from attributor.report.names import function_name, kind_of, local_name
 
 FORMAT_VERSION = 1
 
@@ -47,27 +47,19 @@ def _function(function: Function) -> dict[str, Any]:
 def _fact(fact: Fact) -> dict[str, Any]:
     return {
         "attribute": fact.attribute.name,
-        "position": _position(fact.position) | {"name": printable(local_name(fact.position))},
+        "position": _position(fact.position),
         "value": _value(fact),
     }
 
 
 def _position(position: object) -> dict[str, Any]:
-    match position:
-        case Function():
-            return {"kind": "function"}
-        case Result():
-            return {"kind": "result"}
-        case Argument():
-            return {"kind": "argument", "index": position.index}
-        case CallArgument():
-            line = position.call.ir_line
-            return {"kind": "call argument", "index": position.index, "ir_line": line}
-        case Instruction():
-            return {"kind": "instruction", "ir_line": position.ir_line}
-        case Block():
-            return {"kind": "block", "ir_line": position.ir_line}
-    return {"kind": "other"}
+    entry: dict[str, Any] = {"kind": kind_of(position)}
+    if isinstance(position, Argument | CallArgument):
+        entry["index"] = position.index
+    inside = position.call if isinstance(position, CallArgument) else position
+    if isinstance(inside, Instruction | Block):
+        entry["ir_line"] = inside.ir_line
+    return entry | {"name": printable(local_name(position))}
 
 
 def _value(fact: Fact) -> object:

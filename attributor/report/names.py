@@ -11,6 +11,14 @@ from attributor._printable import printable
 from attributor.attributes import CallArgument, Result, describe, function_of
 from attributor.ir import Argument, Block, Call, Function, Instruction, Module, VoidType
 
+_KINDS = {
+    Function: "function",
+    Argument: "argument",
+    Result: "result",
+    CallArgument: "call argument",
+    Instruction: "instruction",
+    Block: "block",
+}
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _RUST_PUNCTUATION = dict(
     zip(("SP", "BP", "RF", "LT", "GT", "LP", "RP", "C"), "@*&<>(),", strict=True)
@@ -82,6 +90,11 @@ def known_names(module: Module) -> Iterator[str]:
         yield from (printable(function.name), _qualified_name(function), _short_name(function))
 
 
+def kind_of(position: object) -> str:
+    """What the stored formats call this kind of position."""
+    return next((name for kind, name in _KINDS.items() if isinstance(position, kind)), "other")
+
+
 def local_name(position: object) -> str:
     """A position's name inside its function."""
     match position:
@@ -110,10 +123,8 @@ def full_name(position: object) -> str:
         return function_name(position)
     if isinstance(position, Result):
         return f"the result of {function_name(position.function)}"
-    if isinstance(position, Argument | Block | CallArgument | Instruction):
-        function = function_of(position)
-        if function is not None:
-            return f"{local_name(position)} in {function_name(function)}"
+    if kind_of(position) != "other" and (function := function_of(position)):
+        return f"{local_name(position)} in {function_name(function)}"
     return with_demangled_symbols(describe(position))
 
 

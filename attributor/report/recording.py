@@ -7,26 +7,12 @@ from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from itertools import chain, pairwise
 from typing import Any
 
+from attributor import engine
 from attributor._printable import printable
-from attributor.attributes import CallArgument, Result, function_of
-from attributor.engine import (
-    FLAG,
-    Attribute,
-    BitSet,
-    Event,
-    Lattice,
-    Question,
-    Solution,
-    describe_value,
-)
+from attributor.attributes import CallArgument, function_of
 from attributor.ir import Argument, Block, Function, GlobalValue, Instruction
 from attributor.report.facts import WORKING_NOTES
-from attributor.report.names import (
-    full_name,
-    local_name,
-    readable,
-    shortened,
-)
+from attributor.report.names import full_name, kind_of, local_name, readable, shortened
 from attributor.report.sources import Sources
 
 _COLUMNS = {
@@ -42,7 +28,8 @@ _COLUMNS = {
 }
 _EVENT_KINDS = {"created": 0, "fell": 1, "rose": 2, "reopened": 3, "settled": 4}
 _EDGE_KINDS = {"required": 0, "optional": 1, "virtual": 2}
-_FUNCTION, _ARGUMENT, _RESULT, _INSIDE, _OTHER = range(5)
+_INSIDE, _OTHER = 3, 4
+_POSITION_KINDS = {"function": 0, "argument": 1, "result": 2, "other": _OTHER}
 _WORST, _BETWEEN, _BEST = range(3)
 _NONE = -1
 _LONGEST_TEXT = 1000
@@ -75,10 +62,10 @@ class Recording:
 
     def __init__(
         self,
-        solution: Solution,
+        solution: engine.Solution,
         functions: Iterable[Function],
-        listed: Mapping[Attribute[Any, Any], Container[Any]],
-        events: Iterable[Event],
+        listed: Mapping[engine.Attribute[Any, Any], Container[Any]],
+        events: Iterable[engine.Event],
     ) -> None:
         self._solution = solution
         made = {each: solution.values(each) for each in solution.attributes}
@@ -94,7 +81,7 @@ class Recording:
         self._position_numbers: dict[tuple[type, Hashable], int] = {}
         self._excerpted: set[int] = set()
         self._step_numbers: dict[Hashable, int] = {}
-        self._unanswered: deque[Question] = deque()
+        self._unanswered: deque[engine.Question] = deque()
         self._kept: dict[int, object] = {}  # alive, so that an id is not used again
         self._tables = {name: _Table(columns) for name, columns in _COLUMNS.items()}
 
@@ -108,7 +95,7 @@ class Recording:
             self._tables["events"].add(number, _EVENT_KINDS[kind], self._value(attribute, value))
         self._add_nodes()
 
-    def number_of(self, attribute: Attribute[Any, Any], position: object) -> int:
+    def number_of(self, attribute: engine.Attribute[Any, Any], position: object) -> int:
         return self._numbers[attribute, position]
 
     def encoded(self) -> dict[str, Any]:
@@ -118,12 +105,12 @@ class Recording:
             "tables": {name: table.encoded() for name, table in self._tables.items()},
         }
 
-    def _described(self, attribute: Attribute[Any, Any]) -> dict[str, Any]:
+    def _described(self, attribute: engine.Attribute[Any, Any]) -> dict[str, Any]:
         summary = " ".join((attribute.__doc__ or "").strip().partition("\n\n")[0].split())
         return {
             "name": printable(attribute.name),
             "summary": printable(summary),
-            "flag": attribute.lattice is FLAG,
+            "flag": attribute.lattice is engine.FLAG,
             "inductive": attribute.inductive,
             "working_note": attribute in self._working_notes or attribute not in self._listed,
         }
@@ -145,7 +132,7 @@ class Recording:
             while self._unanswered:
                 self._add_step(self._unanswered.popleft())
 
-    def _step(self, question: Question) -> int:
+    def _step(self, question: engine.Question) -> int:
         """The number of a question's step. Chains share steps, to keep the page linear in size."""
         key = (question.attribute, question.position, self._key(question.part))
         if key not in self._step_numbers:
@@ -153,7 +140,7 @@ class Recording:
             self._unanswered.append(question)
         return self._step_numbers[key]
 
-    def _add_step(self, question: Question) -> None:
+    def _add_step(self, question: engine.Question) -> None:
         step, following = question.answer()
         is_first_cause = not step.holds and not following
         at = step.position if step.at is None and is_first_cause else step.at
@@ -184,7 +171,7 @@ class Recording:
         key = (type(position), self._key(position))
         if key not in self._position_numbers:
             function = self._functions.get(function_of(position), _NONE)
-            kind = _OTHER if function == _NONE else _kind_of(position)
+            kind = _OTHER if function == _NONE else _POSITION_KINDS.get(kind_of(position), _INSIDE)
             self._position_numbers[key] = self._tables["positions"].add(
                 self._string(full_name(position) if kind == _OTHER else local_name(position)),
                 kind,
@@ -194,7 +181,7 @@ class Recording:
             )
         return self._position_numbers[key]
 
-    def _value(self, attribute: Attribute[Any, Any], value: Any) -> int:
+    def _value(self, attribute: engine.Attribute[Any, Any], value: Any) -> int:
         # By identity: a lattice's values may have a weak hash, and a costly comparison.
         key = (attribute, id(value))
         if key not in self._value_numbers:
@@ -202,7 +189,7 @@ class Recording:
             lattice = attribute.lattice
             level = _BEST if value == lattice.best else _BETWEEN
             level = _WORST if value == lattice.worst else level
-            row = (self._string(describe_value(lattice, value)), level)
+            row = (self._string(engine.describe_value(lattice, value)), level)
             if row not in self._value_rows:
                 self._value_rows[row] = self._tables["values"].add(*row)
             self._value_numbers[key] = self._value_rows[row]
@@ -222,28 +209,15 @@ class Recording:
         return self._strings.setdefault(shortened(text, _LONGEST_TEXT), len(self._strings))
 
 
-def _parts_to_explain(lattice: Lattice[Any], value: Any) -> Iterator[tuple[Any, str | None]]:
+def _parts_to_explain(lattice: engine.Lattice[Any], value: Any) -> Iterator[tuple[Any, str | None]]:
     """What was lost and what holds, and then each lost part that has a name."""
     if value != lattice.best:
         yield None, None
     if value != lattice.worst:
         yield value, None
-    if isinstance(lattice, BitSet):
+    if isinstance(lattice, engine.BitSet):
         for name in lattice.names(lattice.best & ~value)[:_MOST_PARTS]:
             yield lattice.part(name), name
-
-
-def _kind_of(position: object) -> int:
-    match position:
-        case Function():
-            return _FUNCTION
-        case Argument():
-            return _ARGUMENT
-        case Result():
-            return _RESULT
-        case Instruction() | Block() | CallArgument():
-            return _INSIDE
-    return _OTHER
 
 
 def _line_of(position: object) -> int | None:

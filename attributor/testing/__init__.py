@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api import check_attribute, check_pass
     from .checks.failure import CheckFailed, Failure
-    from .checks.kits import Kit, Trial
     from .checks.laws import check_lattice
+    from .checks.passes import Kit, Trial
     from .checks.soundness import ORACLES, Oracle
     from .oracles.observations import Observation, calls_at, values_at
 
@@ -30,23 +30,19 @@ __all__ = [
     "values_at",
 ]
 
-_HOMES = {
-    "ORACLES": "checks.soundness",
-    "CheckFailed": "checks.failure",
-    "Failure": "checks.failure",
-    "Kit": "checks.kits",
-    "Observation": "oracles.observations",
-    "Oracle": "checks.soundness",
-    "Trial": "checks.kits",
-    "calls_at": "oracles.observations",
-    "check_attribute": "api",
-    "check_lattice": "checks.laws",
-    "check_pass": "api",
-    "values_at": "oracles.observations",
-}
+# The cheapest to import come first.
+_HOMES = (
+    "checks.failure",
+    "oracles.observations",
+    "checks.laws",
+    "checks.soundness",
+    "checks.passes",
+    "api",
+)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"{__name__}.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
-from attributor import ir
 from attributor._arguments import expect
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
@@ -15,12 +13,12 @@ from attributor.passes import Pass
 
 from .checks.case import Check
 from .checks.failure import CheckFailed
-from .checks.kits import Kit, kit_checks, kit_files, kit_source
-from .checks.passes import TRIVIAL_MODULE, Rewrite, pass_checks, transform_of
-from .checks.search import Search, Source
+from .checks.passes import TRIVIAL_MODULE, Kit, Rewrite, pass_checks, transform_of
+from .checks.search import Search
 from .checks.soundness import ORACLES, Oracle, attribute_checks
+from .checks.sources import generated, given
 from .profiles import current_profile
-from .strategies import ALL_FEATURES, Example, example_for, generate
+from .strategies import ALL_FEATURES, Example
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -82,13 +80,10 @@ def check_pass(
     expect(rewrite, (str, Pass, Callable), "the rewrite")
     transform = transform_of(rewrite, options)
     if isinstance(rewrite, str | Pass):
-        transform(
-            TRIVIAL_MODULE
-        )  # a mistake in the pipeline is the caller's, and no counterexample
+        transform(TRIVIAL_MODULE)  # a mistake in the pipeline is no counterexample
     elif options:
         raise AttributorError("options are for a pipeline or a Pass, not for a function")
-    checks = kit_checks(kit, transform) if kit else pass_checks(transform)
-    tally = _check(checks, modules, features, count, seed, kit)
+    tally = _check(pass_checks(transform, kit), modules, features, count, seed, kit)
     if not tally["changed modules"]:
         raise AttributorError(f"the pass changed none of {tally['modules']} modules")
     if not tally["compared runs"]:
@@ -106,36 +101,13 @@ def _check(
 ) -> Counter[str]:
     __tracebackhide__ = True
     count, seed = current_profile(count, seed)
-    if modules is None and kit:
-        source = kit_source(kit, kit.features if features is ALL_FEATURES else features)
-    elif modules is None:
-        source = generated(features)
+    if modules is None:
+        source = generated(kit.features if kit and features is ALL_FEATURES else features, kit)
     else:
         listed = [modules] if isinstance(modules, str | Example) else list(modules)
-        source = (kit_files if kit else given)(
-            [(f"module {n}", each) for n, each in enumerate(listed)]
-        )
+        source = given([(f"module {n}", each) for n, each in enumerate(listed)], kit)
         count = max(count, len(listed))
     findings = Search(checks, source).run(range(seed, seed + count), stop_at_first=True)
     if findings.failures:
         raise CheckFailed(findings.failures)
     return findings.tally
-
-
-def generated(features: Iterable[str]) -> Source:
-    chosen = features if isinstance(features, str) else frozenset(features)
-    return Source(partial(generate, features=chosen))
-
-
-def given(modules: Sequence[tuple[str, str | Example]]) -> Source:
-    """The named modules in turn, each time with new inputs unless it is an `Example`."""
-    if not modules:
-        raise AttributorError("there is no module to check")
-    for _, module in modules:
-        ir.verify(module.module() if isinstance(module, Example) else ir.parse_module(module))
-
-    def example(seed: int) -> Example:
-        _, module = modules[seed % len(modules)]
-        return module if isinstance(module, Example) else example_for(module, seed)
-
-    return Source(example, lambda seed: f"{modules[seed % len(modules)][0]}, seed {seed}")

@@ -10,31 +10,32 @@ from argparse import Namespace
 from collections.abc import Mapping
 from functools import partial
 from textwrap import indent
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
 from attributor import ir
+from attributor.cli import streams
 from attributor.cli.flags import Parser
 from attributor.cli.invocation import invocation
 from attributor.cli.selection import chosen_attributes
-from attributor.cli.streams import (
-    UsageError,
-    complain,
-    make_folder,
-    require_known,
-    warn_of_plugins,
-    write_output,
-)
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
 from attributor.passes.pipeline import parse_pipeline
-
-if TYPE_CHECKING:
-    from attributor.testing.checks.case import Check
-    from attributor.testing.checks.kits import Kit
-    from attributor.testing.checks.search import Findings, Source
+from attributor.testing.checks.case import Check
+from attributor.testing.checks.passes import (
+    TRIVIAL_MODULE,
+    Kit,
+    pass_checks,
+    run_tool,
+    transform_of,
+)
+from attributor.testing.checks.search import Findings, Search
+from attributor.testing.checks.soundness import ORACLES, attribute_checks
+from attributor.testing.checks.sources import Source, generated, given
+from attributor.testing.profiles import random_seed
+from attributor.testing.strategies import ALL_FEATURES
 
 _SECONDS = 100
 _MODULES = 5000
@@ -67,9 +68,7 @@ def main(words: list[str]) -> int:
     arguments = _parser().read(words)
     for name in ("count", "time", "jobs"):
         if (value := getattr(arguments, name)) is not None and not 0 < value < 1e9:
-            raise UsageError(f"--{name} must be positive and below 10^9, but is {value}")
-    from attributor.testing.checks.search import Search
-    from attributor.testing.profiles import random_seed
+            raise streams.UsageError(f"--{name} must be positive and below 10^9, but is {value}")
 
     kit = _kit(arguments)
     search = Search(_checks(arguments, kit), _source(arguments, kit), arguments.jobs)
@@ -81,40 +80,38 @@ def main(words: list[str]) -> int:
     findings = search.run(range(seed, seed + count), seconds=seconds, on_progress=show)
     if not findings.tally["modules"]:
         raise AttributorError("time ran out before one module was checked; give a larger --time")
-    write_output(_report(findings, seed, time.monotonic() - start))
+    streams.write_output(_report(findings, seed, time.monotonic() - start))
     if arguments.save:
         _save(findings, arguments.save)
     if findings.tally["runs"] and not findings.tally["conclusive runs"]:
-        complain("warning", "no run ended without undefined behaviour, so none tested a claim")
+        streams.complain(
+            "warning", "no run ended without undefined behaviour, so none tested a claim"
+        )
     return 1 if findings.failures else 0
 
 
 def _kit(arguments: Namespace) -> Kit | None:
-    from attributor.testing.checks.kits import Kit
 
     if arguments.attribute or (arguments.passes is None and arguments.tool is None):
         if arguments.kit is not None:
-            raise UsageError("--kit goes with --passes or --tool, and without --attribute")
+            raise streams.UsageError("--kit goes with --passes or --tool, and without --attribute")
         return None
     registry = invocation().registry
     kits: dict[str, Kit] = {}
     for kit in registry.plugins("attributor.kits", Kit):
         kits.setdefault(kit.name, kit)
-    warn_of_plugins()
+    streams.warn_of_plugins()
     if arguments.kit is None:
         names = {stage.step.name for stage in parse_pipeline(arguments.passes or "", registry)}
         return next((kit for kit in kits.values() if names.intersection(kit.passes)), None)
-    require_known("kit", arguments.kit, kits)
+    streams.require_known("kit", arguments.kit, kits)
     return kits[arguments.kit]
 
 
 def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
-    from attributor.testing.checks.kits import kit_checks
-    from attributor.testing.checks.passes import TRIVIAL_MODULE, pass_checks, run_tool, transform_of
-    from attributor.testing.checks.soundness import ORACLES, attribute_checks
 
     if arguments.tool is not None and arguments.passes is not None:
-        raise UsageError("give --tool or --passes, not both")
+        raise streams.UsageError("give --tool or --passes, not both")
     is_default = not arguments.attribute and arguments.tool is None and arguments.passes is None
     checks: dict[str, Check] = {}
     if is_default or arguments.attribute:
@@ -124,7 +121,7 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
         checks |= attribute_checks({each: oracles.get(each) for each in chosen})
         for each, path in invocation().files.offered(Attribute):
             if each in chosen and not oracles.get(each):
-                complain(
+                streams.complain(
                     "warning",
                     f"no run is held against '{each.name}'; for that, {path} must define"
                     " ORACLES = {ATTRIBUTE: ORACLE}",
@@ -138,10 +135,10 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
         # A wrong command or pipeline is no counterexample.
         if not transform(TRIVIAL_MODULE).strip():
             raise AttributorError("the tool writes nothing to its standard output")
-        checks |= kit_checks(kit, transform) if kit else pass_checks(transform)
+        checks |= pass_checks(transform, kit)
     wanted = arguments.only.split(",") if arguments.only else list(checks)
     for name in wanted:
-        require_known("check", name, checks)
+        streams.require_known("check", name, checks)
     return {name: check for name, check in checks.items() if name in wanted}
 
 
@@ -156,25 +153,21 @@ def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
 
 
 def _source(arguments: Namespace, kit: Kit | None) -> Source:
-    from attributor.testing.api import generated, given
-    from attributor.testing.checks.kits import kit_files, kit_source
-    from attributor.testing.strategies import ALL_FEATURES
 
     features = kit.features if kit else ALL_FEATURES
     left_out = arguments.without.split(",") if arguments.without else []
     for name in left_out:
-        require_known("feature", name, sorted(features))
+        streams.require_known("feature", name, sorted(features))
     if not arguments.files:
-        kept = features.difference(left_out)
-        return kit_source(kit, kept) if kit else generated(kept)
+        return generated(features.difference(left_out), kit)
     if left_out:
-        raise UsageError("--without is for generated modules, not for files")
+        raise streams.UsageError("--without is for generated modules, not for files")
     modules = []
     for path in arguments.files:
         module = ir.read_module(sys.stdin.buffer if path == "-" else path)
         ir.verify(module)
         modules.append((path, module.text()))
-    return kit_files(modules) if kit else given(modules)
+    return given(modules, kit)
 
 
 def _show_progress(count: int, seconds: float | None, start: float, findings: Findings) -> None:
@@ -189,12 +182,14 @@ def _show_progress(count: int, seconds: float | None, start: float, findings: Fi
 
 
 def _save(findings: Findings, folder: str) -> None:
-    make_folder(folder)
+    streams.make_folder(folder)
     for failure in findings.failures:
         report = indent(str(attrs.evolve(failure, module="")), "; ", lambda line: True)
         text = f"{report}\n\n{failure.module}"
         name = "-".join(re.findall(r"\w+", failure.title))
-        write_output(text.encode(errors="surrogateescape"), os.path.join(folder, f"{name}.ll"))
+        streams.write_output(
+            text.encode(errors="surrogateescape"), os.path.join(folder, f"{name}.ll")
+        )
 
 
 def _counted(number: int, noun: str) -> str:

@@ -9,13 +9,7 @@ from collections.abc import Sequence
 from attributor import ir
 from attributor.cli.input import chosen_passes, module_parser, read_input
 from attributor.cli.invocation import invocation
-from attributor.cli.streams import (
-    UsageError,
-    complain,
-    warn_of,
-    write_output,
-    write_stderr,
-)
+from attributor.cli.streams import UsageError, complain, warn_of, write_output, write_stderr
 from attributor.interpreter import POISON, UNDEF, Buffer, Machine, Run, show, signed
 
 _DEFAULT_STEPS = 100_000_000

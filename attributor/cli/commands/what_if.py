@@ -5,9 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
+from attributor.cli import selection
 from attributor.cli.input import module_parser
-from attributor.cli.named_facts import named_facts
-from attributor.cli.selection import chosen_attributes, shown_attributes, start_solution
 from attributor.cli.streams import UsageError, write_output
 from attributor.engine import FLAG, Attribute, Change, Solution, at_least, describe_value
 from attributor.report import collect_facts
@@ -38,8 +37,8 @@ def main(words: list[str]) -> int:
 
 
 def _assume(arguments: Namespace) -> list[str]:
-    shown = shown_attributes(arguments.attribute)
-    solution, facts = named_facts(arguments)
+    shown = selection.shown_attributes(arguments.attribute)
+    solution, facts = selection.named_facts(arguments)
     collect_facts(solution, shown)  # only what was asked for is reported
     lines = []
     for attribute, position, part in facts:
@@ -66,7 +65,7 @@ def _change_line(change: Change) -> str:
 
 def _rank(arguments: Namespace) -> list[str]:
     goal = _the_goal(arguments.goal)
-    solution = start_solution(arguments, explain=True)
+    solution = selection.start_solution(arguments, explain=True)
     facts = collect_facts(solution, [goal], everything=True)
     lacking = sum(fact.value != goal.lattice.best for fact in facts)
     lines = [f"{goal.name} holds at {len(facts) - lacking} of {_counted(len(facts), 'position')}"]
@@ -85,7 +84,7 @@ def _suggestions(solution: Solution, goal: Attribute[Any, Any], most: int) -> li
 
 
 def _the_goal(name: str) -> Attribute[Any, Any]:
-    goal, *others = found = chosen_attributes([name])
+    goal, *others = found = selection.chosen_attributes([name])
     if others:
         raise UsageError(f"--for takes one attribute: {' or '.join(each.name for each in found)}")
     if goal.positions is None:

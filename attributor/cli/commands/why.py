@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from attributor.cli.input import module_parser
-from attributor.cli.named_facts import named_facts
+from attributor.cli.selection import named_facts
 from attributor.cli.streams import write_output
 from attributor.report import format_explanation
 

@@ -10,10 +10,14 @@ from attrs import define
 from attributor import ir
 
 from ..values import NULL, Pointer, Value
-from .libc import MALLOC_ALIGN, SIGABRT, allocate, register_at_exit
+from .heap import MALLOC_ALIGN, allocate
+from .libc import abort
+from .prototypes import Library
 
 if TYPE_CHECKING:
-    from ..machine.api import External, Machine
+    from ..machine.api import Machine
+
+CXX = Library()
 
 
 @define(eq=False)
@@ -33,6 +37,7 @@ def _caught(machine: Machine) -> list[_Exception]:
     return stack
 
 
+@CXX.define("__cxa_throw", "any(ptr, ptr, ptr)")
 def _throw(machine: Machine, pointer: Value, type_info: Value, destructor: Value) -> None:
     machine.touch_inaccessible()
     for value in (pointer, type_info, destructor):
@@ -43,6 +48,7 @@ def _throw(machine: Machine, pointer: Value, type_info: Value, destructor: Value
     machine.throw(pointer, type_info)
 
 
+@CXX.define("__cxa_begin_catch", "ptr(ptr)")
 def _begin_catch(machine: Machine, pointer: Value) -> Value:
     if type(pointer) is not Pointer:
         machine.undefined("undefined-operand", f"__cxa_begin_catch gets {pointer}")
@@ -56,6 +62,7 @@ def _begin_catch(machine: Machine, pointer: Value) -> Value:
     return pointer
 
 
+@CXX.define("__cxa_end_catch", "void()")
 def _end_catch(machine: Machine) -> None:
     if not (stack := _caught(machine)):
         machine.undefined("end-catch", "no exception is being handled")
@@ -70,9 +77,10 @@ def _end_catch(machine: Machine) -> None:
         machine.free(exception.pointer, family="exception")
 
 
+@CXX.define("__cxa_rethrow", "any()")
 def _rethrow(machine: Machine) -> None:
     if not (stack := _caught(machine)):
-        machine.exit(SIGABRT)
+        abort(machine)
     stack[-1].is_rethrown = True
     machine.throw(stack[-1].pointer, stack[-1].type_info)
 
@@ -90,6 +98,7 @@ def _delete(family: str, machine: Machine, pointer: Value, *options: Value) -> N
     machine.free(pointer, family=family)
 
 
+@CXX.define("__cxa_guard_acquire", "int(ptr)")
 def _acquire_guard(machine: Machine, guard: Value) -> int:
     machine.wait_until(lambda: ("guard", guard) not in machine.state, "a static initialiser")
     machine.state["guard", guard] = True
@@ -104,34 +113,16 @@ def _release_guard(is_done: bool, machine: Machine, guard: Value) -> None:
     machine.state.pop(("guard", guard), None)
 
 
-_FAMILIES = {"w": "new", "a": "new[]"}
-
-CXX: dict[str, External] = {
-    **{
-        f"_Zn{letter}{size}{option}": partial(_new, family)
-        for letter, family in _FAMILIES.items()
-        for size in "mj"
-        for option in ("", "St11align_val_t", "RKSt9nothrow_t")
-    },
-    **{
-        f"_Zd{letter}Pv{size}{option}": partial(_delete, family)
-        for letter, family in (("l", "new"), ("a", "new[]"))
-        for size in ("", "m", "j")
-        for option in ("", "St11align_val_t")
-    },
-    **dict.fromkeys(
-        ["_ZSt9terminatev", "__cxa_pure_virtual", "__cxa_call_unexpected"],
-        lambda machine, *_: machine.exit(SIGABRT),
-    ),
-    "__cxa_allocate_exception": partial(allocate, family="exception"),
-    "__cxa_free_exception": partial(_delete, "exception"),
-    "__cxa_throw": _throw,
-    "__cxa_rethrow": _rethrow,
-    "__cxa_get_exception_ptr": lambda machine, pointer: pointer,
-    "__cxa_begin_catch": _begin_catch,
-    "__cxa_end_catch": _end_catch,
-    "__cxa_atexit": register_at_exit,
-    "__cxa_guard_acquire": _acquire_guard,
-    "__cxa_guard_release": partial(_release_guard, True),
-    "__cxa_guard_abort": partial(_release_guard, False),
-}
+CXX.add("_ZSt9terminatev __cxa_pure_virtual __cxa_call_unexpected", "any(...)", abort)
+CXX.add("__cxa_allocate_exception", "ptr(int)", partial(allocate, family="exception"))
+CXX.add("__cxa_free_exception", "void(ptr)", partial(_delete, "exception"))
+CXX.add("__cxa_get_exception_ptr", "ptr(ptr)", lambda machine, pointer: pointer)
+CXX.add("__cxa_guard_release", "void(ptr)", partial(_release_guard, True))
+CXX.add("__cxa_guard_abort", "void(ptr)", partial(_release_guard, False))
+for _name, _family in {"_Znwm": "new", "_Znwj": "new", "_Znam": "new[]", "_Znaj": "new[]"}.items():
+    CXX.add(_name, "ptr(int)", partial(_new, _family))
+    CXX.add(f"{_name}St11align_val_t", "ptr(int, int)", partial(_new, _family))
+    CXX.add(f"{_name}RKSt9nothrow_t", "ptr(int, ptr)", partial(_new, _family))
+for _name, _family in {"_ZdlPv": "new", "_ZdaPv": "new[]"}.items():
+    for _sized in (_name, f"{_name}m", f"{_name}j"):
+        CXX.add(f"{_sized} {_sized}St11align_val_t", "void(ptr, ...)", partial(_delete, _family))

@@ -7,12 +7,18 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from .cxx import CXX
+from .heap import HEAP
 from .intrinsics import INTRINSICS
 from .jumps import JUMPS
 from .libc import LIBC
+from .stdio import STDIO
 
 if TYPE_CHECKING:
     from ..machine.api import External
 
-DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(INTRINSICS | LIBC | JUMPS | CXX)
+BUILTINS = INTRINSICS | LIBC | HEAP | STDIO | JUMPS | CXX
+
+DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(
+    {name: builtin.body for name, builtin in BUILTINS.items()}
+)
 """The bodies of the intrinsics and library functions that every run has, by name."""

@@ -1,4 +1,4 @@
-"""Bodies for LLVM's common intrinsics."""
+"""Bodies for LLVM's common intrinsics, and enough of each GPU's for a one-dimensional team."""
 
 from __future__ import annotations
 
@@ -14,8 +14,9 @@ from ..operations.codecs import members
 from ..operations.floats import format_of
 from ..operations.instructions import lanewise, width
 from ..operations.integers import Operation
-from ..values import NULL, POISON, UNDEF, Pointer, Value
+from ..values import NULL, POISON, UNDEF, Pointer, Value, start_of
 from . import varargs
+from .prototypes import Library, uniform
 
 if TYPE_CHECKING:
     from ..machine.api import External, Machine
@@ -24,9 +25,12 @@ _Builder: TypeAlias = Callable[[Core, Sequence[ir.Type], ir.Type], Operation]
 
 _SIGILL = -4
 
+INTRINSICS = Library("llvm.")
+add, define = INTRINSICS.add, INTRINSICS.define
+
 
 def pure(build: _Builder) -> External:
-    """A body from a function of the operand types and the result type, which is called once."""
+    """The body that applies the operation which `build` makes, once, for the function's types."""
 
     def body(machine: Machine, *arguments: Value) -> Value:
         function = machine.activation.function
@@ -48,17 +52,15 @@ def float_builder(name: str, core: Core, types: Sequence[ir.Type], result: ir.Ty
     return lanewise(functions.float_function(core, name, format_of(result.scalar)), result)
 
 
-def _with_overflow(name: str, core: Core, types: Sequence[ir.Type], result: ir.Type) -> Operation:
+def _checked(name: str, core: Core, types: Sequence[ir.Type], result: ir.Type) -> Operation:
     bits = width(types[0])
     wrapped = lanewise(integers.binary(core, name[1:], bits, frozenset()), types[0])
     overflows = lanewise(functions.overflows(core, name, bits), types[0])
     return lambda a, b: (wrapped(a, b), overflows(a, b))
 
 
-def _saturating(
-    is_signed: bool, core: Core, types: Sequence[ir.Type], result: ir.Type
-) -> Operation:
-    convert = floats.to_integer(format_of(types[0].scalar), width(result), is_signed, True)
+def _saturating(name: str, core: Core, types: Sequence[ir.Type], result: ir.Type) -> Operation:
+    convert = floats.to_integer(format_of(types[0].scalar), width(result), name == "fptosi", True)
     return lanewise(convert, result)
 
 
@@ -74,19 +76,11 @@ def _class_test(core: Core, types: Sequence[ir.Type], result: ir.Type) -> Operat
 
 
 def _reduction(name: str, core: Core, types: Sequence[ir.Type], result: ir.Type) -> Operation:
-    if name in ("fadd", "fmul"):
-        step = floats.binary(core, name, format_of(result))
-        return lambda start, lanes: reduce(step, lanes, start)
-    if name[0] == "f":
-        function = name[1:] + "num" * (name in ("fmax", "fmin"))
-        combine = functions.float_function(core, function, format_of(result))
-    elif name in functions.INTEGER_FUNCTIONS:
-        combine = functions.integer_function(core, name, width(result))
-    else:
-        combine = integers.binary(core, name, width(result), frozenset())
-    return lambda lanes: reduce(combine, lanes)
+    combine = functions.combination(core, name, result)
+    return lambda *operands: reduce(combine, operands[-1], *operands[:-1])  # a start may come first
 
 
+@define("ptrmask", "ptrs(ptrs, ints)")
 def _mask_pointer(machine: Machine, pointer: Value, mask: Value) -> Value:
     if type(pointer) is tuple:
         return tuple(map(partial(_mask_pointer, machine), pointer, mask))
@@ -115,6 +109,7 @@ def copy_memory(
     return target
 
 
+@define("memset memset.inline", "void(ptr, i8, int, constant)")
 def set_memory(
     machine: Machine, target: Value, byte: Value, size: Value, volatile: int = 0
 ) -> Value:
@@ -138,22 +133,26 @@ def _lifetime(starts: bool, machine: Machine, *arguments: Value) -> None:
         target.is_live, target._invariant = starts, None
 
 
+@define("invariant.start", "ptr(constant, ptr)")
 def _start_invariant(machine: Machine, size: int, pointer: Value) -> Value:
     if type(pointer) is Pointer:
         machine._memory.mark_invariant(pointer, min(size, pointer.dereferenceable), always=False)
     return NULL
 
 
+@define("invariant.end", "void(ptr, constant, ptr)")
 def _end_invariant(machine: Machine, start: Value, size: int, pointer: Value) -> None:
     if type(pointer) is Pointer and pointer.object and pointer.object._invariant:
         end = pointer.offset + min(size, pointer.dereferenceable)
         pointer.object._invariant.difference_update(range(pointer.offset, end))
 
 
+@define("stacksave", "ptr()")
 def _save_stack(machine: Machine) -> Pointer:
     return Pointer(None, len(machine._executor.calling_frame().stack) + 1)
 
 
+@define("stackrestore", "void(ptr)")
 def _restore_stack(machine: Machine, mark: Value) -> None:
     if type(mark) is not Pointer or mark.object or mark.is_null:
         machine.undefined("stackrestore", f"{mark} did not come from llvm.stacksave")
@@ -169,6 +168,7 @@ def promise_offset(layout: ir.DataLayout, align: int, is_from_promise: int) -> i
     return -offset if is_from_promise else offset
 
 
+@define("coro.promise", "ptr(ptr, constant, constant)")
 def _promise(machine: Machine, pointer: Value, align: int, is_from_promise: int) -> Value:
     if type(pointer) is not Pointer:
         return POISON
@@ -176,6 +176,7 @@ def _promise(machine: Machine, pointer: Value, align: int, is_from_promise: int)
     return moved if pointer.is_in_bounds and moved.is_in_bounds else POISON
 
 
+@define("swift.async.context.addr", "ptr()")
 def _async_context(machine: Machine) -> Pointer:
     """The slot is part of the caller's frame, and starts with its `swiftasync` argument."""
     frame = machine._executor.calling_frame()
@@ -184,24 +185,25 @@ def _async_context(machine: Machine) -> Pointer:
         given = (
             caller.arguments[a.index] for a in caller.function.arguments if a.has("swiftasync")
         )
-        slot = machine._memory.allocate("stack", codec.size, codec.size, 0).object
-        assert slot is not None
+        slot = frame.context = machine._memory.allocate("stack", codec.size, codec.size, 0)
         slot.owner, slot.cells[:] = caller, codec.encode(next(given, NULL))
-        frame.context = slot
-    return Pointer(frame.context, frame.context.address)
+    return start_of(frame.context)
 
 
+@define("assume", "void(int)")
 def _assume(machine: Machine, condition: Value) -> None:
     if not machine._core.require_integer(condition, "assume", "llvm.assume needs a value"):
         machine.undefined("assume", "the condition is false")
 
 
+@define("objectsize", "int(ptr, constant, ...)")
 def _object_size(machine: Machine, pointer: Value, is_minimum: int, *options: int) -> int:
     """The answer "unknown" is always allowed, but an optimiser may know better."""
     machine.note_choice("llvm.objectsize")
     return 0 if is_minimum else (1 << width(machine.activation.function.return_type)) - 1
 
 
+@define("is.constant", "int(any)")
 def _is_constant(machine: Machine, value: Value) -> int:
     machine.note_choice("llvm.is.constant")
     return 0
@@ -219,6 +221,8 @@ def _lanes(machine: Machine, pointers: Value, mask: Value, vector: ir.Type) -> l
     return [p if machine.integer(bit) else None for p, bit in zip(pointers, mask, strict=True)]
 
 
+@define("masked.load", "vector(ptr, bools, vector) or vector(ptr, int, bools, vector)")
+@define("masked.gather", "vector(ptrs, bools, vector) or vector(ptrs, int, bools, vector)")
 def _masked_load(machine: Machine, pointers: Value, *rest: Value) -> Value:
     vector = machine.activation.function.return_type
     *_, mask, fallback = rest  # before LLVM 22 an alignment comes first
@@ -228,6 +232,8 @@ def _masked_load(machine: Machine, pointers: Value, *rest: Value) -> Value:
     )
 
 
+@define("masked.store", "void(vector, ptr, bools) or void(vector, ptr, int, bools)")
+@define("masked.scatter", "void(vector, ptrs, bools) or void(vector, ptrs, int, bools)")
 def _masked_store(machine: Machine, values: Value, pointers: Value, *rest: Value) -> None:
     vector = machine.argument_types[0]
     for pointer, value in zip(_lanes(machine, pointers, rest[-1], vector), values, strict=True):
@@ -235,79 +241,64 @@ def _masked_store(machine: Machine, values: Value, pointers: Value, *rest: Value
             machine.store(vector.scalar, value, pointer)
 
 
+@define("sideeffect", "void()")
 def _side_effect(machine: Machine) -> None:
     machine._core.interactions += 1
 
 
+@define("expect expect.with.probability annotation ptr.annotation ssa.copy", "any(any, ...)")
+@define("threadlocal.address launder.invariant.group strip.invariant.group", "any(any, ...)")
+@define("arithmetic.fence", "any(any, ...)")
 def _first(machine: Machine, value: Value, *rest: Value) -> Value:
     return value
 
 
+@define("donothing prefetch var.annotation pseudoprobe fake.use va_end", "void(...)")
+@define("experimental.noalias.scope.decl", "void(...)")
+@define("experimental.convergence.entry experimental.convergence.anchor", "token()")
+@define("experimental.convergence.loop", "token()")
 def _nothing(machine: Machine, *arguments: Value) -> None:
     return None
 
 
+@define("nvvm.barrier0 amdgcn.s.barrier", "void()")
+@define("nvvm.barrier.cta.sync.aligned.all", "void(int)")
 def _barrier(machine: Machine, number: Value = 0) -> None:
     machine.barrier(machine.integer(number), skip_finished=True)
 
 
-_REDUCTIONS = "add mul and or xor smax smin umax umin fadd fmul fmax fmin fmaximum fminimum"
-_IDENTITIES = (
-    "expect expect.with.probability annotation ptr.annotation ssa.copy threadlocal.address "
-    "launder.invariant.group strip.invariant.group arithmetic.fence"
-)
-_HINTS = (
-    "donothing prefetch var.annotation experimental.noalias.scope.decl pseudoprobe fake.use va_end "
-    "experimental.convergence.entry experimental.convergence.anchor experimental.convergence.loop"
-)
+def _add_each(
+    names: str, prototype: str, build: Callable[..., Operation], spelling: str = "{}"
+) -> None:
+    """Pure intrinsics that `build` makes from their names."""
+    for name in names.split():
+        add(spelling.format(name), prototype, pure(partial(build, name)))
 
-_BODIES: dict[str, External] = {
-    **{name: pure(partial(_integer, name)) for name in functions.INTEGER_FUNCTIONS},
-    **{name: pure(partial(float_builder, name)) for name in functions.FLOAT_FUNCTIONS},
-    **{
-        f"{name}.with.overflow": pure(partial(_with_overflow, name))
-        for name in ("sadd", "uadd", "ssub", "usub", "smul", "umul")
-    },
-    **{f"vector.reduce.{name}": pure(partial(_reduction, name)) for name in _REDUCTIONS.split()},
-    **dict.fromkeys(_IDENTITIES.split(), _first),
-    **dict.fromkeys(_HINTS.split(), _nothing),
-    **dict.fromkeys(["trap", "debugtrap", "ubsantrap"], lambda machine, *_: machine.exit(_SIGILL)),
-    "fptosi.sat": pure(partial(_saturating, True)),
-    "fptoui.sat": pure(partial(_saturating, False)),
-    "is.fpclass": pure(_class_test),
-    "vector.reverse": lambda machine, lanes: lanes[::-1],
-    "ptrmask": _mask_pointer,
-    "memcpy": partial(copy_memory, False),
-    "memmove": partial(copy_memory, True),
-    "memset": set_memory,
-    "memcpy.inline": partial(copy_memory, False),
-    "memset.inline": set_memory,
-    "masked.load": _masked_load,
-    "masked.gather": _masked_load,
-    "masked.store": _masked_store,
-    "masked.scatter": _masked_store,
-    "lifetime.start": partial(_lifetime, True),
-    "lifetime.end": partial(_lifetime, False),
-    "invariant.start": _start_invariant,
-    "invariant.end": _end_invariant,
-    "stacksave": _save_stack,
-    "stackrestore": _restore_stack,
-    "coro.promise": _promise,
-    "swift.async.context.addr": _async_context,
-    "va_start": varargs.start,
-    "va_copy": varargs.copy,
-    "assume": _assume,
-    "sideeffect": _side_effect,
-    "objectsize": _object_size,
-    "is.constant": _is_constant,
-    "eh.typeid.for": lambda machine, type_info: machine._executor.selectors[type_info],
-    # Enough of each GPU for a one-dimensional team.
-    "nvvm.read.ptx.sreg.tid.x": lambda machine: machine.thread,
-    "nvvm.read.ptx.sreg.ntid.x": lambda machine: machine.threads,
-    "nvvm.barrier0": _barrier,
-    "nvvm.barrier.cta.sync.aligned.all": _barrier,
-    "amdgcn.workitem.id.x": lambda machine: machine.thread,
-    "amdgcn.s.barrier": _barrier,
-}
 
-INTRINSICS = {f"llvm.{name}": body for name, body in _BODIES.items()}
+_add_each("ctpop bswap bitreverse", "ints(ints)", _integer)
+_add_each("abs ctlz cttz", "ints(ints, constant)", _integer)
+_add_each("smax smin umax umin", "ints(ints, ints)", _integer)
+_add_each("sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat", "ints(ints, ints)", _integer)
+_add_each("fshl fshr", "ints(ints, ints, ints)", _integer)
+_add_each("scmp ucmp", "other_ints(ints, ints)", _integer)
+_add_each(
+    "sadd uadd ssub usub smul umul", "{ints, bools}(ints, ints)", _checked, "{}.with.overflow"
+)
+_add_each("fptosi fptoui", "ints(floats)", _saturating, "{}.sat")
+_add_each("add mul and or xor smax smin umax umin", "int(vector)", _reduction, "vector.reduce.{}")
+_add_each("fadd fmul", "float(float, vector)", _reduction, "vector.reduce.{}")
+_add_each("fmax fmin fmaximum fminimum", "float(vector)", _reduction, "vector.reduce.{}")
+for _name, _count in functions.FLOAT_FUNCTIONS.items():
+    _add_each(_name, uniform("floats", _count), float_builder)
+add("is.fpclass", "bools(floats, constant)", pure(_class_test))
+add("vector.reverse", "vector(vector)", lambda machine, lanes: lanes[::-1])
+add("memcpy memcpy.inline", "void(ptr, ptr, int, constant)", partial(copy_memory, False))
+add("memmove", "void(ptr, ptr, int, constant)", partial(copy_memory, True))
+add("lifetime.start", "void(ptr) or void(int, ptr)", partial(_lifetime, True))
+add("lifetime.end", "void(ptr) or void(int, ptr)", partial(_lifetime, False))
+add("va_start", "void(ptr)", varargs.start)
+add("va_copy", "void(ptr, ptr)", varargs.copy)
+add("trap debugtrap ubsantrap", "void(...)", lambda machine, *_: machine.exit(_SIGILL))
+add("eh.typeid.for", "int(ptr)", lambda machine, type_info: machine._executor.selectors[type_info])
+add("nvvm.read.ptx.sreg.tid.x amdgcn.workitem.id.x", "int()", lambda machine: machine.thread)
+add("nvvm.read.ptx.sreg.ntid.x", "int()", lambda machine: machine.threads)

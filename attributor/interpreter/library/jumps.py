@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ..observe.rules import LostBytes
 from ..values import UNDEF, Byte, MemoryObject, Pointer, Value, identical
+from .prototypes import Library
 
 if TYPE_CHECKING:
-    from ..machine.api import External, Machine
+    from ..machine.api import Machine
     from ..machine.compiler import Site
     from ..machine.executor import Frame
 
 _BUFFER_BYTES = 8  # every `jmp_buf` has at least these
+
+JUMPS = Library()
 
 
 class Landing(NamedTuple):
@@ -36,11 +39,13 @@ def _landings(machine: Machine) -> dict[Pointer, Landing]:
 
 
 def live_buffers(machine: Machine) -> list[Pointer]:
-    """Those that `longjmp` may be given now. A tail call may have ended its caller's frame."""
+    """The buffers that `longjmp` may be given now. A tail call ends its caller's frame."""
     callers = {buffer: to.frame.activation for buffer, to in _landings(machine).items()}
     return [each for each, call in callers.items() if not (call.ended or call._is_in_tail_call)]
 
 
+@JUMPS.define("setjmp _setjmp", "int(ptr)")
+@JUMPS.define("sigsetjmp __sigsetjmp", "int(ptr, int)")
 def _set_jump(machine: Machine, buffer: Value, saves_mask: Value = 0) -> int:
     frame, site = machine._executor.calling_frame(), machine._core.thread.frames[-1].site
     if site is None:
@@ -50,6 +55,7 @@ def _set_jump(machine: Machine, buffer: Value, saves_mask: Value = 0) -> int:
     return 0
 
 
+@JUMPS.define("longjmp _longjmp siglongjmp __longjmp_chk", "any(ptr, int)")
 def long_jump(machine: Machine, buffer: Value, value: Value) -> NoReturn:
     machine.read(buffer, _BUFFER_BYTES)
     machine.touch_inaccessible()
@@ -62,9 +68,3 @@ def long_jump(machine: Machine, buffer: Value, value: Value) -> NoReturn:
             changed = {address for address, pair in pairs if not identical(*pair)}
             LostBytes(target, changed, "longjmp", "is a local that changed after setjmp")
     raise Jumped(landing, machine.integer(value) or 1)
-
-
-JUMPS: dict[str, External] = {
-    **dict.fromkeys(["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"], _set_jump),
-    **dict.fromkeys(["longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"], long_jump),
-}

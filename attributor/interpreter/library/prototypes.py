@@ -1,15 +1,24 @@
-"""The types that each built-in body is written for. A module may declare a name in any way."""
+"""Tables of built-in bodies, each with the types that it is written for.
+
+A module may declare a name in any way, so a call is held against the prototype before the body
+runs. A prototype reads like `ptr(ptr, int)`, and `or` joins alternatives. The result of a function
+that never returns is `any`, since old C declares it as an int.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from attributor import ir
 
 from ..errors import Unsupported
-from ..operations.functions import FLOAT_FUNCTIONS
-from .cxx import CXX
+
+if TYPE_CHECKING:
+    from ..machine.api import External
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 # A plural is a scalar or a vector. In one prototype, all plurals and `vector` have the same lanes.
 _LANEWISE: dict[str, type[ir.Type]] = {
@@ -34,123 +43,46 @@ _BITS = {"bools": 1, "i8": 8}
 # Each use of any other word in one prototype is the same type.
 _INDEPENDENT = ("int", "constant", "ptr")
 
-_FLOAT_OPERANDS = dict.fromkeys(FLOAT_FUNCTIONS, 1) | {
-    **dict.fromkeys(["fmod", "atan2", "pow", "copysign", "fmin", "fmax"], 2),
-    **{name: 2 for name in FLOAT_FUNCTIONS if name.startswith(("min", "max"))},
-    **dict.fromkeys(["fma", "fmuladd"], 3),
-}
 
-_INTRINSICS = {
-    "ints(ints)": "ctpop bswap bitreverse",
-    "ints(ints, constant)": "abs ctlz cttz",
-    "ints(ints, ints)": "smax smin umax umin sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat",
-    "ints(ints, ints, ints)": "fshl fshr",
-    "other_ints(ints, ints)": "scmp ucmp",
-    "{ints, bools}(ints, ints)": "sadd.with.overflow uadd.with.overflow ssub.with.overflow "
-    "usub.with.overflow smul.with.overflow umul.with.overflow",
-    "ints(floats)": "fptosi.sat fptoui.sat",
-    "bools(floats, constant)": "is.fpclass",
-    "vector(vector)": "vector.reverse",
-    "ptrs(ptrs, ints)": "ptrmask",
-    "any(any, ...)": "expect expect.with.probability annotation ptr.annotation ssa.copy "
-    "threadlocal.address launder.invariant.group strip.invariant.group arithmetic.fence",
-    "void(...)": "donothing prefetch var.annotation experimental.noalias.scope.decl pseudoprobe "
-    "fake.use va_end trap debugtrap ubsantrap",
-    "token()": "experimental.convergence.entry experimental.convergence.anchor "
-    "experimental.convergence.loop",
-    "void(ptr, ptr, int, constant)": "memcpy memmove memcpy.inline",
-    "void(ptr, i8, int, constant)": "memset memset.inline",
-    "vector(ptr, bools, vector) or vector(ptr, int, bools, vector)": "masked.load",
-    "vector(ptrs, bools, vector) or vector(ptrs, int, bools, vector)": "masked.gather",
-    "void(vector, ptr, bools) or void(vector, ptr, int, bools)": "masked.store",
-    "void(vector, ptrs, bools) or void(vector, ptrs, int, bools)": "masked.scatter",
-    "void(ptr) or void(int, ptr)": "lifetime.start lifetime.end",
-    "ptr(constant, ptr)": "invariant.start",
-    "void(ptr, constant, ptr)": "invariant.end",
-    "ptr()": "stacksave swift.async.context.addr",
-    "ptr(ptr, constant, constant)": "coro.promise",
-    "void(ptr)": "stackrestore va_start",
-    "void(ptr, ptr)": "va_copy",
-    "void(int)": "assume nvvm.barrier.cta.sync.aligned.all",
-    "void()": "sideeffect nvvm.barrier0 amdgcn.s.barrier",
-    "int(ptr, constant, ...)": "objectsize",
-    "int(any)": "is.constant",
-    "int(ptr)": "eh.typeid.for",
-    "int()": "nvvm.read.ptx.sreg.tid.x nvvm.read.ptx.sreg.ntid.x amdgcn.workitem.id.x",
-}
-_REDUCTIONS = {
-    "int(vector)": "add mul and or xor smax smin umax umin",
-    "float(float, vector)": "fadd fmul",
-    "float(vector)": "fmax fmin fmaximum fminimum",
-}
-# The result of one that never returns is `any`, since old C declares it as an int.
-_LIBRARY = {
-    "int(int)": "abs labs llabs putchar",
-    "ptr(int)": "malloc valloc pvalloc __cxa_allocate_exception",
-    "ptr(int, int)": "calloc aligned_alloc memalign",
-    "ptr(ptr, int)": "realloc strndup strchr strrchr",
-    "int(ptr, int, int)": "posix_memalign",
-    "void(ptr)": "free __cxa_free_exception __cxa_guard_release __cxa_guard_abort",
-    "ptr(ptr)": "strdup __cxa_get_exception_ptr __cxa_begin_catch",
-    "ptr()": "__errno_location",
-    "ptr(ptr, ptr, int)": "memcpy memmove strncpy",
-    "ptr(ptr, int, int)": "memset memchr",
-    "int(ptr, ptr, int)": "memcmp bcmp strncmp",
-    "int(ptr)": "strlen puts fflush atexit __cxa_guard_acquire setjmp _setjmp",
-    "int(ptr, int)": "strnlen sigsetjmp __sigsetjmp",
-    "int(ptr, ptr)": "strcmp fputs",
-    "ptr(ptr, ptr)": "strcpy strcat",
-    "int(ptr, ...)": "printf",
-    "int(int, ptr)": "putc fputc",
-    "int(ptr, ptr, ...)": "fprintf sprintf",
-    "int(ptr, int, int, ptr)": "fwrite",
-    "int(ptr, int, ptr, ...)": "snprintf",
-    "int(ptr, ptr, ptr)": "__cxa_atexit",
-    "void()": "__cxa_end_catch",
-    "any(int)": "exit _exit _Exit",
-    "any(ptr, int)": "longjmp _longjmp siglongjmp __longjmp_chk",
-    "any(ptr, ptr, ptr)": "__cxa_throw",
-    "any()": "__cxa_rethrow",
-    "any(...)": "abort __assert_fail _ZSt9terminatev __cxa_pure_virtual __cxa_call_unexpected",
-}
+class Builtin(NamedTuple):
+    body: External
+    prototype: str
+
+    def check(self, name: str, function: ir.Function, call: ir.Call | None) -> None:
+        """Refuse a call whose operands do not fit. Old C may declare the function as `(...)`."""
+        operands: Sequence[ir.Value] = call.arguments if call else function.arguments
+        wanted, result = self.prototype, function.return_type
+        is_declared_right = not function.is_intrinsic or len(operands) == len(function.arguments)
+        fits = any(_fits(name, each, result, operands) for each in wanted.split(" or "))
+        if not fits or not (is_declared_right or name == "llvm.fake.use"):
+            given = ", ".join(str(operand.type) for operand in operands)
+            raise Unsupported(
+                f"a call of {function.reference} as {result}({given}): it is {wanted}"
+            )
 
 
-def _by_name(prefix: str, table: dict[str, str]) -> dict[str, str]:
-    return {prefix + name: text for text, names in table.items() for name in names.split()}
+class Library(dict[str, Builtin]):
+    """Built-in bodies by name. `names` are separated by blanks, and each gets the `prefix`."""
+
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
+
+    def add(self, names: str, prototype: str, body: External) -> None:
+        self.update({self._prefix + name: Builtin(body, prototype) for name in names.split()})
+
+    def define(self, names: str, prototype: str) -> Callable[[F], F]:
+        """`add`, as a decorator."""
+
+        def decorate(body: F) -> F:
+            self.add(names, prototype, body)
+            return body
+
+        return decorate
 
 
-def _uniform(word: str, count: int) -> str:
+def uniform(word: str, count: int) -> str:
+    """The prototype whose result and `count` operands are all of one kind."""
     return f"{word}({', '.join([word] * count)})"
-
-
-def _of_new(name: str) -> str:
-    return f"ptr(int{', int' * ('align_val_t' in name)}{', ptr' * ('nothrow' in name)})"
-
-
-PROTOTYPES = {
-    **_by_name("llvm.", _INTRINSICS),
-    **_by_name("llvm.vector.reduce.", _REDUCTIONS),
-    **_by_name("", _LIBRARY),
-    **{f"llvm.{name}": _uniform("floats", count) for name, count in _FLOAT_OPERANDS.items()},
-    **{
-        name + suffix: _uniform("float", count)
-        for name, count in _FLOAT_OPERANDS.items()
-        for suffix in ("", "f", "l")
-    },
-    **{name: _of_new(name) for name in CXX if name.startswith("_Zn")},
-    **{name: "void(ptr, ...)" for name in CXX if name.startswith("_Zd")},
-}
-
-
-def check_prototype(name: str, function: ir.Function, call: ir.Call | None) -> None:
-    """The operands count, not the declaration, which old C may leave as `(...)`."""
-    operands: Sequence[ir.Value] = call.arguments if call else function.arguments
-    wanted, result = PROTOTYPES[name], function.return_type
-    is_declared_right = not function.is_intrinsic or len(operands) == len(function.arguments)
-    fits = any(_fits(name, each, result, operands) for each in wanted.split(" or "))
-    if not fits or not (is_declared_right or name == "llvm.fake.use"):
-        given = ", ".join(str(operand.type) for operand in operands)
-        raise Unsupported(f"a call of {function.reference} as {result}({given}): it is {wanted}")
 
 
 def _fits(name: str, prototype: str, result: ir.Type, operands: Sequence[ir.Value]) -> bool:

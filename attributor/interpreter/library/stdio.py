@@ -1,4 +1,4 @@
-"""C's format strings."""
+"""Bodies for C's output functions, with their format strings."""
 
 from __future__ import annotations
 
@@ -7,15 +7,64 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..machine.memory import LARGEST_OBJECT
+from ..machine.symbols import STREAMS
 from ..values import Pointer, Value, signed
+from .libc import byte_at
+from .prototypes import Library
 
 if TYPE_CHECKING:
     from ..machine.api import Machine
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L)?(.?)", re.DOTALL)
 
+STDIO = Library()
+add, define = STDIO.add, STDIO.define
 
-def format_c(machine: Machine, template: Value, arguments: Sequence[Value]) -> bytes:
+
+def _print(machine: Machine, text: bytes, stream: Value = None) -> int:
+    name = "stdout" if stream is None else str(stream)
+    if name not in STREAMS:
+        machine.unsupported("output to a stream other than stdout or stderr")
+    machine.emit(name, text)
+    return len(text)
+
+
+@define("putchar", "int(int)")
+@define("putc fputc", "int(int, ptr)")
+def _putchar(machine: Machine, character: Value, stream: Value = None) -> int:
+    byte = machine.integer(character) & 0xFF
+    _print(machine, bytes([byte]), stream)
+    return byte
+
+
+@define("fprintf", "int(ptr, ptr, ...)")
+def _fprintf(machine: Machine, stream: Value, template: Value, *rest: Value) -> int:
+    return _print(machine, _format(machine, template, rest), stream)
+
+
+@define("fwrite", "int(ptr, int, int, ptr)")
+def _fwrite(machine: Machine, data: Value, size: Value, count: Value, stream: Value) -> Value:
+    total = machine.integer(size) * machine.integer(count)
+    _print(machine, bytes(byte_at(machine, data, offset) for offset in range(total)), stream)
+    return count if total else 0
+
+
+@define("snprintf", "int(ptr, int, ptr, ...)")
+def _snprintf(machine: Machine, target: Value, size: Value, template: Value, *rest: Value) -> int:
+    text = _format(machine, template, rest)
+    if room := machine.integer(size):
+        machine.write(target, text[: room - 1] + b"\0")
+    return len(text)
+
+
+add("printf", "int(ptr, ...)", lambda machine, *rest: _fprintf(machine, None, *rest))
+add("sprintf", "int(ptr, ptr, ...)", lambda m, target, *rest: _snprintf(m, target, 1 << 64, *rest))
+add("puts", "int(ptr)", lambda machine, text: _print(machine, machine.read_string(text) + b"\n"))
+add("fputs", "int(ptr, ptr)", lambda m, text, stream: _print(m, m.read_string(text), stream))
+add("fflush", "int(ptr)", lambda machine, stream: 0)
+
+
+def _format(machine: Machine, template: Value, arguments: Sequence[Value]) -> bytes:
     remaining = iter(arguments)
     text = machine.read_string(template).decode("latin-1")
     return _CONVERSION.sub(lambda m: _convert(machine, m, remaining), text).encode("latin-1")
@@ -34,12 +83,8 @@ def _convert(machine: Machine, match: re.Match[str], remaining: Iterator[Value])
     flags, width_text, precision_text, length, letter = match.groups()
     if letter == "%":
         return "%"
-    if (
-        not letter
-        or letter not in "diuoxXcspfFeEgG"
-        or length == "L"
-        or (length and letter in "cs")
-    ):
+    is_wide = length == "L" or (length and letter in "cs")
+    if not letter or letter not in "diuoxXcspfFeEgG" or is_wide:
         machine.unsupported(f"the conversion '{match[0]}'")
     width = number(width_text)
     flags, width = flags + "-" * (width < 0), abs(width)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from attributor import ir
 
-from ..values import NULL, Pointer, Value
+from ..values import NULL, Pointer, Value, start_of
 
 if TYPE_CHECKING:
     from ..machine.api import Machine
@@ -50,16 +50,14 @@ def start(machine: Machine, va_list: Value) -> None:
         value, copied = activation.arguments[index], call.argument_attributes[index].get("byval")
         type = copied or call.arguments[index].type
         offset, end = _place(machine, end, type)
-        pieces.append(
-            (offset, value.object.cells if copied else executor.codecs[type].encode(value))
-        )
+        cells = value.object.cells if copied else executor.codecs[type].encode(value)
+        pieces.append((offset, cells))
     area = executor.memory.allocate("stack", end, 16, 0)
-    assert area.object is not None
-    area.object.owner = activation
-    frame.stack.append(area.object)
+    area.owner = activation
+    frame.stack.append(area)
     for offset, cells in pieces:
-        area.object.cells[offset : offset + len(cells)] = cells
-    values = [area if value is _STACK else value for _, value in _fields(machine)]
+        area.cells[offset : offset + len(cells)] = cells
+    values = [start_of(area) if value is _STACK else value for _, value in _fields(machine)]
     machine.store(_list_type(machine), values, va_list)
 
 

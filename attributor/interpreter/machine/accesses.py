@@ -9,10 +9,10 @@ from attributor import ir
 
 from ..errors import Undefined, Unsupported
 from ..library import varargs
-from ..operations import floats, functions, integers
+from ..operations import functions, integers
 from ..operations.instructions import lanewise, width
 from ..operations.integers import Operation
-from ..values import POISON, Pointer, Value, is_well_defined
+from ..values import POISON, Pointer, Value, is_well_defined, start_of
 from .symbols import default_align
 
 if TYPE_CHECKING:
@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 Registers: TypeAlias = list[Value]
 Step: TypeAlias = Callable[[Registers], None]
 
-_FLOAT_UPDATES = {"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum": "minimum"}
+_COMBINATIONS = "add sub and or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum"
 
 
 def compile_access(
     executor: Executor, instruction: ir.Instruction, result: int, operands: Sequence[int]
 ) -> Step | None:
-    """None for a pure instruction."""
+    """The instruction's step, or None for a pure one."""
     match instruction:
         case ir.Load():
             return _load(executor, instruction, result, *operands)
@@ -92,11 +92,8 @@ def _alloca(executor: Executor, alloca: ir.Alloca, result: int, counts: Sequence
 
     def step(r: Registers) -> None:
         count = core.require_integer(r[counts[0]], "alloca", "it needs a size") if counts else 1
-        pointer = r[result] = memory.allocate(
-            "stack", size * count, align, alloca.type.address_space
-        )
-        target = pointer.object
-        assert target is not None
+        target = memory.allocate("stack", size * count, align, alloca.type.address_space)
+        r[result] = start_of(target)
         target.owner, target.is_live = core.activation, not starts_dead
         core.thread.frames[-1].stack.append(target)
 
@@ -108,16 +105,9 @@ def _combining(executor: Executor, name: str, type: ir.Type) -> Operation:
     core = executor.core
     if name == "xchg":
         return lambda old, value: value
-    if name in ("fadd", "fsub"):
-        return lanewise(floats.binary(core, name, floats.format_of(type.scalar)), type)
-    if name in _FLOAT_UPDATES:
-        format = floats.format_of(type.scalar)
-        return lanewise(functions.float_function(core, _FLOAT_UPDATES[name], format), type)
+    if name in _COMBINATIONS.split():
+        return lanewise(functions.combination(core, name, type.scalar), type)
     bits = width(type)
-    if name in ("add", "sub", "and", "or", "xor"):
-        return integers.binary(core, name, bits, frozenset())
-    if name in ("max", "min", "umax", "umin"):
-        return functions.integer_function(core, name if name[0] == "u" else f"s{name}", bits)
     updates: dict[str, Operation] = {
         "nand": lambda old, value: ~(old & value) & (1 << bits) - 1,
         "uinc_wrap": lambda old, value: 0 if old >= value else old + 1,

@@ -10,12 +10,13 @@ from attributor import ir
 from attributor._arguments import expect
 from attributor.errors import AttributorError
 
-from ..errors import Undefined, Unsupported
-from ..library.defaults import DEFAULT_EXTERNALS
+from ..errors import Stop, Undefined, Unsupported
 from ..library.libc import call_listed, exit_normally
-from ..observe.record import Activation, Run
-from ..values import NULL, UNDEF, Buffer, Byte, Pointer, Value
-from .core import EVERYTHING
+from ..observe.escapes import observe_reachable
+from ..observe.progress import check_willreturn
+from ..observe.record import Activation, Choice, Fault, Run
+from ..values import NULL, UNDEF, Buffer, Byte, Pointer, Value, scalars, start_of
+from .core import EVERYTHING, NO_ACTIVATION, Core, Thread
 from .executor import Executor
 from .unwinding import Thrown
 
@@ -26,41 +27,14 @@ DEFAULT_STEPS = 1_000_000
 
 
 def run(
-    module: ir.Module,
-    function: str | ir.Function,
-    arguments: Iterable[Value] = (),
-    *,
-    externals: Mapping[str, External] | None = None,
-    globals: Mapping[str, bytes] | None = None,
-    max_steps: int = DEFAULT_STEPS,
-    seed: int = 0,
-    threads: int = 1,
-    record: bool = True,
-    strict: bool = False,
-    devices: Mapping[str, bytes] | None = None,
-    data_layout: ir.DataLayout | None = None,
+    module: ir.Module, function: str | ir.Function, arguments: Iterable[Value] = (), **options: Any
 ) -> Run:
-    """Call a function of a valid module, on each of `threads` threads, and say what happened.
+    """Call a function of a valid module, and say what happened. The options are `Machine`'s.
 
     An argument is an int, a float, a tuple, None for null, `POISON`, `UNDEF`, a `Buffer`, or a
-    global or its name. `externals` gives bodies to declarations and interposable definitions,
-    and `globals` the first contents of variables that other modules can see. `devices` gives what
-    volatile reads of variables find, and `data_layout` stands in for the module's. With `strict`,
-    the program is also held to what LLVM's passes assume beyond the language reference.
+    global or its name.
     """
-    machine = Machine(
-        module,
-        externals=externals,
-        globals=globals,
-        max_steps=max_steps,
-        seed=seed,
-        threads=threads,
-        record=record,
-        strict=strict,
-        devices=devices,
-        data_layout=data_layout,
-    )
-    return machine.run(function, arguments)
+    return Machine(module, **options).run(function, arguments)
 
 
 def _layout_of(module: ir.Module) -> ir.DataLayout:
@@ -75,6 +49,12 @@ class Machine:
 
     So what a body does is recorded, and is held to the attributes of every call in progress.
     `state` is for the bodies' own data.
+
+    externals    gives bodies to declarations and interposable definitions.
+    globals      gives the first contents of variables that other modules can see.
+    devices      gives what volatile reads of variables find.
+    data_layout  stands in for the module's.
+    strict       also holds the program to what LLVM's passes assume beyond the language reference.
     """
 
     def __init__(
@@ -99,20 +79,22 @@ class Machine:
         self.data_layout = data_layout or _layout_of(module)
         self.threads = threads
         self.state: dict[Hashable, Any] = {}
-        self._executor = Executor(
-            self,
+        self._core = Core(
+            module=module,
+            layout=self.data_layout,
             externals={} if externals is None else externals,
-            defaults=DEFAULT_EXTERNALS,
-            contents=globals or {},
+            globals=globals or {},
             devices=devices or {},
             max_steps=max_steps,
             max_depth=max_depth,
-            seed=seed,
-            record=record,
-            strict=strict,
+            wants_record=record,
+            is_strict=strict,
+            random=Random(seed),
+            threads=[Thread(index) for index in range(threads)],
         )
-        self._core = self._executor.core
+        self._executor = Executor(self, self._core)
         self._memory = self._executor.memory
+        self._has_run = False
 
     def run(self, function: str | ir.Function, arguments: Iterable[Value] = ()) -> Run:
         """Call `function` on every thread. A machine runs once."""
@@ -138,7 +120,46 @@ class Machine:
 
     def drive(self, driver: Callable[[Machine], Value]) -> Run:
         """Run `driver(machine)` on every thread, to make several calls or to prepare memory."""
-        return self._executor.drive(driver)
+        if self._has_run:
+            raise AttributorError("a Machine runs once; make another")
+        self._has_run = True
+        values: list[Value] = [None] * self.threads
+
+        def body() -> None:
+            values[self.thread] = driver(self)
+
+        try:
+            return self._result(self._executor.run(body), tuple(values))
+        except Unsupported as error:
+            core = self._core
+            at = core.at or (core.activation.function if core.activation else None)
+            where = f" (in {core.at.function.reference})" if core.at else ""
+            placed = self.module.error(f"cannot interpret {error}{where}", at=at)
+            raise Unsupported(str(placed)) from None
+
+    def _result(self, stop: Stop, values: tuple[Value, ...]) -> Run:
+        core, executor = self._core, self._executor
+        fault = Fault(stop.rule, stop.detail, core.at, core.activation) if stop.rule else None
+        core.thread, core.at = core.threads[0], None
+        core.set_activation(NO_ACTIVATION)
+        visible, buffers = executor.symbols.visible(), list(executor.arguments.buffers.values())
+        returned = [v.object for v in scalars(values) if type(v) is Pointer]
+        core.observe(values)
+        observe_reachable(core, [*visible.values(), *buffers, *returned])
+        return Run(
+            outcome=stop.outcome,
+            value=values[0] if stop.status is None else stop.status,
+            values=values,
+            fault=fault,
+            diverges=stop.diverges,
+            steps=min(executor.steps, core.max_steps),
+            output=core.output,
+            buffers=[() if target.is_freed else tuple(target.cells) for target in buffers],
+            globals={name: tuple(target.cells) for name, target in visible.items()},
+            choices=[Choice(*key) for key in core.choices],
+            calls=core.calls,
+            events=core.events,
+        )
 
     # Where the run is
 
@@ -153,14 +174,14 @@ class Machine:
 
     @property
     def argument_types(self) -> Sequence[ir.Type]:
-        """Of the innermost call, with those of its variable arguments."""
+        """The types of the innermost call's arguments, the variable ones included."""
         call = self.activation.call
         given = call.arguments if call else self.activation.function.arguments
         return [argument.type for argument in given]
 
     @property
     def random(self) -> Random:
-        """Seeded by the run. Report a use that the program can see with `note_choice`."""
+        """The run's seeded generator. Report a use that the program can see with `note_choice`."""
         return self._core.random
 
     def note_choice(self, cause: str) -> None:
@@ -226,9 +247,8 @@ class Machine:
     ) -> Pointer:
         """Heap memory, which only `free` with the same `family` may release."""
         self.touch_inaccessible()
-        return self._memory.allocate(
-            "heap", size, align, address_space, fill=0 if zeroed else UNDEF, family=family
-        )
+        fill = 0 if zeroed else UNDEF
+        return start_of(self._memory.allocate("heap", size, align, address_space, fill, family))
 
     def free(self, pointer: Value, *, family: str = "malloc") -> None:
         self._memory.free(pointer, family)
@@ -254,15 +274,17 @@ class Machine:
     def throw(self, exception: Pointer = NULL, type_info: Pointer | None = None) -> NoReturn:
         """Unwind. With no `type_info`, only a cleanup or `catch ptr null` stops it."""
         if exception.is_null:  # a landing pad always gets a pointer that tells exceptions apart
-            exception = self._memory.allocate("heap", 0, 16, 0, family="exception")
+            exception = start_of(self._memory.allocate("heap", 0, 16, 0, family="exception"))
         raise Thrown(exception, type_info)
 
     def exit(self, status: int = 0) -> NoReturn:
-        self._executor.exit(status)
+        check_willreturn(self._core.thread.frames, "ends the program")
+        raise Stop("exited", status=status)
 
     def hang(self) -> NoReturn:
         """Never return. The run ends as "out of steps", with `diverges` set."""
-        self._executor.hang()
+        check_willreturn(self._core.thread.frames, "never returns")
+        raise Stop("out of steps", diverges=True)
 
     def undefined(self, rule: str, detail: str) -> NoReturn:
         raise Undefined(rule, detail)

@@ -4,24 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 from attributor import ir
 from attributor.errors import AttributorError
 
+from .. import values
 from ..operations.codecs import filled, members
 from ..operations.floats import format_of
-from ..values import (
-    NULL,
-    UNDEF,
-    Buffer,
-    Chosen,
-    Marker,
-    MemoryObject,
-    Pointer,
-    UndefBits,
-    Value,
-    WideFloat,
-)
+from ..values import NULL, UNDEF, Buffer, Chosen, Marker, MemoryObject, Pointer, Value
 from .memory import Memory
 from .symbols import Symbols
 
@@ -42,7 +33,7 @@ class Arguments:
         ]
 
     def convert(self, given: Value, type: ir.Type, subject: str) -> Value:
-        """A value that is already the interpreter's comes back as it is."""
+        """The value of that type for a Python object. One of the interpreter's stays as it is."""
         if isinstance(given, Marker):
             return filled(type, lambda _: given)
         match type, given:
@@ -50,7 +41,7 @@ class Arguments:
                 return given
             case ir.IntType(bits), int():
                 return int(given) & (1 << bits) - 1
-            case (ir.IntType(), UndefBits()) | (ir.FloatType(), WideFloat()):
+            case (ir.IntType(), values.UndefBits()) | (ir.FloatType(), values.WideFloat()):
                 return given
             case ir.FloatType(), float() if given != given and not format_of(type).is_wide:
                 return given
@@ -64,12 +55,10 @@ class Arguments:
                 return self._symbols.named(given)
             case ir.PointerType(space), Buffer():
                 target = self._buffer(given.whole, space)
-                return Pointer(target, target.address) + given.offset
+                return values.start_of(target) + given.offset
             case _, tuple() | list() if (parts := members(type)) is not None:
                 if len(parts) == len(given):
-                    return tuple(
-                        self.convert(v, t, subject) for v, t in zip(given, parts, strict=True)
-                    )
+                    return tuple(map(partial(self.convert, subject=subject), given, parts))
         raise AttributorError(f"{subject} has type {type}, so it cannot be {given!r}")
 
     def _buffer(self, buffer: Buffer, space: int) -> MemoryObject:
@@ -79,7 +68,7 @@ class Arguments:
             if size < 0 or buffer.align < 1 or buffer.align.bit_count() != 1:
                 raise AttributorError(f"{buffer} needs a size, and a power of two as alignment")
             name = f"buffer{len(self.buffers)}"
-            target = self._memory.create("heap", name, size, buffer.align, space, 0, UNDEF)
+            target = self._memory.create("heap", name, size, buffer.align, space, UNDEF)
             target.family = "malloc"
             if not isinstance(data, int):
                 target.cells[:] = data

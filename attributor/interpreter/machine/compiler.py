@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NoReturn, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn, ParamSpec, TypeAlias, TypeVar
+
+from attrs import Factory, define, field
 
 from attributor import ir
 
@@ -23,45 +26,51 @@ if TYPE_CHECKING:
 # Says where the frame goes on, or None if another frame is now the innermost.
 Exit: TypeAlias = Callable[[Registers], "Segment | None"]
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 _FUNCLETS = (ir.FuncletPad, ir.CatchSwitch, ir.CatchRet, ir.CleanupRet)
 
 
+@define(eq=False, repr=False)
 class Segment:
-    """Straight-line steps, then a call or a terminator."""
+    """Straight-line steps, then `instruction`, which is a call or a terminator."""
 
-    __slots__ = ("block", "cost", "instruction", "leave", "steps")
-    instruction: ir.Instruction
-    leave: Exit
-
-    def __init__(self, block: ir.Block) -> None:
-        self.block = block
-        self.steps: list[tuple[ir.Instruction, Step]] = []
-        self.cost = 1
+    block: ir.Block
+    steps: list[tuple[ir.Instruction, Step]] = Factory(list)
+    cost: int = 1
+    instruction: ir.Instruction = field(init=False)
+    leave: Exit = field(init=False)
 
 
+@define(eq=False, repr=False)
 class Site:
-    """A call instruction: what it has called so far, and how its frame goes on after it."""
+    """A call instruction: how its frame goes on after it, and what it has called so far."""
 
-    __slots__ = ("call", "finish", "land", "targets")
+    call: ir.Call
     finish: Callable[[Registers, Value], Segment | None]
-
-    def __init__(self, call: ir.Call) -> None:
-        self.call = call
-        self.targets: dict[MemoryObject, Target] = {}
-        self.land: Callable[[Registers, Thrown], Segment | None] | None = None
+    land: Callable[[Registers, Thrown], Segment | None] | None
+    targets: dict[MemoryObject, Target] = Factory(dict)
 
 
-def _failing(error: Unsupported) -> Callable[[Registers], NoReturn]:
-    """What is unsupported is an error only if the run gets there."""
+def _or_failing(compile: Callable[P, T]) -> Callable[P, T | Callable[[Registers], NoReturn]]:
+    """Make what is unsupported an error only if the run gets there."""
 
-    def fail(registers: Registers) -> NoReturn:
-        raise Unsupported(*error.args)
+    def attempt(*arguments: P.args, **options: P.kwargs) -> T | Callable[[Registers], NoReturn]:
+        try:
+            return compile(*arguments, **options)
+        except Unsupported as error:
+            return partial(_fail, error.args)
 
-    return fail
+    return attempt
+
+
+def _fail(cause: tuple[object, ...], registers: Registers) -> NoReturn:
+    raise Unsupported(*cause)
 
 
 class Code:
-    """`registers` is a new frame's: the arguments come first, and the constants are filled in."""
+    """A compiled function. `registers` is a new frame's: arguments first, constants filled in."""
 
     def __init__(self, executor: Executor, function: ir.Function) -> None:
         self._executor, self._core = executor, executor.core
@@ -88,22 +97,18 @@ class Code:
         """End the segment with their calls, and give the one that follows them."""
         for name in names:
             following = Segment(segment.block)
-            segment.instruction = at
-            try:
-                segment.leave = self._hook_call(hook(self._core.module, name), following)
-            except Unsupported as error:
-                segment.leave = _failing(error)
+            segment.instruction, segment.leave = at, self._hook_call(name, following)
             segment = following
         return segment
 
-    def _hook_call(self, function: ir.Function, following: Segment) -> Exit:
+    @_or_failing
+    def _hook_call(self, name: str, following: Segment) -> Exit:
+        function = hook(self._core.module, name)
         return lambda r: self._executor.call_hook(function, following)
 
+    @_or_failing
     def _speculation(self, call: ir.Call) -> Step:
-        try:
-            slots = [self._slot(argument) for argument in call.arguments]
-        except Unsupported as error:
-            return _failing(error)
+        slots = [self._slot(argument) for argument in call.arguments]
         return lambda r: self._executor.speculate(call, [r[slot] for slot in slots])
 
     def _compile_block(self, block: ir.Block, segment: Segment) -> None:
@@ -117,11 +122,7 @@ class Code:
                 segment.steps += [(c, self._speculation(c)) for c in self._hoisted.get(block, ())]
             if instruction.is_terminator or isinstance(instruction, ir.Call):
                 following = Segment(block)
-                segment.instruction = instruction
-                try:
-                    segment.leave = self._exit(instruction, following)
-                except Unsupported as error:
-                    segment.leave = _failing(error)
+                segment.instruction, segment.leave = instruction, self._exit(instruction, following)
                 segment = following
                 continue
             segment.cost += 1
@@ -129,7 +130,7 @@ class Code:
                 segment.steps.append((instruction, self._step(instruction)))
                 segment.steps += [(instruction, step) for step in self._after(instruction)]
             except Unsupported as error:
-                segment.steps.append((instruction, _failing(error)))
+                segment.steps.append((instruction, partial(_fail, error.args)))
 
     def _step(self, instruction: ir.Instruction) -> Step:
         if isinstance(instruction, _FUNCLETS):
@@ -157,19 +158,15 @@ class Code:
             steps.append(record)
         return steps
 
+    @_or_failing
     def _edge(self, terminator: ir.Instruction, block: ir.Block) -> Exit:
         core, head, phis = self._core, self._heads[block], block.phis
         if not phis and not core.wants_record:
             return lambda r: head
-        try:
-            results = [self._slot(phi) for phi in phis]
-            sources = [
-                self._slot(phi.operands[phi.incoming_blocks.index(terminator.block)])
-                for phi in phis
-            ]
-            after = [step for phi in phis for step in self._after(phi)]
-        except Unsupported as error:
-            return _failing(error)
+        results = [self._slot(phi) for phi in phis]
+        incoming = (phi.operands[phi.incoming_blocks.index(terminator.block)] for phi in phis)
+        sources = list(map(self._slot, incoming))
+        after = [step for phi in phis for step in self._after(phi)]
 
         def take(r: Registers) -> Segment:
             for result, value in zip(results, [r[source] for source in sources]):  # noqa: B905
@@ -182,6 +179,7 @@ class Code:
 
         return take
 
+    @_or_failing
     def _exit(self, instruction: ir.Instruction, following: Segment) -> Exit:
         executor, core = self._executor, self._core
         match instruction:
@@ -236,7 +234,7 @@ class Code:
         return branch
 
     def _call(self, call: ir.Call, following: Segment) -> Exit:
-        executor, site = self._executor, Site(call)
+        executor = self._executor
         callee, result = self._slot(call.callee), self._slot(call)
         arguments = [self._slot(argument) for argument in call.arguments]
         after = self._after(call)
@@ -248,9 +246,7 @@ class Code:
                 step(r)
             return onward(r) if onward else following
 
-        site.finish = finish
-        if isinstance(call, ir.Invoke):
-            site.land = self._landing(call)
+        site = Site(call, finish, self._landing(call) if isinstance(call, ir.Invoke) else None)
         assumed = [
             (tag, [self._slot(value) for value in values], [value.type for value in values])
             for tag, values in (call.bundles if call.callee.name == "llvm.assume" else ())
@@ -282,7 +278,7 @@ class Code:
 
 
 def _start_of_return(block: ir.Block) -> ir.Instruction | None:
-    """Nothing may come between a `musttail` call and its `ret`."""
+    """The block's `ret`, or the `musttail` call that nothing may part from it."""
     tails = (i for i in block.instructions if isinstance(i, ir.Call) and i.tail == "musttail")
     return next(tails, block.terminator) if isinstance(block.terminator, ir.Return) else None
 
@@ -296,7 +292,7 @@ def _unreachable(registers: Registers) -> NoReturn:
 
 
 def _applying(operation: Operation, result: int, operands: Sequence[int]) -> Step:
-    """The usual numbers of operands have closures of their own, which halves their cost."""
+    """The step for an operation. A closure for each number of operands halves its cost."""
     a, b, c = [*operands, 0, 0][:3]
 
     def one(r: Registers) -> None:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from random import Random
 from threading import Lock
 from typing import TYPE_CHECKING, cast
+
+from attrs import Factory, define
 
 from attributor import ir
 
 from ..errors import Undefined
 from ..observe.events import Capture, Convergent, Event, Output, Synchronization
 from ..observe.races import Clocks
-from ..observe.record import Activation, Choice
+from ..observe.record import Activation
 from ..values import POISON, UNDEF, Chosen, MemoryObject, Pointer, UndefBits, Value, scalars
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from ..observe.rules import EffectRule
+    from .api import External
     from .executor import Frame
 
 ADDRESS_IS_NULL = ir.Captures(["address_is_null"]).other
@@ -47,37 +49,38 @@ class Thread:
         self.at: ir.Instruction | None = None
 
 
+@define(eq=False, repr=False, kw_only=True)
 class Core:
-    def __init__(
-        self,
-        module: ir.Module,
-        layout: ir.DataLayout,
-        seed: int,
-        threads: int,
-        record: bool,
-        strict: bool,
-    ) -> None:
-        self.module = module
-        self.layout = layout
-        self.is_strict = strict
-        self.random = Random(seed)
-        self.threads = [Thread(index) for index in range(threads)]
-        self.thread = self.threads[0]
-        self.clocks = Clocks(threads)
-        self.is_parallel = threads > 1
-        self.at: ir.Instruction | None = None
-        self.activation = NO_ACTIVATION
-        self.wants_record = record
-        self.is_recording = False
-        self.events: list[Event] = []
-        self.output: list[Output] = []
-        self.choices: dict[tuple[str, ir.Instruction | None], None] = {}
-        self.exposed: dict[MemoryObject, None] = {}
-        self.serial = 0
-        # These two count, for the search for a repeated state: changes that it cannot see, and
-        # what `mustprogress` takes as progress.
-        self.unseen_changes = 0
-        self.interactions = 0
+    """The settings of a run, which `Machine` describes, and then its state."""
+
+    module: ir.Module
+    layout: ir.DataLayout
+    externals: Mapping[str, External]
+    globals: Mapping[str, bytes]
+    devices: Mapping[str, bytes]
+    max_steps: int
+    max_depth: int
+    wants_record: bool
+    is_strict: bool
+    random: Random
+    threads: list[Thread]
+
+    thread: Thread = Factory(lambda core: core.threads[0], takes_self=True)
+    clocks: Clocks = Factory(lambda core: Clocks(len(core.threads)), takes_self=True)
+    is_parallel: bool = Factory(lambda core: len(core.threads) > 1, takes_self=True)
+    at: ir.Instruction | None = None
+    activation: Activation = NO_ACTIVATION
+    is_recording: bool = False
+    calls: list[Activation] = Factory(list)
+    events: list[Event] = Factory(list)
+    output: list[Output] = Factory(list)
+    choices: dict[tuple[str, ir.Instruction | None], None] = Factory(dict)
+    exposed: dict[MemoryObject, None] = Factory(dict)
+    serial: int = 0
+    # The search for a repeated state counts the changes that it cannot see, and what
+    # `mustprogress` takes as progress.
+    unseen_changes: int = 0
+    interactions: int = 0
 
     def set_activation(self, activation: Activation) -> None:
         self.activation = activation
@@ -85,9 +88,6 @@ class Core:
 
     def note_choice(self, cause: str) -> None:
         self.choices[cause, self.at] = None
-
-    def list_choices(self) -> list[Choice]:
-        return [Choice(*key) for key in self.choices]
 
     def pick(self, bits: int) -> int:
         """Any integer of that width; edge cases are likelier, since they find more faults."""
@@ -120,7 +120,7 @@ class Core:
         return int(value)
 
     def observe(self, value: Value) -> None:
-        """The value leaves the program, so a choice in it counts."""
+        """Note each choice in a value that leaves the program."""
         for scalar in scalars(value):
             while isinstance(scalar, tuple):  # a Fragment
                 scalar = scalar[0]

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from attrs import Factory, define, field
 
 from attributor import ir
 from attributor.errors import AttributorError
 
 from ..errors import Stop, Undefined, Unsupported
+from ..library.defaults import BUILTINS
 from ..library.heap import described_body
 from ..library.jumps import Jumped
-from ..library.prototypes import check_prototype
 from ..observe.contracts import Contract
-from ..observe.escapes import observe_reachable, record_escapes
+from ..observe.escapes import record_escapes
 from ..observe.events import Entered
-from ..observe.progress import Diverges, Watch, check_willreturn
+from ..observe.progress import Watch
 from ..observe.promises import Promises
-from ..observe.record import Activation, Fault, Run
+from ..observe.record import Activation
 from ..observe.rules import ArgumentRule, ObjectRule
-from ..operations.codecs import Codecs
 from ..operations.instructions import Operations
 from ..values import NULL, MemoryObject, Pointer, Value, scalars
 from .accesses import Registers
@@ -29,14 +29,13 @@ from .compiler import Code, Segment, Site
 from .core import NO_ACTIVATION, Core
 from .memory import Memory
 from .scheduler import Scheduler
-from .symbols import Symbols
+from .symbols import Symbols, listed_name
 from .unwinding import Selectors, Thrown
 
 if TYPE_CHECKING:
     from .api import External, Machine
 
 _REPLACEABLE = frozenset(["weak", "linkonce", "weak_odr", "linkonce_odr", "available_externally"])
-_TYPE_SUFFIX = re.compile(r"\.((nx)?v\d+)?([ipf]\d+|bf16|ppcf128|a\d+\w+|sl_\w+)$")
 _RETURN_ADDRESS = Pointer(None, 1)
 _FIRST_WATCH = 64  # steps; each later one starts at four times the steps so far
 _LONGEST_WATCH = 4096
@@ -54,88 +53,31 @@ class Target(NamedTuple):
     is_shadowed: bool = False
 
 
+@define(eq=False, repr=False)
 class Frame:
-    __slots__ = (
-        "activation",
-        "context",
-        "contract",
-        "first_store",
-        "outer_depth",
-        "registers",
-        "rules",
-        "segment",
-        "site",
-        "stack",
-    )
-    registers: Registers
-    segment: Segment | None  # where it goes on
-
-    def __init__(self, activation: Activation, contract: Contract, site: Site | None) -> None:
-        self.activation, self.contract, self.site = activation, contract, site
-        self.stack: list[MemoryObject] = []
-        self.context: MemoryObject | None = None  # the slot for `swiftasync`, once asked for
-        self.rules: list[ArgumentRule | ObjectRule] = []
-        self.outer_depth = -1  # of the nearest frame of the same function
-        self.first_store = 0
-
-
-class _Exited(Stop):
-    def __init__(self, status: int) -> None:
-        super().__init__("exited")
-        self.status = status
-
-
-def _listed_name(table: Mapping[str, External], function: ir.Function) -> str:
-    """An intrinsic is also found without the types at the end of its name."""
-    name = function.name
-    while name not in table and function.is_intrinsic:
-        name, count = _TYPE_SUFFIX.subn("", name)
-        if not count:
-            break
-    return name
-
-
-def _lookup(table: Mapping[str, External], function: ir.Function) -> External | None:
-    return table.get(_listed_name(table, function))
+    activation: Activation
+    contract: Contract
+    site: Site | None
+    first_store: int  # where its own start in the thread's `pointer_stores`
+    outer_depth: int  # of the nearest frame of the same function, or -1
+    stack: list[MemoryObject] = Factory(list)
+    rules: list[ArgumentRule | ObjectRule] = Factory(list)
+    context: MemoryObject | None = None  # the slot for `swiftasync`, once asked for
+    registers: Registers = field(init=False)
+    segment: Segment | None = field(init=False)  # where it goes on
 
 
 class Executor:
-    def __init__(
-        self,
-        machine: Machine,
-        *,
-        externals: Mapping[str, External],
-        defaults: Mapping[str, External],
-        contents: Mapping[str, bytes],
-        devices: Mapping[str, bytes],
-        max_steps: int,
-        max_depth: int,
-        seed: int,
-        record: bool,
-        strict: bool,
-    ) -> None:
-        self.machine = machine
-        self.core = core = Core(
-            machine.module, machine.data_layout, seed, machine.threads, record, strict
-        )
+    def __init__(self, machine: Machine, core: Core) -> None:
+        self.machine, self.core = machine, core
         self.scheduler = Scheduler(core)
-        self.memory = Memory(core, self.scheduler.preempt, devices)
-        self.codecs = Codecs(core)
-        self.operations = Operations(core, self.codecs)
+        self.memory = Memory(core, self.scheduler.preempt)
+        self.operations = Operations(core)
+        self.codecs = self.operations.codecs
         self.promises = Promises(core, self.memory)
-        self.symbols = Symbols(
-            core,
-            self.memory,
-            self.codecs,
-            self.operations,
-            contents,
-            self._has_body,
-            self._is_given_a_body,
-        )
+        self.symbols = Symbols(core, self.memory, self.operations, BUILTINS)
         self.arguments = Arguments(self.memory, self.symbols)
         self.selectors = Selectors()
-        self._externals, self._defaults = externals, defaults
-        self._max_steps, self._max_depth = max_steps, max_depth
         # Code has the addresses of globals built in, and those of thread-local ones differ.
         self._has_code_per_thread = core.is_parallel and any(
             variable.thread_local for variable in machine.module.variables
@@ -143,81 +85,23 @@ class Executor:
         self._code: dict[tuple[ir.Function, int], Code] = {}
         self._direct_targets: dict[tuple[ir.Function, bool], Target] = {}
         self._in_flight: dict[Pointer, Thrown] = {}
-        self._calls: list[Activation] = []
-        self._steps = self._next_tick = 0
+        self.steps = self._next_tick = 0
         self._watch: Watch | None = None
         self._watch_start = _FIRST_WATCH
-        self._has_run = False
-
-    # A whole run
-
-    def drive(self, driver: Callable[[Machine], Value]) -> Run:
-        if self._has_run:
-            raise AttributorError("a Machine runs once; make another")
-        self._has_run = True
-        core = self.core
-        values: list[Value] = [None] * len(core.threads)
-
-        def body() -> None:
-            index = core.thread.index
-            values[index] = driver(self.machine)
-
-        stop = Stop("returned")
-        try:
-            self.scheduler.run(body)
-        except Stop as reason:
-            stop = reason
-        except Thrown:
-            stop = Stop("unwound")
-        except RecursionError:  # externals and the module called each other without end
-            stop = Stop("out of steps")
-        except Unsupported as error:
-            raise self._placed(error) from None
-        return self._result(stop, values)
-
-    def _placed(self, error: Unsupported) -> Unsupported:
-        core = self.core
-        at = core.at or (core.activation.function if core.activation else None)
-        where = f" (in {core.at.function.reference})" if core.at else ""
-        return Unsupported(str(core.module.error(f"cannot interpret {error}{where}", at=at)))
-
-    def _result(self, stop: Stop, values: list[Value]) -> Run:
-        core = self.core
-        fault = Fault(stop.rule, stop.detail, core.at, core.activation) if stop.rule else None
-        core.thread, core.at = core.threads[0], None
-        core.set_activation(NO_ACTIVATION)
-        try:
-            visible = self.symbols.visible()
-        except Unsupported as error:
-            raise self._placed(error) from None
-        buffers = list(self.arguments.buffers.values())
-        returned = [v.object for v in scalars(tuple(values)) if type(v) is Pointer]
-        core.observe(tuple(values))
-        observe_reachable(core, [*visible.values(), *buffers, *returned])
-        return Run(
-            outcome=stop.outcome,
-            value=stop.status if isinstance(stop, _Exited) else values[0],
-            values=tuple(values),
-            fault=fault,
-            diverges=isinstance(stop, Diverges),
-            steps=min(self._steps, self._max_steps),
-            output=core.output,
-            buffers=[() if target.is_freed else tuple(target.cells) for target in buffers],
-            globals={name: tuple(target.cells) for name, target in visible.items()},
-            choices=core.list_choices(),
-            calls=self._calls,
-            events=core.events,
-        )
-
-    def exit(self, status: int) -> NoReturn:
-        check_willreturn(self.core.thread.frames, "ends the program")
-        raise _Exited(status)
-
-    def hang(self) -> NoReturn:
-        check_willreturn(self.core.thread.frames, "never returns")
-        raise Diverges
 
     # The loop
+
+    def run(self, body: Callable[[], None]) -> Stop:
+        """Run `body` on every thread, and say how that ended."""
+        try:
+            self.scheduler.run(body)
+        except Stop as stop:
+            return stop
+        except Thrown:
+            return Stop("unwound")
+        except RecursionError:  # externals and the module called each other without end
+            return Stop("out of steps")
+        return Stop("returned")
 
     def _execute(self) -> None:
         """Run until the innermost frame has ended."""
@@ -229,8 +113,8 @@ class Executor:
             registers, segment = frame.registers, frame.segment
             try:
                 while segment is not None:
-                    self._steps += segment.cost
-                    if self._steps >= self._next_tick:
+                    self.steps += segment.cost
+                    if self.steps >= self._next_tick:
                         self._tick(segment)
                     for core.at, step in segment.steps:
                         step(registers)
@@ -252,9 +136,9 @@ class Executor:
         frame.segment = site.finish(frame.registers, jump.value)
 
     def _tick(self, segment: Segment) -> None:
-        """The work that is not done at every step."""
-        core, steps = self.core, self._steps
-        if steps > self._max_steps:
+        """Do what is due only now and then: end the run, switch threads, or look for a repeat."""
+        core, steps = self.core, self.steps
+        if steps > core.max_steps:
             raise Stop("out of steps")
         if not self.scheduler.is_alone:
             self._next_tick = steps + core.random.randrange(_LONGEST_TURN)
@@ -267,19 +151,13 @@ class Executor:
                 self._watch = Watch(core, self.memory, segment)
             else:
                 self._watch.compare(segment)
-        self._next_tick = min(self._watch_start, self._max_steps + 1, steps + _LONGEST_SILENCE)
+        self._next_tick = min(self._watch_start, core.max_steps + 1, steps + _LONGEST_SILENCE)
 
     # Calls
 
-    def _is_given_a_body(self, function: ir.Function) -> bool:
-        return _lookup(self._externals, function) is not None
-
-    def _has_body(self, function: ir.Function) -> bool:
-        return self._is_given_a_body(function) or _lookup(self._defaults, function) is not None
-
     def _target(self, function: ir.Function, call: ir.Call | None, is_shadowed: bool) -> Target:
-        contract = Contract(self.core, self.memory, self.promises, function, call)
-        body = None if is_shadowed else _lookup(self._externals, function)
+        contract, externals = Contract(self.promises, function, call), self.core.externals
+        body = None if is_shadowed else externals.get(listed_name(externals, function))
         if not function.is_declaration:
             interposes = not function.dso_local and self.core.module.flag("SemanticInterposition")
             if body and function.linkage not in _REPLACEABLE and not interposes:
@@ -288,16 +166,16 @@ class Executor:
                     "can replace its definition"
                 )
             return Target(function, contract, body, False, is_shadowed)
-        found = body or _lookup(self._defaults, function) or described_body(function)
+        builtin = BUILTINS.get(name := listed_name(BUILTINS, function))
+        found = body or (builtin.body if builtin else described_body(function))
         if found is None:
             raise Unsupported(f"a call of {function.reference}, which has no body")
-        name = _listed_name(self._defaults, function)
-        if found is self._defaults.get(name):
-            check_prototype(name, function, call)
+        if builtin and found is builtin.body:
+            builtin.check(name, function, call)
         return Target(function, contract, found, body is None)
 
     def calling_frame(self) -> Frame:
-        """For an intrinsic that acts on the function that calls it."""
+        """The frame of the function that called the intrinsic which is running."""
         frames = self.core.thread.frames
         if len(frames) < 2:
             raise Unsupported(f"{self.core.activation.function.reference} outside a function")
@@ -313,16 +191,12 @@ class Executor:
     def call(
         self, function: ir.Function, passed: Sequence[Value], is_shadowed: bool = False
     ) -> Value:
-        """A call from Python: by a driver, or by an external's body."""
+        """Make a call from Python, for a driver or for an external's body."""
         core = self.core
         frames, at = core.thread.frames, core.at
-        if (
-            frames
-            and not function.is_declaration
-            and "nocallback" in frames[-1].contract.attributes
-        ):
+        if frames and "nocallback" in frames[-1].contract.attributes:
             caller = frames[-1].activation.function
-            if caller.is_declaration:
+            if caller.is_declaration and not function.is_declaration:
                 raise Undefined("nocallback", f"{caller.reference} calls {function.reference}")
         if (key := (function, is_shadowed)) not in self._direct_targets:
             self._direct_targets[key] = self._target(function, None, is_shadowed)
@@ -341,7 +215,7 @@ class Executor:
         return value
 
     def call_hook(self, hook: ir.Function, following: Segment) -> Segment | None:
-        """A call that the innermost function makes, although its body does not show it."""
+        """Make a call for the innermost function that its body does not show."""
         own = self.symbols.value(self.core.activation.function)
         try:
             self.call(hook, [own, _RETURN_ADDRESS][: len(hook.arguments)])
@@ -354,7 +228,7 @@ class Executor:
         """Make a call ahead of its guard, without its own attributes. Only a fault is recorded."""
         core, function = self.core, call.callee
         assert isinstance(function, ir.Function)
-        events, calls, choices = len(core.events), len(self._calls), dict(core.choices)
+        events, calls, choices = len(core.events), len(core.calls), dict(core.choices)
         interactions = core.interactions
         try:
             self.call(function, passed)
@@ -365,7 +239,7 @@ class Executor:
             raise Undefined("speculatable", f"{function.reference} unwinds") from None
         if core.interactions != interactions:
             raise Undefined("speculatable", f"{function.reference} has an effect")
-        del core.events[events:], self._calls[calls:]
+        del core.events[events:], core.calls[calls:]
         core.choices = choices
 
     def call_from(
@@ -389,7 +263,7 @@ class Executor:
     def _enter(self, target: Target, site: Site | None, passed: Sequence[Value]) -> Frame:
         core, function = self.core, target.function
         thread, caller = core.thread, core.activation
-        if len(thread.frames) >= self._max_depth:
+        if len(thread.frames) >= core.max_depth:
             raise Stop("out of steps")
         values = target.contract.copy_by_value(passed)
         core.serial += 1
@@ -406,10 +280,9 @@ class Executor:
             is_shadowed=target.is_shadowed,
         )
         if core.wants_record:
-            self._calls.append(activation)
-        frame = Frame(activation, target.contract, site)
-        frame.first_store = len(thread.pointer_stores)
-        frame.outer_depth = thread.depths.get(function, -1)
+            core.calls.append(activation)
+        outer_depth = thread.depths.get(function, -1)
+        frame = Frame(activation, target.contract, site, len(thread.pointer_stores), outer_depth)
         depth = thread.depths[function] = len(thread.frames)
         thread.frames.append(frame)
         core.set_activation(activation)
@@ -457,7 +330,7 @@ class Executor:
             core.unseen_changes += 1
         if "convergent" in target.contract.attributes:
             core.converge()
-        self._steps += 1
+        self.steps += 1
         try:
             value = target.body(self.machine, *frame.activation.arguments)
         except Thrown:
@@ -527,7 +400,7 @@ class Executor:
     # Exceptions
 
     def _unwind(self, thrown: Thrown, site: Site | None) -> None:
-        """`site` is the call of the innermost frame that the exception comes out of, if any."""
+        """End frames until a pad takes the exception. It comes out of the call `site`, if any."""
         frames = self.core.thread.frames
         while True:
             frame = frames[-1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from attributor import ir
 
@@ -18,20 +18,17 @@ ZERO_PAGE = 4096  # where null is a valid address, this many bytes are there
 
 
 class Memory:
-    def __init__(
-        self, core: Core, preempt: Callable[[], None], devices: Mapping[str, bytes]
-    ) -> None:
-        self._devices = devices
-        self._core = core
-        self._preempt = preempt
+    def __init__(self, core: Core, preempt: Callable[[], None]) -> None:
+        self._core, self._preempt = core, preempt
         self._next_address = 2 * ZERO_PAGE + 16 * core.random.getrandbits(8)
         self._zero_page: MemoryObject | None = None
         # While the search for a repeated state is on: what each written object held before.
         self.earlier: dict[MemoryObject, list[Byte]] | None = None
 
     def create(
-        self, kind: str, name: str, size: int, align: int, space: int, serial: int, fill: Byte
+        self, kind: str, name: str, size: int, align: int, space: int = 0, fill: Byte = 0
     ) -> MemoryObject:
+        """An object that counts as older than the run."""
         if size > LARGEST_OBJECT:
             raise Unsupported(f"an object of {size} bytes (the limit is {LARGEST_OBJECT})")
         # An odd multiple of the alignment, so that a claim of more is always false.
@@ -39,18 +36,18 @@ class Memory:
         self._next_address = address + size + 16
         if self._next_address >> self._core.layout.pointer_bits(space):
             raise Unsupported(f"more memory than address space {space} has")
-        return MemoryObject(kind, name, size, align, address, space, serial, [fill] * size)
+        return MemoryObject(kind, name, size, align, address, space, 0, [fill] * size)
 
     def allocate(
-        self, kind: str, size: int, align: int, space: int, *, fill: Byte = UNDEF, family: str = ""
-    ) -> Pointer:
+        self, kind: str, size: int, align: int, space: int, fill: Byte = UNDEF, family: str = ""
+    ) -> MemoryObject:
         core = self._core
         core.serial += 1
-        target = self.create(kind, f"{kind}{core.serial}", size, align, space, core.serial, fill)
-        target.origin, target.family = core.at, family
+        target = self.create(kind, f"{kind}{core.serial}", size, align, space, fill)
+        target.serial, target.origin, target.family = core.serial, core.at, family
         if core.is_recording:
             core.events.append(Allocation(core.activation, core.at, target))
-        return Pointer(target, target.address)
+        return target
 
     def free(self, pointer: Value, family: str) -> None:
         core = self._core
@@ -120,7 +117,7 @@ class Memory:
         if volatile:
             self._volatile("read", pointer, cells)
             if isinstance(variable := target.origin, ir.GlobalVariable):
-                answer = self._devices.get(variable.name, b"")[offset : offset + size]
+                answer = core.devices.get(variable.name, b"")[offset : offset + size]
                 cells = [*answer, *cells[len(answer) :]]
         if ordering:
             self._atomic(ordering)
@@ -136,7 +133,7 @@ class Memory:
         ordering: str | None = None,
         is_update: bool = False,
     ) -> None:
-        """With `is_update`, this ends the atomic operation that the last `read` began."""
+        """Write bytes. With `is_update`, this ends the atomic operation that a `read` began."""
         core, size = self._core, len(cells)
         if ordering and core.is_parallel and not is_update:
             self._preempt()

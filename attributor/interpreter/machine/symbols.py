@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Container
 
 from attributor import ir
 from attributor.errors import AttributorError
 
 from ..errors import Unsupported
-from ..operations.codecs import Codecs, filled, member_offsets, members
+from ..operations.codecs import filled, member_offsets, members
 from ..operations.floats import format_of
 from ..operations.instructions import Operations
-from ..values import NULL, POISON, UNDEF, Byte, MemoryObject, Pointer, Value
+from ..values import NULL, POISON, UNDEF, Byte, MemoryObject, Pointer, Value, start_of
 from .core import Core
 from .memory import Memory
 
 STREAMS = ("stdout", "stderr")  # the C library's variables, and the objects that they point to
 _OPAQUE_SIZE = 64  # of a declared variable whose type says nothing of its size
+_TYPE_SUFFIX = re.compile(r"\.((nx)?v\d+)?([ipf]\d+|bf16|ppcf128|a\d+\w+|sl_\w+)$")
+
+
+def listed_name(names: Container[str], function: ir.Function) -> str:
+    """The function's name among `names`, or "". An intrinsic's may lack the types at its end."""
+    name, count = function.name, int(function.is_intrinsic)
+    while count and name not in names:
+        name, count = _TYPE_SUFFIX.subn("", name)
+    return name if name in names else ""
 
 
 def default_align(layout: ir.DataLayout, type: ir.Type) -> int:
@@ -33,29 +43,20 @@ def _zero(type: ir.Type) -> Value:
 
 class Symbols:
     def __init__(
-        self,
-        core: Core,
-        memory: Memory,
-        codecs: Codecs,
-        operations: Operations,
-        contents: Mapping[str, bytes],
-        has_body: Callable[[ir.Function], bool],
-        is_given_a_body: Callable[[ir.Function], bool],
+        self, core: Core, memory: Memory, operations: Operations, library: Container[str]
     ) -> None:
-        self._core, self._memory = core, memory
-        self._codecs, self._operations = codecs, operations
-        self._contents, self._has_body = contents, has_body
-        self._is_given_a_body = is_given_a_body
+        self._core, self._memory, self._library = core, memory, library
+        self._codecs, self._operations = operations.codecs, operations
         self._pointers: dict[tuple[ir.Value, int, bool], Pointer] = {}
         self._unfilled: list[tuple[MemoryObject, ir.Constant]] = []
         self._is_filling = False
-        for name in contents:
+        for name in core.globals:
             variable = core.module.symbol(name)
             if not isinstance(variable, ir.GlobalVariable) or variable.is_local:
                 raise AttributorError(f"@{name} is not a variable that other modules can see")
 
     def named(self, symbol: str | ir.GlobalValue) -> Pointer:
-        """A global of another module, such as this one before a pass, is found by its name."""
+        """The address of a global. One of another module is found by its name."""
         module = self._core.module
         if isinstance(symbol, str) or symbol.module is not module:
             name = symbol.removeprefix("@") if isinstance(symbol, str) else symbol.name
@@ -98,7 +99,7 @@ class Symbols:
         raise Unsupported(f"the ifunc {what}" if isinstance(constant, ir.GlobalIFunc) else what)
 
     def _aliased(self, constant: ir.Value) -> Value:
-        """An alias names what this module defines, even if the linker took another definition."""
+        """An alias's value: what this module defines, even if the linker took another."""
         if isinstance(constant, ir.ConstantExpr):
             return self._operations.of(constant)(*map(self._aliased, constant.operands))
         if isinstance(constant, ir.GlobalVariable | ir.Function) and self._is_replaced(constant):
@@ -107,8 +108,8 @@ class Symbols:
 
     def _is_replaced(self, symbol: ir.GlobalVariable | ir.Function) -> bool:
         if isinstance(symbol, ir.Function):
-            return not symbol.is_declaration and self._is_given_a_body(symbol)
-        return symbol.name in self._contents and symbol.linkage in ("weak", "linkonce")
+            return not symbol.is_declaration and bool(listed_name(self._core.externals, symbol))
+        return symbol.name in self._core.globals and symbol.linkage in ("weak", "linkonce")
 
     def _address(
         self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress, is_shadowed: bool = False
@@ -119,7 +120,7 @@ class Symbols:
             target = self._create(symbol, is_shadowed)
             if target and is_shadowed:
                 target.name, target._is_shadowed = f"the module's own {target.name}", True
-            self._pointers[key] = Pointer(target, target.address) if target else NULL
+            self._pointers[key] = start_of(target) if target else NULL
         self._fill_all()  # even for a known one: its initializer may have been unsupported
         return self._pointers[key]
 
@@ -127,17 +128,17 @@ class Symbols:
         self, symbol: ir.GlobalVariable | ir.Function | ir.BlockAddress, is_shadowed: bool
     ) -> MemoryObject | None:
         if isinstance(symbol, ir.BlockAddress):
-            target = self._memory.create("block", symbol.reference, 0, 1, 0, 0, 0)
+            target = self._memory.create("block", symbol.reference, 0, 1)
             target.origin = symbol.block
             return target
         if isinstance(symbol, ir.GlobalVariable):
-            return self._create_variable(
-                symbol, None if is_shadowed else self._contents.get(symbol.name)
-            )
-        if symbol.linkage == "extern_weak" and not self._has_body(symbol):
+            given = None if is_shadowed else self._core.globals.get(symbol.name)
+            return self._create_variable(symbol, given)
+        has_body = listed_name(self._core.externals, symbol) or listed_name(self._library, symbol)
+        if symbol.linkage == "extern_weak" and not has_body:
             return None
         align, space = symbol.align or 1, symbol.address_space
-        target = self._memory.create("function", symbol.reference, 0, align, space, 0, 0)
+        target = self._memory.create("function", symbol.reference, 0, align, space)
         target.origin, target.is_constant = symbol, True
         return target
 
@@ -153,15 +154,8 @@ class Symbols:
             align = layout.abi_align(variable.value_type)
         else:
             align = max(default_align(layout, variable.value_type), 16 if size > 16 else 1)
-        target = self._memory.create(
-            "global",
-            variable.reference,
-            size,
-            variable.align or align,
-            variable.address_space,
-            0,
-            0,
-        )
+        align, space = variable.align or align, variable.address_space
+        target = self._memory.create("global", variable.reference, size, align, space)
         target.origin, target.is_constant = variable, variable.is_constant
         if given is not None:
             if len(given) > size:
@@ -170,14 +164,13 @@ class Symbols:
         elif variable.initializer is not None:
             self._unfilled.append((target, variable.initializer))
         elif variable.name in STREAMS and isinstance(variable.value_type, ir.PointerType):
-            stream = self._memory.create("global", variable.name, 1, 8, 0, 0, 0)
-            pointer = Pointer(stream, stream.address)
+            pointer = start_of(self._memory.create("global", variable.name, 1, 8))
             target.cells[:] = self._codecs[variable.value_type].encode(pointer)
         target._initial = target.cells[:]
         return target
 
     def _fill_all(self) -> None:
-        """From a list, since initializers may name each other in long chains and in cycles."""
+        """Initialise the new variables. This is a loop, since they may form long chains."""
         if self._is_filling:
             return
         self._is_filling = True

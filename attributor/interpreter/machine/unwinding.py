@@ -22,7 +22,7 @@ class Thrown(BaseException):
 
 
 def _is_caught_by(thrown: Thrown, handled: Pointer) -> bool:
-    """Follows the type information of the Itanium C++ ABI from a class to its base."""
+    """Whether `handled` is the thrown class or a base, by the Itanium ABI's type information."""
     if handled.is_null:
         return True
     if thrown.type_info is None or thrown.type_info.object is None or handled.object is None:
@@ -53,7 +53,7 @@ class Selectors(dict[Pointer, int]):
     def select(
         self, thrown: Thrown, clauses: Sequence[tuple[str, Value]], is_cleanup: bool
     ) -> int | None:
-        """None if the exception passes the landing pad by."""
+        """The selector for a landing pad, or None if the exception passes it by."""
         for kind, value in clauses:
             if kind == "catch" and _is_caught_by(thrown, value):
                 return self[value]

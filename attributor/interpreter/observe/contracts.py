@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from attributor import ir
 
 from ..errors import Undefined, Unsupported
-from ..machine.core import Core
-from ..machine.memory import Memory
-from ..values import Pointer, Tag, Value, identical, is_well_defined, scalars, show
+from ..values import Pointer, Tag, Value, identical, is_well_defined, scalars, show, start_of
 from .promises import Check, Promises
 from .record import Activation
 from .rules import AliasRule, ArgumentRule, CaptureRule, EffectRule, KeptAlive, PointerRule
@@ -45,22 +43,14 @@ class _Parameter(NamedTuple):
 
 
 class Contract:
-    def __init__(
-        self,
-        core: Core,
-        memory: Memory,
-        promises: Promises,
-        callee: ir.Function,
-        call: ir.Call | None,
-    ) -> None:
-        self._core, self._memory, self._promises, self._callee = core, memory, promises, callee
+    def __init__(self, promises: Promises, callee: ir.Function, call: ir.Call | None) -> None:
+        core = self._core = promises.core
+        self._memory, self._promises, self._callee = promises.memory, promises, callee
         at_site = call.attributes if call else _EMPTY
         # The declaration of a memory intrinsic holds only for its calls that are not volatile.
-        own = (
-            callee.attributes.without("memory", "nosync")
-            if callee.is_intrinsic
-            else callee.attributes
-        )
+        own = callee.attributes
+        if callee.is_intrinsic:
+            own = own.without("memory", "nosync")
         self.attributes = own | at_site
         effects = own.get("memory", ir.MemoryEffects.ALL)
         effects &= at_site.get("memory", ir.MemoryEffects.ALL)
@@ -117,7 +107,7 @@ class Contract:
         )
 
     def copy_by_value(self, passed: Sequence[Value]) -> list[Value]:
-        """Runs before the call begins, since the copies belong to the caller."""
+        """The arguments, with a copy for each `byval` one. The caller makes those."""
         values = list(passed)
         for index, parameter in enumerate(self._parameters):
             if parameter.copied is None:
@@ -129,13 +119,10 @@ class Contract:
             cells = self._memory.read(original, size) if size else []
             align = parameter.attributes.get("align") or layout.abi_align(parameter.copied)
             assert isinstance(parameter.type, ir.PointerType)
-            copy = values[index] = self._memory.allocate(
-                "stack", size, align, parameter.type.address_space
-            )
-            assert copy.object is not None
-            copy.object.cells[:] = cells
+            copy = self._memory.allocate("stack", size, align, parameter.type.address_space)
+            values[index], copy.cells[:] = start_of(copy), cells
             if self._core.is_recording:
-                self._core.thread.pointer_stores.append((copy.object, 0, size))
+                self._core.thread.pointer_stores.append((copy, 0, size))
         return values
 
     def begin(self, frame: Frame, values: list[Value]) -> None:
@@ -207,13 +194,13 @@ class Contract:
         return self._let_out(value, activation)
 
     def check_received(self, value: Value) -> Value:
-        """The call site's attributes come last: poison that they make is not the callee's."""
+        """Apply the call site's attributes, last: poison that they make is not the callee's."""
         for check in self._received_checks:
             value = check(value)
         return value
 
     def _let_out(self, value: Value, activation: Activation) -> Value:
-        """A pointer that leaves as the result falls under the `ret` part of `captures`."""
+        """The result, with each pointer in it put under the `ret` part of `captures`."""
         if type(value) is tuple:
             return tuple([self._let_out(member, activation) for member in value])
         if type(value) is not Pointer or not value._rules:
@@ -229,7 +216,7 @@ class Contract:
         return Pointer(value.object, value.address, value._tag, tuple(rules))
 
     def claim_result(self, activation: Activation, value: Value) -> Value:
-        """A `noalias` result is the only way to its memory from now on."""
+        """Make a `noalias` result the only way to its memory from now on."""
         if type(value) is not Pointer or value.object is None:
             return value
         subject = f"the result of {self._callee.reference}"
@@ -244,7 +231,7 @@ class Contract:
         return Pointer(value.object, value.address, value._tag, (*value._rules, rule))
 
     def keep_result_alive(self, caller: Frame, value: Value) -> None:
-        """LLVM may load from a `dereferenceable` result anywhere in the rest of the caller."""
+        """Forbid freeing a `dereferenceable` result: LLVM may load it anywhere in the caller."""
         if type(value) is Pointer and value.object is not None:
             subject = f"the result of {self._callee.reference}"
             stated = (name for name in _DEREFERENCEABLE if name in self._callee.result_attributes)
@@ -277,7 +264,7 @@ def _tagged(value: Value, activation: Activation, index: int) -> Value:
 
 
 def _same_bits(argument: Value, result: Value) -> bool:
-    """`returned` allows a bitcast between the two types; such a pair is not compared."""
+    """Whether the two agree. `returned` allows a bitcast, and such a pair is not compared."""
     left, right = list(scalars(argument)), list(scalars(result))
     if len(left) != len(right) or isinstance(left[0], float) != isinstance(right[0], float):
         return True

@@ -17,11 +17,6 @@ if TYPE_CHECKING:
     from ..machine.executor import Frame
 
 
-class Diverges(Stop):
-    def __init__(self) -> None:
-        super().__init__("out of steps")
-
-
 def check_willreturn(frames: Sequence[Frame], deed: str) -> None:
     for frame in reversed(frames):
         if "willreturn" in frame.contract.attributes:
@@ -46,7 +41,7 @@ class Watch:
         return has_changed or self._frame.activation.ended is not None
 
     def compare(self, segment: Segment) -> None:
-        """A deeper frame counts too: it will call itself again, and so never get back either."""
+        """End the run if the state is the remembered one, even in a deeper frame of a recursion."""
         frame = self._frames[-1]
         if frame is self._frame:
             self._blocks.add(segment.block)
@@ -71,7 +66,7 @@ class Watch:
         ):
             name = self._frame.activation.function.reference
             raise Undefined("mustprogress", f"{name} runs forever and does nothing observable")
-        raise Diverges
+        raise Stop("out of steps", diverges=True)
 
     def _is_in_loop_that_must_progress(self) -> bool:
         loop = ir.LoopInfo(self._frame.activation.function).loop_of(self._segment.block)

@@ -47,12 +47,12 @@ def _poison_unless(holds: Callable[[Value, ir.Type], bool], value_type: ir.Type)
 
 class Promises:
     def __init__(self, core: Core, memory: Memory) -> None:
-        self._core, self._memory = core, memory
+        self.core, self.memory = core, memory
 
     def of_attributes(
         self, sets: Sequence[ir.AttributeSet], type: ir.Type, subject: Callable[[], str]
     ) -> list[Check]:
-        """Those that give poison come first, so that `noundef` sees it."""
+        """The checks of a value. Those that give poison come first, so that `noundef` sees it."""
         stated = dict.fromkeys(item for attributes in sets for item in attributes.items())
         checks = []
         for name, detail in stated:
@@ -68,7 +68,7 @@ class Promises:
             if name == "noundef":
                 checks.append(self._defined(subject))
             elif name in _SIZED:
-                size = detail if isinstance(detail, int) else self._core.layout.store_size(detail)
+                size = detail if isinstance(detail, int) else self.core.layout.store_size(detail)
                 checks.append(self._dereferenceable(name, size or 0, type, subject))
         return checks
 
@@ -91,7 +91,7 @@ class Promises:
         return checks + self.of_attributes([ir.AttributeSet(stated)], type, lambda: "the value")
 
     def assume(self, tag: str, values: Sequence[Value], types: Sequence[ir.Type]) -> None:
-        """One operand bundle of `llvm.assume`."""
+        """Hold one operand bundle of `llvm.assume` to its claim."""
         if tag in ("ignore", "cold"):
             return
         if not any(
@@ -106,7 +106,7 @@ class Promises:
         else:
             value = values[0]
             numbers = [
-                self._core.require_integer(n, "assume", f"'{tag}' needs a number")
+                self.core.require_integer(n, "assume", f"'{tag}' needs a number")
                 for n in values[1:]
             ]
             if tag == "align":
@@ -127,11 +127,11 @@ class Promises:
     def _has_alignment(self, pointer: Pointer, align: int, offset: int = 0) -> bool:
         if align.bit_count() != 1:
             return pointer.is_null
-        return self._memory.is_aligned(pointer + -offset, align)
+        return self.memory.is_aligned(pointer + -offset, align)
 
     def _aligned(self, align: int, type: ir.Type) -> Check:
         return _poison_unless(
-            lambda p, _: p is not UNDEF and self._memory.is_aligned(p, align), type
+            lambda p, _: p is not UNDEF and self.memory.is_aligned(p, align), type
         )
 
     def _within(self, ranges: Sequence[_Range], type: ir.Type) -> Check:
@@ -143,7 +143,7 @@ class Promises:
         def holds(value: Value, _: ir.Type) -> bool:
             return all(
                 any(number - low & top < high - low & top for low, high in ranges)
-                for number in samples(self._core, value, bits, outside)
+                for number in samples(self.core, value, bits, outside)
             )
 
         return _poison_unless(holds, type)
@@ -167,7 +167,7 @@ class Promises:
         def check(value: Value) -> Value:
             if type(value) is not Pointer:
                 raise Undefined(name, f"{subject()} is {show(value)}")
-            extent = self._memory.extent(value, value_type)
+            extent = self.memory.extent(value, value_type)
             if extent < size and not (value.is_null and name == "dereferenceable_or_null"):
                 raise Undefined(name, f"{subject()} is {value}, with {extent} bytes and not {size}")
             return value

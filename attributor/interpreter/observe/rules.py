@@ -241,7 +241,7 @@ class EffectRule:
 def check_effects(
     rules: list[EffectRule], kind: str, pointer: Pointer | None, size: int, cells: list[Byte] | None
 ) -> None:
-    """Rules and tags are both in the order of their calls, so one walk serves a deep recursion."""
+    """Hold an access to each rule. Tags are in the same order, so one walk serves all."""
     tag = pointer._tag if pointer else None
     for rule in reversed(rules):
         while tag is not None and tag.activation.serial > rule._activation.serial:

@@ -22,23 +22,10 @@ Number: TypeAlias = float | Fraction
 # The NaN that arithmetic gives. Its sign and payload are open, so reading its bits is a choice.
 ANY_NAN = float("nan")
 
-CLASS_BITS = {
-    "snan": 1,
-    "qnan": 2,
-    "ninf": 4,
-    "nnorm": 8,
-    "nsub": 16,
-    "nzero": 32,
-    "pzero": 64,
-    "psub": 128,
-    "pnorm": 256,
-    "pinf": 512,
-    "nan": 3,
-    "inf": 516,
-    "norm": 264,
-    "sub": 144,
-    "zero": 96,
-    "all": 1023,
+_CLASSES = ("snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf")
+CLASS_BITS = {name: 1 << bit for bit, name in enumerate(_CLASSES)} | {
+    group: sum(1 << bit for bit, name in enumerate(_CLASSES) if group in (name[1:], "all"))
+    for group in ("nan", "inf", "norm", "sub", "zero", "all")
 }
 _REWRITING_FLAGS = frozenset(["fast", "reassoc", "arcp", "contract", "afn"])
 

@@ -6,17 +6,14 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
+from attributor import ir
+
 from ..errors import Unsupported
 from ..machine.core import Core
 from ..values import POISON, UNDEF, Value, signed
+from . import floats, integers
 from .floats import Format, Number, exactly, is_finite, on_numbers
 from .integers import Operation, lift, plain_binary
-
-INTEGER_FUNCTIONS = [
-    *["smax", "smin", "umax", "umin", "abs", "ctpop", "ctlz", "cttz", "bswap", "bitreverse"],
-    *["fshl", "fshr", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat", "sshl.sat", "ushl.sat"],
-    *["scmp", "ucmp"],
-]
 
 
 def _plain_integer(name: str, bits: int, result_bits: int) -> Operation:
@@ -102,7 +99,13 @@ _APPROXIMATE = [
     *["exp", "exp2", "log", "log2", "log10", "pow"],
 ]
 _EXTREMES = ["minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"]
-FLOAT_FUNCTIONS = [*_EXACT, *_APPROXIMATE, *_EXTREMES, "fmuladd", "fabs", "copysign"]
+
+FLOAT_FUNCTIONS = {
+    **dict.fromkeys([*_EXACT, *_APPROXIMATE, "fabs"], 1),
+    **dict.fromkeys([*_EXTREMES, "fmod", "atan2", "pow", "copysign"], 2),
+    **dict.fromkeys(["fma", "fmuladd"], 3),
+}
+"""The number of operands of each function that `float_function` makes."""
 
 
 def _from_host(name: str, *numbers: float) -> float:
@@ -163,3 +166,16 @@ def float_function(core: Core, name: str, format: Format) -> Operation:
     if name in _EXTREMES:
         return on_numbers(core, _extreme(core, name), format)
     return on_numbers(core, maybe_fused if name == "fmuladd" else _EXACT[name], format)
+
+
+def combination(core: Core, name: str, type: ir.Type) -> Operation:
+    """How `atomicrmw` or a vector reduction of this name combines two scalars."""
+    if isinstance(type, ir.IntType):
+        if name.endswith(("max", "min")):
+            return integer_function(core, name if name[0] in "su" else f"s{name}", type.bits)
+        return integers.binary(core, name, type.bits, frozenset())
+    if name in ("fadd", "fsub", "fmul"):
+        return floats.binary(core, name, floats.format_of(type))
+    return float_function(
+        core, name[1:] + "num" * (name in ("fmax", "fmin")), floats.format_of(type)
+    )

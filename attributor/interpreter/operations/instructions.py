@@ -39,8 +39,8 @@ def lanewise(scalar: Operation, type: ir.Type) -> Operation:
 
 
 class Operations:
-    def __init__(self, core: Core, codecs: Codecs) -> None:
-        self._core, self._codecs, self._layout = core, codecs, core.layout
+    def __init__(self, core: Core) -> None:
+        self._core, self.codecs, self._layout = core, Codecs(core), core.layout
 
     def of(self, node: ir.Instruction | ir.ConstantExpr) -> Operation:
         operands, core = node.operands, self._core
@@ -124,7 +124,7 @@ class Operations:
     def bitcast(self, source: ir.Type, result: ir.Type) -> Operation:
         if source is result:
             return lambda value: value
-        encode, decode = self._codecs[source].encode, self._codecs[result].decode
+        encode, decode = self.codecs[source].encode, self.codecs[result].decode
         return lambda value: decode(list(encode(value)))
 
     def _select(self, condition: ir.Type, result: ir.Type, flags: frozenset[str]) -> Operation:

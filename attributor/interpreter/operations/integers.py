@@ -14,14 +14,6 @@ from ..values import POISON, UNDEF, Chosen, UndefBits, Value, signed
 Operation: TypeAlias = Callable[..., Value]
 
 _DIVISIONS = ("udiv", "sdiv", "urem", "srem")
-_ORDERS = {
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "gt": operator.gt,
-    "ge": operator.ge,
-    "lt": operator.lt,
-    "le": operator.le,
-}
 
 
 def with_undef(value: int, mask: int, bits: int) -> Value:
@@ -229,7 +221,7 @@ def binary(core: Core, opcode: str, bits: int, flags: frozenset[str]) -> Operati
 
 
 def plain_compare(predicate: str, bits: int, flags: frozenset[str]) -> Operation:
-    order = _ORDERS[predicate[-2:]]
+    order = getattr(operator, predicate[-2:])
     half = 1 << bits - 1
     flip = half if predicate[0] == "s" else 0
     if "samesign" in flags:

@@ -59,18 +59,18 @@ function treeOf(step, above = []) {
   if (above.includes(step)) {
     return h("div.branch", null, stepButton(step, { reason: "a cycle, see above" }));
   }
-  const grounds = stepsAfter(step);
-  const below = h("div.grounds");
-  const toggle = grounds.length > 0 && h("button.toggle", {
+  const premises = stepsAfter(step);
+  const below = h("div.premises");
+  const toggle = premises.length > 0 && h("button.toggle", {
     "aria-expanded": "false",
-    "aria-label": `What it rests on: ${plural(grounds.length, "fact")}`,
+    "aria-label": `What it rests on: ${plural(premises.length, "fact")}`,
     click() {
       const opens = toggle.getAttribute("aria-expanded") === "false";
       toggle.setAttribute("aria-expanded", opens);
-      fill(below, opens && truncated(grounds, 20, (each) => treeOf(each, [...above, step])));
+      fill(below, opens && truncated(premises, 20, (each) => treeOf(each, [...above, step])));
     },
   });
-  if (toggle && (!above.length || (above.length < 3 && grounds.length === 1))) toggle.click();
+  if (toggle && (!above.length || (above.length < 3 && premises.length === 1))) toggle.click();
   return h("div.branch", null, toggle, stepButton(step, { isFirst: !above.length }), below);
 }
 
@@ -152,7 +152,7 @@ function renderReasons() {
 }
 
 function walkReasons(direction) {
-  const buttons = [...byId("reasons").querySelectorAll(".step, :is(.chain, .grounds) > .more")];
+  const buttons = [...byId("reasons").querySelectorAll(".step, :is(.chain, .premises) > .more")];
   const next = buttons[buttons.findIndex((each) => each.hasAttribute("aria-current")) + direction];
   next?.focus();
   next?.click();

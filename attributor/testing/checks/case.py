@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
+
+import attrs
 
 from attributor import ir
 from attributor.interpreter import Run, Unsupported
@@ -14,25 +16,33 @@ from ..oracles.refinement import is_conclusive
 from ..strategies import Example, Input
 from .failure import Failure
 
+T = TypeVar("T")
 
+
+@attrs.define(eq=False)
 class Case:
     """`tally` counts what was compared. `focus` is the failure being reduced, if any."""
 
-    def __init__(self, example: Example, seed: int, focus: Failure | None = None) -> None:
-        self.example = example
-        self.seed = seed
-        self.focus = focus
-        self.tally: Counter[str] = Counter()
-        self.shared: dict[object, Any] = {}
+    example: Example
+    seed: int
+    focus: Failure | None = None
+    tally: Counter[str] = attrs.Factory(Counter)
+    _shared: dict[object, Any] = attrs.Factory(dict)
+
+    def shared(self, key: object, make: Callable[[], T]) -> T:
+        """What `make` gave the first check that asked with this key."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return cast("T", self._shared[key])
 
     @cached_property
     def module(self) -> ir.Module:
-        """Not to be edited."""
+        """The example's module. Every check reads this one, so none may edit it."""
         return self.example.module()
 
     @cached_property
     def runs(self) -> list[tuple[Input, Run]]:
-        """Those that can contradict something: no undefined behaviour, and not cut short."""
+        """The runs that can contradict a claim: they are defined, and were not cut short."""
         found = [(input, self.run(self.module, input)) for input in self.example.inputs]
         conclusive = [(input, run) for input, run in found if run and is_conclusive(run)]
         self.tally.update({"runs": len(found), "conclusive runs": len(conclusive)})

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from functools import partial
 from random import Random
 from typing import Any, TypeVar
 
@@ -17,6 +19,7 @@ from ..profiles import current_profile
 from .failure import CheckFailed, Failure
 
 V = TypeVar("V")
+
 Law = Callable[[Lattice[Any], Any, Any, Any], tuple[Any, Any]]
 
 # The order is defined by meet, so absorption is what makes join agree with it.
@@ -43,40 +46,15 @@ _LAWS: dict[str, Law] = {
 
 
 def broken_law(name: str, lattice: Lattice[V], a: V, b: V, c: V) -> Failure | None:
+    text = partial(describe_value, lattice)
     for claim, law in _LAWS.items():
         left, right = law(lattice, a, b, c)
         if left != right:
             named = zip("abc", (a, b, c), strict=True)
-            words = claim.replace("(", " ").replace(")", " ").replace(",", " ").split()
-            shown = [f"{n} = {describe_value(lattice, value)}" for n, value in named if n in words]
-            texts = (describe_value(lattice, side) for side in (left, right))
-            sides = "the sides are " + " and ".join(texts)
+            shown = [f"{n} = {text(value)}" for n, value in named if re.search(rf"\b{n}\b", claim)]
+            sides = f"the sides are {text(left)} and {text(right)}"
             return Failure("lattice", name, claim, sides, input="; ".join(shown))
     return None
-
-
-def search_laws(
-    name: str, lattice: Lattice[V], values: st.SearchStrategy[V], count: int, seed: int
-) -> Failure | None:
-    values = values | st.sampled_from([lattice.best, lattice.worst])
-    limits = settings(
-        max_examples=count,
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[Phase.generate, Phase.shrink],
-        suppress_health_check=list(HealthCheck),
-    )
-    try:
-        a, b, c = find(
-            st.tuples(values, values, values),
-            lambda triple: broken_law(name, lattice, *triple) is not None,
-            settings=limits,
-            random=Random(seed),
-        )
-    except NoSuchExample:
-        return None
-    return broken_law(name, lattice, a, b, c)
 
 
 def check_lattice(
@@ -93,6 +71,19 @@ def check_lattice(
     __tracebackhide__ = True
     profile = current_profile(count, seed)
     drawn = strategies.values(lattice) if values is None else values
-    name = type(lattice).__name__.lstrip("_")
-    if failure := search_laws(name, lattice, drawn, profile.examples, profile.seed):
-        raise CheckFailed([failure])
+    drawn |= st.sampled_from([lattice.best, lattice.worst])
+    broken = partial(broken_law, type(lattice).__name__.lstrip("_"), lattice)
+    limits = settings(
+        max_examples=profile.examples,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[Phase.generate, Phase.shrink],
+        suppress_health_check=list(HealthCheck),
+    )
+    failures = st.builds(broken, drawn, drawn, drawn)
+    try:
+        failure = find(failures, bool, settings=limits, random=Random(profile.seed))
+    except NoSuchExample:
+        return
+    raise CheckFailed(filter(None, [failure]))

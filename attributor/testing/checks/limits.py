@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 
 class Stuck(BaseException):
@@ -14,26 +14,21 @@ class Stuck(BaseException):
 
 
 class OutOfTime(BaseException):
-    """The search as a whole has."""
+    """The search as a whole has used up its time."""
 
 
-@contextmanager
-def processor_limit(seconds: float) -> Iterator[None]:
-    """Processor time, so that a busy machine does not make a check fail."""
-    with _timer("ITIMER_VIRTUAL", "SIGVTALRM", seconds, Stuck):
-        yield
+def processor_limit(seconds: float) -> AbstractContextManager[None]:
+    """Raise `Stuck` after this much processor time, which a busy machine does not use up."""
+    return _timer("ITIMER_VIRTUAL", "SIGVTALRM", seconds, Stuck)
 
 
-@contextmanager
-def deadline(moment: float | None) -> Iterator[None]:
-    """`moment` is on the clock of `time.monotonic`, which forked workers share."""
+def deadline(moment: float | None) -> AbstractContextManager[None]:
+    """Raise `OutOfTime` at a moment of `time.monotonic`, a clock that forked workers share."""
     if moment is None:
-        yield
-        return
+        return nullcontext()
     if (left := moment - time.monotonic()) <= 0:
         raise OutOfTime
-    with _timer("ITIMER_REAL", "SIGALRM", left, OutOfTime):
-        yield
+    return _timer("ITIMER_REAL", "SIGALRM", left, OutOfTime)
 
 
 @contextmanager

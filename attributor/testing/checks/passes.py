@@ -1,4 +1,4 @@
-"""Checking something that maps IR to IR: a pipeline, a function, or another program."""
+"""Checking something that maps IR to IR, by refinement or with the checks of a package's kit."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
+
+import attrs
 
 from attributor import ir
 from attributor.errors import AttributorError
-from attributor.interpreter import Run
 from attributor.passes import Pass, run_passes
 
 from ..oracles.refinement import difference
@@ -32,6 +34,38 @@ _CANNOT_START = (126, 127)  # the shell's statuses
 # The rewritten program may take longer, and a run that is cut short proves nothing.
 _STEP_ALLOWANCE = 4
 _LEAST_STEPS = 2_000
+
+
+class Trial(NamedTuple):
+    """One module and what a pass made of it, which is valid. Neither is to be edited."""
+
+    before: ir.Module
+    after: ir.Module
+    output: str  # the text of `after`, as the pass wrote it
+    transform: Transform  # the pass, from text to text
+    seed: int
+    tally: Counter[str]  # for the report
+
+
+@attrs.frozen
+class Kit:
+    """Offer one under the entry point group `attributor.kits`.
+
+    passes    `attributor check` takes the kit for a pipeline that has one of these.
+    generate  `generate(seed, features, dropped)` gives IR without the parts whose numbers are in
+              `dropped`. A failure is reduced that way, so what the generator promises still holds.
+              A variant that is not valid IR is passed over.
+    parts     the numbers are below this.
+    checks    by name. Each gives the failures that it finds in a trial, and counts what it
+              ran as "compared runs".
+    """
+
+    name: str
+    passes: tuple[str, ...]
+    generate: Callable[[int, frozenset[str], Container[int]], str]
+    parts: int
+    checks: Mapping[str, Callable[[Trial], Iterable[Failure]]]
+    features: frozenset[str] = frozenset()
 
 
 class ToolFailed(AttributorError):
@@ -87,29 +121,49 @@ def run_tool(command: str, text: str) -> str:
     return output.decode(errors="surrogateescape")
 
 
-def pass_checks(transform: Transform) -> dict[str, Check]:
-    return {"refinement": partial(_refinement, transform)}
+def pass_checks(transform: Transform, kit: Kit | None = None) -> dict[str, Check]:
+    """The kit's checks of what the transform makes of a module, or else `refinement`."""
+    if kit is None:
+        return {"refinement": partial(_refinement, transform)}
+    return {name: partial(_with_kit, check, transform) for name, check in kit.checks.items()}
+
+
+def _trial(transform: Transform, case: Case, check: str, invalid: str) -> Trial | Failure:
+    """Run the transform. If its output is no module, that fails `check` with the kind `invalid`."""
+    try:
+        output = transform(case.example.text)
+    except ToolFailed as failed:
+        return Failure(check, failed.kind, "the tool takes any valid module", str(failed))
+    try:
+        ir.verify(after := ir.parse_module(output))
+    except ir.IRError as error:
+        return Failure(check, invalid, "a valid module stays valid", str(error), output=output)
+    case.tally["changed modules"] += output != case.example.text
+    return Trial(case.module, after, output, transform, case.seed, case.tally)
+
+
+def _with_kit(
+    check: Callable[[Trial], Iterable[Failure]], transform: Transform, case: Case
+) -> list[Failure]:
+    trial = case.shared(Trial, partial(_trial, transform, case, "output", "not valid"))
+    if isinstance(trial, Failure):
+        return [trial]
+    return [attrs.evolve(failure, output=trial.output) for failure in check(trial)]
 
 
 def _refinement(transform: Transform, case: Case) -> Iterator[Failure]:
     # With undef or a race for addresses in play, one run does not show all that was allowed.
     runs = [(input, run) for input, run in case.runs if run.is_deterministic]
-    needs_run = case.focus is not None and bool(case.focus.input)
-    if needs_run and not runs:
+    if case.focus is not None and case.focus.input and not runs:
         return
-    try:
-        text = transform(case.example.text)
-    except ToolFailed as failed:
-        yield Failure("refinement", failed.kind, "the tool takes any valid module", str(failed))
+    trial = _trial(transform, case, "refinement", "the output is not valid")
+    if isinstance(trial, Failure):
+        yield attrs.evolve(trial, output=_without_clutter(trial.output))
         return
-    report = partial(Failure, "refinement", output=_without_clutter(text))
-    try:
-        after = ir.parse_module(text)
-        ir.verify(after)
-    except ir.IRError as error:
-        yield report("the output is not valid", "a valid module stays valid", str(error))
-        return
-    case.tally["changed modules"] += text != case.example.text
+    after, report = (
+        trial.after,
+        partial(Failure, "refinement", output=_without_clutter(trial.output)),
+    )
     for symbol in filter(is_exported, case.module.symbols):
         kept = after.symbol(symbol.name)
         if kept is None or kept.is_declaration or kept.is_local:
@@ -117,17 +171,13 @@ def _refinement(transform: Transform, case: Case) -> Iterator[Failure]:
             yield report("an exported symbol is lost", claim, "it is gone, or is local now")
             return
     for input, before in runs:
-        rerun = case.run(after, input, max_steps=_steps_for(before))
+        rerun = case.run(after, input, max_steps=max(_LEAST_STEPS, _STEP_ALLOWANCE * before.steps))
         if rerun is None:
             continue
         case.tally["compared runs"] += 1
         if found := difference(before, rerun):
             claim, event = f"before the pass: {found.before}", f"after it: {found.after}"
             yield report(found.kind, claim, event, input=case.scenario(input))
-
-
-def _steps_for(before: Run) -> int:
-    return max(_LEAST_STEPS, _STEP_ALLOWANCE * before.steps)
 
 
 def _without_clutter(text: str) -> str:

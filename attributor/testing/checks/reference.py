@@ -143,7 +143,7 @@ class Reversal(NamedTuple):
 class Reference:
     """The fixpoint by sweeps over all facts: a greatest and a least one in turn, until both rest.
 
-    It keeps no dependences, worklist or components. A rule is only spared a run when all that it
+    It keeps no dependences, worklist or components. A rule's run is skipped only when all that it
     read last time still has the same value.
 
     values     the result, or None if a value kept changing

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 from random import Random
 from typing import Any
 
+import attrs
+
 from attributor import engine
 from attributor.engine import Solution, VirtualUse, at_least, describe_value
+from attributor.graphs import closure
 
 from .failure import Failure
 from .laws import broken_law
@@ -20,6 +23,7 @@ _FOCUSED_TRIES = 12
 _MAX_READS_SHOWN = 4
 
 
+@attrs.define(eq=False)
 class Problem:
     """Some facts to find, and what several checks of them share.
 
@@ -27,33 +31,20 @@ class Problem:
     and only there, so that a failure does not come and go while its module is reduced.
     """
 
-    def __init__(
-        self,
-        program: object,
-        seeds: Sequence[Fact],
-        *,
-        virtual_uses: Iterable[VirtualUse] = (),
-        describe: Callable[[Any], str] = str,
-        seed: int = 0,
-        focus: str | None = None,
-    ) -> None:
-        self.program = program
-        self.seeds = seeds
-        self.virtual_uses = tuple(virtual_uses)
-        self.describe = describe
-        self.seed = seed
-        self.focus = focus
-        self.evaluator = Evaluator(program, self.virtual_uses)
+    program: object
+    seeds: Sequence[Fact]
+    virtual_uses: Sequence[VirtualUse] = ()
+    describe: Callable[[Any], str] = str
+    seed: int = 0
+    focus: str | None = None
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        return Evaluator(self.program, self.virtual_uses)
 
     def solve(self, *, explain: bool = False, **options: Any) -> Solution:
-        return engine.solve(
-            self.program,
-            self.seeds,
-            virtual_uses=self.virtual_uses,
-            describe=self.describe,
-            explain=explain,
-            **options,
-        )
+        options |= {"virtual_uses": self.virtual_uses, "describe": self.describe}
+        return engine.solve(self.program, self.seeds, explain=explain, **options)
 
     @cached_property
     def solution(self) -> Solution:
@@ -66,17 +57,12 @@ class Problem:
     @cached_property
     def evaluations(self) -> dict[Fact, Evaluation]:
         """One more run of each rule on the solution, from the seeds to all that they read."""
-        found: dict[Fact, Evaluation] = {}
-        pending = list(self.seeds)
-        for fact in pending:
-            if fact not in found:
-                found[fact] = self.evaluator.evaluate(fact, self.value)
-                pending += found[fact].reads
-        return found
+        evaluate = cache(lambda fact: self.evaluator.evaluate(fact, self.value))
+        return {fact: evaluate(fact) for fact in closure(self.seeds, lambda f: evaluate(f).reads)}
 
     @cached_property
     def is_widened(self) -> bool:
-        """Then the result is only promised to be sound, and two solves may differ."""
+        """Whether a rule widens. Then two solves may differ, and each need only be sound."""
         return any(attribute.widen for attribute, _ in self.evaluations)
 
     @cached_property
@@ -112,7 +98,7 @@ def _other_text(fact: Fact, value: Any, unlike: Any) -> str:
 
 
 def lattice_laws(problem: Problem) -> Iterator[Failure]:
-    """On the values that this solve went through, so a lattice needs no strategy."""
+    """Try the laws on the values of this solve, so that a lattice needs no strategy."""
     # Values for positions of different types, such as ranges of two widths, need not combine.
     pools: dict[tuple[Any, Any], list[Any]] = defaultdict(list)
     for fact in problem.facts():

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -16,11 +17,11 @@ import attrs
 from attributor._workers import Lost, in_workers
 from attributor.errors import AttributorError
 
-from ..reduce.reducer import reduce_example
 from ..strategies import Example
 from .case import Case, Check
 from .failure import Failure
 from .limits import OutOfTime, Stuck, deadline, processor_limit
+from .sources import Source
 
 T = TypeVar("T")
 
@@ -28,15 +29,6 @@ _SECONDS_FOR_A_CHECK = 10
 _SECONDS_FOR_A_LINE = 0.05
 _SHARE_FOR_SEARCHING = 0.6
 _FRAMES_SHOWN = 3
-
-
-class Source(NamedTuple):
-    """The example for a seed, and how to tell the user where it came from."""
-
-    example: Callable[[int], Example]
-    origin: Callable[[int], str] = "seed {}".format
-    # In place of the IR reducer: offers ever smaller examples of a seed to `still_fails`.
-    reduce: Callable[[int, Callable[[Example], bool]], None] | None = None
 
 
 class Sighting(NamedTuple):
@@ -68,7 +60,7 @@ class Search:
         stop_at_first: bool = False,
         on_progress: Callable[[Findings], object] = lambda findings: None,
     ) -> Findings:
-        """Within `seconds`, of which a share is kept for reducing once something has failed."""
+        """Try each seed, and end within `seconds`. A share of those is kept for reducing."""
         findings = Findings()
         start = time.monotonic()
         end = None if seconds is None else start + seconds
@@ -141,10 +133,7 @@ class Search:
 
         try:
             with deadline(None if end is None else now + (end - now) / rounds_left):
-                if self.source.reduce:
-                    self.source.reduce(seed, still_fails)
-                else:
-                    still_fails(reduce_example(self.source.example(seed), still_fails))
+                self.source.reduce(seed, still_fails)
         except OutOfTime:
             return attrs.evolve(best, origin=f"{best.origin}; time ran out while reducing it")
         return best
@@ -154,21 +143,17 @@ class Search:
         if self.jobs == 1:
             yield from (task() for _, task in tasks)
             return
-        seeds: list[int] = []
-
-        def jobs() -> Generator[Callable[[], T | Lost], None, None]:
-            for seed, task in tasks:
-                seeds.append(seed)
-                yield partial(_attempt, task)
-
+        tasks, copies = tee(tasks)
+        jobs = (partial(_attempt, task) for _, task in tasks)
         early: dict[int, T | Lost] = {}
         turn = 0
-        with closing(in_workers(jobs(), self.jobs)) as results:
+        with closing(in_workers(jobs, self.jobs)) as results:
             for number, ended in results:
                 early[number] = ended
                 while turn in early:
+                    seed, _ = next(copies)
                     if isinstance(result := early.pop(turn), Lost):
-                        raise AttributorError(f"{self.source.origin(seeds[turn])}: {result.cause}")
+                        raise AttributorError(f"{self.source.origin(seed)}: {result.cause}")
                     yield result
                     turn += 1
 

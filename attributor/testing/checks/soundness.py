@@ -14,10 +14,9 @@ from attributor.engine import Attribute, VirtualUse
 from attributor.errors import AttributorError
 from attributor.interpreter import Run
 
-from ..oracles.calls import CALL_ORACLES
+from ..oracles import calls, values
 from ..oracles.observations import calls_at, values_at
 from ..oracles.refinement import is_conclusive
-from ..oracles.values import VALUE_ORACLES
 from ..strategies import Input
 from ..strategies.world.supply import Supply
 from .case import Case, Check
@@ -29,7 +28,14 @@ Oracle: TypeAlias = Callable[[Run, Any, Any], Iterable[object] | None]
 """`oracle(run, position, value)` gives the events of the run that contradict the value."""
 Oracles: TypeAlias = Mapping[Attribute[Any, Any], Oracle | None]
 
-ORACLES: Mapping[Attribute[Any, Any], Oracle] = MappingProxyType(CALL_ORACLES | VALUE_ORACLES)
+ORACLES: Mapping[Attribute[Any, Any], Oracle] = MappingProxyType(
+    {
+        attribute: getattr(home, name)
+        for home in (calls, values)
+        for name, attribute in sorted(vars(attributes).items())
+        if isinstance(attribute, Attribute) and hasattr(home, name)
+    }
+)
 """The oracle of each core attribute."""
 
 _POINTER_FACTS = (
@@ -56,10 +62,7 @@ def attribute_checks(oracles: Oracles) -> dict[str, Check]:
 
 
 def _shared_problem(oracles: Oracles, case: Case) -> Problem:
-    if Problem not in case.shared:
-        case.shared[Problem] = _problem(oracles, case, case.module, [])
-    problem: Problem = case.shared[Problem]
-    return problem
+    return case.shared(Problem, lambda: _problem(oracles, case, case.module, []))
 
 
 def _problem(oracles: Oracles, case: Case, module: ir.Module, uses: list[VirtualUse]) -> Problem:
@@ -71,13 +74,11 @@ def _problem(oracles: Oracles, case: Case, module: ir.Module, uses: list[Virtual
     ]
     seeds += [fact for fact in _instruction_facts(program) if fact[0] in oracles]
     focus = case.focus.kind if case.focus else None
-    return Problem(
-        program, seeds, virtual_uses=uses, describe=describe, seed=case.seed, focus=focus
-    )
+    return Problem(program, seeds, uses, describe, case.seed, focus)
 
 
 def _instruction_facts(program: Program) -> Iterator[Fact]:
-    """A wrong fact about an instruction seldom reaches a signature, so each is asked for too."""
+    """The facts about each instruction, since a wrong one seldom reaches a signature."""
     for function in program.definitions:
         for each in function.instructions():
             if isinstance(each.type, ir.PointerType):
@@ -141,7 +142,7 @@ def _is_reached(run: Run, position: object) -> bool:
 
 
 def _virtual_uses(oracles: Oracles, case: Case) -> Iterator[Failure]:
-    """Declare a virtual use of local symbols, solve, and then add each use in earnest."""
+    """Declare a virtual use of local symbols, solve, and then really add each use."""
     module = case.example.module()
     symbols = [symbol for symbol in module.symbols if _can_be_used(symbol)]
     if not symbols or not case.runs:

@@ -1,13 +1,11 @@
-"""Oracles for the core attributes that say what a call does."""
+"""Oracles for the core attributes that say what a call does. Each has its attribute's name."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from attributor import attributes, ir
 from attributor.attributes import CallArgument, CallEdge, Result
-from attributor.engine import Attribute
 from attributor.interpreter import (
     Access,
     Activation,
@@ -68,7 +66,7 @@ def nosync(run: Run, position: Callee, holds: bool) -> Events:
 
 
 def _calls_with_own_effects(run: Run, position: Callee) -> list[Activation]:
-    """An intrinsic's declaration does not describe a volatile call of it; the caller's facts do."""
+    """The calls, less volatile ones of intrinsics, which their declarations do not describe."""
     return [
         call
         for call in calls_at(run, position)
@@ -94,7 +92,7 @@ def memory(run: Run, position: Callee, effects: ir.MemoryEffects) -> Events:
 
 
 def _is_to_device(access: Access) -> bool:
-    """A volatile access may use an address where the module has no memory."""
+    """Whether it is volatile, and at an address where the module has no memory."""
     target = access.object
     return access.volatile and target is not None and target.kind == "global" and not target.origin
 
@@ -158,7 +156,7 @@ def noalias(run: Run, position: Passed | Result | ir.Call, holds: bool) -> Event
 
 
 def _is_said_to_be_new(call: Activation) -> bool:
-    """The run itself holds a stated `noalias` result to its promise, even over static storage."""
+    """Whether the result is stated `noalias`. The run itself holds that to its promise."""
     at_site = call.call is not None and "noalias" in call.call.result_attributes
     return at_site or "noalias" in call.function.result_attributes or call.claimed(call.result)
 
@@ -229,27 +227,3 @@ def stack(call: Activation | None) -> Iterator[Activation]:
     while call is not None:
         yield call
         call = call.parent
-
-
-CALL_ORACLES: dict[Attribute[Any, Any], Any] = {
-    attributes.assumptions: assumptions,
-    attributes.call_targets: call_targets,
-    attributes.callers: callers,
-    attributes.captures: captures,
-    attributes.live_blocks: live_blocks,
-    attributes.memory: memory,
-    attributes.mustprogress: mustprogress,
-    attributes.noalias: noalias,
-    attributes.nofree: nofree,
-    attributes.nofree_argument: nofree_argument,
-    attributes.nonconvergent: nonconvergent,
-    attributes.norecurse: norecurse,
-    attributes.noreturn: noreturn,
-    attributes.nosync: nosync,
-    attributes.nounwind: nounwind,
-    attributes.readnone: readnone,
-    attributes.readonly: readonly,
-    attributes.unused: unused,
-    attributes.willreturn: willreturn,
-    attributes.writeonly: writeonly,
-}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from attributor import ir
 from attributor.attributes import CallArgument, Result, describe
@@ -38,13 +38,7 @@ class _Index:
             self.computed[event.instruction].append(event)
 
 
-_INDEXES: WeakKeyDictionary[Run, _Index] = WeakKeyDictionary()
-
-
-def _index(run: Run) -> _Index:
-    if (index := _INDEXES.get(run)) is None:
-        index = _INDEXES[run] = _Index(run)
-    return index
+_index = lru_cache(maxsize=4)(_Index)  # the oracles ask about one run at a time
 
 
 def calls_at(run: Run, position: object) -> Sequence[Activation]:

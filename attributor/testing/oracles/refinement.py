@@ -45,7 +45,7 @@ def difference(before: Run, after: Run) -> Difference | None:
     if before.outcome != after.outcome:
         kind = f"{_ending(before)} becomes {_ending(after)}"
         return Difference(kind, str(before), str(after))
-    if grown := grown_recursion(before, after):
+    if grown := _grown_recursion(before, after):
         return Difference("a recursion takes more stack", *grown)
     return next(_Comparison().differences(before, after), None)
 
@@ -59,7 +59,7 @@ def _kind(what: str, after: Value) -> str:
 
 
 class _Comparison:
-    """Objects that the two runs allocate have no common name, so they are paired as they appear."""
+    """Compares two runs. What they allocate has no common name, so it is paired as it appears."""
 
     def __init__(self) -> None:
         self._partners: dict[MemoryObject, MemoryObject] = {}
@@ -172,7 +172,7 @@ def _is_named(target: MemoryObject) -> bool:
 
 
 def _is_another_function(was: object, now: object) -> bool:
-    """A pass may rename or clone a local function, and merge one whose address means nothing."""
+    """Whether they differ by more than a renaming, a clone, or a merge of `unnamed_addr` ones."""
     if not (isinstance(was, ir.Function) and isinstance(now, ir.Function)):
         return False
     is_old = bool(now.name) and was.module.symbol(now.name) is not None
@@ -198,38 +198,41 @@ def _byte(byte: Byte) -> str:
     return f"a part of {show(byte.value)}" if isinstance(byte, Fragment) else show(byte)
 
 
-class _Use:
-    def __init__(self, run: Run) -> None:
-        self.frames: Counter[Activation] = Counter()  # bytes
-        self.blocks: Counter[str] = Counter()  # from the heap, by the function that asked
-        for event in run.events_of(Allocation):
-            if event.object.owner is not None:
-                self.frames[event.object.owner] += event.object.size
-            elif event.activation.parent is not None:
-                self.blocks[event.activation.parent.function.name] += 1
-
-    def largest_frame(self, name: str) -> int:
-        sizes = (size for call, size in self.frames.items() if call.function.name == name)
-        return max(sizes, default=0)
+def _frame_sizes(run: Run) -> Counter[Activation]:
+    sizes: Counter[Activation] = Counter()
+    for event in run.events_of(Allocation):
+        if event.object.owner is not None:
+            sizes[event.object.owner] += event.object.size
+    return sizes
 
 
-def grown_recursion(before: Run, after: Run) -> tuple[str, str] | None:
-    """Words for each run, if a function recurses with more in its frame and less on the heap."""
+def _heap_users(run: Run) -> Counter[str]:
+    """How many blocks each function took from the heap."""
+    callers = (
+        each.activation.parent for each in run.events_of(Allocation) if not each.object.owner
+    )
+    return Counter(call.function.name for call in callers if call)
+
+
+def _grown_recursion(before: Run, after: Run) -> list[str]:
+    """Words for each run, if a pass moved memory from the heap into the frames of a recursion.
+
+    A frame lasts until its call returns, so a depth that fitted the stack may no longer do so.
+    """
     if not any(call.recursed for call in after.calls):
-        return None
-    old, new = _Use(before), _Use(after)
-    for name in old.blocks - new.blocks:
-        size = old.largest_frame(name)
-        grown = {c for c, now in new.frames.items() if c.function.name == name and now > size}
+        return []
+    old, new = _frame_sizes(before), _frame_sizes(after)
+    for name in _heap_users(before) - _heap_users(after):
+        size = max((old[call] for call in before.calls_of(name)), default=0)
+        grown = {call for call in after.calls_of(name) if new[call] > size}
         if any(_is_called_by(call, grown) for call in grown):
-            sizes = (size, new.largest_frame(name))
-            was, now = (f"each level of @{name} has up to {n} bytes of stack" for n in sizes)
-            return was, now
-    return None
+            sizes = (size, max(new[call] for call in grown))
+            return [f"each level of @{name} has up to {n} bytes of stack" for n in sizes]
+    return []
 
 
 def _is_called_by(call: Activation, callers: set[Activation]) -> bool:
-    """Through the module's own code: any function may be re-entered from outside."""
+    """Whether one of them led to it through the module's own code, and not from outside."""
     outer = call.parent
     while outer is not None and not outer.is_external and outer not in callers:
         outer = outer.parent

@@ -1,4 +1,7 @@
-"""Oracles for the core attributes that say what a value can be. Poison satisfies most of them."""
+"""Oracles for the core attributes that say what a value can be. Each has its attribute's name.
+
+Poison satisfies most of them.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,6 @@ from typing import Any
 
 from attributor import attributes, ir
 from attributor.attributes import CallArgument, Held, PointerInfo, Range
-from attributor.engine import Attribute
 from attributor.interpreter import (
     NULL,
     POISON,
@@ -236,7 +238,7 @@ def _is_listed(info: PointerInfo, access: Access, offset: int) -> bool:
 
 
 def _counts(access: Access) -> bool:
-    """A callee that says it only writes may still read constants, and what it wrote itself."""
+    """Whether it must be listed. A callee that only writes may read constants, and its writes."""
     if access.kind == "write":
         return True
     stating = (call for call in stack(access.activation) if _states_effects(call))
@@ -248,19 +250,3 @@ def _states_effects(call: Activation) -> bool:
     if call.call is not None:
         lists += [call.call.attributes, *call.call.argument_attributes]
     return any(name in each for each in lists for name in ("memory", "writeonly", "readnone"))
-
-
-VALUE_ORACLES: dict[Attribute[Any, Any], Any] = {
-    attributes.address_spaces: address_spaces,
-    attributes.align: align,
-    attributes.dereferenceable: dereferenceable,
-    attributes.dereferenceable_or_null: dereferenceable_or_null,
-    attributes.integer_range: integer_range,
-    attributes.loaded_values: loaded_values,
-    attributes.nonnull: nonnull,
-    attributes.noundef: noundef,
-    attributes.pointer_info: pointer_info,
-    attributes.potential_constants: potential_constants,
-    attributes.returned: returned,
-    attributes.underlying_objects: underlying_objects,
-}

@@ -1,13 +1,14 @@
-"""The edits that the reducer tries. One may find that an earlier one removed its subject."""
+"""The edits that the reducer tries, and the finders that list them for a module."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from attributor import ir
 
+S = TypeVar("S", bound=ir.GlobalValue | ir.Block | ir.Instruction)
 Edit = Callable[[], object]
 Finder = Callable[[ir.Module], Iterator[Edit]]
 
@@ -20,23 +21,31 @@ _PADS = (ir.LandingPad, ir.FuncletPad, ir.CatchSwitch)
 _MAX_STAND_INS = 4
 
 
-def _instructions(module: ir.Module) -> Iterator[ir.Instruction]:
-    for function in module.functions:
-        yield from function.instructions()
+def _on(subject: S, change: Callable[[S], object]) -> Edit:
+    """The edit that makes a change, unless an earlier edit has removed its subject."""
+    return lambda: subject.is_attached and change(subject)
 
 
-def _blocks(module: ir.Module) -> Iterator[ir.Block]:
-    for function in module.functions:
-        yield from function.blocks
+def _for_each(
+    subjects: Callable[[ir.Module], Iterable[S]], change: Callable[[S], object]
+) -> Finder:
+    return lambda module: (_on(subject, change) for subject in subjects(module))
+
+
+def _definitions(module: ir.Module) -> list[ir.Function]:
+    return [function for function in module.functions if not function.is_declaration]
+
+
+def _blocks(module: ir.Module) -> list[ir.Block]:
+    return [block for function in module.functions for block in function.blocks]
+
+
+def _instructions(module: ir.Module) -> list[ir.Instruction]:
+    return [each for block in _blocks(module) for each in block.instructions]
 
 
 def _zero(type: ir.Type) -> ir.Constant:
     return ir.Poison(type) if isinstance(type, ir.TargetType) else ir.ZeroInitializer(type)
-
-
-def _return(function: ir.Function) -> ir.Return:
-    type = function.return_type
-    return ir.Return(None if isinstance(type, ir.VoidType) else _zero(type))
 
 
 def _is_intrinsic(callee: ir.Value, prefix: str = "llvm.") -> bool:
@@ -52,8 +61,6 @@ def _replace(value: ir.Value, new: ir.Value) -> None:
 
 
 def _erase(instruction: ir.Instruction, new: ir.Value | None = None) -> None:
-    if not instruction.is_attached:
-        return
     if isinstance(instruction, ir.Invoke):
         instruction = instruction.to_call()
     if instruction.uses:
@@ -77,64 +84,42 @@ def _drop_unreachable(function: ir.Function) -> None:
 
 
 def _erase_symbol(symbol: ir.GlobalValue) -> None:
-    if not symbol.is_attached:
-        return
     for use in symbol.uses:
-        if isinstance(use.user, ir.Call) and use.user.is_callee(use):
+        if isinstance(use.user, ir.Call) and use.user.is_attached and use.user.is_callee(use):
             _erase(use.user)
-        elif isinstance(use.user, ir.GlobalAlias):
+        elif isinstance(use.user, ir.GlobalAlias) and use.user.is_attached:
             _erase_symbol(use.user)
     if symbol.uses:
-        symbol.replace_uses(
-            symbol.aliasee if isinstance(symbol, ir.GlobalAlias) else _zero(symbol.type)
-        )
+        stand_in = symbol.aliasee if isinstance(symbol, ir.GlobalAlias) else _zero(symbol.type)
+        symbol.replace_uses(stand_in)
     symbol.module.erase([symbol])
 
 
-def _symbols(module: ir.Module) -> Iterator[Edit]:
-    return (partial(_erase_symbol, symbol) for symbol in reversed(module.symbols))
+def _merge_symbol(old: ir.GlobalValue, new: ir.Constant) -> None:
+    old.replace_uses(new)
+    old.module.erase([old])
 
 
-def _aliases(module: ir.Module) -> Iterator[Edit]:
-    def resolve(alias: ir.GlobalAlias) -> None:
-        alias.replace_uses(alias.aliasee)
-        module.erase([alias])
-
-    return (partial(resolve, alias) for alias in module.aliases)
-
-
-def bypass(function: ir.Function) -> Edit:
+def bypass(function: ir.Function) -> None:
     """Erase a function, and let other modules call the functions that it mentioned."""
-
-    def edit() -> None:
-        for instruction in function.instructions():
-            for operand in instruction.operands:
-                if isinstance(operand, ir.Function) and not operand.is_declaration:
-                    operand.linkage = "external"
-        _erase_symbol(function)
-
-    return edit
+    for instruction in function.instructions():
+        for operand in instruction.operands:
+            if isinstance(operand, ir.Function) and not operand.is_declaration:
+                operand.linkage = "external"
+    _erase_symbol(function)
 
 
 # Control flow
 
 
 def _end_at(first: ir.Instruction) -> None:
-    if first.is_attached:
-        block = first.block
-        block.truncate(first)
-        block.set_terminator(_return(block.function))
-        _drop_unreachable(block.function)
+    block, type = first.block, first.function.return_type
+    block.truncate(first)
+    block.set_terminator(ir.Return(None if isinstance(type, ir.VoidType) else _zero(type)))
+    _drop_unreachable(block.function)
 
 
-def _bodies(module: ir.Module) -> Iterator[Edit]:
-    definitions = (function for function in module.functions if not function.is_declaration)
-    return (partial(_end_at, function.entry.instructions[0]) for function in definitions)
-
-
-def _fold(terminator: ir.Instruction, target: ir.Block) -> None:
-    if not terminator.is_attached:
-        return
+def _fold(target: ir.Block, terminator: ir.Instruction) -> None:
     block = terminator.block
     if isinstance(terminator, ir.Invoke):
         terminator.to_call()
@@ -148,20 +133,16 @@ def _branches(module: ir.Module, side: int) -> Iterator[Edit]:
         end = block.terminator
         targets = list(dict.fromkeys(end.successors))
         if isinstance(end, ir.Invoke) and side == 0:
-            yield partial(_fold, end, end.normal)
+            yield _on(end, partial(_fold, end.normal))
         elif isinstance(end, ir.Branch | ir.Switch) and len(end.operands) > 1:
             chosen = targets[:1] if side == 0 else targets[1:]
-            yield from (partial(_fold, end, target) for target in chosen)
+            yield from (_on(end, partial(_fold, target)) for target in chosen)
 
 
 def _early_ends(module: ir.Module) -> Iterator[Edit]:
     for block in _blocks(module):
         if block.successors and not isinstance(block.terminator, ir.CatchSwitch):
             yield partial(_end_at, block.terminator)
-
-
-def _unreachable_blocks(module: ir.Module) -> Iterator[Edit]:
-    return (partial(_drop_unreachable, f) for f in module.functions if not f.is_declaration)
 
 
 def _move(instruction: ir.Instruction, block: ir.Block) -> None:
@@ -177,13 +158,13 @@ def _move(instruction: ir.Instruction, block: ir.Block) -> None:
 
 def _merge_upwards(block: ir.Block) -> None:
     """Join a block to the one that alone leads to it."""
-    if not block.is_attached or len(block.predecessors) != 1:
+    if len(block.predecessors) != 1:
         return
     (source,) = block.predecessors
     if (
         source is block
-        or not isinstance(source.terminator, ir.Branch)
         or len(source.successors) > 1
+        or not isinstance(source.terminator, ir.Branch)
     ):
         return
     for phi in block.phis:
@@ -204,7 +185,7 @@ def _merge_upwards(block: ir.Block) -> None:
 
 def _skip(block: ir.Block) -> None:
     """Lead the edges into a block that only branches on to its target."""
-    if not block.is_attached or len(block.instructions) > 1 or len(block.successors) != 1:
+    if len(block.instructions) > 1 or len(block.successors) != 1:
         return
     (target,), sources = block.successors, block.predecessors
     if target is block or not sources or not isinstance(block.terminator, ir.Branch):
@@ -217,14 +198,6 @@ def _skip(block: ir.Block) -> None:
     block.function.erase_blocks([block])
 
 
-def _merges(module: ir.Module) -> Iterator[Edit]:
-    return (partial(_merge_upwards, block) for block in _blocks(module))
-
-
-def _skips(module: ir.Module) -> Iterator[Edit]:
-    return (partial(_skip, block) for block in _blocks(module) if len(block.instructions) == 1)
-
-
 # Instructions and operands
 
 
@@ -232,9 +205,9 @@ def _is_removable(instruction: ir.Instruction) -> bool:
     return not instruction.is_terminator and not isinstance(instruction, _PADS)
 
 
-def _erasures(module: ir.Module) -> Iterator[Edit]:
-    removable = filter(_is_removable, _instructions(module))
-    return (partial(_erase, instruction) for instruction in reversed(list(removable)))
+def _removable(module: ir.Module) -> Iterator[ir.Instruction]:
+    """What can go without a change to the control flow, last first."""
+    return filter(_is_removable, reversed(_instructions(module)))
 
 
 def _erase_unused(function: ir.Function) -> None:
@@ -245,20 +218,17 @@ def _erase_unused(function: ir.Function) -> None:
             instruction.erase()
 
 
-def _substitute(value: ir.Instruction | ir.Argument, new: ir.Value) -> None:
-    if isinstance(value, ir.Instruction):
-        _erase(value, new)
-    else:
-        _replace(value, new)
-
-
 def by_seen_values(module: ir.Module, seen: Mapping[ir.Value, int]) -> Iterator[Edit]:
     """Put in the constants that a run computed, which keeps that run as it was."""
     for function in module.functions:
         values: list[ir.Argument | ir.Instruction] = [*function.arguments, *function.instructions()]
         for value in reversed(values):
             if value in seen and isinstance(value.type, ir.IntType) and value.uses:
-                yield partial(_substitute, value, ir.ConstantInt(value.type, seen[value]))
+                new = ir.ConstantInt(value.type, seen[value])
+                if isinstance(value, ir.Argument):
+                    yield partial(_replace, value, new)
+                else:
+                    yield partial(_erase, value, new)
 
 
 def _stand_ins(function: ir.Function, type: ir.Type) -> list[ir.Value]:
@@ -269,7 +239,7 @@ def _stand_ins(function: ir.Function, type: ir.Type) -> list[ir.Value]:
 
 
 def _by_other_values(module: ir.Module) -> Iterator[Edit]:
-    for instruction in reversed(list(filter(_is_removable, _instructions(module)))):
+    for instruction in _removable(module):
         if not instruction.uses:
             continue
         type = instruction.type
@@ -312,13 +282,9 @@ def _operands(module: ir.Module) -> Iterator[Edit]:
 
 
 def _merged_variables(module: ir.Module) -> Iterator[Edit]:
-    def merge(old: ir.GlobalVariable, new: ir.GlobalVariable) -> None:
-        old.replace_uses(new)
-        module.erase([old])
-
     for old in module.variables:
         others = [new for new in module.variables if new is not old and new.type is old.type]
-        yield from (partial(merge, old, new) for new in others[:_MAX_STAND_INS])
+        yield from (partial(_merge_symbol, old, new) for new in others[:_MAX_STAND_INS])
 
 
 # Details
@@ -335,7 +301,7 @@ def _drop_argument_attribute(call: ir.Call, index: int, name: str) -> None:
 
 
 def _drop_byval(argument: ir.Argument) -> None:
-    """The callee and its calls have to agree."""
+    """Drop it from the callee and from its calls, which have to agree."""
     _drop_attribute(argument, "attributes", "byval")
     for use in argument.function.uses:
         if isinstance(use.user, ir.Call) and argument.index < len(use.user.arguments):
@@ -360,11 +326,10 @@ def _attributes(module: ir.Module) -> Iterator[Edit]:
     yield from (partial(_drop_byval, each) for each in arguments if each.has("byval"))
 
 
-def _swap(old: ir.Instruction, new: ir.Instruction) -> None:
-    if old.is_attached:
-        old.block.insert(new, before=old)
-        _erase(old, new)
-        new.name = old.name  # type: ignore[misc]  # a property, which mypy takes for a slot
+def _swap(new: ir.Instruction, old: ir.Instruction) -> None:
+    old.block.insert(new, before=old)
+    _erase(old, new)
+    new.name = old.name  # type: ignore[misc]  # a property, which mypy takes for a slot
 
 
 def _plainer_instructions(module: ir.Module) -> Iterator[Edit]:
@@ -375,9 +340,11 @@ def _plainer_instructions(module: ir.Module) -> Iterator[Edit]:
             yield partial(each.set_metadata, kind, None)
         match each:
             case ir.Load() if each.volatile or each.ordering:
-                yield partial(_swap, each, ir.Load(each.type, each.pointer, align=each.align))
+                yield _on(each, partial(_swap, ir.Load(each.type, each.pointer, align=each.align)))
             case ir.Store() if each.volatile or each.ordering:
-                yield partial(_swap, each, ir.Store(each.value, each.pointer, align=each.align))
+                yield _on(
+                    each, partial(_swap, ir.Store(each.value, each.pointer, align=each.align))
+                )
             case ir.Call() if each.bundles and not each.is_terminator:
                 plain = ir.Call(
                     each.callee,
@@ -386,7 +353,7 @@ def _plainer_instructions(module: ir.Module) -> Iterator[Edit]:
                     argument_attributes=each.argument_attributes,
                     calling_convention=each.calling_convention,
                 )
-                yield partial(_swap, each, plain)
+                yield _on(each, partial(_swap, plain))
             case ir.Call() if each.tail:
                 yield partial(setattr, each, "tail", None)
 
@@ -417,8 +384,8 @@ def _plainer_symbols(module: ir.Module) -> Iterator[Edit]:
 
 
 def _drop_debug_info(module: ir.Module) -> None:
-    """All at once: LLVM rejects a function that has only part of it."""
-    for instruction in list(_instructions(module)):
+    """Drop all of it at once, since LLVM rejects a function that has only a part."""
+    for instruction in _instructions(module):
         if isinstance(instruction, ir.Call) and _is_intrinsic(instruction.callee, "llvm.dbg."):
             instruction.erase()
             continue
@@ -442,15 +409,15 @@ def _module_details(module: ir.Module) -> Iterator[Edit]:
 
 STRUCTURE: list[Finder] = [
     _module_details,
-    _symbols,
-    _bodies,
-    _unreachable_blocks,
+    _for_each(lambda module: reversed(module.symbols), _erase_symbol),
+    _for_each(_definitions, lambda function: _end_at(function.entry.instructions[0])),
+    _for_each(_definitions, _drop_unreachable),
     partial(_branches, side=0),
     partial(_branches, side=1),
-    _erasures,
-    _merges,
-    _skips,
-    _aliases,
+    _for_each(_removable, _erase),
+    _for_each(_blocks, _merge_upwards),
+    _for_each(lambda module: [b for b in _blocks(module) if len(b.instructions) == 1], _skip),
+    _for_each(lambda module: module.aliases, lambda alias: _merge_symbol(alias, alias.aliasee)),
 ]
 # These hold several edits of one subject, which cannot be combined.
 REPLACEMENTS: list[Finder] = [_by_other_values, _early_ends, _merged_variables, _operands]

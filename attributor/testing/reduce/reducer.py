@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import attrs
 
@@ -22,22 +22,19 @@ _NEW_WORLDS = 3  # tried for a module that lost the function that its inputs cal
 _VOLATILE_NULL = re.compile(r"volatile .*ptr null[, ]")
 
 
-def reduce_example(
-    example: Example, still_fails: Callable[[Example], bool], *, deadline: float | None = None
-) -> Example:
+def reduce_example(example: Example, still_fails: Callable[[Example], bool]) -> Example:
     """A smaller example for which `still_fails` is true, or this one if none is found.
 
     `still_fails` sees only valid modules. If it raises `Unsupported`, the answer is no.
-    `deadline` is a `time.monotonic()` after which the best so far is returned.
     """
-    reducer = _Reducer(example, still_fails, deadline)
-    with suppress(_OutOfTime):
-        reducer.reduce()
-    return reducer.best
+    return _Reducer(example, still_fails).reduce()
 
 
-class _OutOfTime(Exception):
-    pass
+def valid_module(text: str) -> ir.Module | None:
+    with suppress(ir.IRError):
+        ir.verify(module := ir.parse_module(text))
+        return module
+    return None
 
 
 class _Undo(Exception):
@@ -45,62 +42,50 @@ class _Undo(Exception):
 
 
 def _size(example: Example) -> tuple[int, ...]:
-    """Every step lowers this, so reduction ends."""
+    """The measure that every step must lower, so that reduction ends."""
     text = example.text
     lines = len(re.findall(r"(?m)^.", text))
     return lines, len(re.findall(r"[%@]|\n  ret (?!void)", text)), len(text), len(str(example))
 
 
 class _Reducer:
-    def __init__(
-        self, example: Example, still_fails: Callable[[Example], bool], deadline: float | None
-    ) -> None:
-        self.best = example
-        self.module = example.module()
-        self._still_fails = still_fails
-        self._deadline = deadline
-        self._tried = {example}
+    def __init__(self, example: Example, still_fails: Callable[[Example], bool]) -> None:
+        self.best, self.module = example, example.module()
+        self._still_fails, self._tried = still_fails, {example}
 
-    def reduce(self) -> None:
+    def reduce(self) -> Example:
         self._rename()
-        while True:
+        before = None
+        while self.best is not before:
             before = self.best
             self._first_of(lambda: simpler_worlds(self.best))
             for find in edits.STRUCTURE:
                 self._in_chunks(find)
-            self._one_by_one(lambda module: edits.by_seen_values(module, self._seen_values()))
+            self._in_steps(lambda module: edits.by_seen_values(module, self._seen_values()))
             for find in edits.REPLACEMENTS:
-                self._one_by_one(find)
+                self._in_steps(find)
             for find in edits.DETAILS:
                 self._in_chunks(find)
             self._first_of(self._smaller_signatures)
             self._first_of(self._other_entries)
-            if self.best is before:
-                break
         self._rename()
+        return self.best
 
     def _attempt(self, candidate: Example, *, any_size: bool = False) -> bool:
-        if self._deadline is not None and time.monotonic() >= self._deadline:
-            raise _OutOfTime
         if candidate in self._tried or not (any_size or _size(candidate) < _size(self.best)):
             return False
         self._tried.add(candidate)
         # That is defined, so a pointer could always shrink to it, but it makes a poor example.
         if _VOLATILE_NULL.search(candidate.text) and not _VOLATILE_NULL.search(self.best.text):
             return False
-        try:
-            module = candidate.module()
-            ir.verify(module)
-        except ir.IRError:
+        if (module := valid_module(candidate.text)) is None:
             return False
         candidate = fitted(candidate, module)
-        try:
-            if not self._still_fails(candidate):
-                return False
-        except Unsupported:
-            return False
-        self.best, self.module = candidate, module
-        return True
+        with suppress(Unsupported):
+            if self._still_fails(candidate):
+                self.best, self.module = candidate, module
+                return True
+        return False
 
     def _edited(self, changes: Iterable[edits.Edit]) -> Example | None:
         """The example after the changes, which are then undone."""
@@ -113,30 +98,23 @@ class _Reducer:
             raise _Undo
         return None if text is None else attrs.evolve(self.best, text=text)
 
-    def _try(self, changes: Sequence[edits.Edit]) -> bool:
-        candidate = self._edited(changes)
-        return candidate is not None and self._attempt(candidate)
-
     def _in_chunks(self, find: edits.Finder) -> None:
-        """All the edits at once, then halves and so on, so that a large module shrinks fast."""
-        found = list(find(self.module))
-        length = len(found)
+        """Try all the edits, then halves and so on, so that a large module shrinks fast."""
+        length = len(list(find(self.module)))
         while length:
-            start = 0
-            while start < len(found):
-                if self._try(found[start : start + length]):
-                    found = list(find(self.module))
-                else:
-                    start += length
-            length = min(length // 2, len(found)) if length > 8 else int(length > 1)
+            left = self._in_steps(find, length)
+            length = min(length // 2, left) if length > 8 else int(length > 1)
 
-    def _one_by_one(self, find: edits.Finder) -> None:
-        found, index = list(find(self.module)), 0
-        while index < len(found):
-            if self._try([found[index]]):
+    def _in_steps(self, find: edits.Finder, length: int = 1) -> int:
+        """Try the edits `length` at a time. Gives how many are left."""
+        found, start = list(find(self.module)), 0
+        while start < len(found):
+            candidate = self._edited(found[start : start + length])
+            if candidate is not None and self._attempt(candidate):
                 found = list(find(self.module))
             else:
-                index += 1
+                start += length
+        return len(found)
 
     def _first_of(self, candidates: Callable[[], Iterable[Example]]) -> None:
         while any(map(self._attempt, candidates())):
@@ -168,7 +146,7 @@ class _Reducer:
     def _other_entries(self) -> Iterator[Example]:
         """Erase a function that the inputs call, and call what it called."""
         for name in dict.fromkeys(input.function for input in self.best.inputs):
-            if smaller := self._edited([edits.bypass(self.module.function(name))]):
+            if smaller := self._edited([partial(edits.bypass, self.module.function(name))]):
                 for seed in range(_NEW_WORLDS):
                     with suppress(ir.IRError):
                         world = example_for(smaller.text, seed, inputs=6)

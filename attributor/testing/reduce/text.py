@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from attributor import ir
+from attributor.graphs import closure
 
 from ..strategies.world.outside import has_fixed_meaning
 
@@ -48,19 +49,18 @@ def _with_groups_inline(text: str) -> str:
 
 
 def _without_unused_definitions(text: str) -> str:
-    """Of metadata nodes, named types and comdats."""
+    """The text without the metadata nodes, named types and comdats that nothing leads to."""
     lines = [(line, _DEFINITION.match(line)) for line in text.split("\n")]
     definitions = {found[1] or found[2]: line for line, found in lines if found}
-    pending = [line for line, found in lines if not found] if definitions else []
-    used: set[str] = set()
-    while pending:
-        line = pending.pop()
-        names = set(_MENTION.findall(line))
+
+    def mentioned(line: str) -> list[str]:
+        names = _MENTION.findall(line)
         if re.search(r" comdat(?!\()", line) and (own := re.search(f"@({_NAME})", line)):
-            names.add("$" + own[1])
-        pending += [definitions[name] for name in names - used if name in definitions]
-        used |= names
-    return "\n".join(line for line, found in lines if not found or (found[1] or found[2]) in used)
+            names.append("$" + own[1])
+        return [definitions[name] for name in names if name in definitions]
+
+    used = set(closure((line for line, found in lines if not found), mentioned))
+    return "\n".join(line for line, _ in lines if line in used)
 
 
 def rename_locals(module: ir.Module) -> None:
@@ -90,13 +90,12 @@ def _stem(value: ir.Value) -> str:
 
 
 def _direct_calls(function: ir.Function) -> list[ir.Call] | None:
-    """None if its type cannot change: it has another use, or a `musttail` call ties it."""
-    uses = function.uses
-    calls = [use.user for use in uses if isinstance(use.user, ir.Call) and use.user.is_callee(use)]
+    """Its calls, or None if another use or a `musttail` call keeps its type from changing."""
+    calls = ir.direct_calls(function.uses)
     made = [each for each in function.instructions() if isinstance(each, ir.Call)]
     is_tied = any(call.tail == "musttail" for call in (*calls, *made))
     is_special = has_fixed_meaning(function) or "callback" in function.metadata
-    return None if len(calls) < len(uses) or is_tied or is_special else calls
+    return None if len(calls) < len(function.uses) or is_tied or is_special else calls
 
 
 def _with_lists_changed(text: str, name: str, change: Callable[[list[str]], list[str]]) -> str:

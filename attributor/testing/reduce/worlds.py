@@ -10,16 +10,8 @@ import attrs
 from attributor import ir
 
 from ..strategies.example import Example
-from ..strategies.world.data import (
-    Action,
-    Behaviour,
-    Input,
-    Memory,
-    Passed,
-    Turn,
-    parts,
-    symbols_in,
-)
+from ..strategies.world import data as world
+from ..strategies.world.data import Action, Behaviour, Input, Memory, Passed, Turn
 from ..strategies.world.outside import is_from_the_library, replaceable_functions
 from ..strategies.world.supply import is_exported, is_set_outside
 
@@ -32,7 +24,7 @@ def fitted(example: Example, module: ir.Module) -> Example:
         return symbol is not None and (is_exported(symbol) or symbol.is_declaration)
 
     def is_allowed(data: object) -> bool:
-        return all(map(may_name, symbols_in(data)))
+        return all(map(may_name, world.symbols_in(data)))
 
     def may_enter(input: Input | None) -> bool:
         if input is None:
@@ -81,10 +73,9 @@ def _without(members: tuple[Any, ...], index: int) -> tuple[Any, ...]:
 
 def without_parameter(example: Example, function: str, index: int) -> Example:
     def renumber(part: Any) -> Any:
-        match part:
-            case Passed(number) if number >= index:
-                return Passed(number - 1) if number > index else None
-        return part
+        if not isinstance(part, Passed) or part.index < index:
+            return part
+        return Passed(part.index - 1) if part.index > index else None
 
     def change(part: Any) -> Any:
         match part:
@@ -111,13 +102,13 @@ def without_result(example: Example, function: str) -> Example:
 
 
 def simpler_worlds(example: Example) -> Iterator[Example]:
-    """Each differs in one step. None lets a body do what its function's attributes forbid."""
+    """The examples that are one step simpler. None lets a body break its attributes."""
     for name in ("inputs", "behaviours", "contents"):
         members = getattr(example, name)
         for index in range(len(members)):
             fewer: dict[str, Any] = {name: _without(members, index)}
             yield attrs.evolve(example, **fewer)
-    for old in parts(example):
+    for old in world.parts(example):
         for new in _simpler(old):
             yield _rewritten(example, lambda part: new if part == old else part)  # noqa: B023
 

@@ -9,16 +9,8 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
-from attributor.engine import (
-    FLAG,
-    BitSet,
-    BoundedInteger,
-    CappedSet,
-    Interval,
-    Lattice,
-    Map,
-    Product,
-)
+from attributor import engine
+from attributor.engine import Lattice
 from attributor.errors import AttributorError
 
 V = TypeVar("V")
@@ -39,21 +31,21 @@ def values(
 
 def _any_value(lattice: object, elements: st.SearchStrategy[Hashable]) -> st.SearchStrategy[Any]:
     match lattice:
-        case _ if lattice is FLAG:
+        case _ if lattice is engine.FLAG:
             return st.booleans()
-        case BitSet():
+        case engine.BitSet():
             return st.integers(0, lattice.best)
-        case BoundedInteger():
+        case engine.BoundedInteger():
             low, high = sorted((lattice.best, lattice.worst))
             return st.integers(None if low == -inf else low, None if high == inf else high)
-        case CappedSet():
+        case engine.CappedSet():
             return st.frozensets(elements, max_size=lattice.cap)
-        case Interval():
+        case engine.Interval():
             ends = st.integers(*lattice.worst)
             return st.tuples(ends, ends).map(lambda pair: (min(pair), max(pair)))
-        case Product():
+        case engine.Product():
             return st.tuples(*(values(factor, elements=elements) for factor in lattice.factors))
-        case Map():
+        case engine.Map():
             best = lattice.values.best
             entries = st.dictionaries(elements, values(lattice.values, elements=elements))
             return entries.map(

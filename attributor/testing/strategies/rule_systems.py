@@ -1,16 +1,18 @@
-"""Random monotone systems of rules, and a naive iteration that says what they must give."""
+"""Random monotone systems of rules, to test a solver on."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
 from random import Random
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import attrs
 from hypothesis import strategies as st
 
 from attributor.engine import Attribute, BitSet, Query, VirtualUse
+
+from ..checks.reference import Evaluator, Reference
 
 _BITS = BitSet("a", "b", "c")
 _USED_VALUES = 3
@@ -35,17 +37,17 @@ class System:
 
     def reference(self) -> list[int]:
         """Each node's value, by whole-system sweeps: greatest and least fixpoints in turn."""
-        values = list(self.known)
-        while (improved := self._phase(self._phase(values, False), True)) != values:
-            values = improved
-        return values
+        facts, uses = self.for_engine()
+        values = Reference(Evaluator(None, uses), facts).values
+        assert values is not None
+        return [values[fact] for fact in facts]
 
     def for_engine(self) -> tuple[list[Fact], list[VirtualUse]]:
         """What to give `solve`: the seeds, in the order of the nodes, and the virtual uses."""
         facts: list[Fact] = []
 
         def rule(q: Query, node: int) -> int:
-            return _evaluate(self.rules[node], _EngineReader(q, facts))
+            return _evaluate(self.rules[node], q, facts)
 
         def known(q: Query, node: int) -> int:
             return self.known[node]
@@ -60,22 +62,6 @@ class System:
         facts += [(kinds[inductive], node) for node, inductive in enumerate(self.inductive)]
         uses = [VirtualUse(n, partial(may_appear, *use)) for n, use in enumerate(self.virtual)]
         return facts, uses
-
-    def _phase(self, values: list[int], inductive: bool) -> list[int]:
-        mine = [kind == inductive for kind in self.inductive]
-        start = 0 if inductive else _BITS.best
-        current = [start if own else value for own, value in zip(mine, values, strict=True)]
-        while True:
-            swept = [self._step(n, current) if own else current[n] for n, own in enumerate(mine)]
-            if swept == current:
-                return current
-            current = swept
-
-    def _step(self, node: int, values: list[int]) -> int:
-        try:
-            return self.known[node] | _evaluate(self.rules[node], _NaiveReader(self, values))
-        except _Lost:
-            return self.known[node]
 
 
 @st.composite
@@ -125,82 +111,36 @@ def _expression(random: Random, size: int, depth: int) -> Expression:
             return kind, node(), _mask(random), node()
 
 
-class _Reader(Protocol):
-    def get(self, node: int) -> int: ...
-
-    def require(self, node: int) -> int: ...
-
-    def all_uses(self, value: int) -> None: ...
-
-
 def _may_give_up(expression: Expression) -> bool:
     kind, *operands = expression
     inner = (operand for operand in operands if isinstance(operand, tuple))
     return kind in ("require", "all uses") or any(map(_may_give_up, inner))
 
 
-def _evaluate(expression: Expression, reader: _Reader) -> int:
-    """Which nodes are read depends on the values, as it does in real rules."""
+def _evaluate(expression: Expression, q: Query, facts: Sequence[Fact]) -> int:
+    """Its value. Which nodes are read depends on their values, as it does in real rules."""
+    value_of = partial(_evaluate, q=q, facts=facts)
     match expression:
         case ("constant", int(mask)):
             return mask
         case ("get", node):
-            return reader.get(node)
+            return q.get(*facts[node])
         case ("require", node):
-            return reader.require(node)
+            return q.require(*facts[node])
         case ("all uses", used):
-            reader.all_uses(used)
+            q.exclude_virtual_uses(used)
             return _BITS.best
         case ("and", left, right):
-            value = _evaluate(left, reader)
+            value = value_of(left)
             # Skipping a read that may give up would let a worse value give a better result.
-            return value & _evaluate(right, reader) if value or _may_give_up(right) else 0
+            return value & value_of(right) if value or _may_give_up(right) else 0
         case ("or", left, right):
-            return _evaluate(left, reader) | _evaluate(right, reader)
+            return value_of(left) | value_of(right)
         case ("rotate", inner):
-            value = _evaluate(inner, reader)
+            value = value_of(inner)
             return (value << 1 | value >> 2) & _BITS.best
         case ("unless", node, mask, inner):
-            return _BITS.best if reader.get(node) & mask == mask else _evaluate(inner, reader)
+            return _BITS.best if q.get(*facts[node]) & mask == mask else value_of(inner)
         case ("if", node, mask, other):
-            return reader.get(other) if reader.get(node) & mask == mask else 0
+            return q.get(*facts[other]) if q.get(*facts[node]) & mask == mask else 0
     raise ValueError(f"{expression} is not a rule")
-
-
-class _Lost(Exception):
-    """A rule of the naive iteration gave up."""
-
-
-@attrs.frozen
-class _NaiveReader:
-    system: System
-    values: Sequence[int]
-
-    def get(self, node: int) -> int:
-        return self.values[node]
-
-    def require(self, node: int) -> int:
-        if not self.values[node]:
-            raise _Lost
-        return self.values[node]
-
-    def all_uses(self, value: int) -> None:
-        if value < len(self.system.virtual):
-            node, mask = self.system.virtual[value]
-            if self.values[node] & mask != mask:
-                raise _Lost
-
-
-@attrs.frozen
-class _EngineReader:
-    q: Query
-    facts: Sequence[Fact]
-
-    def get(self, node: int) -> int:
-        return self.q.get(*self.facts[node])
-
-    def require(self, node: int) -> int:
-        return self.q.require(*self.facts[node])
-
-    def all_uses(self, value: int) -> None:
-        self.q.exclude_virtual_uses(value)

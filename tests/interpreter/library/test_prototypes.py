@@ -5,7 +5,7 @@ import pytest
 from attributor import ir
 from attributor.errors import AttributorError
 from attributor.interpreter import DEFAULT_EXTERNALS, Machine, Unsupported, run
-from attributor.interpreter.library.prototypes import PROTOTYPES
+from attributor.interpreter.library.defaults import BUILTINS
 
 
 def call(result, name, *operands, declared=None, externals=None):
@@ -20,7 +20,7 @@ def call(result, name, *operands, declared=None, externals=None):
 
 
 def test_every_built_in_body_has_a_prototype():
-    assert not DEFAULT_EXTERNALS.keys() - PROTOTYPES.keys()
+    assert all("(" in BUILTINS[name].prototype for name in DEFAULT_EXTERNALS)
 
 
 @pytest.mark.parametrize(

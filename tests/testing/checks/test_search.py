@@ -9,10 +9,11 @@ import pytest
 
 from attributor import AttributorError
 from attributor.testing import Failure
-from attributor.testing.checks.search import Search, Source
+from attributor.testing.checks.search import Search
+from attributor.testing.checks.sources import Source
 from attributor.testing.strategies import Example
 
-SOURCE = Source(lambda seed: Example(""), reduce=lambda seed, still_fails: None)
+SOURCE = Source(lambda seed: Example(""), reducer=lambda seed, still_fails: None)
 
 
 @pytest.fixture

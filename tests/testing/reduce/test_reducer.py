@@ -6,6 +6,7 @@ import pytest
 
 from attributor import ir
 from attributor.interpreter import Access, Free, Unsupported
+from attributor.testing.checks.limits import OutOfTime, deadline
 from attributor.testing.reduce.reducer import reduce_example
 from attributor.testing.strategies import example_for, generate
 
@@ -160,9 +161,10 @@ def test_a_body_is_dropped_when_its_function_stops_being_interposable():
 
 
 def test_nothing_is_tried_after_the_deadline():
-    example, offered = generate(1), []
-    assert reduce_example(example, offered.append, deadline=time.monotonic()) is example
-    assert offered == []
+    offered = []
+    with pytest.raises(OutOfTime), deadline(time.monotonic() + 0.05):
+        reduce_example(generate(1), lambda example: offered.append(example) or time.sleep(60))
+    assert len(offered) <= 1
 
 
 def test_what_the_interpreter_cannot_run_does_not_count_as_failing():

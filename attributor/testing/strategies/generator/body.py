@@ -8,19 +8,8 @@ from contextlib import contextmanager
 
 import attrs
 
-from .contracts import (
-    DATA_ALIGN,
-    DATA_BYTES,
-    NULL,
-    PAIR_TYPE,
-    Contract,
-    Kind,
-    Signature,
-    Storage,
-    Value,
-    data_pointer,
-    received,
-)
+from . import contracts
+from .contracts import DATA_ALIGN, DATA_BYTES, Contract, Kind, Signature, Storage, Value
 from .outline import PADDED_SHAPES, Callee, Outline
 
 _PREDICATES = ("eq", "eq", "ne", "ne", "slt", "sgt", "sle", "ult", "ugt", "uge")
@@ -29,20 +18,21 @@ _HELPER_DEPTH = 3  # where statements neither call nor nest
 
 # The result, parameters and attributes of each.
 _ALLOCATION = 'allockind("alloc,uninitialized") allocsize(0)'
+_ALIGNED_ALLOCATION = 'allockind("alloc,uninitialized,aligned") allocsize(1)'
 _LIBRARY = {
     "malloc": ("noalias ptr", "i64", _ALLOCATION),
     "calloc": ("noalias ptr", "i64, i64", 'allockind("alloc,zeroed") allocsize(0,1)'),
     "free": ("void", "ptr allocptr captures(none)", 'allockind("free")'),
     "valloc": ("noalias ptr", "i64", _ALLOCATION),
     "take_line": ("noalias align 64 ptr", "i64", _ALLOCATION),
-    "memalign": (
-        "noalias ptr",
-        "i64 allocalign, i64",
-        'allockind("alloc,uninitialized,aligned") allocsize(1)',
-    ),
+    "memalign": ("noalias ptr", "i64 allocalign, i64", _ALIGNED_ALLOCATION),
 }
 _OVERALIGNED = ("valloc", "valloc", "take_line", "take_line", "memalign")
 _LINE = 64  # the alignment that all of those give
+
+
+def branch(condition: Value | str, if_true: str, if_false: str) -> str:
+    return f"br {condition}, label %{if_true}, label %{if_false}"
 
 
 class Body:
@@ -66,7 +56,7 @@ class Body:
     def _parameter(self, contract: Contract) -> Value:
         kind = contract.kind
         name = "%n" if kind is Kind.FUEL else self.name("p" if kind.type == "ptr" else "x")
-        value = received(name, kind)
+        value = contracts.received(name, kind)
         if kind in (Kind.OWNED, Kind.COPY):
             value = self.own(value, on_heap=kind is Kind.OWNED)
         return self.keep(value)
@@ -117,9 +107,19 @@ class Body:
         self.outline.lines[name] = f"{name} = global {value.type} zeroinitializer, align 8"
         self.emit(f"store {self.use(value)}, ptr {name}, align 8")
 
-    def start(self, label: str) -> None:
+    def start(self, label: str, after: str = "") -> None:
+        """Begin a block. `after` is the terminator of the one before, unless it has one."""
+        if after:
+            self.emit(after)
         self.lines.append(f"{label}:")
         self.block = label
+
+    def go_to(self, label: str) -> None:
+        self.start(label, f"br label %{label}")
+
+    def test(self, comparison: str) -> Value:
+        """An `icmp` that later statements do not use."""
+        return Value(self.assign("c", f"icmp {comparison}"), "i1")
 
     @contextmanager
     def nested(self) -> Iterator[None]:
@@ -141,14 +141,13 @@ class Body:
             self._statement(self)
 
     @contextmanager
-    def only_if(self, condition: Value) -> Iterator[None]:
+    def only_if(self, condition: Value, *, leaves: bool = False) -> Iterator[None]:
+        """For code that runs if a condition holds. If it `leaves`, it ends its own block."""
         then, after = self.label("then"), self.label("after")
-        self.emit(f"br {condition}, label %{then}, label %{after}")
-        self.start(then)
+        self.start(then, branch(condition, then, after))
         with self.nested():
             yield
-        self.emit(f"br label %{after}")
-        self.start(after)
+        self.start(after, "" if leaves else f"br label %{after}")
 
     def find(self, accept: Callable[[Value], bool], globals: float = 0.3) -> Value | None:
         """A value in scope. Unused ones come first, so that results flow somewhere."""
@@ -172,7 +171,7 @@ class Body:
         return Value(("false", "true")[number] if type == "i1" else str(number), type)
 
     def integer(self, type: str = "i32", *, loose: bool = False, constant: float = 0.2) -> Value:
-        """With `loose` it may be undef or poison."""
+        """An integer operand. With `loose` it may be undef or poison."""
         dice = self.dice
         if loose and dice.chance(0.12, "undef"):
             return Value(dice.pick(("undef", "poison")), type, defined=False)
@@ -218,15 +217,18 @@ class Body:
         return found if loose else self.frozen(found)
 
     def rare_condition(self) -> Value:
-        """One that is mostly false, and that only a run can tell."""
+        """A condition that is mostly false, and that only a run can tell."""
         found = self.find(lambda v: v.kind is Kind.INT and v.type == "i32", 0)
-        test = f"icmp eq {self.frozen(found or self.load_integer())}, {self.dice.pick((0, 1))}"
-        return Value(self.assign("c", test), "i1")
+        return self.test(
+            f"eq {self.frozen(found or self.load_integer())}, {self.dice.pick((0, 1))}"
+        )
+
+    def load(self, type: str, pointer: Value, align: int) -> Value:
+        return self.compute(type, f"load {type}, {pointer}, align {align}", pointer.is_initialized)
 
     def load_integer(self) -> Value:
         pointer = self.data(4)
-        text = f"load i32, {pointer}, align {min(pointer.align, 4)}"
-        return self.use(self.compute("i32", text, pointer.is_initialized))
+        return self.use(self.load("i32", pointer, min(pointer.align, 4)))
 
     def own(self, pointer: Value, *, on_heap: bool) -> Value:
         storage = Storage(pointer.text, on_heap, self.loop_depth)
@@ -246,19 +248,16 @@ class Body:
         align = dice.pick((4, 8, 8, 16))
         is_overaligned = on_heap and dice.chance(0.9, "allocators")
         zeroed = on_heap and not is_overaligned and dice.chance(0.3)
-        if zeroed:
-            calloc = self.library("calloc")
-            name, align = self.assign("h", f"call ptr {calloc}(i64 1, i64 {size})"), min(size, 8)
-        elif is_overaligned:
-            allocator = dice.pick(_OVERALIGNED)
-            operands = f"i64 {_LINE}, " * (allocator == "memalign") + f"i64 {size}"
-            name, align = self.assign("h", f"call ptr {self.library(allocator)}({operands})"), _LINE
-        elif on_heap:
-            malloc = self.library("malloc")
-            name, align = self.assign("h", f"call ptr {malloc}(i64 {size})"), min(size, 8)
+        if on_heap:
+            allocator = (
+                dice.pick(_OVERALIGNED) if is_overaligned else "calloc" if zeroed else "malloc"
+            )
+            first = {"calloc": "i64 1, ", "memalign": f"i64 {_LINE}, "}.get(allocator, "")
+            name = self.assign("h", f"call ptr {self.library(allocator)}({first}i64 {size})")
+            align = _LINE if is_overaligned else min(size, 8)
         else:
             name = self.alloca(type, align)
-        pointer = self.own(data_pointer(name, size, align), on_heap=on_heap)
+        pointer = self.own(contracts.data_pointer(name, size, align), on_heap=on_heap)
         if not zeroed and dice.chance(0.15, "undef"):
             self.storage[-1].initialized = False
         elif not zeroed:
@@ -314,7 +313,7 @@ class Body:
     def opaque(self) -> Value:
         dice = self.dice
         if dice.chance(0.25, "null") or dice.chance(0.2, "poison_attributes"):
-            return NULL
+            return contracts.NULL
         if dice.chance(0.1, "undef"):
             return Value(dice.pick(("undef", "poison")), "ptr", Kind.OPAQUE, defined=False)
         return self.find(lambda v: v.type == "ptr") or self.data(1)
@@ -331,7 +330,7 @@ class Body:
                 return self.data(4, lasting=lasting)
             case Kind.MAYBE | Kind.LOW if dice.chance(0.6 if kind is Kind.MAYBE else 0.4):
                 found = self.find(lambda v: v.nullable and v.offers(DATA_BYTES, DATA_ALIGN, True))
-                return found if found and not (lasting and found.on_stack) else NULL
+                return found if found and not (lasting and found.on_stack) else contracts.NULL
             case Kind.UNIQUE if not lasting:
                 return self.allocate()
             case Kind.OWNED:
@@ -348,9 +347,9 @@ class Body:
 
     def _pair(self, lasting: bool) -> Value:
         number, pointer = self.integer(), self.value(Kind.DATA, lasting=lasting)
-        half = self.assign("t", f"insertvalue {PAIR_TYPE} poison, {number}, 0")
-        whole = self.assign("t", f"insertvalue {PAIR_TYPE} {half}, {pointer}, 1")
-        return Value(whole, PAIR_TYPE, Kind.PAIR, storage=pointer.storage)
+        half = self.assign("t", f"insertvalue {contracts.PAIR_TYPE} poison, {number}, 0")
+        whole = self.assign("t", f"insertvalue {contracts.PAIR_TYPE} {half}, {pointer}, 1")
+        return Value(whole, contracts.PAIR_TYPE, Kind.PAIR, storage=pointer.storage)
 
     def fulfil(self, contract: Contract, *, lasting: bool = False) -> Value:
         if contract.below:

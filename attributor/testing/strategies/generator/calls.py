@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .body import Body
+from .body import Body, branch
 from .contracts import DATA_ALIGN, DATA_BYTES, PAIR_TYPE, Kind, Signature, Value, received
 from .control import merge
 from .outline import Callee
@@ -57,10 +57,6 @@ def bundle(body: Body) -> str:
     return f' [ "{body.dice.pick(("deopt", "note"))}"({operand}) ]'
 
 
-def _emit(body: Body, callee: str, signature: Signature, fuel: Value | None) -> Value | None:
-    return call_with(body, callee, signature, _arguments(body, signature, fuel))
-
-
 def call_with(body: Body, callee: str, signature: Signature, values: list[Value]) -> Value | None:
     dice = body.dice
     text = _spell(body, callee, signature, values) + bundle(body)
@@ -89,8 +85,7 @@ def invoke(body: Body, text: str) -> None:
     normal, pad = body.label("normal"), body.label("pad")
     body.has_pads = True
     body.outline.declare("@__gxx_personality_v0", "i32", "...")
-    body.emit(f"{text} to label %{normal} unwind label %{pad}")
-    body.start(pad)
+    body.start(pad, f"{text} to label %{normal} unwind label %{pad}")
     catches = dice.chance(0.6)
     clause = "catch ptr null" if catches else "cleanup"
     exception = body.assign("e", f"landingpad {{ ptr, i32 }} {clause}")
@@ -107,8 +102,7 @@ def invoke(body: Body, text: str) -> None:
 def _fuel_check(body: Body) -> tuple[Value, Value]:
     """Whether there is fuel for a call that may recurse, and what is left for it."""
     less = Value(body.assign("n", "add i32 %n, -1"), "i32")
-    test = "icmp sgt i32 %n, 0" if body.dice.chance(0.4) else f"icmp ult {less}, 3"
-    return Value(body.assign("c", test), "i1"), less
+    return body.test("sgt i32 %n, 0" if body.dice.chance(0.4) else f"ult {less}, 3"), less
 
 
 def _call(body: Body, callee: str, signature: Signature, may_recurse: bool) -> None:
@@ -116,7 +110,7 @@ def _call(body: Body, callee: str, signature: Signature, may_recurse: bool) -> N
         # Only a function that no recursion reaches can hand out new fuel.
         refuels = body.function.rank == 0 and not body.outline.reenters and body.dice.chance(0.5)
         fuel = Value(str(body.dice.pick((1, 2, 3))), "i32") if refuels else None
-        _emit(body, callee, signature, fuel)
+        call_with(body, callee, signature, _arguments(body, signature, fuel))
         return
     kind = signature.result.kind if signature.result else None
     merges = kind in (Kind.INT, Kind.LOOSE, Kind.DATA, Kind.VIEW, Kind.MAYBE, Kind.OPAQUE)
@@ -124,7 +118,7 @@ def _call(body: Body, callee: str, signature: Signature, may_recurse: bool) -> N
     has_fuel, less = _fuel_check(body)
     before = body.block
     with body.only_if(has_fuel):
-        result = _emit(body, callee, signature, less)
+        result = call_with(body, callee, signature, _arguments(body, signature, less))
         last = body.block
     if base and result:
         merge(body, [(base, before), (result, last)])
@@ -145,9 +139,8 @@ def call(body: Body) -> None:
 
 def recurse(body: Body) -> None:
     outline = body.outline
-    earlier = [
-        f for f in outline.functions if _is_earlier(body, f) and (f.rank or outline.reenters)
-    ]
+    reentered = outline.functions if outline.reenters else outline.functions[1:]
+    earlier = [callee for callee in reentered if _is_earlier(body, callee)]
     if outline.recursive and earlier:
         call_to(body, body.dice.pick(earlier))
 
@@ -155,8 +148,8 @@ def recurse(body: Body) -> None:
 def recurse_endlessly(body: Body) -> None:
     """For some inputs, a call of the function itself with the same arguments."""
     function = body.function
-    stuck = body.assign("c", f"icmp eq {body.integer(constant=0)}, {body.dice.pick((0, 1, 2))}")
-    with body.only_if(Value(stuck, "i1")):
+    stuck = body.test(f"eq {body.integer(constant=0)}, {body.dice.pick((0, 1, 2))}")
+    with body.only_if(stuck):
         body.emit(f"call {_spell(body, function.name, function.signature, body.parameters)}")
 
 
@@ -224,8 +217,7 @@ def finish_with_musttail(body: Body) -> bool:
     if _is_earlier(body, callee):
         has_fuel, fuel = _fuel_check(body)
         again, done = body.label("again"), body.label("done")
-        body.emit(f"br {has_fuel}, label %{again}, label %{done}")
-        body.start(done)
+        body.start(done, branch(has_fuel, again, done))
         with body.nested():
             body.finish()
         body.start(again)

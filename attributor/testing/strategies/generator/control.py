@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import attrs
 
 from .arithmetic import merged_kind
-from .body import Body
+from .body import Body, branch
 from .contracts import Kind, Value
 
 
@@ -43,7 +43,7 @@ def conditional(body: Body) -> None:
             body.statements()
         return
     then, otherwise, after = body.label("then"), body.label("else"), body.label("after")
-    body.emit(f"br {condition}, label %{then}, label %{otherwise}")
+    body.emit(branch(condition, then, otherwise))
     _arms(body, [then, otherwise], after, [])
 
 
@@ -53,11 +53,8 @@ def switch(body: Body) -> None:
     value = body.below(2, constant=0.1) if total else body.integer(constant=0.1)
     default, after, fallback = body.label("default"), body.label("after"), body.integer()
     labels = [body.label("case"), body.label("case")]
-    if total:
-        cases = list(enumerate(labels))
-    else:
-        numbers = dice.random.sample(range(-1, 4), 3)
-        cases = list(zip(numbers, [*labels, dice.pick(labels)], strict=True))
+    numbers = (0, 1) if total else dice.random.sample(range(-1, 4), 3)
+    cases = zip(numbers, labels if total else [*labels, dice.pick(labels)], strict=True)
     listed = " ".join(f"i32 {number}, label %{label}" for number, label in cases)
     body.emit(f"switch {value}, label %{default if total else after} [ {listed} ]")
     skipped = [] if total else [(fallback, body.block)]
@@ -67,28 +64,17 @@ def switch(body: Body) -> None:
     _arms(body, labels, after, skipped)
 
 
-def _aside(body: Body, condition: Value) -> str:
-    """Start a block that leaves the function. Returns the label of where the rest goes."""
-    aside, after = body.label("then"), body.label("after")
-    body.emit(f"br {condition}, label %{aside}, label %{after}")
-    body.start(aside)
-    return after
-
-
 def early_return(body: Body) -> None:
-    after = _aside(body, body.condition())
-    with body.nested():
+    with body.only_if(body.condition(), leaves=True):
         if body.dice.chance(0.4):
             body.statements(1)
         body.finish()
-    body.start(after)
 
 
 def never_return(body: Body) -> None:
-    after = _aside(body, body.condition())
-    body.emit(f"call void {body.outline.declare('@fail', 'void', '', 'noreturn')}()")
-    body.emit("unreachable")
-    body.start(after)
+    with body.only_if(body.condition(), leaves=True):
+        body.emit(f"call void {body.outline.declare('@fail', 'void', '', 'noreturn')}()")
+        body.emit("unreachable")
 
 
 def null_check(body: Body) -> None:
@@ -107,21 +93,14 @@ def dead_code(body: Body) -> None:
     """Code that no run reaches, and that would mislead an analysis that thought one did."""
     dice = body.dice
     dead, after = body.label("dead"), body.label("after")
-    match dice.pick(("no edge", "constant", "computed")):
-        case "no edge":
-            body.emit(f"br label %{after}")
-        case "constant":
-            body.emit(f"br i1 false, label %{dead}, label %{after}")
-        case _:
-            never = body.assign("c", f"icmp ugt {body.below(4)}, 3")
-            body.emit(f"br i1 {never}, label %{dead}, label %{after}")
-    body.start(dead)
+    way = dice.pick(("no edge", "constant", "computed"))
+    never = body.test(f"ugt {body.below(4)}, 3") if way == "computed" else "i1 false"
+    body.start(dead, f"br label %{after}" if way == "no edge" else branch(never, dead, after))
     with body.nested():
         body.statements(1)
         if dice.chance(0.3):
             body.emit("store i32 0, ptr poison, align 4")
-    body.emit("unreachable" if dice.chance(0.3) else f"br label %{after}")
-    body.start(after)
+    body.start(after, "unreachable" if dice.chance(0.3) else f"br label %{after}")
 
 
 def loop(body: Body) -> None:
@@ -133,8 +112,7 @@ def loop(body: Body) -> None:
     before, head, after = body.block, body.label("loop"), body.label("after")
     counter, following, carried = body.name("i"), body.name("i"), body.name("m")
     tests_first = dice.chance(0.4)
-    body.emit(f"br label %{head}")
-    body.start(head)
+    body.go_to(head)
     phis = len(body.lines)
     body.keep(Value(counter, "i32"))
     if walked:
@@ -147,11 +125,8 @@ def loop(body: Body) -> None:
     body.keep(current)
     if tests_first:
         inside = body.label("turn")
-        test = body.assign(
-            "c", f"icmp {dice.pick(('ult', 'slt', 'ne'))} i32 {counter}, {count.text}"
-        )
-        body.emit(f"br i1 {test}, label %{inside}, label %{after}")
-        body.start(inside)
+        test = body.test(f"{dice.pick(('ult', 'slt', 'ne'))} i32 {counter}, {count.text}")
+        body.start(inside, branch(test, inside, after))
     body.loop_depth += 1
     with body.nested() if tests_first else body.deeper():
         body.statements()
@@ -163,8 +138,8 @@ def loop(body: Body) -> None:
         if walked:
             del body.scope[outer]  # it has left the object
     else:
-        test = body.assign("c", f"icmp {dice.pick(('ult', 'slt'))} i32 {following}, {count.text}")
-        body.emit(f"br i1 {test}, label %{head}, label %{after}")
+        test = body.test(f"{dice.pick(('ult', 'slt'))} i32 {following}, {count.text}")
+        body.emit(branch(test, head, after))
     body.lines[phis:phis] = [
         f"  {counter} = phi i32 [ 0, %{before} ], [ {following}, %{body.block} ]",
         f"  {carried} = phi {first.type} [ {first.text}, %{before} ], [ {last}, %{body.block} ]",
@@ -177,15 +152,14 @@ def counting(body: Body, turns: int) -> Iterator[Value]:
     """A loop around what is emitted meanwhile. Gives its counter, which starts at zero."""
     before, head, after = body.block, body.label("loop"), body.label("after")
     counter, following = body.name("i"), body.name("i")
-    body.emit(f"br label %{head}")
-    body.start(head)
+    body.go_to(head)
     phi = len(body.lines)
     body.loop_depth += 1
     yield body.keep(Value(counter, "i32"))
     body.loop_depth -= 1
     body.emit(f"{following} = add i32 {counter}, 1")
-    again = body.assign("c", f"icmp ult i32 {following}, {turns}")
-    body.emit(f"br i1 {again}, label %{head}, label %{after}")
+    again = body.test(f"ult i32 {following}, {turns}")
+    body.emit(branch(again, head, after))
     edges = f"[ 0, %{before} ], [ {following}, %{body.block} ]"
     body.lines.insert(phi, f"  {counter} = phi i32 {edges}")
     body.start(after)
@@ -208,20 +182,16 @@ def endless_loop(body: Body) -> None:
     dice = body.dice
     head, after = body.label("spin"), body.label("after")
     if dice.chance(0.5):
-        stuck = body.assign("c", f"icmp eq {body.integer(constant=0)}, {dice.pick((1, 2, 3))}")
-        body.emit(f"br i1 {stuck}, label %{head}, label %{after}")
-        body.start(head)
-        body.emit(f"br label %{head}")
-    else:
-        goal, before = body.below(4), body.block
-        counter, following = body.name("i"), body.name("i")
-        body.emit(f"br label %{head}")
-        body.start(head)
-        body.emit(f"{counter} = phi i32 [ 0, %{before} ], [ {following}, %{head} ]")
-        body.emit(f"{following} = add i32 {counter}, 2")  # steps over an odd goal
-        done = body.assign("c", f"icmp eq i32 {counter}, {goal.text}")
-        body.emit(f"br i1 {done}, label %{after}, label %{head}")
-    body.start(after)
+        stuck = body.test(f"eq {body.integer(constant=0)}, {dice.pick((1, 2, 3))}")
+        body.start(head, branch(stuck, head, after))
+        body.start(after, f"br label %{head}")
+        return
+    goal, before = body.below(4), body.block
+    counter, following = body.name("i"), body.name("i")
+    body.go_to(head)
+    body.emit(f"{counter} = phi i32 [ 0, %{before} ], [ {following}, %{head} ]")
+    body.emit(f"{following} = add i32 {counter}, 2")  # steps over an odd goal
+    body.start(after, branch(body.test(f"eq i32 {counter}, {goal.text}"), after, head))
 
 
 def two_entry_loop(body: Body) -> None:
@@ -229,8 +199,7 @@ def two_entry_loop(body: Body) -> None:
     condition, before = body.condition(), body.block
     left, right, after = body.label("left"), body.label("right"), body.label("after")
     first, second, following = body.name("i"), body.name("i"), body.name("i")
-    body.emit(f"br {condition}, label %{left}, label %{right}")
-    body.start(left)
+    body.start(left, branch(condition, left, right))
     body.emit(f"{first} = phi i32 [ 0, %{before} ], [ {following}, %{right} ]")
     body.loop_depth += 1
     with body.nested():
@@ -242,7 +211,6 @@ def two_entry_loop(body: Body) -> None:
     body.start(right)
     body.emit(f"{second} = phi i32 [ 1, %{before} ], [ {first}, %{last} ]")
     body.emit(f"{following} = add i32 {second}, 1")
-    again = body.assign("c", f"icmp ult i32 {following}, 3")
-    body.emit(f"br i1 {again}, label %{left}, label %{after}")
-    body.start(after)
+    again = body.test(f"ult i32 {following}, 3")
+    body.start(after, branch(again, left, after))
     body.keep(Value(following, "i32"))

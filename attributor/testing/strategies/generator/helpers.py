@@ -6,19 +6,9 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
-from . import arithmetic, calls, control, memory
+from . import arithmetic, calls, contracts, control, memory
 from .body import Body
-from .contracts import (
-    DATA_ALIGN,
-    DATA_BYTES,
-    NULL,
-    Contract,
-    Kind,
-    Signature,
-    Value,
-    data_pointer,
-    received,
-)
+from .contracts import DATA_ALIGN, DATA_BYTES, Contract, Kind, Signature, Value
 
 _FRAME_HEADER = 16  # two function pointers, before a coroutine's promise
 
@@ -40,7 +30,7 @@ def _result(body: Body) -> Contract | None:
 def _lend(
     body: Body, pointer: Value, contract: Contract, duty: Callable[[Body, Value], None]
 ) -> None:
-    """Only `duty` gets the pointer. It may put it in scope for the other statements."""
+    """Call a new function in which only `duty` gets the pointer, and may put it in scope."""
     signature = Signature((contract, Contract(Kind.INT)), _result(body))
     is_exported = pointer.align <= DATA_ALIGN and body.dice.chance(0.15)
     helper = body.helper(signature, "" if is_exported else "internal")
@@ -58,9 +48,7 @@ def _write(body: Body, pointer: Value) -> None:
 
 
 def _read(body: Body, pointer: Value) -> None:
-    value = body.compute(
-        "i32", f"load i32, {pointer}, align {pointer.align}", pointer.is_initialized
-    )
+    value = body.load("i32", pointer, pointer.align)
     if body.dice.chance(0.8):
         body.show(value)
 
@@ -78,7 +66,7 @@ def _take_block(body: Body) -> Value:
     on_callee, at_call = dice.pick((("noalias ", ""), ("", "noalias "), ("noalias ",) * 2))
     outline.helpers[grab] = f"define internal {on_callee}ptr {grab}() {{\n  ret ptr {start}\n}}"
     call = f"call {at_call}ptr {grab}(){calls.bundle(body)}"
-    block = body.keep(data_pointer(body.assign("b", call), align=8))
+    block = body.keep(contracts.data_pointer(body.assign("b", call), align=8))
     if dice.chance(0.8):
         _write(body, block)
     if dice.chance(0.3, "pointers_in_memory"):
@@ -178,9 +166,8 @@ def pass_context(body: Body) -> None:
 
     def access(helper: Body, context: Value) -> None:
         slot = helper.assign("q", f"call ptr {intrinsic}()")
-        _access(
-            helper, received(helper.assign("context", f"load ptr, ptr {slot}, align 8"), Kind.DATA)
-        )
+        found = helper.assign("context", f"load ptr, ptr {slot}, align 8")
+        _access(helper, contracts.received(found, Kind.DATA))
         if helper.dice.chance(0.3):
             _access(helper, context)
 
@@ -201,8 +188,8 @@ def read_back(body: Body) -> None:
     def a_turn_later(helper: Body, pointer: Value) -> None:
         with control.counting(helper, dice.pick((2, 3))) as counter:
             current = helper.compute("i32", f"add {counter}, {helper.integer().text}")
-            is_later = helper.assign("c", f"icmp ne {counter}, 0")
-            with helper.only_if(Value(is_later, "i1")):
+            is_later = helper.test(f"ne {counter}, 0")
+            with helper.only_if(is_later):
                 _read(helper, pointer)
             helper.emit(f"store {helper.use(current)}, {pointer}, align 4")
 
@@ -225,12 +212,12 @@ def guard_with_setjmp(body: Body) -> None:
         _access(helper, pointer)
 
     # A local that changes after `setjmp` may not be read after the jump.
-    is_new = dice.chance(0.7, "heap")
-    state = (
-        body.keep(body.allocate(on_heap=True)) if is_new else body.value(Kind.DATA, lasting=True)
-    )
+    if dice.chance(0.7, "heap"):
+        state = body.keep(body.allocate(on_heap=True))
+    else:
+        state = body.value(Kind.DATA, lasting=True)
     jumped = body.compute("i32", f"call i32 {setjmp}(ptr @env) returns_twice")
-    with body.only_if(Value(body.assign("c", f"icmp eq {jumped}, 0"), "i1")):
+    with body.only_if(body.test(f"eq {jumped}, 0")):
         if dice.chance(0.7):
             _lend(body, state, Contract(Kind.DATA), work)
         else:
@@ -256,12 +243,11 @@ def call_speculatable(body: Body) -> None:
     if dice.chance(0.3):
         control.early_return(helper)
     number, pointer = body.integer(constant=0), body.data(1)
-    either = body.assign("m", f"select {body.rare_condition()}, {pointer}, {NULL}")
+    either = body.assign("m", f"select {body.rare_condition()}, {pointer}, {contracts.NULL}")
     if dice.chance(0.7):
         either = body.assign("z", f"freeze ptr {either}")
-    pointer = pointer.merged(either, NULL)
-    test = f"icmp ne {pointer}, null" if dice.chance(0.9) else f"icmp ult {number}, 2"
-    with body.only_if(Value(body.assign("c", test), "i1")):
+    pointer = pointer.merged(either, contracts.NULL)
+    with body.only_if(body.test(f"ne {pointer}, null" if dice.chance(0.9) else f"ult {number}, 2")):
         _call(body, helper, [number, pointer])
         body.show(body.scope[-1])
 
@@ -278,8 +264,8 @@ def notify(body: Body) -> None:
     declaration = body.outline.declare("@notify", "void", "", "norecurse")
     helper = body.helper(Signature((Contract(Kind.INT),), _result(body)), "")
     key = body.dice.pick((1, 4, 7))  # which a callback seldom passes
-    is_due = helper.assign("c", f"icmp eq {helper.parameters[0]}, {key}")
-    with helper.only_if(Value(is_due, "i1")):
+    is_due = helper.test(f"eq {helper.parameters[0]}, {key}")
+    with helper.only_if(is_due):
         helper.emit(f"call void {declaration}()")
     if body.dice.chance(0.5):
         helper.statements(1)

@@ -13,9 +13,8 @@ _SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8}
 def _offset(body: Body, pointer: Value, offset: int, flags: str | None = None) -> Value:
     dice = body.dice
     if flags is None:
-        flags = dice.pick(
-            ("", "inbounds ", "inbounds ", "inbounds nuw " if offset > 0 else "nusw ")
-        )
+        no_wrap = "inbounds nuw " if offset > 0 else "nusw "
+        flags = dice.pick(("", "inbounds ", "inbounds ", no_wrap))
     type = "i32" if offset % 4 == 0 and dice.chance(0.5) else "i8"
     text = f"getelementptr {flags}{type}, {pointer}, i64 {offset // _SIZES[type]}"
     return pointer.moved(body.assign("q", text), offset)
@@ -81,9 +80,8 @@ def atomic(body: Body) -> None:
     defined = pointer.is_initialized
     if kind == "load":
         order = dice.pick(("unordered", "monotonic", "acquire", "seq_cst"))
-        body.compute(
-            "i32", f"load atomic {volatile}i32, {pointer} {scope}{order}, align 4", defined
-        )
+        text = f"load atomic {volatile}i32, {pointer} {scope}{order}, align 4"
+        body.compute("i32", text, defined)
     elif kind == "store":
         order = dice.pick(("unordered", "monotonic", "release", "seq_cst"))
         body.emit(f"store atomic {volatile}{body.integer()}, {pointer} {scope}{order}, align 4")

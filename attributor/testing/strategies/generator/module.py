@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Container
 from functools import partial
 
+from attributor.graphs import closure
+
 from . import arithmetic, calls, control, helpers, memory, vectors
 from .body import Body
 from .contracts import Kind
@@ -163,15 +165,12 @@ def _gather(body: Body) -> None:
 def _assemble(outline: Outline, bodies: dict[str, str]) -> str:
     """The first function, and whatever it leads to."""
     texts = outline.lines | bodies | outline.helpers
-    mentioned: set[str] = set()
-    pending = [outline.functions[0].name]
-    while pending:
-        name = pending.pop()
-        if name not in mentioned:
-            mentioned.add(name)
-            pending += re.findall(r"@[\w.]+", texts[name])
-            hooks = re.findall(r'"instrument-[-\w]+"="(\w+)"', texts[name])
-            pending += [f"@{hook}" for hook in hooks if f"@{hook}" in texts]
+
+    def mentions(name: str) -> list[str]:
+        hooks = (f"@{hook}" for hook in re.findall(r'"instrument-[-\w]+"="(\w+)"', texts[name]))
+        return [*re.findall(r"@[\w.]+", texts[name]), *filter(texts.__contains__, hooks)]
+
+    mentioned = set(closure([outline.functions[0].name], mentions))
     kept = [text for name, text in texts.items() if name in mentioned]
     variables = "\n".join(text for text in kept if text.startswith("@"))
     declarations = "\n".join(text for text in kept if text.startswith("declare"))

@@ -81,7 +81,7 @@ def lane_address(body: Body) -> None:
     text = f"getelementptr {flags}{_type(16, bits)}, {pointer}, i64 0, i64 {lane}"
     moved = body.keep(pointer.moved(body.assign("q", text), lane * bits // 8))
     if "mixed_accesses" in body.dice.features:
-        body.compute("i8", f"load i8, {body.use(moved)}, align 1", pointer.is_initialized)
+        body.load("i8", body.use(moved), 1)
 
 
 def choose(body: Body) -> None:

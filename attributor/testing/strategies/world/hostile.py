@@ -27,7 +27,7 @@ def behaviours(supply: Supply, callbacks: bool = True) -> tuple[Behaviour, ...]:
 
 
 def _jump_buffers(module: ir.Module) -> list[str]:
-    """Those given to `setjmp` that other modules can name."""
+    """The buffers given to `setjmp` that other modules can name."""
     setters = [f for f in module.functions if f.has("returns_twice") and "setjmp" in f.name]
     given = (each for f in setters for call in calls_to(f) for each in call.arguments[:1])
     return [f"@{v.name}" for v in given if isinstance(v, ir.GlobalVariable) and not v.is_local]
@@ -61,9 +61,8 @@ class _Chooser:
         self.effects: ir.MemoryEffects = function.attributes.get("memory", ir.MemoryEffects.ALL)
         # Without state of its own it must answer the same question in the same way.
         self.has_state = self.may("inaccessiblemem", _BOTH)
-        self.may_jump = self.effects == ir.MemoryEffects.ALL and not any(
-            map(function.has, _NO_CALLBACKS)
-        )
+        is_restricted = any(map(function.has, _NO_CALLBACKS))
+        self.may_jump = self.effects == ir.MemoryEffects.ALL and not is_restricted
         # A declaration that is `norecurse` may call what does not call it again.
         is_on_no_cycle = function.has("norecurse") and not function.is_declaration
         self.may_call = callbacks and self.may_jump and not is_on_no_cycle

@@ -8,10 +8,10 @@ import attrs
 
 from attributor import ir
 from attributor.interpreter.library.intrinsics import promise_offset
-from attributor.interpreter.operations.pointers import stride
 
 _MAX_OFFSET = 4096
 _MAX_VALUES = 300
+_FORWARDING = ir.Select | ir.Phi | ir.Freeze | ir.Cast | ir.InsertValue | ir.ExtractValue
 
 
 @attrs.define
@@ -75,8 +75,8 @@ def _follow(
                     loads = needs.loaded_pointers.setdefault(offset, [])
                     loads += [user] if isinstance(user, ir.Load) else []
         case ir.GetElementPtr():
-            indices = [i.signed if isinstance(i, ir.ConstantInt) else 0 for i in user.indices]
-            return [(user, offset + _distance(layout, user.source_type, indices))]
+            moved = layout.gep_offset(user.source_type, user.indices)
+            return [(user, offset + (moved[0] if moved else 0))]
         case ir.ICmp():
             needs.tested_for_null |= any(isinstance(v, ir.ConstantNull) for v in user.operands)
         case ir.Call() if user.is_callee(use):
@@ -89,9 +89,7 @@ def _follow(
             return _follow_argument(user, use.index, offset, needs)
         case ir.Return():
             return [(call, offset) for call in calls_to(user.function)]
-        case (
-            ir.Select() | ir.Phi() | ir.Freeze() | ir.Cast() | ir.InsertValue() | ir.ExtractValue()
-        ):
+        case _ if isinstance(user, _FORWARDING):
             return [(user, offset)]
     return []
 
@@ -111,13 +109,3 @@ def _follow_argument(
             stated.append(callee.arguments[index].attributes)
     needs.accessed |= any("dereferenceable" in each or "byval" in each for each in stated)
     return following
-
-
-def _distance(layout: ir.DataLayout, type: ir.Type, indices: list[int]) -> int:
-    distance = indices[0] * (layout.alloc_size(type) or 0) if indices else 0
-    for index in indices[1:]:
-        if isinstance(type, ir.StructType):
-            distance, type = distance + layout.field_offset(type, index), type.contained[index]
-        else:
-            distance, type = distance + index * (stride(layout, type) or 0), type.contained[0]
-    return distance

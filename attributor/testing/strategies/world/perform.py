@@ -3,39 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import attrs
+
 from attributor import ir
-from attributor.interpreter import (
-    POISON,
-    UNDEF,
-    Buffer,
-    External,
-    Fragment,
-    Machine,
-    Pointer,
-    Run,
-    Thrown,
-)
+from attributor.interpreter import POISON, UNDEF, Buffer, Fragment, Machine, Pointer, Run, Thrown
 from attributor.interpreter.library.jumps import live_buffers, long_jump
 from attributor.interpreter.values import is_well_defined
 
 from ..features import real_layout
-from .data import (
-    Action,
-    Behaviour,
-    Contents,
-    Fresh,
-    Given,
-    Held,
-    Input,
-    Kept,
-    Loaded,
-    Memory,
-    Passed,
-    parts,
-)
+from . import data as world
+from .data import Action, Behaviour, Contents, Given, Input, Memory
 from .outside import is_from_the_library
 from .supply import is_replaceable
 
@@ -56,8 +37,8 @@ def perform(
 ) -> Run:
     options.setdefault("data_layout", real_layout(module))
     layout = options["data_layout"] or module.data_layout
-    performance = _Performance(module)
-    externals: dict[str, External] = {
+    performance = _Performance()
+    externals: dict[str, Any] = {
         behaviour.function: partial(performance.body, behaviour)
         for behaviour in behaviours
         if _takes_a_body(module.symbol(behaviour.function))
@@ -75,19 +56,20 @@ def perform(
 
     def drive(machine: Machine) -> Any:
         # All of it, and in one order, so that `Run.buffers` lines up between variants.
-        for part in parts((input, tuple(contents), tuple(behaviours))):
+        for part in world.parts((input, tuple(contents), tuple(behaviours))):
             if isinstance(part, Memory):
-                performance.resolve(machine, part, ())
+                performance.resolve(part, ())
         for each, variable in variables if machine.thread == 0 else ():
             if not each.is_device and each.variable not in first_bytes:
-                performance.fill(machine, variable, each)
-        return performance.enter(machine, input)
+                performance.fill(variable, each)
+        return performance.enter(input)
 
-    return Machine(module, **options).drive(drive)
+    performance.machine = Machine(module, **options)
+    return performance.machine.drive(drive)
 
 
 def _takes_a_body(symbol: ir.GlobalValue | None) -> bool:
-    """A hook need not be declared. A call that lost its `nobuiltin` gets the library's body."""
+    """Whether the world's body runs: for a hook, declared or not, but not for the library."""
     if isinstance(symbol, ir.Function):
         return is_replaceable(symbol) and not is_from_the_library(symbol)
     return symbol is None
@@ -99,176 +81,176 @@ def _filled(layout: ir.DataLayout, numbers: Sequence[int], size: int | None) -> 
     return (pattern * ((size or 0) // len(pattern) + 1))[:size]
 
 
+@attrs.define(eq=False)
 class _Performance:
     """The state that the hostile bodies of one run share."""
 
-    def __init__(self, module: ir.Module) -> None:
-        self.module = module
-        self.memory: dict[Memory, Pointer] = {}
-        self.kept: Pointer | None = None
-        self.scratch: Pointer | None = None
-        self.turns: dict[str, int] = {}
-        self.in_callback = self.has_jumped = False
+    machine: Machine = attrs.field(init=False)
+    memory: dict[Memory, Pointer] = attrs.Factory(dict)
+    turns: dict[str, int] = attrs.Factory(dict)
+    kept: Pointer | None = None
+    scratch: Pointer | None = None
+    in_callback: bool = False
+    has_jumped: bool = False
 
-    def fill(self, machine: Machine, variable: ir.GlobalValue, contents: Contents) -> None:
-        address, type = machine.address_of(variable), variable.value_type
+    def filled(self, numbers: Sequence[int], size: int) -> bytes:
+        return _filled(self.machine.data_layout, numbers, size)
+
+    def fill(self, variable: ir.GlobalValue, contents: Contents) -> None:
+        address, type = self.machine.address_of(variable), variable.value_type
         if address.object is None or address.object.is_constant:
             return
         if contents.numbers:
-            machine.write(
-                address, _filled(machine.data_layout, contents.numbers, address.object.size)
-            )
+            self.machine.write(address, self.filled(contents.numbers, address.object.size))
         else:
-            machine.store(type, self.resolve(machine, contents.pointer, ()), address)
+            self.machine.store(type, self.resolve(contents.pointer, ()), address)
 
-    def enter(self, machine: Machine, input: Input) -> Any:
+    def enter(self, input: Input) -> Any:
         if input.after:
-            self.enter(machine, input.after)
-        return machine.call(input.function, self.resolve(machine, input.arguments, ()))
+            self.enter(input.after)
+        return self.machine.call(input.function, self.resolve(input.arguments, ()))
 
-    def body(self, behaviour: Behaviour, machine: Machine, *arguments: Any) -> Any:
+    def body(self, behaviour: Behaviour, _: Machine, *arguments: Any) -> Any:
         number = self.turns.get(behaviour.function, 0)
         if len(behaviour.turns) > 1:
-            machine.touch_inaccessible()
+            self.machine.touch_inaccessible()
             self.turns[behaviour.function] = (number + 1) % len(behaviour.turns)
         turn = behaviour.turns[number]
         for action in turn.actions:
-            try:
-                self.act(machine, action, arguments)
-            except _Unavailable:
-                continue
+            with suppress(_Unavailable):
+                self.act(action, arguments)
         try:
-            result = self.resolve(machine, turn.result, arguments)
-            if isinstance(turn.result, Kept):
-                self.usable(machine, result, 8)
+            result = self.resolve(turn.result, arguments)
+            if isinstance(turn.result, world.Kept):
+                self.usable(result, 8)
             return result
         except _Unavailable:
-            return self.resolve(machine, turn.otherwise, arguments)
+            return self.resolve(turn.otherwise, arguments)
 
-    def resolve(self, machine: Machine, value: Given, arguments: Sequence[Any]) -> Any:
+    def resolve(self, value: Given, arguments: Sequence[Any]) -> Any:
         match value:
             case tuple():
-                return tuple(self.resolve(machine, member, arguments) for member in value)
-            case str():
-                return self.address(machine, value[1:])
+                return tuple(self.resolve(member, arguments) for member in value)
+            case str():  # null for a declaration that a pass dropped
+                return self.machine.module.symbol(value[1:]) and self.machine.address_of(value)
             case Memory():
                 if value not in self.memory:
-                    self.memory[value] = self.buffer(machine, value)
-                    self.link(machine, value, self.memory[value])
+                    self.memory[value] = self.buffer(value)
+                    self.link(value, self.memory[value])
                 return self.memory[value]
-            case Fresh(like):
-                pointer = machine.allocate(
+            case world.Fresh(like):
+                pointer = self.machine.allocate(
                     like.size, align=like.align, address_space=like.address_space
                 )
-                machine.write(pointer, _filled(machine.data_layout, like.numbers, like.size))
-                self.link(machine, like, pointer)
+                self.machine.write(pointer, self.filled(like.numbers, like.size))
+                self.link(like, pointer)
                 return pointer
-            case Passed(index) if index < len(arguments):
+            case world.Passed(index) if index < len(arguments):
                 return arguments[index]
-            case Kept() if self.kept is not None:
-                machine.touch_inaccessible(ir.READ)
+            case world.Kept() if self.kept is not None:
+                self.machine.touch_inaccessible(ir.READ)
                 return self.kept
-            case Held(holder):
-                place = self.usable(machine, self.resolve(machine, holder, arguments), 8)
+            case world.Held(holder):
+                place = self.usable(self.resolve(holder, arguments), 8)
                 if _pointer_at(place) is None:
                     raise _Unavailable
-                return machine.load(_POINTER, place)
-            case Loaded(source):
-                place = self.usable(machine, self.resolve(machine, source, arguments), 4)
+                return self.machine.load(_POINTER, place)
+            case world.Loaded(source):
+                place = self.usable(self.resolve(source, arguments), 4)
                 if _pointer_at(place) is not None:
                     raise _Unavailable
-                return machine.load(_I32, place)
-            case Passed() | Kept():
+                return self.machine.load(_I32, place)
+            case world.Passed() | world.Kept():
                 raise _Unavailable
         return value
 
-    def buffer(self, machine: Machine, memory: Memory) -> Pointer:
+    def buffer(self, memory: Memory) -> Pointer:
         """A `Buffer`, so that the run reports its contents. Storing one gives it an address."""
         type = ir.PointerType(memory.address_space)
-        self.scratch = self.scratch or machine.allocate(32, family="scratch")
-        data = _filled(machine.data_layout, memory.numbers, memory.size)
-        machine.store(type, Buffer(data, memory.align), self.scratch)
-        pointer: Pointer = machine.load(type, self.scratch)
+        self.scratch = self.scratch or self.machine.allocate(32, family="scratch")
+        data = self.filled(memory.numbers, memory.size)
+        self.machine.store(type, Buffer(data, memory.align), self.scratch)
+        pointer: Pointer = self.machine.load(type, self.scratch)
         return pointer
 
-    def address(self, machine: Machine, name: str) -> Pointer | None:
-        """Null for a declaration that a pass dropped."""
-        return None if self.module.symbol(name) is None else machine.address_of(name)
-
-    def link(self, machine: Machine, memory: Memory, start: Pointer) -> None:
+    def link(self, memory: Memory, start: Pointer) -> None:
         for offset, pointer in memory.pointers:
-            machine.store(_POINTER, self.resolve(machine, pointer, ()), start + offset)
+            self.machine.store(_POINTER, self.resolve(pointer, ()), start + offset)
 
-    def pointer(self, machine: Machine, value: Any) -> Pointer:
+    def pointer(self, value: Any) -> Pointer:
         if not is_well_defined(value):
             # A pass may put any pointer in its place, and the body would then use that.
-            machine.note_choice("a hostile body was given an undefined pointer")
+            self.machine.note_choice("a hostile body was given an undefined pointer")
         if not isinstance(value, Pointer) or value.object is None:
             raise _Unavailable
         return value
 
-    def usable(self, machine: Machine, value: Any, size: int, write: bool = False) -> Pointer:
-        pointer = self.pointer(machine, value)
+    def usable(self, value: Any, size: int, write: bool = False) -> Pointer:
+        pointer = self.pointer(value)
         target = pointer.object
         assert target is not None
         if target.kind == "stack" and not target.is_live:
-            machine.note_choice("a hostile body spared a dead object, which a pass may keep alive")
+            self.machine.note_choice(
+                "a hostile body skipped a dead object, which a pass may keep alive"
+            )
         if pointer.dereferenceable < size or not target.is_live or (write and target.is_constant):
             raise _Unavailable
         return pointer
 
-    def act(self, machine: Machine, action: Action, arguments: Sequence[Any]) -> None:
-        name = machine.activation.function.name
+    def act(self, action: Action, arguments: Sequence[Any]) -> None:
+        name = self.machine.activation.function.name
         if action.verb == "read":
-            machine.emit(f"{name} read", self.resolve(machine, Loaded(*action.operands), arguments))
+            self.machine.emit(
+                f"{name} read", self.resolve(world.Loaded(*action.operands), arguments)
+            )
             return
-        operands = self.resolve(machine, action.operands, arguments)
+        operands = self.resolve(action.operands, arguments)
         match action.verb:
             case "log":
-                typed = zip(arguments, machine.argument_types, strict=False)
-                machine.emit(name, *[value for value, t in typed if isinstance(t, ir.IntType)])
+                typed = zip(arguments, self.machine.argument_types, strict=False)
+                self.machine.emit(name, *[value for value, t in typed if isinstance(t, ir.IntType)])
             case "write":
-                self.write(machine, *operands)
+                self.write(*operands)
             case "keep":
-                self.kept = self.pointer(machine, operands[0])
-                machine.touch_inaccessible(ir.WRITE)
-                machine.capture(self.kept)
+                self.kept = self.pointer(operands[0])
+                self.machine.touch_inaccessible(ir.WRITE)
+                self.machine.capture(self.kept)
             case "free":
-                pointer = self.usable(machine, operands[0], 0)
+                pointer = self.usable(operands[0], 0)
                 if pointer.object and pointer.object.family == "malloc" and not pointer.offset:
-                    machine.free(pointer)
+                    self.machine.free(pointer)
             case "call" | "call and catch":
-                self.call_back(machine, operands[0], operands[1:], action.verb != "call")
+                self.call_back(operands[0], operands[1:], action.verb != "call")
             case "jump":
                 # Once is enough, and it keeps the run finite.
-                if not self.has_jumped and operands[0] in live_buffers(machine):
+                if not self.has_jumped and operands[0] in live_buffers(self.machine):
                     self.has_jumped = True
-                    long_jump(machine, operands[0], 1)
+                    long_jump(self.machine, operands[0], 1)
             case "synchronize":
-                machine.synchronize()
+                self.machine.synchronize()
             case "throw":
-                machine.throw()
+                self.machine.throw()
             case "exit":
-                machine.exit()
+                self.machine.exit()
             case "hang":
-                machine.hang()
+                self.machine.hang()
             case _:
                 raise ValueError(f"a hostile body cannot '{action.verb}'")
 
-    def write(self, machine: Machine, target: Any, offset: int, value: Any) -> None:
-        """Like goes over like, so that the module can still use what it finds."""
+    def write(self, target: Any, offset: int, value: Any) -> None:
+        """Write only like over like, so that the module can still use what it finds."""
         is_number = isinstance(value, int)
-        place = self.usable(machine, self.pointer(machine, target) + offset, 4, write=True)
+        place = self.usable(self.pointer(target) + offset, 4, write=True)
         old = _pointer_at(place)
         if is_number and old is None:
-            machine.store(_I32, value, place)
+            self.machine.store(_I32, value, place)
         elif not is_number and old is not None and not _is_function(old):
-            new = self.usable(machine, value, 8, write=True)
+            new = self.usable(value, 8, write=True)
             if _pointer_at(new) is None:
-                machine.store(_POINTER, new, self.usable(machine, place, 8))
+                self.machine.store(_POINTER, new, self.usable(place, 8))
 
-    def call_back(self, machine: Machine, target: Any, values: Sequence[Any], catch: bool) -> None:
-        pointer = self.pointer(machine, target)
+    def call_back(self, target: Any, values: Sequence[Any], catch: bool) -> None:
+        pointer = self.pointer(target)
         callee = pointer.object.origin if pointer.object else None
         # One level is enough to re-enter anything, and it keeps the run finite.
         if self.in_callback or not isinstance(callee, ir.Function):
@@ -276,12 +258,12 @@ class _Performance:
         types = callee.function_type.parameters
         if len(values) != len(types) or not all(map(_has_type, values, types)):
             return
-        machine.touch_inaccessible()
+        self.machine.touch_inaccessible()
         self.in_callback = True
         try:
-            result = machine.call(pointer, values)
+            result = self.machine.call(pointer, values)
             if isinstance(callee.return_type, ir.IntType):
-                machine.emit("callback result", result)
+                self.machine.emit("callback result", result)
         except Thrown:
             if not catch:
                 raise

@@ -1,0 +1,75 @@
+"""Where the modules of a search come from: a generator, a kit's generator, or the user."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attributor import ir
+from attributor.errors import AttributorError
+
+from ..reduce.reducer import reduce_example, valid_module
+from ..strategies import Example, example_for, generate
+from .passes import Kit
+
+StillFails = Callable[[Example], bool]
+
+
+class Source(NamedTuple):
+    """The example for a seed, and how to tell the user where it came from.
+
+    `reducer(seed, still_fails)` offers ever smaller examples, in place of the IR reducer.
+    """
+
+    example: Callable[[int], Example]
+    origin: Callable[[int], str] = "seed {}".format
+    reducer: Callable[[int, StillFails], None] | None = None
+
+    def reduce(self, seed: int, still_fails: StillFails) -> None:
+        if self.reducer:
+            self.reducer(seed, still_fails)
+        else:
+            still_fails(reduce_example(self.example(seed), still_fails))
+
+
+def generated(features: Iterable[str], kit: Kit | None = None) -> Source:
+    chosen = frozenset([features] if isinstance(features, str) else features)
+    if kit is None:
+        return Source(partial(generate, features=chosen))
+    reducer = partial(_drop_parts, kit, chosen)
+    return Source(lambda seed: Example(kit.generate(seed, chosen, ())), reducer=reducer)
+
+
+def given(modules: Sequence[tuple[str, str | Example]], kit: Kit | None = None) -> Source:
+    """The named modules in turn, each time with new inputs unless it is an `Example`.
+
+    A kit makes its own inputs, and its modules are reported whole: it may need any part of them.
+    """
+    if not modules:
+        raise AttributorError("there is no module to check")
+    for _, module in modules:
+        ir.verify(module.module() if isinstance(module, Example) else ir.parse_module(module))
+
+    def example(seed: int) -> Example:
+        _, module = modules[seed % len(modules)]
+        if isinstance(module, Example):
+            return module
+        return Example(module) if kit else example_for(module, seed)
+
+    def origin(seed: int) -> str:
+        return f"{modules[seed % len(modules)][0]}, seed {seed}"
+
+    return Source(example, origin, (lambda seed, still_fails: None) if kit else None)
+
+
+def _drop_parts(kit: Kit, features: frozenset[str], seed: int, still_fails: StillFails) -> None:
+    dropped: set[int] = set()
+    tried, before = {kit.generate(seed, features, ())}, None
+    while dropped != before:
+        before = set(dropped)
+        for number in range(kit.parts):
+            text = kit.generate(seed, features, dropped | {number})
+            if text not in tried and valid_module(text) and still_fails(Example(text)):
+                dropped.add(number)
+            tried.add(text)
