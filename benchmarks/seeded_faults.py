@@ -146,7 +146,7 @@ FAULTS = [
     Fault("body", "A `swiftasync` argument has no copy in the frame",
           "attributes.pointers.pointer_info", 'root.has("swiftasync")', "False"),
     Fault("body", "An instrumented body is trusted", "attributes.framework.trust",
-          "or any(map(function.has, HOOKS))", ""),
+          "*HOOKS,", "*(),"),
     Fault("provenance", "A `noalias` result has a known address", "attributes.value.constants",
           "values and returned.is_new_object(q, position)", "False"),
     Fault("promise", "An argument that is freed is `dereferenceable`",
