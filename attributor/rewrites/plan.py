@@ -7,7 +7,7 @@ from collections.abc import Container
 from typing import Literal, NamedTuple
 
 from attributor import ir
-from attributor.attributes import Edits, Program, is_reached, reached_instructions, ssa_form, unused
+from attributor.attributes import Edits, Program, reached_instructions, ssa_form, unused
 from attributor.engine import Query
 
 
@@ -42,6 +42,7 @@ class Plan:
         rewritten = set(self.functions)
         self.callees_first = [each for each in self.program.callees_first if each in rewritten]
         self._live: dict[ir.Function, list[ir.Instruction]] = {}
+        self._calls: dict[ir.Function, list[ir.Call]] = {}
 
     def live_in(self, function: ir.Function) -> list[ir.Instruction]:
         if function not in self._live:
@@ -50,8 +51,11 @@ class Plan:
 
     def calls_in(self, function: ir.Function) -> list[ir.Call]:
         """The live calls, but for the lifetime markers of promoted slots."""
-        left = ssa_form(self.q, function).instructions()
-        return [each for each in left if isinstance(each, ir.Call) and is_reached(self.q, each)]
+        if function not in self._calls:
+            slots = ssa_form(self.q, function).slots
+            calls = (each for each in self.live_in(function) if isinstance(each, ir.Call))
+            self._calls[function] = [each for each in calls if each not in slots]
+        return self._calls[function]
 
     def remark(
         self,

@@ -31,6 +31,8 @@ def replace_values(plan: Plan) -> None:
         for value in (*function.arguments, *plan.live_in(function)):
             if isinstance(value, ir.Return):
                 _fold_returned(plan, value)
+            elif isinstance(value, ir.GetElementPtr):
+                continue  # as a constant expression it would be no simpler
             elif (new := simplified(plan.q, value)) is not None and _is_replaceable(value):
                 replacements[value] = new
                 if isinstance(value, ir.Argument) and _may_point_to_variable(plan, new):
