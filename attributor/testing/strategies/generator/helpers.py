@@ -117,10 +117,11 @@ def use_block(body: Body) -> None:
 
 
 def use_local_block(body: Body) -> None:
-    """In a function that does little else, so that the block can move to its stack."""
+    """In a function that does little else, so that only a recursion keeps it off the stack."""
     if "heap" not in body.dice.features:
         return
-    helper = body.helper(Signature((Contract(Kind.INT),), _result(body)), "internal")
+    apart = "noinline" * body.dice.chance(0.85)  # or its frame may become that of any caller
+    helper = body.helper(Signature((Contract(Kind.INT),), _result(body)), "internal", apart)
     block = helper.allocate(on_heap=True)
     if body.dice.chance(0.3):
         _lend(helper, block, Contract(Kind.DATA), _access)
@@ -131,7 +132,13 @@ def use_local_block(body: Body) -> None:
             _write(helper, block)
     _read(helper, helper.keep(block))
     memory.free(helper)
-    _call(body, helper, [body.integer()])
+    if not body.dice.chance(0.5, "recursion"):
+        _call(body, helper, [body.integer()])
+        return
+    less = Value(helper.assign("n", f"add {helper.parameters[0]}, -1"), "i32")
+    with helper.only_if(Value(helper.assign("c", f"icmp ult {less}, 3"), "i1")):
+        calls.call_with(helper, helper.function.name, helper.function.signature, [less])
+    _call(body, helper, [Value(str(body.dice.pick((1, 2))), "i32")])
 
 
 def use_promise(body: Body) -> None:
