@@ -11,9 +11,10 @@ from attributor.errors import AttributorError
 
 
 def definitions(
-    replace: Mapping[AnyAttribute, AnyAttribute], disable: Iterable[AnyAttribute]
+    replace: Mapping[AnyAttribute, AnyAttribute] | None, disable: Iterable[AnyAttribute]
 ) -> dict[AnyAttribute, AnyAttribute]:
     """For each attribute that is replaced or disabled, the attribute whose rule it takes."""
+    replace = replace or {}
     expect(replace, Mapping, "replace", "; write {attribute: replacement}")
     found = {each: Disabled(each) for each in each_of(disable, Attribute, "disable")}
     for attribute, other in replace.items():

@@ -294,6 +294,7 @@ def solve(
 
     seeds     (attribute, position) pairs, or attributes that list their own `positions`.
     replace   maps an attribute to another, of the same lattice and kind, whose rule it then runs.
+              It adds to the program's own `replacements`, if that has any.
     disable   attributes that run no rule, and so have their known values.
     budget    the most rule runs to make. Past it, what is unsettled keeps only what is known.
     monitor   can stop the solve in the same way, by a deadline or from another thread.
@@ -311,7 +312,8 @@ def solve(
     if budget is not None and budget < 0:
         raise AttributorError(f"the budget must not be negative, but is {budget}")
     uses = each_of(virtual_uses, VirtualUse, "virtual_uses")
-    solver = Solver(program, definitions(replace or {}, disable), uses, shuffle, describe)
+    rules = definitions(getattr(program, "replacements", {}), ()) | definitions(replace, disable)
+    solver = Solver(program, rules, uses, shuffle, describe)
     limits = Limits(solver, budget, monitor)
     recorder = Recorder(solver) if explain or updatable else None
     observers = [

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
-from attributor._arguments import expect
+from attributor._arguments import checked_precision, expect
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
@@ -32,6 +32,7 @@ def check_attribute(
     features: Iterable[str] = ALL_FEATURES,
     count: int | None = None,
     seed: int | None = None,
+    precision: str = "full",
 ) -> Counter[str]:
     """Try every check that applies; raise `CheckFailed` with the first failure, reduced.
 
@@ -40,6 +41,7 @@ def check_attribute(
     modules   IR or examples to use in place of generated modules.
     features  what generated modules may contain.
     count     how many modules to try, from `seed` on. Both default to the profile's.
+    precision that of `solve`.
 
     Returns counts of what was tried.
     """
@@ -51,7 +53,8 @@ def check_attribute(
             " with `positions=`, such as `functions` or `values` of attributor.attributes"
         )
     oracle = oracle or ORACLES.get(attribute)
-    tally = _check(attribute_checks({attribute: oracle}), modules, features, count, seed)
+    checks = attribute_checks({attribute: oracle}, precision=checked_precision(precision))
+    tally = _check(checks, modules, features, count, seed)
     if oracle and not tally["claims"]:
         raise AttributorError(
             f"the oracle was never asked: on {tally['modules']} modules with"

@@ -53,7 +53,7 @@ def test_values_still_pass_through_slots():
 def test_why_names_the_replacement():
     module = parse_module(TEXT)
     why = solve(module, [], precision="quick").why(nounwind, module.function("by_pointer"))
-    assert "replaced by named_target" in str(why)
+    assert "replaced by named_target, and the quick precision" in str(why)
 
 
 def test_the_callers_own_choice_wins():

@@ -76,15 +76,6 @@ def call_targets(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
     return found
 
 
-@attribute(_TARGETS)
-def named_target(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
-    """`call_targets` at the quick precision: the function or the alias that a call names."""
-    callee = resolved(q, call.callee)
-    if not isinstance(callee, ir.Function):
-        q.give_up("the call names no function", at=call)
-    return Ordered([callee])
-
-
 def _any_taken_function(q: Query, call: ir.Call) -> frozenset[ir.Function]:
     # A virtual use may be a new pointer to its function.
     taken = address_taken(q, q.program.module)

@@ -6,11 +6,13 @@ from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from attributor import ir, portable
+from attributor._arguments import checked_precision
 from attributor.attributes.control import uses
 from attributor.attributes.effects import operations
 from attributor.attributes.framework import hidden_uses
 from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import function_of
+from attributor.attributes.framework.precision import QUICK
 from attributor.attributes.framework.semantics import is_for_gpu
 from attributor.engine import Query, VirtualUse
 from attributor.graphs import closure
@@ -42,7 +44,8 @@ class Program(portable.Program):
         focus: Container[ir.Function] | None = None,
     ) -> None:
         self.module = module
-        self.precision = precision
+        self.precision = checked_precision(precision)
+        self.replacements = QUICK if precision == "quick" else {}
         self.closed_world = closed_world
         self.respect_optnone = respect_optnone
         self.focus = focus

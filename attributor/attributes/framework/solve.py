@@ -12,7 +12,6 @@ from attributor.attributes.control import liveness
 from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
-from attributor.attributes.framework.precision import with_precision
 from attributor.attributes.framework.program import Program
 from attributor.attributes.framework.semantics import is_copied
 from attributor.attributes.framework.trust import doubt, is_changeable
@@ -56,7 +55,6 @@ def solve(
     """
     expect(module, ir.Module, "the module", "; parse_module and read_module make one")
     virtual_uses = each_of(virtual_uses, VirtualUse, "virtual_uses")
-    replace, disable = with_precision(precision, replace or {}, disable)
     look = partial(
         Program,
         module,

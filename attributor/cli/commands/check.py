@@ -17,6 +17,7 @@ import attrs
 from attributor import ir
 from attributor.cli import streams
 from attributor.cli.flags import Parser
+from attributor.cli.input import add_precision_flag
 from attributor.cli.invocation import invocation
 from attributor.cli.selection import chosen_attributes
 from attributor.engine import Attribute
@@ -54,6 +55,7 @@ def _parser() -> Parser:
     parser.flag("passes", "PIPELINE", "check this pipeline")
     parser.flag("tool", "COMMAND", "check a shell command from IR on stdin to IR on stdout")
     parser.flag("kit", "NAME", "use this plug-in's modules and checks; a pass may bring its own")
+    add_precision_flag(parser)
     parser.flag("only", "A,B", "run only these checks, such as soundness,refinement")
     parser.flag("without", "A,B", "generate modules without these features, such as undef")
     parser.flag("seed", "N", "the seed of the first module; by default a random one", type=int)
@@ -114,11 +116,12 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
         raise streams.UsageError("give --tool or --passes, not both")
     is_default = not arguments.attribute and arguments.tool is None and arguments.passes is None
     checks: dict[str, Check] = {}
+    settings = {"precision": arguments.precision}
     if is_default or arguments.attribute:
         loaded = [each for each, _ in invocation().files.offered(Attribute)]
         chosen = [*ORACLES, *loaded] if is_default else chosen_attributes(arguments.attribute)
         oracles = dict(ORACLES) | _loaded_oracles()
-        checks |= attribute_checks({each: oracles.get(each) for each in chosen})
+        checks |= attribute_checks({each: oracles.get(each) for each in chosen}, **settings)
         for each, path in invocation().files.offered(Attribute):
             if each in chosen and not oracles.get(each):
                 streams.complain(
@@ -129,7 +132,7 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
     if is_default or arguments.tool is not None or arguments.passes is not None:
         pipeline = "attributor" if arguments.passes is None else arguments.passes
         passes = [each for each, _ in invocation().files.offered(Pass)]
-        transform = transform_of(pipeline, arguments.pass_options, passes)
+        transform = transform_of(pipeline, arguments.pass_options, passes, **settings)
         if arguments.tool is not None:
             transform = partial(run_tool, arguments.tool)
         # A wrong command or pipeline is no counterexample.

@@ -10,7 +10,7 @@ import subprocess
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
@@ -75,14 +75,17 @@ class ToolFailed(AttributorError):
 
 
 def transform_of(
-    rewrite: Rewrite, options: Mapping[str, object] | None = None, extra_passes: Sequence[Pass] = ()
+    rewrite: Rewrite,
+    options: Mapping[str, object] | None = None,
+    extra_passes: Sequence[Pass] = (),
+    **settings: Any,
 ) -> Transform:
     def transform(text: str) -> str:
         module = ir.parse_module(text)
         if isinstance(rewrite, str):
-            run_passes(module, rewrite, options=options, extra_passes=extra_passes)
+            run_passes(module, rewrite, options=options, extra_passes=extra_passes, **settings)
         elif isinstance(rewrite, Pass):
-            run_passes(module, rewrite.name, options=options, extra_passes=[rewrite])
+            run_passes(module, rewrite.name, options=options, extra_passes=[rewrite], **settings)
         elif isinstance(result := rewrite(module), ir.Module):
             return result.text()
         elif isinstance(result, str):

@@ -29,6 +29,7 @@ class Evaluator:
         self.program = program
         self.virtual_uses = tuple(virtual_uses)
         self._inputs: dict[tuple[Input[Any, Any], Any], tuple[Any, BaseException | None]] = {}
+        self._replacements = getattr(program, "replacements", {})
         self._known: dict[Fact, Any] = {}
         # Where the engine's queries find an input at once. It stays empty here.
         self.no_inputs: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
@@ -48,7 +49,7 @@ class Evaluator:
         if known == lattice.best:
             return Evaluation(known, {})
         reader = _Reader(self, value_of)
-        result = _result(fact[0].rule, reader, fact)
+        result = _result(self._replacements.get(fact[0], fact[0]).rule, reader, fact)
         if known != lattice.worst:
             result = lattice.join(known, result)
         return Evaluation(result, reader.reads)

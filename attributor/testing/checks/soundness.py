@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from random import Random
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from attributor import attributes, ir
 from attributor.attributes import Program, describe
@@ -48,25 +48,33 @@ _POINTER_FACTS = (
 _FOCUSED_CALLS = 4
 
 
-def attribute_checks(oracles: Oracles) -> dict[str, Check]:
+class Subject(NamedTuple):
+    """The attributes to check with their oracles, and the settings of `Program` to solve with."""
+
+    oracles: Oracles
+    settings: Mapping[str, Any]
+
+
+def attribute_checks(oracles: Oracles, **settings: Any) -> dict[str, Check]:
     """Every check that applies to these attributes. They share one solve of each module."""
+    subject = Subject(oracles, settings)
 
     def on_problem(check: Callable[[Problem], Iterator[Failure]], case: Case) -> Iterator[Failure]:
-        return check(_shared_problem(oracles, case))
+        return check(_shared_problem(subject, case))
 
     checks: dict[str, Check] = {}
     if any(oracles.values()):
-        checks["soundness"] = partial(_soundness, oracles)
-        checks["virtual-use"] = partial(_virtual_uses, oracles)
+        checks["soundness"] = partial(_soundness, subject)
+        checks["virtual-use"] = partial(_virtual_uses, subject)
     return checks | {name: partial(on_problem, check) for name, check in RULE_CHECKS.items()}
 
 
-def _shared_problem(oracles: Oracles, case: Case) -> Problem:
-    return case.shared(Problem, lambda: _problem(oracles, case, case.module, []))
+def _shared_problem(subject: Subject, case: Case) -> Problem:
+    return case.shared(Problem, lambda: _problem(subject, case, case.module, []))
 
 
-def _problem(oracles: Oracles, case: Case, module: ir.Module, uses: list[VirtualUse]) -> Problem:
-    program = Program(module, virtual_uses=uses)
+def _problem(subject: Subject, case: Case, module: ir.Module, uses: list[VirtualUse]) -> Problem:
+    oracles, program = subject.oracles, Program(module, virtual_uses=uses, **subject.settings)
     seeds = [
         (attribute, position)
         for attribute in oracles
@@ -126,8 +134,8 @@ def _contradictions(
             break
 
 
-def _soundness(oracles: Oracles, case: Case) -> Iterator[Failure]:
-    problem = _shared_problem(oracles, case)
+def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
+    oracles, problem = subject.oracles, _shared_problem(subject, case)
     claims = _claims(oracles, problem)
     for input, run in case.runs:
         case.tally["claims"] += len(claims)
@@ -141,9 +149,9 @@ def _is_reached(run: Run, position: object) -> bool:
     return bool(calls_at(run, position) or values_at(run, position))
 
 
-def _virtual_uses(oracles: Oracles, case: Case) -> Iterator[Failure]:
+def _virtual_uses(subject: Subject, case: Case) -> Iterator[Failure]:
     """Declare a virtual use of local symbols, solve, and then really add each use."""
-    module = case.example.module()
+    oracles, module = subject.oracles, case.example.module()
     symbols = [symbol for symbol in module.symbols if _can_be_used(symbol)]
     if not symbols or not case.runs:
         return
@@ -151,7 +159,7 @@ def _virtual_uses(oracles: Oracles, case: Case) -> Iterator[Failure]:
     for symbol in chosen:
         is_variable = isinstance(symbol, ir.GlobalVariable)
         use = VirtualUse(symbol, lambda q: True, writes=is_variable)
-        problem = _problem(oracles, case, module, [use])
+        problem = _problem(subject, case, module, [use])
         claims = _claims(oracles, problem)
         if is_variable:  # a virtual write changes the initializer, and adds no use
             claims = [claim for claim in claims if claim[0] != (attributes.unused, symbol)]
