@@ -1,13 +1,13 @@
 """OpenMP device code: kernel info, SPMDization and custom state machines."""
 
-from openmp_opt._assumed import spmd_amenable
-from openmp_opt._domains import reaching_kernels
-from openmp_opt._globalization import fits_shared_memory, fits_the_stack
-from openmp_opt._passes import PASSES
-from openmp_opt._regions import no_nested_parallelism, parallel_regions
-from openmp_opt._spmd import spmd
-from openmp_opt._views import guarded_instructions, kernel_mode, shared_bytes
-from openmp_opt._virtual import virtual_uses
+from openmp_opt.attributes.globalization import fits_shared_memory, fits_the_stack
+from openmp_opt.attributes.parallel_regions import no_nested_parallelism, parallel_regions
+from openmp_opt.attributes.reaching_kernels import reaching_kernels
+from openmp_opt.attributes.spmd import spmd
+from openmp_opt.attributes.spmd_amenable import spmd_amenable
+from openmp_opt.attributes.statistics import guarded_instructions, kernel_mode, shared_bytes
+from openmp_opt.passes import PASSES
+from openmp_opt.rewrites.virtual_uses import virtual_uses
 
 ATTRIBUTES = (
     kernel_mode,

@@ -1,7 +1,7 @@
 """Run a team in the interpreter, and test passes on generated kernels: docs/openmp-testing.md."""
 
-from openmp_opt.testing._checks import KIT
-from openmp_opt.testing._generator import FEATURES, generate
-from openmp_opt.testing._launch import launch
+from openmp_opt.testing.checks import KIT
+from openmp_opt.testing.generator import FEATURES, generate
+from openmp_opt.testing.host import launch
 
 __all__ = ["FEATURES", "KIT", "generate", "launch"]

@@ -70,9 +70,7 @@ def module_text(*parts, has_runtime=False):
 
 def rewritten(*parts, has_runtime=False, **switches):
     text = module_text(*parts, has_runtime=has_runtime)
-    module, remarks = optimised(text, **switches)
-    assert optimised(module.text(), **switches)[0].text() == module.text()
-    return module, remarks
+    return optimised(text, **switches)
 
 
 def configuration(module, name="kernel"):

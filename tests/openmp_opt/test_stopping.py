@@ -1,6 +1,5 @@
 """A deadline or a cancel leaves kernels that compute the same."""
 
-import attrs
 import pytest
 
 from attributor import parse_module, run_passes
@@ -15,9 +14,7 @@ def test_generated_kernels_keep_their_results(share):
     def stopped(module):
         run_stopped(module, "openmp-opt", share)
 
-    # A second run finishes the work, so it does change the module.
-    kit = attrs.evolve(KIT, checks={"team": KIT.checks["team"]})
-    tally = check_pass(stopped, kit=kit, count=4, seed=int(share * 100))
+    tally = check_pass(stopped, kit=KIT, count=4, seed=int(share * 100))
     assert tally["conclusive runs"] == tally["runs"] > 0
 
 

@@ -1,0 +1,1 @@
+"""What holds of kernels, of their sequential code and of their regions."""

@@ -1,0 +1,1 @@
+"""The changes to a module, each planned on a solution."""
