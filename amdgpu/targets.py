@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
-from attributor.ir import ConstantInt, DataLayout, Function, Module
+from attributor import ir
 
 __all__ = [
     "GENERIC",
@@ -16,17 +17,15 @@ __all__ = [
     "target_of",
 ]
 
+FLAT, REGION, LDS, CONSTANT, PRIVATE = 0, 2, 3, 4, 5  # address spaces
+
 _TRIPLE = "amdgcn-amd-amdhsa"
 _KERNELS = ("amdgpu_kernel", "spir_kernel")
 _SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "ls", "es"))
-_GRAPHICS_CALLEES = (
-    "amdgpu_gfx",
-    "amdgpu_gfx_whole_wave",
-    "amdgpu_cs_chain",
-    "amdgpu_cs_chain_preserve",
-)
+_GRAPHICS_CALLEES = ("gfx", "gfx_whole_wave", "cs_chain", "cs_chain_preserve")
 _ENTRY_POINTS = frozenset([*_KERNELS, *_SHADERS])
-_GRAPHICS = frozenset([*_SHADERS, *_GRAPHICS_CALLEES])
+_GRAPHICS = frozenset([*_SHADERS, *(f"amdgpu_{name}" for name in _GRAPHICS_CALLEES)])
+_NUMBER = re.compile(r"\s*(?:(0x[0-9a-fA-F]{1,8})|(0[0-7]{1,11})|0|[1-9]\d{0,9})\s*")
 
 
 class Target(NamedTuple):
@@ -112,13 +111,13 @@ def find_target(name: str) -> Target | None:
     return PROCESSORS.get(name.partition(":")[0])
 
 
-def processor_name(function: Function) -> str:
+def processor_name(function: ir.Function) -> str:
     """The function's `"target-cpu"`, or the empty string."""
     name = function.attributes.get('"target-cpu"')
     return name if isinstance(name, str) else ""
 
 
-def target_of(function: Function) -> Target:
+def target_of(function: ir.Function) -> Target:
     """The processor that a function is compiled for; `GENERIC` if it names none that is known."""
     target = find_target(processor_name(function)) or GENERIC
     features = function.attributes.get('"target-features"')
@@ -132,19 +131,48 @@ def target_of(function: Function) -> Target:
     return target
 
 
-def is_amdgpu(module: Module) -> bool:
+def stated_numbers(function: ir.Function, name: str, *counts: int) -> tuple[int, ...] | None:
+    """The numbers of an attribute such as `"amdgpu-waves-per-eu"="2,4"`; None if it is absent.
+
+    It is an error unless there are as many as one of the `counts`.
+    """
+    text = function.attributes.get(name)
+    if text is None:
+        return None
+    found = [_NUMBER.fullmatch(part) for part in str(text).split(",")]
+    numbers = tuple(int(each[0], 16 if each[1] else 8 if each[2] else 10) for each in found if each)
+    if len(numbers) < len(found) or len(numbers) not in counts or max(numbers) >> 32:
+        wanted = " or ".join(map(str, counts))
+        noun = "number" if counts == (1,) else "numbers between commas"
+        given = "nothing" if text is True else f'"{text}"'
+        cause = f"{name} of {function.reference} takes {wanted} unsigned {noun}, not {given}"
+        raise function.module.error(cause, at=function)
+    return numbers
+
+
+def space_of(value: ir.Value) -> int | None:
+    """The address space of a pointer, or of a vector of them."""
+    return getattr(value.type.scalar, "address_space", None)
+
+
+def dynamic_lds_marker(kernel: ir.Function) -> str:
+    """The name by which llc finds the start of a kernel's dynamic LDS."""
+    return f"llvm.amdgcn.{kernel.name}.dynlds"
+
+
+def is_amdgpu(module: ir.Module) -> bool:
     """Whether the triple is `amdgcn`, or there is none and the module has an AMDGPU kernel."""
     if module.triple:
         return module.triple.partition("-")[0] == "amdgcn"
     return any(function.calling_convention == "amdgpu_kernel" for function in module.functions)
 
 
-def is_hsa(module: Module) -> bool:
+def is_hsa(module: ir.Module) -> bool:
     """Whether kernels are launched by the HSA runtime, which is assumed if there is no triple."""
     return is_amdgpu(module) and (not module.triple or "amdhsa" in module.triple.split("-"))
 
 
-def code_object_version(module: Module) -> int:
+def code_object_version(module: ir.Module) -> int:
     """4, 5 or 6, from the module's flag or else its LLVM's default. Another is an `IRError`."""
     flag = module.flag("amdhsa_code_object_version")
     if flag is None:
@@ -152,34 +180,34 @@ def code_object_version(module: Module) -> int:
     if flag is None:
         llvm = module.dialect.version
         return 4 if llvm < 18 else 5 if llvm < 20 else 6
-    if not isinstance(flag, ConstantInt) or flag.value not in (400, 500, 600):
-        stated = f"is {flag.value}" if isinstance(flag, ConstantInt) else "is not a number"
+    if not isinstance(flag, ir.ConstantInt) or flag.value not in (400, 500, 600):
+        stated = f"is {flag.value}" if isinstance(flag, ir.ConstantInt) else "is not a number"
         raise module.error(f"the code object version {stated}; it must be 400, 500 or 600")
     return flag.value // 100
 
 
-def data_layout(module: Module) -> DataLayout:
+def data_layout(module: ir.Module) -> ir.DataLayout:
     """The module's data layout, or the one that llc assumes if it states none."""
-    assumed = None if str(module.data_layout) else DataLayout.for_triple(_TRIPLE)
+    assumed = None if str(module.data_layout) else ir.DataLayout.for_triple(_TRIPLE)
     return assumed or module.data_layout
 
 
-def is_kernel(function: Function) -> bool:
+def is_kernel(function: ir.Function) -> bool:
     """Whether the function is a compute kernel, which the host launches."""
     return function.calling_convention in _KERNELS
 
 
-def is_entry_point(function: Function) -> bool:
+def is_entry_point(function: ir.Function) -> bool:
     """Whether the hardware starts the function: it is a kernel or a graphics shader."""
     return function.calling_convention in _ENTRY_POINTS
 
 
-def is_graphics(function: Function) -> bool:
+def is_graphics(function: ir.Function) -> bool:
     """Whether the function has a graphics calling convention, and so no kernel inputs."""
     return function.calling_convention in _GRAPHICS
 
 
-def kernels(module: Module) -> list[Function]:
+def kernels(module: ir.Module) -> list[ir.Function]:
     """The kernels that an AMDGPU module defines, in file order; none for another target."""
     if not is_amdgpu(module):
         return []

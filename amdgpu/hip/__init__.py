@@ -1,13 +1,13 @@
 """Passes for HIP programs: direct kernel launches, and hipstdpar. docs/hip.md is the manual."""
 
-from amdgpu.hip._direct_launch import NAME as _DIRECT_LAUNCH
-from amdgpu.hip._direct_launch import launch_directly
-from amdgpu.hip._heaps import interposed_calls, same_heap
-from amdgpu.hip._interpose import interpose_allocations
-from amdgpu.hip._macros import macros
-from amdgpu.hip._select import NAME as _SELECT
-from amdgpu.hip._select import accelerator_supported, select_accelerator_code
-from amdgpu.hip._stack import Effect, configuration_effect, popped_by
+from amdgpu.hip.launch.configuration_stack import Effect, configuration_effect, popped_by
+from amdgpu.hip.launch.direct_launch import NAME as _DIRECT_LAUNCH
+from amdgpu.hip.launch.direct_launch import launch_directly
+from amdgpu.hip.stdpar.heaps import interposed_calls, same_heap
+from amdgpu.hip.stdpar.interpose_alloc import interpose_allocations
+from amdgpu.hip.stdpar.macros import macros
+from amdgpu.hip.stdpar.select_accelerator_code import NAME as _SELECT
+from amdgpu.hip.stdpar.select_accelerator_code import accelerator_supported, select_accelerator_code
 from attributor.passes import Pass
 
 PASSES = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 
-from amdgpu.hip._macros import macros
+from amdgpu.hip.stdpar.macros import macros
 
 
 def main() -> None:

@@ -1,17 +1,16 @@
 """What a kernel is given at launch: implicit inputs, hidden arguments and launch bounds."""
 
-from amdgpu.implicit._agprs import agprs
-from amdgpu.implicit._hidden import hidden_arguments
-from amdgpu.implicit._kernargs import HiddenArgument
-from amdgpu.implicit._launch import (
+from amdgpu.implicit.agpr_alloc import agprs
+from amdgpu.implicit.amdgpu_attributor import AMDGPU_ATTRIBUTOR
+from amdgpu.implicit.kernel_arguments import HiddenArgument, hidden_arguments
+from amdgpu.implicit.launch_bounds import (
     cluster_dimensions,
     flat_work_group_size,
     max_work_groups,
     uniform_work_group_size,
     waves_per_eu,
 )
-from amdgpu.implicit._needs import hostcall, unneeded_inputs
-from amdgpu.implicit._pass import AMDGPU_ATTRIBUTOR
+from amdgpu.implicit.needed_inputs import hostcall, unneeded_inputs
 
 PASSES = (AMDGPU_ATTRIBUTOR,)
 """The passes that a pipeline may name."""

@@ -1,11 +1,11 @@
 """LDS reachability and lowering. See docs/lds.md."""
 
-from amdgpu.lds._frames import lds_frame
-from amdgpu.lds._layout import Frame
-from amdgpu.lds._pass import LOWER_MODULE_LDS
-from amdgpu.lds._reach import lds
-from amdgpu.lds._sets import VariableSet
-from amdgpu.lds._variables import Variable
+from amdgpu.lds.frames import lds_frame
+from amdgpu.lds.layout import Frame
+from amdgpu.lds.lower_module_lds import LOWER_MODULE_LDS
+from amdgpu.lds.reachability import lds
+from amdgpu.lds.variable_sets import VariableSet
+from amdgpu.lds.variables import Variable
 
 PASSES = (LOWER_MODULE_LDS,)
 """The passes that a pipeline may name."""

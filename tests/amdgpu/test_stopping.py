@@ -15,10 +15,7 @@ SHARES = [0, 0.3, 0.6, 0.9]
 def test_lowered_kernels_keep_their_results(share):
     def lowered(text):
         module = ir.parse_module(text)
-        if "!absolute_symbol" in text:
-            run_passes(module, PASS)
-        else:
-            run_stopped(module, PASS, share)
+        run_stopped(module, PASS, share)
         return module.text()
 
     tally = check_lowering(lowered, count=1, seed=int(share * 100))

@@ -2,7 +2,7 @@
 
 import re
 
-from amdgpu.implicit._inputs import INPUTS
+from amdgpu.implicit.inputs import INPUTS
 from attributor.ir import parse_module
 from attributor.passes import run_passes
 

@@ -57,7 +57,7 @@ def reached(*parts, **options):
 
 
 def lowered(*parts, strategy="hybrid", options=None, **reading):
-    """The module after the pass, read anew. A second run must leave it as it is."""
+    """The module after the pass, read anew. The pass must then take it for lowered."""
     module = parse(*parts, **reading)
     options = {f"{PASS}-strategy": strategy, **(options or {})}
     run_passes(module, f"{PASS},verify", options=options)

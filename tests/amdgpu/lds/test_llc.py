@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from amdgpu.lds._variables import variables_of
 from amdgpu.lds.testing import generate, lower
+from amdgpu.lds.variables import variables_of
 from attributor import ir
 from attributor.passes import run_passes
 from tests.amdgpu.lds.modules import (

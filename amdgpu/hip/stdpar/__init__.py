@@ -1,0 +1,1 @@
+"""The passes of hipstdpar: interposed allocation, and the selection of accelerator code."""
