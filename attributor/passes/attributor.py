@@ -18,7 +18,7 @@ from attributor.rewrites.dead_instructions import remove_dead_instructions
 from attributor.rewrites.direct_calls import make_calls_direct
 from attributor.rewrites.heap_to_stack import move_heap_to_stack
 from attributor.rewrites.plan import Plan, Remark
-from attributor.rewrites.rounds import MAX_ROUNDS, first_focus, next_focus
+from attributor.rewrites.rounds import MAX_ROUNDS, cost_of, first_focus, next_focus
 from attributor.rewrites.unused_symbols import remove_unused_symbols
 from attributor.rewrites.values import replace_values
 
@@ -42,8 +42,6 @@ _VERIFY = Option("attributor-verify", bool, False, "check that each result is a 
 _OPTIONS = (_BUDGET, _ALLOWED, _STACK_SIZE, _TARGETS, _SHUFFLE, _VERIFY)
 
 _HEAP_TO_STACK = "heap_to_stack"
-# A rule runs a few times for each instruction, and some dozens for each function and argument.
-_RUNS_PER_SIGNATURE_PART = 8
 
 
 def _allowed_names(context: Context) -> set[str]:
@@ -65,11 +63,7 @@ def _budget(module: Module, context: Context) -> int | None:
         return None
     if sweeps < 0:
         raise PipelineError(f"-{_BUDGET.name} must not be negative")
-    size = 0
-    for function in module.functions:
-        size += _RUNS_PER_SIGNATURE_PART * (2 + len(function.arguments))
-        size += sum(len(block.instructions) for block in function.blocks)
-    return sweeps * size
+    return sweeps * sum(map(cost_of, module.functions))
 
 
 def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:

@@ -15,7 +15,7 @@ from attributor.attributes import Program, is_kernel
 
 MAX_ROUNDS = 8
 _LEAST_ALLOWANCE = 1000
-_ALLOWANCE_PER_EDIT = 4
+_SIGNATURE_PART = 8  # a function and each argument cost about as much as so many instructions
 
 
 def first_focus(program: Program) -> list[ir.Function]:
@@ -31,12 +31,8 @@ def next_focus(functions: list[ir.Function], reshaped: Counter[ir.Function]) -> 
     """
     if not reshaped:
         return set()
-    allowance = _LEAST_ALLOWANCE + _ALLOWANCE_PER_EDIT * reshaped.total()
-    sizes = {
-        each: sum(len(block.instructions) for block in each.blocks)
-        for each in functions
-        if each.is_attached
-    }
+    allowance = _LEAST_ALLOWANCE + reshaped.total()
+    sizes = {each: cost_of(each) for each in functions if each.is_attached}
     if sum(sizes.values()) <= allowance:
         return set(sizes)
     near = dict.fromkeys(f for each in reshaped if each.is_attached for f in _with_neighbours(each))
@@ -46,6 +42,12 @@ def next_focus(functions: list[ir.Function], reshaped: Counter[ir.Function]) -> 
             break
         focus.add(function)
     return focus
+
+
+def cost_of(function: ir.Function) -> int:
+    """About how much it takes to solve a function, in instructions."""
+    signature = _SIGNATURE_PART * (2 + len(function.arguments))
+    return signature + sum(len(block.instructions) for block in function.blocks)
 
 
 def _with_neighbours(function: ir.Function) -> list[ir.Function]:

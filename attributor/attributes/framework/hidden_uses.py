@@ -109,7 +109,7 @@ def _in_metadata(kind: str, nodes: Iterable[ir.MDNode]) -> Iterator[VirtualUse]:
     """Debug info does not count: it may lose a symbol, and must not change the code."""
     if kind == "dbg" or kind.startswith("llvm.dbg."):
         return
-    for item in closure(nodes, _members):
+    for item in closure((each for each in nodes if each.may_name_symbols), _members):
         if isinstance(item, ir.GlobalValue):
             yield _use(item, f"!{kind} names it", accesses=kind not in _LINKING_METADATA)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import gcd
 
 from attributor import ir
@@ -61,6 +62,9 @@ def align(q: Query, position: Position) -> int:
     if not isinstance(position.type, ir.PointerType):
         q.give_up("it is not a pointer")
     by_uses = demands.alignment(demanded.at_definition(q, position, demands.ALIGNED))
+    if isinstance(position, ir.Argument):
+        passed = partial(sources.inherit, q, align, position, partial(align_at, q), by_uses)
+        return max(by_uses, sources.from_callers(q, by_uses, passed))
     return sources.beside(q, by_uses, _align_by_origin, position)
 
 
@@ -76,4 +80,4 @@ def _align_by_origin(q: Query, position: Position) -> int:
         mask = position.operands[1]
         cleared = gcd(mask.value, _MOST) if isinstance(mask, ir.ConstantInt) else 1
         return max(cleared, align_at(q, position.operands[0], place))
-    return sources.inherit_in_context(q, align, position, lambda v, at: align_at(q, v, at))
+    return sources.inherit_in_context(q, align, position, partial(align_at, q))

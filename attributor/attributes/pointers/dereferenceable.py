@@ -8,6 +8,7 @@ as long as it can be used, since LLVM may load from it at any later point.
 from __future__ import annotations
 
 from bisect import bisect_left
+from functools import partial
 from operator import attrgetter, itemgetter
 
 from attributor import ir, portable
@@ -88,6 +89,9 @@ def dereferenceable(q: Query, position: Position) -> int:
     maybe = q.get(dereferenceable_or_null, position)
     if maybe > count and q.get(noundef.noundef, position) and q.get(nonnull.nonnull, position):
         count = maybe
+    if isinstance(position, ir.Argument):
+        passed = partial(_inherited, q, dereferenceable, position, count)
+        return max(count, sources.from_callers(q, count, passed))
     return sources.beside(q, count, _by_origin, position)
 
 
@@ -163,7 +167,7 @@ def outlives_the_call(q: Query, argument: ir.Argument) -> bool:
     return True
 
 
-def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> int:
+def _inherited(q: Query, kind: Attribute[Position, int], position: Position, floor: int = 0) -> int:
     if isinstance(position, ir.Load) and position not in ssa_form(q, position.function).stored:
         q.give_up("the object may have been freed since the pointer was stored", at=position)
     crosses = isinstance(position, (ir.Argument, Result, CallArgument))
@@ -184,9 +188,10 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position) -> 
             count = 0
         return max(count, ahead) if is_direct and not isinstance(position, Result) else count
 
-    count = sources.inherit(q, kind, position, handed_on)
-    # Poison that meets this attribute is undefined behaviour.
-    return count if not count or q.require(noundef.noundef, position) else 0
+    count = sources.inherit(q, kind, position, handed_on, floor)
+    if count > floor and not q.get(noundef.noundef, position):
+        q.give_up("poison here would be undefined behaviour", because=(noundef.noundef, position))
+    return count
 
 
 def _leaves_valid_null(value: Position, place: ir.Instruction | None, receiver: Position) -> bool:

@@ -13,7 +13,7 @@ from attributor.attributes.framework.semantics import is_copied
 from attributor.attributes.framework.trust import trust
 from attributor.attributes.value import constants, returned
 from attributor.attributes.value.ssa import SlotPhi, definition, ssa_form
-from attributor.engine import Attribute, Query
+from attributor.engine import Attribute, GaveUp, Query, at_least
 
 V = TypeVar("V")
 Source = tuple[ir.Value | Result, ir.Instruction | None]
@@ -110,10 +110,14 @@ def inherit(
     attribute: Attribute[Any, V],
     position: Position,
     evaluate: Callable[[Any, ir.Instruction | None], V],
+    floor: V | None = None,
 ) -> V:
-    """The meet of `evaluate(value, place)` over the sources of a position."""
+    """The meet of `evaluate(value, place)` over the sources of a position.
+
+    `floor` holds anyway, so the sources are read only while they give more.
+    """
     lattice = attribute.lattice
-    result = lattice.best
+    result, floor = lattice.best, lattice.worst if floor is None else floor
     reason = _HOW_COPIED.get(type(position), "it is a copy")
     for source, place in sources(q, position):
         q.at, value = place or position, definition(q, source)
@@ -123,7 +127,7 @@ def inherit(
                 if assumed is attribute and where == (place, position.index):
                     found = lattice.join(found, given)
         result = lattice.meet(result, q.blame(found, reason, because=(attribute, value)))
-        if result == lattice.worst:
+        if result == floor or at_least(lattice, floor, result):
             break
     return result
 
@@ -136,6 +140,15 @@ def beside(q: Query, floor: V, attribute: Attribute[Any, V], position: Position)
     if floor == attribute.lattice.worst:
         return attribute.rule(q, position)
     return attribute.lattice.join(floor, q.get(attribute, position))
+
+
+def from_callers(q: Query, floor: V, inherited: Callable[[], V]) -> V:
+    """What `inherited` gives for an argument, or `floor` if its callers are not all known."""
+    try:
+        return inherited()
+    except GaveUp as gave_up:
+        reason, at, because = gave_up.args
+        return q.blame(floor, reason or "a caller gives no more", at=at, because=because)
 
 
 def inherit_in_context(

@@ -91,6 +91,11 @@ class MDNode:
         return self._read()._kind
 
     @property
+    def may_name_symbols(self) -> bool:
+        """False only if no tuple in it has a symbol. The node is not parsed to find that out."""
+        return self._module is None or not self._unread or self._module.has_symbols_in_metadata
+
+    @property
     def distinct(self) -> bool:
         return self._read()._distinct
 
