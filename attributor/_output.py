@@ -6,6 +6,7 @@ import contextlib
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from io import BufferedWriter
 
 from attributor.errors import AttributorError
@@ -21,14 +22,21 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     is written directly; if a pipe's reader has left, `BrokenPipeError` comes out as it is.
     """
     name = os.fspath(path)
-    try:
+    with failing_to("write", name):
         _write(name, data)
+
+
+@contextlib.contextmanager
+def failing_to(verb: str, name: str) -> Iterator[None]:
+    """Word a failure with the file `name` for the user, unless a pipe's reader has left."""
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise AttributorError(f"{name}: error: cannot write: {describe(error)}") from error
+        raise AttributorError(f"{name}: error: cannot {verb}: {describe(error)}") from error
     except ValueError as error:  # a NUL
-        raise AttributorError(f"{name!r}: error: cannot write: {error}") from error
+        raise AttributorError(f"{name!r}: error: cannot {verb}: {error}") from error
 
 
 def describe(error: OSError) -> str:

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, TypeVar
 
-from attributor._output import describe
-from attributor.errors import AttributorError
+from attributor._output import failing_to
 from attributor.passes.plugins import cause_of, place_of
 
 T = TypeVar("T")
@@ -28,11 +27,8 @@ class LoadedFiles:
         """Run a file. One that cannot be read is an error; one that fails is left out."""
         if any(_is_file_of(module, path) for module in self.modules.values()):
             return
-        try:
-            with open(path, "rb") as stream:
-                source = stream.read()
-        except OSError as error:
-            raise AttributorError(f"{path}: error: cannot read: {describe(error)}") from error
+        with failing_to("read", path), open(path, "rb") as stream:
+            source = stream.read()
         folder = os.path.dirname(os.path.realpath(path))
         self._folders.add(folder)
         if folder not in sys.path:

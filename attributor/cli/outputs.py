@@ -89,7 +89,7 @@ def _is_folder(name: str) -> bool:
 
 
 def _has_fields(name: str) -> bool:
-    return "{" in name and re.search(_FIELD, name) is not None
+    return re.search(_FIELD, name) is not None
 
 
 def _module_output(name: str, input: str) -> Output:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Collection, Iterable
 
 from attributor._nearest import did_you_mean
-from attributor._output import describe, write_atomically
+from attributor._output import failing_to, write_atomically
 from attributor._printable import printable
 from attributor.cli.invocation import invocation
 from attributor.errors import AttributorError
@@ -48,22 +48,16 @@ def write_output(contents: str | bytes, path: str = "-") -> None:
 
 
 def make_folder(path: str) -> None:
-    try:
+    with failing_to("create", path):
         os.makedirs(path, exist_ok=True)
-    except OSError as error:
-        raise AttributorError(f"{path}: error: cannot create: {describe(error)}") from error
 
 
 def _write_stdout(data: bytes) -> None:
-    try:
+    with failing_to("write", "<stdout>"):
         rest = memoryview(data)
         while rest:  # under `python -u` a write may be partial
             rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise AttributorError(f"<stdout>: error: cannot write: {describe(error)}") from error
 
 
 def terminal_width() -> int | None:

@@ -93,7 +93,6 @@ def main(words: list[str]) -> int:
 
 
 def _kit(arguments: Namespace) -> Kit | None:
-
     if arguments.attribute or (arguments.passes is None and arguments.tool is None):
         if arguments.kit is not None:
             raise streams.UsageError("--kit goes with --passes or --tool, and without --attribute")
@@ -111,7 +110,6 @@ def _kit(arguments: Namespace) -> Kit | None:
 
 
 def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
-
     if arguments.tool is not None and arguments.passes is not None:
         raise streams.UsageError("give --tool or --passes, not both")
     is_default = not arguments.attribute and arguments.tool is None and arguments.passes is None
@@ -156,7 +154,6 @@ def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
 
 
 def _source(arguments: Namespace, kit: Kit | None) -> Source:
-
     features = kit.features if kit else ALL_FEATURES
     left_out = arguments.without.split(",") if arguments.without else []
     for name in left_out:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from attributor import ir
 from attributor.cli.input import chosen_passes, module_parser, read_input
@@ -142,13 +143,10 @@ def _report_end(module: ir.Module, run: Run) -> int:
     what = f"undefined behaviour ({fault.rule})" if run.outcome == "undefined" else run.outcome
     at = fault.instruction or (fault.activation.function if fault.activation else None)
     complain("error", str(module.error(f"{what}: {fault.detail}", at=at)))
-    activation, instruction = fault.activation, fault.instruction
-    for _ in range(_MOST_FRAMES):
-        if activation is None:
-            break
+    instruction = fault.instruction
+    for activation in islice(fault.activation.stack(), _MOST_FRAMES) if fault.activation else ():
         is_inside = instruction is not None and instruction.function is activation.function
         source = instruction.location if instruction and is_inside else None
         complain("note", f"in {activation.function.reference}" + f" at {source}" * bool(source))
         instruction = activation.call
-        activation = activation.parent
     return 1

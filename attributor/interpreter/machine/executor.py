@@ -333,11 +333,8 @@ class Executor:
         self.steps += 1
         try:
             value = target.body(self.machine, *frame.activation.arguments)
-        except Thrown:
-            self._leave("unwound", None)
-            raise
-        except Jumped:
-            self._leave("jumped", None)
+        except (Thrown, Jumped) as leaving:
+            self._leave("unwound" if isinstance(leaving, Thrown) else "jumped", None)
             raise
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next:  # from inside the body

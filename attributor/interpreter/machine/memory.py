@@ -102,16 +102,7 @@ class Memory:
         core = self._core
         if ordering and core.is_parallel:
             self._preempt()
-        target = pointer.object if type(pointer) is Pointer else None
-        if (
-            target is None
-            or not 0 <= (offset := pointer.address - target.address) <= target.size - size
-            or not target.is_live
-            or align > target.align
-            or offset & align - 1
-        ):
-            pointer, target = self._locate("read", pointer, size, align, volatile)
-            offset = pointer.offset
+        pointer, target, offset = self._locate("read", pointer, size, align, volatile)
         cells = target.cells[offset : offset + size] if target.is_live else [POISON] * size
         self._check("read", pointer, target, size, cells, volatile, ordering)
         if volatile:
@@ -137,16 +128,7 @@ class Memory:
         core, size = self._core, len(cells)
         if ordering and core.is_parallel and not is_update:
             self._preempt()
-        target = pointer.object if type(pointer) is Pointer else None
-        if (
-            target is None
-            or not 0 <= (offset := pointer.address - target.address) <= target.size - size
-            or not target.is_live
-            or align > target.align
-            or offset & align - 1
-        ):
-            pointer, target = self._locate("write", pointer, size, align, volatile)
-            offset = pointer.offset
+        pointer, target, offset = self._locate("write", pointer, size, align, volatile)
         if target.is_constant:
             raise Undefined("constant", f"a write to the constant {target}")
         self._check("write", pointer, target, size, None, volatile, ordering)
@@ -192,26 +174,26 @@ class Memory:
 
     def _locate(
         self, kind: str, pointer: Value, size: int, align: int, volatile: bool
-    ) -> tuple[Pointer, MemoryObject]:
-        """The slow path: say what is wrong with an access, or find that it is allowed after all."""
+    ) -> tuple[Pointer, MemoryObject, int]:
+        """The pointer, object and offset of an access, unless something is wrong with it."""
         if type(pointer) is not Pointer:
             raise Undefined("undefined-pointer", f"a {kind} through {pointer}")
         target = pointer.object
         if target is None:
             target = self._unnamed_memory(kind, pointer, size, volatile)
             pointer = Pointer(target, pointer.address, pointer._tag, pointer._rules)
-        if target.kind in ("function", "block"):
+        if size and target.kind in ("function", "block"):
             raise Undefined("out-of-bounds", f"a {kind} of the code at {target}")
         if target.is_freed or (kind == "write" and not target.is_live):
             raise Undefined("dead-object", f"a {kind} of {pointer} outside its lifetime")
-        if not 0 <= pointer.offset <= target.size - size:
+        if not 0 <= (offset := pointer.address - target.address) <= target.size - size:
             raise Undefined(
                 "out-of-bounds",
                 f"a {kind} of {size} bytes at {pointer}, whose object has {target.size}",
             )
         if not self.is_aligned(pointer, align):
             raise Undefined("misaligned", f"{pointer} is not aligned to {align} bytes")
-        return pointer, target
+        return pointer, target, offset
 
     def _unnamed_memory(
         self, kind: str, pointer: Pointer, size: int, volatile: bool

@@ -49,13 +49,9 @@ class Scheduler:
             raise self._failure
 
     @property
-    def is_over(self) -> bool:
-        return self._over.is_set()
-
-    @property
     def is_alone(self) -> bool:
         """Whether the running thread need never call `preempt`."""
-        return len(self._finished) + 1 >= len(self._core.threads) and not self.is_over
+        return len(self._finished) + 1 >= len(self._core.threads) and not self._over.is_set()
 
     def _work(self, thread: Thread, body: Callable[[], None]) -> None:
         try:
@@ -74,7 +70,7 @@ class Scheduler:
 
     def _await_turn(self, thread: Thread) -> None:
         thread.gate.acquire()
-        if self.is_over:
+        if self._over.is_set():
             raise _Abandoned
 
     def _become(self, thread: Thread) -> None:
@@ -106,7 +102,7 @@ class Scheduler:
 
     def preempt(self) -> None:
         current = self._core.thread
-        if self.is_over:
+        if self._over.is_set():
             raise _Abandoned
         if (chosen := self._choose()) is not current:
             self._hand_to(chosen)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,17 +18,8 @@ if TYPE_CHECKING:
     from ..machine.executor import Frame
 
 _EMPTY = ir.AttributeSet.EMPTY
-_ACCESS_RULES = frozenset(
-    [
-        "readnone",
-        "readonly",
-        "writeonly",
-        "nofree",
-        "initializes",
-        "dead_on_unwind",
-        "dead_on_return",
-    ]
-)
+_DEAD = ("dead_on_unwind", "dead_on_return")
+_ACCESS_RULES = frozenset(["readnone", "readonly", "writeonly", "nofree", "initializes", *_DEAD])
 _POINTER_RULES = (*_ACCESS_RULES, "noalias", "captures")
 _DEREFERENCEABLE = ("dereferenceable", "dereferenceable_or_null")
 
@@ -145,7 +136,7 @@ class Contract:
                 if self._needs_tags or parameter.attributes:
                     value = self._restrict(frame, index, value)
             elif type(value) is tuple and self._needs_tags:
-                value = _tagged(value, activation, index)
+                value = _map_pointers(partial(_tagged, activation, index), value)
             values[index] = value
         thread = core.thread
         if self._effects is not None:
@@ -191,7 +182,7 @@ class Contract:
                 )
         for check in self._result_checks:
             value = check(value)
-        return self._let_out(value, activation)
+        return _map_pointers(partial(self._let_out, activation), value)
 
     def check_received(self, value: Value) -> Value:
         """Apply the call site's attributes, last: poison that they make is not the callee's."""
@@ -199,12 +190,8 @@ class Contract:
             value = check(value)
         return value
 
-    def _let_out(self, value: Value, activation: Activation) -> Value:
-        """The result, with each pointer in it put under the `ret` part of `captures`."""
-        if type(value) is tuple:
-            return tuple([self._let_out(member, activation) for member in value])
-        if type(value) is not Pointer or not value._rules:
-            return value
+    def _let_out(self, activation: Activation, value: Pointer) -> Pointer:
+        """A pointer in the result, put under the `ret` part of `captures`."""
         rules = []
         for rule in value._rules:
             if isinstance(rule, CaptureRule) and rule.activation is activation:
@@ -255,11 +242,13 @@ class Contract:
             thread.nosync.pop()
 
 
-def _tagged(value: Value, activation: Activation, index: int) -> Value:
+def _map_pointers(change: Callable[[Pointer], Pointer], value: Value) -> Value:
     if type(value) is tuple:
-        return tuple([_tagged(member, activation, index) for member in value])
-    if type(value) is not Pointer:
-        return value
+        return tuple([_map_pointers(change, member) for member in value])
+    return change(value) if type(value) is Pointer else value
+
+
+def _tagged(activation: Activation, index: int, value: Pointer) -> Pointer:
     return Pointer(value.object, value.address, Tag(activation, index, value._tag), value._rules)
 
 

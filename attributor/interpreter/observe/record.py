@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from attrs import define, field, frozen
@@ -13,6 +13,8 @@ from ..values import Byte, MemoryObject, Pointer, Value, show
 from .events import Access, Capture, Convergent, Event, Free, Output, Synchronization, place
 
 E = TypeVar("E", bound=Event)
+
+ACCESS_BITS = {"read": ir.READ, "write": ir.WRITE}
 
 
 @define(eq=False, repr=False)
@@ -42,6 +44,13 @@ class Activation:
     recursed: bool = False  # it lay on a cycle of calls
     is_shadowed: bool = False  # an alias led to the module's body, which an external has replaced
     _is_in_tail_call: bool = field(default=False, init=False)
+
+    def stack(self) -> Iterator[Activation]:
+        """This call, its caller, and so on."""
+        call: Activation | None = self
+        while call is not None:
+            yield call
+            call = call.parent
 
     @property
     def events(self) -> list[Event]:
@@ -114,7 +123,7 @@ class Activation:
         seen: dict[str, int] = {}
         for access in self.observable_accesses():
             where = self.location(access.pointer, access.kind) or ""
-            seen[where] = seen.get(where, 0) | (ir.READ if access.kind == "read" else ir.WRITE)
+            seen[where] = seen.get(where, 0) | ACCESS_BITS[access.kind]
         return ir.MemoryEffects.of(seen)
 
     def frees(self, through: int | None = None) -> list[Free]:

@@ -6,9 +6,7 @@ from attributor import ir
 
 from ..errors import Undefined
 from ..values import POISON, UNDEF, Byte, MemoryObject, Pointer
-from .record import Activation
-
-_BITS = {"read": ir.READ, "write": ir.WRITE}
+from .record import ACCESS_BITS, Activation
 
 
 def _addresses(pointer: Pointer, size: int) -> range:
@@ -64,8 +62,10 @@ class ArgumentRule(PointerRule):
         is_write_only = "writeonly" in self._attributes
         if is_write_only or self._to_initialize:
             for position, address in enumerate(_addresses(pointer, len(cells))):
-                if address not in self._written and (
-                    is_write_only or self._is_uninitialized(address)
+                if (
+                    address not in self._written
+                    if is_write_only
+                    else self._is_uninitialized(address)
                 ):
                     cells[position] = POISON
 
@@ -230,7 +230,7 @@ class EffectRule:
                 for position, address in enumerate(_addresses(pointer, size)):
                     if address not in self._written:
                         cells[position] = POISON
-        elif not allowed & _BITS[kind]:
+        elif not allowed & ACCESS_BITS[kind]:
             what = f"{pointer} ({location})" if pointer else location
             raise Undefined(
                 "memory",

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import repeat
+from operator import getitem
 
 from attributor import ir
 
@@ -46,7 +48,7 @@ class Operations:
         operands, core = node.operands, self._core
         match node.opcode:
             case "bitcast":
-                return self.bitcast(operands[0].type, node.type)
+                return self._bitcast(operands[0].type, node.type)
             case "select":
                 return self._select(operands[0].type, node.type, node.flags)
             case "freeze":
@@ -56,7 +58,7 @@ class Operations:
                 path = node.indices
                 if node.opcode == "insertvalue":
                     return lambda aggregate, value: _inserted(aggregate, path, value)
-                return lambda aggregate: _extracted(aggregate, path)
+                return lambda aggregate: reduce(getitem, path, aggregate)
             case "extractelement" | "insertelement":
                 return _element_access(core, width(operands[-1].type))
             case "shufflevector":
@@ -121,7 +123,7 @@ class Operations:
             return pointers.compare(self._core, "eq", type.address_space, frozenset())
         return integers.compare(self._core, "eq", width(type), frozenset())
 
-    def bitcast(self, source: ir.Type, result: ir.Type) -> Operation:
+    def _bitcast(self, source: ir.Type, result: ir.Type) -> Operation:
         if source is result:
             return lambda value: value
         encode, decode = self.codecs[source].encode, self.codecs[result].decode
@@ -169,12 +171,6 @@ class Operations:
             return format.from_bits(core.pick(format.bits))
 
         return freeze
-
-
-def _extracted(aggregate: Value, path: Sequence[int]) -> Value:
-    for index in path:
-        aggregate = aggregate[index]
-    return aggregate
 
 
 def _inserted(aggregate: Value, path: Sequence[int], value: Value) -> Value:

@@ -105,10 +105,7 @@ def _wrapping(
         result = apply(a, b)
         if nuw and not 0 <= result <= top:
             return POISON
-        if (
-            nsw
-            and not -half <= apply((a ^ half) - half, b if is_shift else (b ^ half) - half) < half
-        ):
+        if nsw and not -half <= apply(signed(a, bits), b if is_shift else signed(b, bits)) < half:
             return POISON
         return result & top
 
@@ -245,9 +242,7 @@ def resize(
     top, half = (1 << new_bits) - 1, 1 << bits - 1
 
     def checked(a: int) -> Value:
-        if "nneg" in flags and a & half:
-            return POISON
-        if "nuw" in flags and a > top:
+        if ("nneg" in flags and a & half) or ("nuw" in flags and a > top):
             return POISON
         if "nsw" in flags and signed(a & top, new_bits) != signed(a, bits):
             return POISON

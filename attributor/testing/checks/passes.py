@@ -163,10 +163,8 @@ def _refinement(transform: Transform, case: Case) -> Iterator[Failure]:
     if isinstance(trial, Failure):
         yield attrs.evolve(trial, output=_without_clutter(trial.output))
         return
-    after, report = (
-        trial.after,
-        partial(Failure, "refinement", output=_without_clutter(trial.output)),
-    )
+    after = trial.after
+    report = partial(Failure, "refinement", output=_without_clutter(trial.output))
     for symbol in filter(is_exported, case.module.symbols):
         kept = after.symbol(symbol.name)
         if kept is None or kept.is_declaration or kept.is_local:

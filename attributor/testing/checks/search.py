@@ -75,7 +75,8 @@ class Search:
                 on_progress(findings)
                 if sightings and stop_at_first:
                     break
-        smallest = [min(group, key=_size) for group in findings.sightings.values()]
+        groups = findings.sightings.values()
+        smallest = [min(group, key=lambda each: len(each.failure.module)) for group in groups]
         if stop_at_first:  # the others are most often its consequences
             del smallest[1:]
         rounds = -(-len(smallest) // self.jobs)
@@ -163,10 +164,6 @@ def _attempt(task: Callable[[], T]) -> T | Lost:
         return task()
     except AttributorError as error:
         return Lost(str(error))
-
-
-def _size(sighting: Sighting) -> int:
-    return len(sighting.failure.module)
 
 
 def _crash(error: Exception) -> Failure:

@@ -121,14 +121,12 @@ def _contradictions(
         if attribute in failed or not (oracle := oracles[attribute]):
             continue
         events = oracle(run, position, value)
-        if events is None:
-            continue
-        if isinstance(events, str) or not isinstance(events, Iterable):
+        if isinstance(events, str) or not isinstance(events, Iterable | None):
             raise AttributorError(
                 f"the oracle of '{attribute.name}' gave {events!r}; it must give a list or an"
                 " iterator of the events that contradict the claim, which is empty if none does"
             )
-        for event in events:
+        for event in () if events is None else events:
             failed.add(attribute)
             yield fact, value, event
             break
@@ -139,14 +137,11 @@ def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
     claims = _claims(oracles, problem)
     for input, run in case.runs:
         case.tally["claims"] += len(claims)
-        case.tally["claims reached"] += sum(_is_reached(run, fact[1]) for fact, _ in claims)
+        reached = (calls_at(run, at) or values_at(run, at) for (_, at), _ in claims)
+        case.tally["claims reached"] += sum(map(bool, reached))
         for fact, value, event in _contradictions(oracles, claims, run):
             claim, scenario = problem.statement(fact, value), case.scenario(input)
             yield Failure("soundness", fact[0].name, claim, str(event), problem.why(fact), scenario)
-
-
-def _is_reached(run: Run, position: object) -> bool:
-    return bool(calls_at(run, position) or values_at(run, position))
 
 
 def _virtual_uses(subject: Subject, case: Case) -> Iterator[Failure]:

@@ -16,14 +16,13 @@ from attributor.interpreter import (
     Run,
     Synchronization,
 )
+from attributor.interpreter.observe.record import ACCESS_BITS
 
 from .observations import calls_at, is_copied, values_at
 
 Callee = ir.Function | ir.Call
 Passed = ir.Argument | CallArgument
 Events = Iterator[object]
-
-ACCESS_BITS = {"read": ir.READ, "write": ir.WRITE}
 
 
 def nounwind(run: Run, position: Callee, holds: bool) -> Events:
@@ -51,7 +50,7 @@ def mustprogress(run: Run, position: Callee, holds: bool) -> Events:
 def norecurse(run: Run, position: Callee, holds: bool) -> Events:
     """Of a declaration it says only that the function does not run twice at once."""
     for call in calls_at(run, position):
-        is_nested = any(outer.function is call.function for outer in stack(call.parent))
+        is_nested = sum(each.function is call.function for each in call.stack()) > 1
         if is_nested if call.function.is_declaration else call.recursed:
             yield f"{call} on a cycle of calls"
 
@@ -98,9 +97,7 @@ def _is_to_device(access: Access) -> bool:
 
 
 def _calls_given(run: Run, position: Passed) -> list[Activation]:
-    if isinstance(position, CallArgument) and is_copied(position):
-        return []
-    return list(calls_at(run, position))
+    return [] if is_copied(position) else list(calls_at(run, position))
 
 
 def readonly(run: Run, position: Passed, holds: bool) -> Events:
@@ -127,7 +124,7 @@ def captures(run: Run, position: Passed, allowed: ir.Captures) -> Events:
         for capture in call.captures(position.index):
             parts = capture.components
             if capture.how in ("compared", "converted"):
-                between = (each for each in stack(capture.activation) if each.serial >= call.serial)
+                between = (c for c in capture.activation.stack() if c.serial >= call.serial)
                 parts = parts.intersection(*map(_can_get_out, between))
             if not parts <= (allowed.ret if capture.how == "returned" else allowed.other):
                 yield capture
@@ -207,7 +204,7 @@ def callers(run: Run, function: ir.Function, edges: frozenset[CallEdge]) -> Even
     direct = {edge.call for edge in edges if not edge.is_callback}
     brokers = {edge.call for edge in edges if edge.is_callback}
     for call in calls_at(run, function):
-        if call.call not in direct and not any(each.call in brokers for each in stack(call)):
+        if call.call not in direct and not any(each.call in brokers for each in call.stack()):
             caller = attributes.describe(call.call) if call.call else "outside"
             yield f"{call}, called from {caller}"
 
@@ -215,15 +212,8 @@ def callers(run: Run, function: ir.Function, edges: frozenset[CallEdge]) -> Even
 def assumptions(run: Run, position: Callee, claimed: frozenset[str] | None) -> Events:
     """Each must be stated by a function or a call that is in progress."""
     for call in calls_at(run, position):
-        places = [place for each in stack(call) for place in (each.function, each.call) if place]
+        places = [place for each in call.stack() for place in (each.function, each.call) if place]
         texts = (place.attributes.get('"llvm.assume"') for place in places)
         stated = {word for text in texts if isinstance(text, str) for word in text.split(",")}
         if claimed is None or not claimed <= stated:
             yield f"{call} where only {sorted(stated)} is assumed"
-
-
-def stack(call: Activation | None) -> Iterator[Activation]:
-    """A call, its caller, and so on."""
-    while call is not None:
-        yield call
-        call = call.parent

@@ -82,6 +82,8 @@ def values_at(run: Run, position: object) -> list[Observation]:
     return []
 
 
-def is_copied(position: CallArgument) -> bool:
-    """Whether the callee gets a copy of the memory, and never sees the pointer."""
-    return any(name in position.call.argument_attributes[position.index] for name in _COPIED)
+def is_copied(position: object) -> bool:
+    """Whether a call gives its callee a copy of the memory there, and never the pointer."""
+    return isinstance(position, CallArgument) and any(
+        name in position.call.argument_attributes[position.index] for name in _COPIED
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from attributor import ir
@@ -63,7 +63,6 @@ class _Comparison:
 
     def __init__(self) -> None:
         self._partners: dict[MemoryObject, MemoryObject] = {}
-        self._reached: dict[MemoryObject, MemoryObject] = {}
 
     def differences(self, before: Run, after: Run) -> Iterator[Difference]:
         if before.outcome != "unwound" and not self.refines(before.value, after.value):
@@ -95,10 +94,10 @@ class _Comparison:
             if name in after.globals:
                 yield from self._contents(name, cells, after.globals[name])
         compared: set[MemoryObject] = set()
-        while pending := [each for each in self._reached if each not in compared]:
+        while pending := [each for each in self._partners if each not in compared]:
             compared.update(pending)
             for old in pending:
-                new = self._reached[old]
+                new = self._partners[old]
                 if old.is_live and not new.is_live:
                     yield Difference("memory is freed", f"{old} is live", f"{new} is not")
                 elif old.is_live and new.size < old.size:
@@ -160,7 +159,6 @@ class _Comparison:
             return was.name == now.name
         if _is_another_function(was.origin, now.origin):
             return False
-        self._reached.setdefault(was, now)
         return self._partners.setdefault(was, now) is now
 
 
@@ -233,7 +231,5 @@ def _grown_recursion(before: Run, after: Run) -> list[str]:
 
 def _is_called_by(call: Activation, callers: set[Activation]) -> bool:
     """Whether one of them led to it through the module's own code, and not from outside."""
-    outer = call.parent
-    while outer is not None and not outer.is_external and outer not in callers:
-        outer = outer.parent
-    return outer in callers
+    inside = list(takewhile(lambda each: not each.is_external, call.stack()))
+    return not callers.isdisjoint(inside[1:])

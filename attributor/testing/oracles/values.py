@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from attributor import attributes, ir
@@ -24,9 +25,10 @@ from attributor.interpreter import (
     show,
     signed,
 )
+from attributor.interpreter.observe.record import ACCESS_BITS
 from attributor.interpreter.values import Value, identical, is_well_defined
 
-from .calls import ACCESS_BITS, Events, stack
+from .calls import Events
 from .observations import Observation, calls_at, values_at
 
 
@@ -60,16 +62,13 @@ def align(run: Run, position: Any, claimed: int) -> Events:
             yield f"{seen}, which is only aligned to {value.address & -value.address}"
 
 
-def dereferenceable(run: Run, position: Any, count: int) -> Events:
+def dereferenceable(run: Run, position: Any, count: int, or_null: bool = False) -> Events:
     for seen in _handed_on(run, position):
-        if seen.dereferenceable < count:
+        if seen.dereferenceable < count and not (or_null and seen.value == NULL):
             yield f"{seen}, where {seen.dereferenceable} bytes can be read"
 
 
-def dereferenceable_or_null(run: Run, position: Any, count: int) -> Events:
-    for seen in _handed_on(run, position):
-        if seen.dereferenceable < count and seen.value != NULL:
-            yield f"{seen}, where {seen.dereferenceable} bytes can be read"
+dereferenceable_or_null = partial(dereferenceable, or_null=True)
 
 
 def _handed_on(run: Run, position: Any) -> Iterator[Observation]:
@@ -138,15 +137,11 @@ def _may_be(constant: ir.Value, value: Value, layout: ir.DataLayout) -> bool:
             is_itself = value.object.origin is constant and not value.object._is_shadowed
             return is_itself and value.offset == 0
         case ir.ConstantExpr("getelementptr") if isinstance(value, Pointer):
-            offset = _constant_offset(constant, layout)
-            return offset is None or _may_be(constant.operands[0], value + -offset, layout)
+            assert constant.source_type is not None
+            moved = layout.gep_offset(constant.source_type, constant.operands[1:])
+            if moved and not moved[1]:
+                return _may_be(constant.operands[0], value + -moved[0], layout)
     return True
-
-
-def _constant_offset(address: ir.ConstantExpr, layout: ir.DataLayout) -> int | None:
-    assert address.source_type is not None
-    moved = layout.gep_offset(address.source_type, address.operands[1:])
-    return None if moved is None or moved[1] else moved[0]
 
 
 def loaded_values(run: Run, load: ir.Load, contents: frozenset[Held]) -> Events:
@@ -227,7 +222,7 @@ def _accesses_through(run: Run, root: ir.Value) -> Iterator[tuple[Access, int]]:
 
 
 def _is_listed(info: PointerInfo, access: Access, offset: int) -> bool:
-    sites = {access.instruction, *(call.call for call in stack(access.activation))}
+    sites = {access.instruction, *(call.call for call in access.activation.stack())}
     listed = info.accesses(ACCESS_BITS[access.kind]) or []
     if any(free.object is access.object for free in access.activation.events_of(Free)):
         listed += info.accesses(attributes.FREE) or []
@@ -241,7 +236,7 @@ def _counts(access: Access) -> bool:
     """Whether it must be listed. A callee that only writes may read constants, and its writes."""
     if access.kind == "write":
         return True
-    stating = (call for call in stack(access.activation) if _states_effects(call))
+    stating = filter(_states_effects, access.activation.stack())
     return all(access in call.observable_accesses() for call in stating)
 
 

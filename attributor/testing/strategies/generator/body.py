@@ -219,9 +219,8 @@ class Body:
     def rare_condition(self) -> Value:
         """A condition that is mostly false, and that only a run can tell."""
         found = self.find(lambda v: v.kind is Kind.INT and v.type == "i32", 0)
-        return self.test(
-            f"eq {self.frozen(found or self.load_integer())}, {self.dice.pick((0, 1))}"
-        )
+        value = self.frozen(found or self.load_integer())
+        return self.test(f"eq {value}, {self.dice.pick((0, 1))}")
 
     def load(self, type: str, pointer: Value, align: int) -> Value:
         return self.compute(type, f"load {type}, {pointer}, align {align}", pointer.is_initialized)
@@ -290,7 +289,7 @@ class Body:
 
         found = None if not lasting and self.dice.chance(0.08) else self.find(accept)
         if found is None and lasting and "heap" not in self.dice.features:
-            return self.outline.spare()
+            return self.outline.fallback()
         on_heap = lasting or self.dice.chance(0.3, "heap")
         return found or self.use(self.keep(self.allocate(size, on_heap=on_heap)))
 

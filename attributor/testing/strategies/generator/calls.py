@@ -194,11 +194,9 @@ def hand_out_callback(body: Body) -> None:
     parameters = (outline.contract(Kind.CODE, 0), *outline.shared.parameters)
     types = ", ".join(contract.kind.type for contract in parameters)
     name = dice.pick(("@apply", "@broker"))
-    if name == "@broker":
-        encoding = "".join(f"i64 {index}, " for index in range(len(parameters)))
-        outline.declare(name, f"!callback !{{!{{{encoding}i1 false}}}} void", types)
-    else:
-        outline.declare(name, "void", types)
+    encoding = "".join(f"i64 {index}, " for index in range(len(parameters)))
+    metadata = f"!callback !{{!{{{encoding}i1 false}}}} " * (name == "@broker")
+    outline.declare(name, f"{metadata}void", types)
     _call(body, name, Signature(parameters, None), may_recurse)
 
 

@@ -159,10 +159,9 @@ def counting(body: Body, turns: int) -> Iterator[Value]:
     body.loop_depth -= 1
     body.emit(f"{following} = add i32 {counter}, 1")
     again = body.test(f"ult i32 {following}, {turns}")
-    body.emit(branch(again, head, after))
     edges = f"[ 0, %{before} ], [ {following}, %{body.block} ]"
     body.lines.insert(phi, f"  {counter} = phi i32 {edges}")
-    body.start(after)
+    body.start(after, branch(again, head, after))
 
 
 def _next_turn(body: Body, current: Value, walks: bool) -> str:
@@ -206,9 +205,8 @@ def two_entry_loop(body: Body) -> None:
         body.keep(Value(first, "i32"))
         body.statements(1)
     body.loop_depth -= 1
-    body.emit(f"br label %{right}")
     last = body.block
-    body.start(right)
+    body.go_to(right)
     body.emit(f"{second} = phi i32 [ 1, %{before} ], [ {first}, %{last} ]")
     body.emit(f"{following} = add i32 {second}, 1")
     again = body.test(f"ult i32 {following}, 3")

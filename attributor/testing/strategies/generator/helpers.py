@@ -136,7 +136,7 @@ def use_local_block(body: Body) -> None:
         _call(body, helper, [body.integer()])
         return
     less = Value(helper.assign("n", f"add {helper.parameters[0]}, -1"), "i32")
-    with helper.only_if(Value(helper.assign("c", f"icmp ult {less}, 3"), "i1")):
+    with helper.only_if(helper.test(f"ult {less}, 3")):
         calls.call_with(helper, helper.function.name, helper.function.signature, [less])
     _call(body, helper, [Value(str(body.dice.pick((1, 2))), "i32")])
 

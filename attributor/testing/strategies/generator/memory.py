@@ -166,13 +166,6 @@ def store_pointer(body: Body) -> None:
     body.emit(f"store ptr {old}, {slot}, align 8")
 
 
-def copy_slot(body: Body) -> None:
-    """Move a pointer without a load or a store of its type."""
-    source = body.slot()
-    target = body.own(Value(body.alloca("ptr", 8), "ptr", Kind.SLOT), on_heap=False)
-    _transfer(body, "memcpy", body.keep(target), source, "8")
-
-
 def snapshot(body: Body) -> None:
     """Read a volatile copy of a variable, which need not hold what the module put there."""
     dice, outline = body.dice, body.outline
@@ -198,8 +191,10 @@ def _transfer(
 
 def memory_intrinsic(body: Body) -> None:
     dice = body.dice
-    if dice.chance(0.3, "pointers_in_memory"):
-        copy_slot(body)
+    if dice.chance(0.3, "pointers_in_memory"):  # a pointer moves without a load or a store
+        source = body.slot()
+        target = body.own(Value(body.alloca("ptr", 8), "ptr", Kind.SLOT), on_heap=False)
+        _transfer(body, "memcpy", body.keep(target), source, "8")
         return
     most = dice.pick((0, 1, 3, 4, 4, 6, 8, 8))
     target, size = body.data(most, write=True), str(most)

@@ -161,10 +161,10 @@ class Outline:
         self._counts[stem] += 1
         return f"{stem}{self._counts[stem]}"
 
-    def spare(self) -> Value:
+    def fallback(self) -> Value:
         """Something to point to for a function that must return a pointer and has none."""
-        self.lines.setdefault("@spare", "@spare = internal global i64 0, align 4")
-        return data_pointer("@spare")
+        self.lines.setdefault("@fallback", "@fallback = internal global i64 0, align 4")
+        return data_pointer("@fallback")
 
     def padded_constant(self) -> Value:
         name, (type, size) = self.fresh_name("@padded"), self.dice.pick(PADDED_SHAPES)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from attributor import ir
+from attributor.graphs import closure
 
 from .data import Action, Behaviour, Fresh, Given, Held, Kept, Loaded, Memory, Passed, Turn
 from .needs import calls_to
 from .outside import has_fixed_meaning, replaceable_functions
-from .supply import Supply, holds_pointers
+from .supply import Supply
 
 _BOTH = ir.READ | ir.WRITE
 # Anything may happen in a callback, so a function with one of these makes none.
@@ -43,15 +46,9 @@ def _callback_encodings(function: ir.Function) -> list[list[int]]:
     ]
 
 
-def _functions_in(value: ir.Value, seen: set[ir.Value]) -> list[ir.Function]:
-    if value in seen:
-        return []
-    seen.add(value)
-    if isinstance(value, ir.Function):
-        return [value]
-    sources = ir.Select | ir.Phi | ir.Load | ir.GetElementPtr | ir.Constant
-    operands = value.operands if isinstance(value, sources) else ()
-    return [function for operand in operands for function in _functions_in(operand, seen)]
+def _sources(value: ir.Value) -> Sequence[ir.Value]:
+    is_derived = isinstance(value, ir.Select | ir.Phi | ir.Load | ir.GetElementPtr | ir.Constant)
+    return value.operands if is_derived and not isinstance(value, ir.Function) else ()
 
 
 class _Chooser:
@@ -116,7 +113,7 @@ class _Chooser:
             places += [Kept()] * (2 * self.has_state)
             places += [Held(Passed(a.index)) for a in self.pointers if self.may_access(a, ir.READ)]
             if self.may("other", ir.READ):
-                places += [Held(f"@{v.name}") for v in variables if holds_pointers(v.value_type)]
+                places += [Held(f"@{v.name}") for v in variables if v.value_type.holds_pointer]
         return places
 
     def _observe(self) -> list[Action]:
@@ -173,8 +170,8 @@ class _Chooser:
 
     def _callback(self, index: int, passed: list[int] | None) -> tuple[Given, ...]:
         """A call through an argument, if some caller passes a function there."""
-        seen: set[ir.Value] = set()
-        callees = [f for call in self.calls for f in _functions_in(call.arguments[index], seen)]
+        sources = closure((call.arguments[index] for call in self.calls), _sources)
+        callees = [each for each in sources if isinstance(each, ir.Function)]
         if not callees:
             return ()
         callee = self.choice(callees)

@@ -244,7 +244,7 @@ class _Performance:
         old = _pointer_at(place)
         if is_number and old is None:
             self.machine.store(_I32, value, place)
-        elif not is_number and old is not None and not _is_function(old):
+        elif not is_number and old and not (old.object and old.object.kind == "function"):
             new = self.usable(value, 8, write=True)
             if _pointer_at(new) is None:
                 self.machine.store(_POINTER, new, self.usable(place, 8))
@@ -276,10 +276,6 @@ def _pointer_at(place: Pointer) -> Pointer | None:
     cells = place.object.cells[place.offset : place.offset + 4] if place.object else []
     held = (cell.value for cell in cells if isinstance(cell, Fragment))
     return next((value for value in held if isinstance(value, Pointer)), None)
-
-
-def _is_function(pointer: Pointer) -> bool:
-    return pointer.object is not None and pointer.object.kind == "function"
 
 
 def _has_type(value: Any, type: ir.Type) -> bool:

@@ -38,10 +38,6 @@ def is_set_outside(variable: ir.GlobalVariable) -> bool:
     return is_exported(variable) and not variable.is_constant
 
 
-def holds_pointers(type: ir.Type) -> bool:
-    return isinstance(type, ir.PointerType) or any(map(holds_pointers, type.contained))
-
-
 def _is_volatile(instruction: ir.Instruction) -> bool:
     if isinstance(instruction, ir.Call) and instruction.callee.name.startswith("llvm.mem"):
         return any(flag.reference == "true" for flag in instruction.arguments[3:])
@@ -137,7 +133,7 @@ class Supply:
     def _fits(self, variable: ir.GlobalVariable, size: int, align: int) -> bool:
         layout, type = self.module.data_layout, variable.value_type
         return (
-            not (variable.is_constant or variable.address_space or holds_pointers(type))
+            not (variable.is_constant or variable.address_space or type.holds_pointer)
             and (layout.alloc_size(type) or 0) >= size
             and (variable.align or layout.abi_align(type)) >= align
         )
@@ -180,7 +176,7 @@ class Supply:
                 continue
             if variable.is_local and variable.is_constant:
                 continue  # the interpreter lets nothing set it
-            if not holds_pointers(variable.value_type):
+            if not variable.value_type.holds_pointer:
                 found.append(Contents(variable.name, self.numbers()))
             elif isinstance(variable.value_type, ir.PointerType) and not variable.is_constant:
                 loads = [use.user for use in variable.uses if isinstance(use.user, ir.Load)]
@@ -192,5 +188,5 @@ class Supply:
         instructions = (each for f in self.module.functions for each in f.instructions())
         if not any(map(_is_volatile, instructions)):
             return []
-        plain = [v for v in self.module.variables if v.name and not holds_pointers(v.value_type)]
+        plain = [v for v in self.module.variables if v.name and not v.value_type.holds_pointer]
         return [Contents(v.name, self.numbers(), is_device=True) for v in plain if self.chance(0.6)]
