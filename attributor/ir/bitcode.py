@@ -11,7 +11,7 @@ import re
 from codecs import BOM_UTF8
 from contextlib import suppress
 
-from attributor._output import describe
+from attributor._output import failing_to
 from attributor.errors import AttributorError
 
 _MAGIC = b"BC\xc0\xde"
@@ -96,8 +96,6 @@ def _count_modules(bitcode: bytes) -> int:
 
 class _Bits:
     """A bit stream, least significant bit first. Every read advances, so every loop ends."""
-
-    __slots__ = ("_bits", "_position", "_size")
 
     def __init__(self, data: memoryview) -> None:
         self._bits = int.from_bytes(data, "little")
@@ -220,15 +218,14 @@ def _run(path: str, data: bytes, name: str) -> bytes:
     import subprocess
 
     tool = os.path.basename(path)
-    seconds = _PATIENCE_SECONDS + len(data) // _BYTES_PER_SECOND
+    limit = _PATIENCE_SECONDS + len(data) // _BYTES_PER_SECOND
     try:
-        done = subprocess.run([path, "-o", "-"], input=data, capture_output=True, timeout=seconds)
+        with failing_to(f"run {path}", name):
+            done = subprocess.run([path, "-o", "-"], input=data, capture_output=True, timeout=limit)
     except subprocess.TimeoutExpired:
         raise AttributorError(
-            f"{name}: error: {tool} did not finish within {seconds} seconds, and was stopped"
+            f"{name}: error: {tool} did not finish within {limit} seconds, and was stopped"
         ) from None
-    except OSError as error:
-        raise AttributorError(f"{name}: error: cannot run {path}: {describe(error)}") from error
     status = done.returncode
     if status == 0 and done.stdout:
         return done.stdout

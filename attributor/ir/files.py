@@ -8,15 +8,15 @@ from io import TextIOBase
 from typing import BinaryIO
 
 from attributor._arguments import expect
-from attributor._output import describe, write_atomically
+from attributor._output import failing_to, write_atomically
 from attributor.errors import AttributorError
 from attributor.ir.bitcode import assemble, disassemble, is_bitcode
 from attributor.ir.errors import IRError
 from attributor.ir.limits import MAX_FILE_BYTES, TOO_LARGE
 from attributor.ir.model.module import Module
 from attributor.ir.parse.reader import parse_module
+from attributor.ir.target.dialect import NEWEST_VERSION
 
-_NEWEST_DIALECT = 22
 _CHUNK_BYTES = 1 << 20
 
 
@@ -33,19 +33,14 @@ def read_module(
     if "\0" in name:
         raise IRError("cannot read: a path cannot contain a NUL character", name)
     try:
-        if isinstance(source, str | os.PathLike):
-            with open(source, "rb") as stream:
-                data = _read(stream, name)
-        else:
+        with failing_to("read", name):
             data = _read(source, name)
-    except OSError as error:
-        raise AttributorError(f"{name}: error: cannot read: {describe(error)}") from error
     except MemoryError:
         raise AttributorError(f"{name}: error: cannot read: it does not fit in memory") from None
     if is_bitcode(data):
         data, printed_by = disassemble(data, name)
         if llvm_version is None:
-            llvm_version = min(printed_by, _NEWEST_DIALECT)
+            llvm_version = min(printed_by, NEWEST_VERSION)
     return parse_module(data, name, llvm_version=llvm_version)
 
 
@@ -60,7 +55,10 @@ def write_module(module: Module, path: str | os.PathLike[str], *, reprint: bool 
     write_atomically(name, data)
 
 
-def _read(stream: BinaryIO, name: str) -> bytes:
+def _read(stream: str | os.PathLike[str] | BinaryIO, name: str) -> bytes:
+    if isinstance(stream, str | os.PathLike):
+        with open(stream, "rb") as opened:
+            return _read(opened, name)
     size = 0
     with suppress(OSError, AttributeError):  # not every stream is a file
         size = os.fstat(stream.fileno()).st_size

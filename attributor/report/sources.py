@@ -8,8 +8,8 @@ import re
 from typing import NamedTuple
 
 from attributor.attributes import CallArgument, Result
-from attributor.graphs import closure
 from attributor.ir import Argument, Block, Function, GlobalValue, Instruction, MDNode, Module
+from attributor.ir.model.metadata import file_of
 
 _DIGESTS = {"CSK_MD5": "md5", "CSK_SHA1": "sha1", "CSK_SHA256": "sha256"}
 _LARGEST_SOURCE = 64 << 20
@@ -42,7 +42,7 @@ class Sources:
         subject = _subject(at)
         if not isinstance(subject, Instruction | Function) or not (location := subject.location):
             return None
-        lines = self._lines(_file_of(subject.metadata["dbg"]))
+        lines = self._lines(file_of(subject.metadata["dbg"]))
         text = lines[location.line - 1] if 0 < location.line <= len(lines) else ""
         return Excerpt(str(location), text.strip())
 
@@ -95,14 +95,6 @@ def _subject(at: object) -> Instruction | GlobalValue | None:
     if isinstance(at, Block):
         return at.instructions[0]
     return at if isinstance(at, Instruction | GlobalValue) else None
-
-
-def _file_of(node: MDNode) -> MDNode | None:
-    def outer(scope: MDNode) -> list[MDNode]:
-        found = scope.fields.get("file") or scope.fields.get("scope")
-        return [found] if isinstance(found, MDNode) else []
-
-    return next((each for each in closure([node], outer) if each.kind == "DIFile"), None)
 
 
 def _is_what_was_compiled(data: bytes, file: MDNode) -> bool:

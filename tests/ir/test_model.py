@@ -164,7 +164,7 @@ def test_metadata_and_locations(module):
 
 
 def test_a_mistyped_function_gets_the_nearest_name(module):
-    with pytest.raises(ir.IRError, match="did you mean compute"):
+    with pytest.raises(ir.IRError, match="did you mean 'compute'"):
         module.function("compuet")
 
 

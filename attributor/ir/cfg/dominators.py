@@ -7,13 +7,9 @@ can overflow Python's.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
-from attributor.ir.model.function import Block
-
-if TYPE_CHECKING:
-    from attributor.ir.model.function import Function
-    from attributor.ir.model.instruction import Instruction
+from attributor.ir.model.function import Block, Function
+from attributor.ir.model.instruction import Instruction
 
 _Graph = Sequence[Sequence[int]]
 
@@ -21,16 +17,11 @@ _Graph = Sequence[Sequence[int]]
 class _Tree:
     """What the two trees share. Each describes the function as it was when the tree was built."""
 
-    __slots__ = ("_children", "_end", "_immediate", "_positions", "_start")
+    _direction = 1  # of dominance among the instructions of a block
 
-    def __init__(
-        self,
-        nodes: Sequence[Block | None],
-        immediate: Sequence[int],
-        start: Sequence[int],
-        end: Sequence[int],
-    ) -> None:
+    def __init__(self, nodes: Sequence[Block | None], immediate: Sequence[int]) -> None:
         """`nodes` has the root first and each parent before its children. None is the exit."""
+        start, end = _subtree_intervals(immediate)
         self._start = dict(zip(nodes, start, strict=True))
         self._end = dict(zip(nodes, end, strict=True))
         self._immediate = {nodes[node]: nodes[immediate[node]] for node in range(1, len(nodes))}
@@ -70,12 +61,9 @@ class _Tree:
         if start_b is None:
             return True
         if block_a is block_b:
-            return self._in_order(self._position(a), self._position(b))
+            return (self._position(b) - self._position(a)) * self._direction >= 0
         start_a = self._start.get(block_a)
         return start_a is not None and start_a <= start_b < self._end[block_a]
-
-    def _in_order(self, a: int, b: int) -> bool:
-        raise NotImplementedError
 
     def _position(self, point: Block | Instruction) -> int:
         if isinstance(point, Block):
@@ -92,19 +80,12 @@ class DominatorTree(_Tree):
     `reverse_postorder` lists the reachable blocks, each before its successors but for back edges.
     """
 
-    __slots__ = ("reverse_postorder",)
-
     def __init__(self, function: Function) -> None:
         blocks, successors = _numbered(function)
         preorder, parents, postorder = _depth_first(successors, [0] if blocks else [])
         immediate = _immediate_dominators(successors, preorder, parents)
-        super().__init__(
-            [blocks[node] for node in preorder], immediate, *_subtree_intervals(immediate)
-        )
+        super().__init__([blocks[node] for node in preorder], immediate)
         self.reverse_postorder: Sequence[Block] = [blocks[node] for node in reversed(postorder)]
-
-    def _in_order(self, a: int, b: int) -> bool:
-        return a <= b
 
 
 class PostDominatorTree(_Tree):
@@ -115,7 +96,7 @@ class PostDominatorTree(_Tree):
     a call may never return, so `a` need not run just because `b` did.
     """
 
-    __slots__ = ()
+    _direction = -1
 
     def __init__(self, function: Function) -> None:
         blocks, successors = _numbered(function)
@@ -133,12 +114,7 @@ class PostDominatorTree(_Tree):
         preorder, parents, _ = _depth_first(backwards, [len(blocks)])
         nodes = [*blocks, None]
         immediate = _immediate_dominators(backwards, preorder, parents)
-        super().__init__(
-            [nodes[node] for node in preorder], immediate, *_subtree_intervals(immediate)
-        )
-
-    def _in_order(self, a: int, b: int) -> bool:
-        return a >= b
+        super().__init__([nodes[node] for node in preorder], immediate)
 
 
 def _subtree_intervals(parents: Sequence[int]) -> tuple[list[int], list[int]]:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from attributor.ir.cfg.dominators import DominatorTree
-
-if TYPE_CHECKING:
-    from attributor.ir.model.function import Block, Function
+from attributor.ir.model.function import Block, Function
 
 
 class Loop:
@@ -41,11 +38,7 @@ class Loop:
     @property
     def exiting(self) -> Sequence[Block]:
         """The blocks of the loop that have a successor outside it."""
-        return [
-            block
-            for block in self.blocks
-            if not all(successor in self for successor in block.successors)
-        ]
+        return [block for block in self.blocks if not all(map(self.__contains__, block.successors))]
 
     def __repr__(self) -> str:
         return f"<Loop at {self.header!r}>"
@@ -57,8 +50,6 @@ class LoopInfo:
     `loops` has every loop before the loops around it. `irreducible` says that some cycle has more
     than one way in, so that it is no natural loop and `loops` does not account for it.
     """
-
-    __slots__ = ("_innermost", "irreducible", "loops")
 
     def __init__(self, function: Function, dominators: DominatorTree | None = None) -> None:
         dominators = dominators or DominatorTree(function)

@@ -8,30 +8,26 @@ from contextlib import suppress
 
 from attributor.ir.edit import journal
 from attributor.ir.edit.instructions import (
-    PADS,
+    LEADERS,
     insert,
     poison_uses,
     remove,
+    require_member,
     require_unused,
     reserve_name,
 )
 from attributor.ir.errors import EditError
 from attributor.ir.model.calls import Call, Invoke
 from attributor.ir.model.constants import BlockAddress, ConstantExpr, ConstantInt
-from attributor.ir.model.control import Branch, CatchSwitch, Unreachable
+from attributor.ir.model.control import PADS, Branch, CatchSwitch, Unreachable
 from attributor.ir.model.function import Block, Function
 from attributor.ir.model.instruction import Instruction
 from attributor.ir.model.metadata import MDNode, MDString
-from attributor.ir.model.operations import Phi
+from attributor.ir.model.operations import Phi, after_phis
 from attributor.ir.model.types import IntType
 
 # A phi this much longer than what it loses is reordered, so that its other uses need no update.
 _LONG_PHI = 32
-
-
-def _require_member(block: Block, instruction: Instruction) -> None:
-    if instruction.block is not block or not instruction.is_attached:
-        raise EditError(f"'{instruction}' is not in the block {block.reference}")
 
 
 def _swap_out(phi: Phi, source: Block) -> None:
@@ -92,11 +88,9 @@ def set_terminator(block: Block, new: Instruction) -> None:
 
 
 def truncate(block: Block, first: Instruction) -> None:
-    _require_member(block, first)
+    require_member(block, first)
     module = block.function.module
-    start: Instruction | None = first
-    while isinstance(start, Phi):
-        start = start._next
+    start = after_phis(first)
     if isinstance(start, CatchSwitch):
         raise EditError("a block that unwinding leads to must keep its catchswitch")
     start = start._next if isinstance(start, PADS) else first  # a pad must stay for its edges
@@ -106,11 +100,7 @@ def truncate(block: Block, first: Instruction) -> None:
     if isinstance(start, Unreachable):
         return
     _require_no_musttail_before(start)
-    doomed: dict[Instruction, None] = {}
-    current: Instruction | None = start
-    while current is not None:
-        doomed[current] = None
-        current = current._next
+    doomed = dict.fromkeys(journal.members(start))
     drop_edges(block, block.successors)
     poison_uses(doomed, doomed)
     for instruction in reversed(doomed):
@@ -150,13 +140,11 @@ def add_block(function: Function, name: str, after: Block | None) -> Block:
 
 
 def split(block: Block, before: Instruction, name: str) -> Block:
-    _require_member(block, before)
-    if isinstance(before, (Phi, *PADS)):
+    require_member(block, before)
+    if isinstance(before, LEADERS):
         raise EditError(f"'{before}' must stay at the start of its block")
     _require_no_musttail_before(before)
-    moving = [before]
-    while (following := moving[-1]._next) is not None:
-        moving.append(following)
+    moving = journal.members(before)
     for instruction in moving:
         if instruction.is_bound_to_block:
             raise EditError(f"'{instruction}' must stay in the block {block.reference}")
@@ -237,7 +225,7 @@ def _call_count(profile: MDNode) -> MDNode | None:
 
 def invoke_to_call(invoke: Invoke) -> Call:
     block = invoke.block
-    _require_member(block, invoke)
+    require_member(block, invoke)
     module = block.function.module
     call = Call(
         invoke.callee,

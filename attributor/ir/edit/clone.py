@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any, cast
 
+from attributor.graphs import closure
 from attributor.ir.edit import journal
 from attributor.ir.edit.symbols import register
 from attributor.ir.model.constants import BlockAddress, CompositeConstant
@@ -44,23 +45,16 @@ def _nodes_of(function: Function) -> Iterator[Any]:
 def _own_nodes(roots: Iterable[Any], subprogram: MDNode | None) -> list[MDNode]:
     """The nodes that a copy cannot share: those that lead to the subprogram or to local values."""
     referrers: dict[MDNode, list[MDNode]] = {}
-    pending: list[tuple[Any, MDNode | None]] = [(root, None) for root in roots]
-    while pending:
-        node, referrer = pending.pop()
-        if isinstance(node, MDNode) and (node is subprogram or node.kind in _LOCAL_KINDS):
-            if node not in referrers:
-                referrers[node] = []
-                pending += [(item, node) for item in (*node.operands, *node.fields.values())]
-            if referrer is not None:
-                referrers[node].append(referrer)
-    own = [n for n in referrers if n is subprogram or n.kind in ("DIAssignID", "DIArgList")]
-    seen = set(own)
-    for node in own:
-        for referrer in referrers[node]:
-            if referrer not in seen:
-                seen.add(referrer)
-                own.append(referrer)
-    return own
+
+    def enter(items: Iterable[Any], *referrer: MDNode) -> Iterator[MDNode]:
+        for item in items:
+            if isinstance(item, MDNode) and (item is subprogram or item.kind in _LOCAL_KINDS):
+                referrers.setdefault(item, []).extend(referrer)
+                yield item
+
+    local = closure(enter(roots), lambda node: enter((*node.operands, *node.fields.values()), node))
+    own = [node for node in local if node is subprogram or node.kind in ("DIAssignID", "DIArgList")]
+    return closure(own, referrers.__getitem__)
 
 
 class _Copier:

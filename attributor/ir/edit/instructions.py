@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from typing import TYPE_CHECKING
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import EditError
@@ -17,21 +16,17 @@ from attributor.ir.model.constants import (
     Poison,
     leaves,
 )
-from attributor.ir.model.control import CatchSwitch, FuncletPad, LandingPad
+from attributor.ir.model.control import PADS
 from attributor.ir.model.function import Argument, Block, Function
 from attributor.ir.model.globals import GlobalValue
 from attributor.ir.model.instruction import Instruction
 from attributor.ir.model.metadata import MDNode
-from attributor.ir.model.operations import Phi
+from attributor.ir.model.module import Module
+from attributor.ir.model.operations import Phi, after_phis
 from attributor.ir.model.types import VOID
 from attributor.ir.model.values import Value
 
-if TYPE_CHECKING:
-    from attributor.ir.model.module import Module
-
-
-PADS = (LandingPad, FuncletPad, CatchSwitch)
-_LEADERS = (Phi, *PADS)
+LEADERS = (Phi, *PADS)
 
 
 def reserve_name(function: Function, name: str) -> str:
@@ -100,11 +95,9 @@ def poison_uses(values: Iterable[Instruction], doomed: Container[Value]) -> None
                 journal.set_operand(user, index, Poison(value.type))
 
 
-def _first_after_phis(block: Block) -> Instruction | None:
-    current = block._first
-    while isinstance(current, Phi):
-        current = current._next
-    return current
+def require_member(block: Block, instruction: Instruction) -> None:
+    if instruction.block is not block or not instruction.is_attached:
+        raise EditError(f"'{instruction}' is not in the block {block.reference}")
 
 
 def insert(block: Block, instruction: Instruction, before: Instruction | None) -> None:
@@ -114,16 +107,16 @@ def insert(block: Block, instruction: Instruction, before: Instruction | None) -
         raise EditError(f"'{instruction}' is already in a block; erase it there first")
     if not block.is_attached or not function.is_attached:
         raise EditError(f"the block {block.reference} has been erased")
-    if before is not None and (before.block is not block or not before.is_attached):
-        raise EditError(f"'{before}' is not in the block {block.reference}")
+    if before is not None:
+        require_member(block, before)
     is_terminated = last is not None and last.is_terminator
     if instruction.is_terminator and (is_terminated or before is not None):
         raise EditError("a terminator can only end a block; to replace one use set_terminator")
     if before is None and isinstance(instruction, Phi):
-        before = _first_after_phis(block)
+        before = after_phis(block._first)
     elif before is None and is_terminated:
         before = last
-    if isinstance(before, _LEADERS) and not isinstance(instruction, Phi):
+    if isinstance(before, LEADERS) and not isinstance(instruction, Phi):
         raise EditError(f"'{instruction}' cannot come before '{before}'")
 
     function._touch_body()
@@ -140,22 +133,17 @@ def insert(block: Block, instruction: Instruction, before: Instruction | None) -
         journal.assign(module, block, "_trailing_records", ())
     journal.attach(module, block, instruction, before)
     journal.start_using(module, instruction)
-    if (
-        isinstance(instruction, Call)
-        and function._attachments
-        and "dbg" not in instruction.metadata
-    ):
-        instruction.set_metadata("dbg", _location_for(instruction))
+    if function._attachments and isinstance(instruction, Call):
+        _give_location(instruction)
 
 
-def _location_for(call: Call) -> MDNode | None:
+def _give_location(call: Call) -> None:
     """In a function with debug info, LLVM wants a location on every call that could be inlined."""
     subprogram = call.function.metadata.get("dbg")
-    if subprogram is None:
-        return None
-    if call._next is not None and "dbg" in call._next.metadata:
-        return call._next.metadata["dbg"]
-    return MDNode(kind="DILocation", fields={"line": 0, "scope": subprogram})
+    if subprogram is not None and "dbg" not in call.metadata:
+        near = call._next and call._next.metadata.get("dbg")
+        fields = {"line": 0, "scope": subprogram}
+        call.set_metadata("dbg", near or MDNode(kind="DILocation", fields=fields))
 
 
 def require_unused(instruction: Instruction) -> None:

@@ -28,8 +28,6 @@ _BOOKKEEPING = frozenset(["_dirty", "_body_dirty", "_names", "_next_rank"])
 
 
 class Journal:
-    __slots__ = ("_freezes", "_lock", "_undo", "logs", "revision", "uses_changed")
-
     def __init__(self) -> None:
         self.revision = 0
         self.uses_changed = False
@@ -217,8 +215,9 @@ def stop_using(module: Module, user: Value) -> None:
 # Blocks in a function and instructions in a block are the same kind of doubly linked list.
 
 
-def members(owner: Any) -> tuple[Any, ...]:
-    found, current = [], owner._first
+def members(current: Any) -> tuple[Any, ...]:
+    """This member of a list and all after it."""
+    found = []
     while current is not None:
         found.append(current)
         current = current._next

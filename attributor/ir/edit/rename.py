@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from attributor._arguments import expect
 from attributor.ir.edit import journal
 from attributor.ir.edit.instructions import reserve_name
 from attributor.ir.edit.symbols import unused_name
 from attributor.ir.errors import EditError
+from attributor.ir.model.constants import users_through_constants
 from attributor.ir.model.function import Argument, Block, Function
 from attributor.ir.model.globals import GlobalValue
 from attributor.ir.model.instruction import Instruction
+from attributor.ir.model.module import Module
 from attributor.ir.model.types import VOID
-
-if TYPE_CHECKING:
-    from attributor.ir.model.module import Module
-    from attributor.ir.model.values import Value
+from attributor.ir.model.values import Value
 
 
 def rename(value: GlobalValue | Argument | Block | Instruction, name: str) -> None:
@@ -66,13 +63,8 @@ def _rename_local(value: Argument | Block | Instruction, name: str) -> None:
 
 def _outdate_text(module: Module, value: Value) -> None:
     """The users too: what a call means can depend on the name of its callee."""
-    pending = [value]
-    seen = {value}
-    for current in pending:
-        current._touch()
-        if current is value or current._is_composite:
-            users = dict.fromkeys(use.user for use in current.uses)
-            pending += [user for user in users if user not in seen]
-            seen.update(users)
+    users = [use.user for use in value.uses]
+    for each in (value, *users, *users_through_constants(u for u in users if u._is_composite)):
+        each._touch()
     journal.note_changed_uses(module)
     journal.put(module, module._renamed, value, True)

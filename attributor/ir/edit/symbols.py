@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import EditError
 from attributor.ir.model.attributes import AttributeSet
-from attributor.ir.model.constants import Constant
+from attributor.ir.model.constants import Constant, users_through_constants
 from attributor.ir.model.function import Function
 from attributor.ir.model.globals import GlobalValue, GlobalVariable
 from attributor.ir.model.instruction import Instruction
+from attributor.ir.model.module import Module
 from attributor.ir.model.names import spell
 from attributor.ir.model.types import FunctionType, StructType, Type
-from attributor.ir.model.values import Value
-
-if TYPE_CHECKING:
-    from attributor.ir.model.module import Module
 
 
 def _unique(module: Module, sigil: str, name: str, is_taken: Callable[[str], bool]) -> str:
@@ -98,31 +94,17 @@ def add_variable(
     if address_space is None:
         address_space = module.data_layout.global_address_space
     variable = GlobalVariable(module, name, value_type, address_space)
-    if initializer is not None:
-        if initializer.type is not value_type:
-            raise EditError(
-                f"@{name} needs a constant of type {value_type}, not {initializer.type}"
-            )
-        variable.operands = [initializer]
+    variable.operands = variable._only_operand(initializer, value_type)
     register(module, variable)
     return variable
 
 
 def _require_no_outside_user(symbol: GlobalValue, doomed: dict[GlobalValue, None]) -> None:
-    symbol.module._read_users(symbol)
-    pending: list[Value] = [symbol]
-    seen = set()
-    while pending:
-        for user, _ in pending.pop()._uses or ():
-            owner = user.function if isinstance(user, Instruction) else user
-            if user._is_composite:
-                if user not in seen:
-                    seen.add(user)
-                    pending.append(user)
-            elif owner not in doomed:
-                raise EditError(
-                    f"{symbol.reference} cannot be erased while {owner.reference} uses it"
-                )
+    symbol.module._reader.read_users(symbol)
+    for user in users_through_constants([symbol]):
+        owner = user.function if isinstance(user, Instruction) else user
+        if not user._is_composite and owner not in doomed:
+            raise EditError(f"{symbol.reference} cannot be erased while {owner.reference} uses it")
 
 
 def erase_symbols(module: Module, symbols: Iterable[GlobalValue]) -> None:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import EditError
 from attributor.ir.model.attributes import NO_ATTRIBUTES, AttributeSet
-from attributor.ir.model.function import Function
-from attributor.ir.model.instruction import NO_FLAGS, Instruction
+from attributor.ir.model.function import Block, Function
+from attributor.ir.model.instruction import Instruction
+from attributor.ir.model.types import FunctionType
 from attributor.ir.model.values import Editable, Use, Value, editable, operand, view
-
-if TYPE_CHECKING:
-    from attributor.ir.model.function import Block
-    from attributor.ir.model.types import FunctionType
 
 _BOUND_TO_BLOCK = frozenset(
     [
@@ -94,7 +91,6 @@ class Call(Instruction):
             operands += values
         self._bundle_sizes = tuple(sizes)
         operands.append(callee)
-        flags = frozenset(flags) if flags else NO_FLAGS
         Instruction.__init__(self, function_type.result, operands, name, flags)
         self.function_type = function_type
         self._attributes = attributes

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from attributor.graphs import closure
 from attributor.ir.errors import EditError
 from attributor.ir.model import floats
 from attributor.ir.model.intern import intern
@@ -18,7 +19,7 @@ from attributor.ir.model.types import (
     Type,
     VectorType,
 )
-from attributor.ir.model.values import Use, Value, operand, uses_in_file_order
+from attributor.ir.model.values import Use, Value, operand, uses_in_file_order, view
 
 if TYPE_CHECKING:
     from attributor.ir.model.function import Block, Function
@@ -236,11 +237,21 @@ class CompositeConstant(Constant):
         if module is None:
             return []
         with module._lock:
-            module._read_users(next(leaves(self)))  # whatever uses this mentions every leaf
+            module._reader.read_users(next(leaves(self)))  # whatever uses this mentions every leaf
             return uses_in_file_order(self._uses or ())
 
     def _module(self) -> Module | None:
         return next((leaf._module() for leaf in leaves(self)), None)
+
+
+def users_through_constants(values: Iterable[Value]) -> list[Value]:
+    """The users that are parsed so far, with those of each constant among them, and so on."""
+
+    def users(value: Value) -> list[Value]:
+        return [user for user, _ in value._uses or ()]
+
+    direct = (user for value in values for user in users(value))
+    return closure(direct, lambda user: users(user) if user._is_composite else ())
 
 
 def leaves(value: Value) -> Iterator[Value]:
@@ -261,13 +272,10 @@ class ConstantAggregate(CompositeConstant):
 
     __slots__ = ()
     __match_args__ = ("type", "elements")
+    elements: tuple[Constant, ...] = view("operands")
 
     def __new__(cls, type: Type, elements: Iterable[Constant]) -> ConstantAggregate:
         return cls._make(type, elements)
-
-    @property
-    def elements(self) -> tuple[Constant, ...]:
-        return cast("tuple[Constant, ...]", self.operands)
 
     @property
     def is_zero(self) -> bool:
@@ -290,6 +298,10 @@ class ConstantSplat(CompositeConstant):
         return self.element.is_zero
 
 
+def _detail(index: int) -> Any:
+    return property(lambda self: self._details[index])
+
+
 class ConstantExpr(CompositeConstant):
     """An operation on constants, whose result has the type `type`. It is never folded.
 
@@ -299,6 +311,11 @@ class ConstantExpr(CompositeConstant):
     __slots__ = ()
     __match_args__ = ("opcode", "operands")
     operands: tuple[Constant, ...]
+    opcode: str = _detail(0)
+    flags: frozenset[str] = _detail(1)
+    source_type: Type | None = _detail(2)
+    predicate: str | None = _detail(3)
+    inrange: tuple[int, int] | int | None = _detail(4)
 
     def __new__(
         cls,
@@ -312,26 +329,6 @@ class ConstantExpr(CompositeConstant):
         inrange: tuple[int, int] | int | None = None,
     ) -> ConstantExpr:
         return cls._make(type, operands, opcode, frozenset(flags), source_type, predicate, inrange)
-
-    @property
-    def opcode(self) -> str:
-        return cast("str", self._details[0])
-
-    @property
-    def flags(self) -> frozenset[str]:
-        return cast("frozenset[str]", self._details[1])
-
-    @property
-    def source_type(self) -> Type | None:
-        return cast("Type | None", self._details[2])
-
-    @property
-    def predicate(self) -> str | None:
-        return cast("str | None", self._details[3])
-
-    @property
-    def inrange(self) -> tuple[int, int] | int | None:
-        return cast("tuple[int, int] | int | None", self._details[4])
 
 
 class BlockAddress(CompositeConstant):

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from attributor.ir.errors import EditError
+from attributor.ir.model.constants import ConstantInt
+from attributor.ir.model.function import Block
 from attributor.ir.model.instruction import Instruction
 from attributor.ir.model.types import LABEL, TOKEN, VOID, Type
 from attributor.ir.model.values import Value, operand
-
-if TYPE_CHECKING:
-    from attributor.ir.model.constants import ConstantInt
-    from attributor.ir.model.function import Block
 
 
 class _Terminator(Instruction):
@@ -202,6 +200,9 @@ class CleanupPad(FuncletPad):
 
     __slots__ = ()
     opcode = "cleanuppad"
+
+
+PADS = (LandingPad, FuncletPad, CatchSwitch)
 
 
 class CatchRet(_Terminator):

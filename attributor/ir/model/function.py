@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat, starmap
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import IRError
@@ -97,7 +97,7 @@ class Block(Value):
     def instructions(self) -> tuple[Instruction, ...]:
         members = self._members
         if members is None:
-            members = self._members = journal.members(self)
+            members = self._members = journal.members(self._first)
         return members
 
     @property
@@ -175,6 +175,11 @@ class Block(Value):
         self.function._touch_body()
 
 
+def _role(name: str) -> Any:
+    """A read-only name for an operand that a function may have."""
+    return property(lambda f: f.operands[f._roles.index(name)] if name in f._roles else None)
+
+
 class Function(GlobalValue):
     """A definition or a declaration. Its body is parsed when it is first asked for."""
 
@@ -202,6 +207,9 @@ class Function(GlobalValue):
     result_attributes: Editable[AttributeSet] = editable("_result_attributes")
     calling_convention: Editable[str] = editable("_calling_convention")
     gc: Editable[str | None] = editable("_gc")
+    personality: Constant | None = _role("personality")
+    prefix: Constant | None = _role("prefix")
+    prologue: Constant | None = _role("prologue")
 
     def __init__(self, module: Module, name: str, type: FunctionType, address_space: int) -> None:
         GlobalValue.__init__(self, module, name, type, address_space)
@@ -238,7 +246,7 @@ class Function(GlobalValue):
             self._read_body()
         members = self._members
         if members is None:
-            members = self._members = journal.members(self)
+            members = self._members = journal.members(self._first)
         return members
 
     @property
@@ -261,23 +269,6 @@ class Function(GlobalValue):
         if text is None or self._body_dirty:
             return not self.is_declaration
         return re.compile(pattern).search(text.source, text.start, text.end) is not None
-
-    def _operand(self, role: str) -> Constant | None:
-        if role not in self._roles:
-            return None
-        return cast("Constant", self.operands[self._roles.index(role)])
-
-    @property
-    def personality(self) -> Constant | None:
-        return self._operand("personality")
-
-    @property
-    def prefix(self) -> Constant | None:
-        return self._operand("prefix")
-
-    @property
-    def prologue(self) -> Constant | None:
-        return self._operand("prologue")
 
     @property
     def location(self) -> SourceLocation | None:

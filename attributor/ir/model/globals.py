@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
+
+from attrs import define
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import EditError
@@ -34,14 +36,12 @@ LINKAGES = frozenset(
 )
 
 
+@define(eq=False, repr=False)
 class Comdat:
     """A group of symbols that the linker keeps or drops together."""
 
-    __slots__ = ("name", "selection")
-
-    def __init__(self, name: str, selection: str = "any") -> None:
-        self.name = name
-        self.selection = selection
+    name: str
+    selection: str = "any"
 
     def __repr__(self) -> str:
         return f"Comdat({self.name!r}, {self.selection!r})"
@@ -78,9 +78,7 @@ class GlobalValue(Constant):
     visibility: Editable[str] = editable("_visibility")
     dll_storage: Editable[str | None] = editable("_dll_storage")
     unnamed_addr: Editable[str | None] = editable("_unnamed_addr")  # or "local_unnamed_addr"
-    thread_local: Editable[str | None] = editable(
-        "_thread_local"
-    )  # the model, such as "generaldynamic"
+    thread_local: Editable[str | None] = editable("_thread_local")  # such as "generaldynamic"
     comdat: Editable[Comdat | None] = editable("_comdat")
     section: Editable[str | None] = editable("_section")
     partition: Editable[str | None] = editable("_partition")
@@ -169,7 +167,7 @@ class GlobalValue(Constant):
     def uses(self) -> Sequence[Use]:
         """All uses, in file order. The bodies that mention the symbol are parsed for it."""
         with self.module._lock:
-            self.module._read_users(self)
+            self.module._reader.read_users(self)
             return uses_in_file_order(self._uses or ())
 
     @property
@@ -186,10 +184,10 @@ class GlobalValue(Constant):
     def _position(self) -> tuple[int, int]:
         return self._rank, -2
 
-    def _set_only_operand(self, value: Constant | None, type: Type) -> None:
+    def _only_operand(self, value: Constant | None, type: Type) -> list[Value]:
         if value is not None and value.type is not type:
             raise EditError(f"{self.reference} needs a constant of type {type}, not {value.type}")
-        journal.set_operands(self, [] if value is None else [value])
+        return [] if value is None else [value]
 
 
 class GlobalVariable(GlobalValue):
@@ -220,36 +218,31 @@ class GlobalVariable(GlobalValue):
 
     @initializer.setter
     def initializer(self, value: Constant | None) -> None:
-        self._set_only_operand(value, self.value_type)
+        journal.set_operands(self, self._only_operand(value, self.value_type))
         if value is None and self._linkage != "extern_weak":
             self.linkage, self.comdat = "external", None
         elif value is not None and self._linkage == "extern_weak":
             self.linkage = "weak"
 
 
+def _target() -> Any:
+    """The only operand of a symbol. It keeps its type."""
+
+    def set_target(self: GlobalValue, value: Constant) -> None:
+        journal.set_operands(self, self._only_operand(value, self.operands[0].type))
+
+    return property(lambda self: self.operands[0], set_target)
+
+
 class GlobalAlias(GlobalValue):
     """Another name for `aliasee`."""
 
     __slots__ = ()
-
-    @property
-    def aliasee(self) -> Constant:
-        return cast("Constant", self.operands[0])
-
-    @aliasee.setter
-    def aliasee(self, value: Constant) -> None:
-        self._set_only_operand(value, self.type)
+    aliasee: Editable[Constant] = _target()
 
 
 class GlobalIFunc(GlobalValue):
     """A function whose address the loader gets by calling `resolver`."""
 
     __slots__ = ()
-
-    @property
-    def resolver(self) -> Constant:
-        return cast("Constant", self.operands[0])
-
-    @resolver.setter
-    def resolver(self, value: Constant) -> None:
-        self._set_only_operand(value, self.operands[0].type)
+    resolver: Editable[Constant] = _target()

@@ -59,7 +59,7 @@ class Instruction(Value):
     flags: Editable[frozenset[str]] = editable("_flags")
 
     def __init__(
-        self, type: Type, operands: list[Value], name: str = "", flags: frozenset[str] = NO_FLAGS
+        self, type: Type, operands: list[Value], name: str = "", flags: Iterable[str] = ()
     ) -> None:
         self.type = type
         self.operands = operands
@@ -67,7 +67,7 @@ class Instruction(Value):
         self.block = None  # type: ignore[assignment]
         self.is_attached = self._dirty = False
         self.debug_records: tuple[DebugRecord, ...] = ()  # those just before it
-        self._flags = flags
+        self._flags = frozenset(flags) if flags else NO_FLAGS
         self._uses = {}
         self._metadata = NO_METADATA
         self._number = -1

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from attributor.graphs import closure
 from attributor.ir.model.intern import intern
 from attributor.ir.model.types import METADATA
 from attributor.ir.model.values import Value
@@ -154,17 +155,23 @@ class DebugRecord:
         self._at = -1
 
 
+def file_of(node: MDNode) -> MDNode | None:
+    """The `DIFile` of a scope, or of the nearest scope around it that has one."""
+
+    def outer(scope: MDNode) -> list[MDNode]:
+        found = scope.fields.get("file") or scope.fields.get("scope")
+        return [found] if isinstance(found, MDNode) else []
+
+    return next((each for each in closure([node], outer) if each.kind == "DIFile"), None)
+
+
 def source_location(node: MDNode | None) -> SourceLocation | None:
     """Where a `DILocation`, a `DISubprogram` or the like points."""
     if node is None or not isinstance(line := node.fields.get("line"), int) or not line:
         return None
     column = node.fields.get("column")
-    scope: object = node
-    seen = set()
-    while isinstance(scope, MDNode) and scope.kind != "DIFile" and scope not in seen:
-        seen.add(scope)
-        scope = scope.fields.get("file") or scope.fields.get("scope")
-    file = scope.fields.get("filename") if isinstance(scope, MDNode) else None
+    source = file_of(node)
+    file = source and source.fields.get("filename")
     return SourceLocation(
         file if isinstance(file, str) else "<unknown>",
         line,

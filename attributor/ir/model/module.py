@@ -12,6 +12,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from attributor._arguments import expect
+from attributor._nearest import did_you_mean
 from attributor.ir.edit import journal
 from attributor.ir.errors import IRError, error_at
 from attributor.ir.model.attributes import NO_ATTRIBUTES, AttributeSet
@@ -32,7 +33,7 @@ from attributor.ir.model.values import Value
 from attributor.ir.parse.source import Entry
 from attributor.ir.target.dialect import Dialect
 from attributor.ir.target.layout import DataLayout
-from attributor.ir.target.triples import infers_layout
+from attributor.ir.target.triples import FIRST_TO_INFER
 from attributor.ir.target.unknown_layout import UnknownLayout
 
 if TYPE_CHECKING:
@@ -44,33 +45,6 @@ G = TypeVar("G", bound=GlobalValue)
 class Module:
     """Made by `parse_module` or `read_module`."""
 
-    __slots__ = (
-        "__weakref__",
-        "_comdats",
-        "_data_layout",
-        "_entries",
-        "_erased",
-        "_groups",
-        "_implied_layouts",
-        "_journal",
-        "_line_starts",
-        "_lock",
-        "_named_metadata",
-        "_next_rank",
-        "_reader",
-        "_renamed",
-        "_replacements",
-        "_source",
-        "_structs",
-        "_suffixes",
-        "_symbols",
-        "_triple",
-        "_views",
-        "dialect",
-        "inline_asm",
-        "name",
-        "source_filename",
-    )
     _reader: Reader
 
     def __init__(self, name: str, source: str) -> None:
@@ -160,10 +134,7 @@ class Module:
             return found
         if found is not None:
             raise self.error(f"{found.reference} is not a function", at=found)
-        from difflib import get_close_matches
-
-        nearest = get_close_matches(name, [function.name for function in self.functions])
-        hint = f"; did you mean {', '.join(nearest)}?" if nearest else ""
+        hint = did_you_mean(name, (function.name for function in self.functions))
         raise self.error(f"there is no function named '{name}'{hint}")
 
     @property
@@ -178,7 +149,7 @@ class Module:
     @property
     def data_layout(self) -> DataLayout:
         """The one stated, else the one that LLVM will infer from the triple, else the default."""
-        if self._data_layout._text or not self._triple or not infers_layout(self.dialect.version):
+        if self._data_layout._text or not self._triple or self.dialect.version < FIRST_TO_INFER:
             return self._data_layout
         key = (self._triple, self.dialect.version)
         if key not in self._implied_layouts:
@@ -224,9 +195,9 @@ class Module:
         """The module as IR. What no edit touched is as it was read, unless `reprint` is set."""
         if not reprint and not self._journal.revision:
             return self._source
-        from attributor.ir.write.writer import write
+        from attributor.ir.write.writer import Writer
 
-        return write(self, reprint)
+        return Writer(self.load() if reprint else self, reprint).write()
 
     def to_bytes(self, reprint: bool = False) -> bytes:
         return encode(self.text(reprint))
@@ -304,12 +275,9 @@ class Module:
             self._line_starts = [match.end() for match in re.finditer("\n|\r\n?", self._source)]
         return bisect_right(self._line_starts, offset) + 1
 
-    def _read_users(self, symbol: Value) -> None:
-        self._reader.read_users(symbol)
-
     def _read_block_addresses(self, function: Function) -> None:
         if self._reader.has_block_addresses:
-            self._read_users(function)
+            self._reader.read_users(function)
 
     def _current(self, value: Value, or_poison: bool = False) -> Value | None:
         """What a reference from metadata to `value` stands for after the edits so far."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from attributor.ir.edit import journal
 from attributor.ir.errors import EditError
-from attributor.ir.model.instruction import NO_FLAGS, Instruction
+from attributor.ir.model.instruction import Instruction
 from attributor.ir.model.types import (
     I1,
     VOID,
@@ -24,10 +24,6 @@ if TYPE_CHECKING:
     from attributor.ir.model.function import Block
 
 
-def _flag_set(flags: Iterable[str]) -> frozenset[str]:
-    return frozenset(flags) if flags else NO_FLAGS
-
-
 class UnaryOp(Instruction):
     """`fneg`."""
 
@@ -38,7 +34,7 @@ class UnaryOp(Instruction):
     def __init__(
         self, opcode: str, value: Value, *, flags: Iterable[str] = (), name: str = ""
     ) -> None:
-        Instruction.__init__(self, value.type, [value], name, _flag_set(flags))
+        Instruction.__init__(self, value.type, [value], name, flags)
         self.opcode = opcode
 
 
@@ -53,7 +49,7 @@ class BinaryOp(Instruction):
     def __init__(
         self, opcode: str, left: Value, right: Value, *, flags: Iterable[str] = (), name: str = ""
     ) -> None:
-        Instruction.__init__(self, left.type, [left, right], name, _flag_set(flags))
+        Instruction.__init__(self, left.type, [left, right], name, flags)
         self.opcode = opcode
 
 
@@ -67,7 +63,7 @@ class Cast(Instruction):
     def __init__(
         self, opcode: str, value: Value, type: Type, *, flags: Iterable[str] = (), name: str = ""
     ) -> None:
-        Instruction.__init__(self, type, [value], name, _flag_set(flags))
+        Instruction.__init__(self, type, [value], name, flags)
         self.opcode = opcode
 
 
@@ -88,8 +84,7 @@ class Compare(Instruction):
         flags: Iterable[str] = (),
         name: str = "",
     ) -> None:
-        type = shaped_like(left.type, I1)
-        Instruction.__init__(self, type, [left, right], name, _flag_set(flags))
+        Instruction.__init__(self, shaped_like(left.type, I1), [left, right], name, flags)
         self.predicate = predicate
 
 
@@ -126,8 +121,7 @@ class Select(Instruction):
         flags: Iterable[str] = (),
         name: str = "",
     ) -> None:
-        operands = [condition, if_true, if_false]
-        Instruction.__init__(self, if_true.type, operands, name, _flag_set(flags))
+        Instruction.__init__(self, if_true.type, [condition, if_true, if_false], name, flags)
 
 
 class Phi(Instruction):
@@ -145,7 +139,7 @@ class Phi(Instruction):
         name: str = "",
     ) -> None:
         pairs = list(incoming)
-        Instruction.__init__(self, type, [value for value, _ in pairs], name, _flag_set(flags))
+        Instruction.__init__(self, type, [value for value, _ in pairs], name, flags)
         self.incoming_blocks = [block for _, block in pairs]
         self._places: dict[Block, int] | None = None  # where entries were; may be out of date
 
@@ -162,6 +156,13 @@ class Phi(Instruction):
         new = super().with_operands(operands)
         new.incoming_blocks, new._places = list(self.incoming_blocks), None
         return new
+
+
+def after_phis(first: Instruction | None) -> Instruction | None:
+    """The first instruction from this one on that is no phi."""
+    while isinstance(first, Phi):
+        first = first._next
+    return first
 
 
 class Freeze(Instruction):
@@ -289,7 +290,7 @@ class Alloca(Instruction):
         name: str = "",
     ) -> None:
         operands = [] if count is None else [count]
-        Instruction.__init__(self, PointerType(address_space), operands, name, _flag_set(flags))
+        Instruction.__init__(self, PointerType(address_space), operands, name, flags)
         self.allocated_type = allocated_type
         self._align = align
 
@@ -323,7 +324,7 @@ class GetElementPtr(Instruction):
         name: str = "",
     ) -> None:
         operands = [pointer, *indices]
-        Instruction.__init__(self, element_pointer_type(operands), operands, name, _flag_set(flags))
+        Instruction.__init__(self, element_pointer_type(operands), operands, name, flags)
         self.source_type = source_type
 
     @property

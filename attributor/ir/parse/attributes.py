@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
+from functools import reduce
+from operator import and_
 from typing import Any
 
 from attributor.ir.model.attributes import NO_ATTRIBUTES, AttributeSet, union
@@ -119,10 +121,7 @@ class AttributeParser(MetadataParser):
             return groups
         old = [_OLD_MEMORY[name] for name in _OLD_MEMORY if found.pop(name, False)]
         if old:
-            effects = MemoryEffects.ALL
-            for limit in old:
-                effects &= limit
-            found["memory"] = self.module.dialect._unfold(effects)
+            found["memory"] = self.module.dialect._unfold(reduce(and_, old))
         return AttributeSet(found) | groups
 
     def _looks_like_opcode(self) -> bool:
@@ -177,7 +176,7 @@ class AttributeParser(MetadataParser):
                 type = self.type()
                 if not isinstance(type, IntType):
                     raise self.error("a range needs an integer type", self.at - 1)
-                low, high = self._pair()
+                low, high = self.integer_pair()
                 if type.bits <= _WIDEST_RANGE:
                     return type, low % (1 << type.bits), high % (1 << type.bits)
                 return None
@@ -185,7 +184,7 @@ class AttributeParser(MetadataParser):
                 ranges: list[tuple[int, int]] = []
                 while not ranges or self.accept(","):
                     self.expect("(")
-                    ranges.append(self._pair())
+                    ranges.append(self.integer_pair())
                     if max(map(abs, ranges[-1])) >> 64:
                         raise self.error("an offset must fit in 64 bits", self.at - 1)
                     self.expect(")")
@@ -193,11 +192,6 @@ class AttributeParser(MetadataParser):
             case "nofpclass":
                 return frozenset(self._balanced())
         return " ".join(self._balanced()).replace(" ,", ",")
-
-    def _pair(self) -> tuple[int, int]:
-        first = self.integer()
-        self.expect(",")
-        return first, self.integer()
 
     def _balanced(self) -> list[str]:
         """The tokens up to the parenthesis that closes the one just passed."""

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attributor.ir.model.attributes import NO_ATTRIBUTES, AttributeSet
 from attributor.ir.model.calls import Call, CallBr, Invoke
 from attributor.ir.model.constants import InlineAsm
-from attributor.ir.model.function import Function
+from attributor.ir.model.function import Block, Function
 from attributor.ir.model.instruction import NO_FLAGS, Instruction
 from attributor.ir.model.names import canonical, name_of
 from attributor.ir.model.types import LABEL, METADATA, PTR, VOID, FunctionType, PointerType, Type
 from attributor.ir.model.values import Value
 from attributor.ir.parse.attributes import AttributeParser
 from attributor.ir.parse.constants import FAST_MATH, words
-
-if TYPE_CHECKING:
-    from attributor.ir.model.function import Block
 
 _ASM_OPTIONS = words("sideeffect alignstack inteldialect unwind")
 

@@ -70,6 +70,7 @@ CAST_OPCODES = {
     **dict.fromkeys(["fptrunc", "fpext"], FAST_MATH),
     "trunc": _WRAP,
 }
+ORDERINGS = words("unordered monotonic acquire release acq_rel seq_cst")
 PREDICATES = {
     "icmp": words("eq ne ugt uge ult ule sgt sge slt sle"),
     "fcmp": words("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"),
@@ -323,14 +324,17 @@ class ConstantParser(TypeParser):
             type = shaped_like(operands[2].type, type.scalar)
         return ConstantExpr(opcode, type, operands, flags=flags, predicate=predicate)
 
+    def integer_pair(self) -> tuple[int, int]:
+        first = self.integer()
+        self.expect(",")
+        return first, self.integer()
+
     def element_pointer_options(self) -> tuple[frozenset[str], tuple[int, int] | None]:
         flags = self.flags(GEP_FLAGS)
         if not self.accept("inrange"):
             return flags, None
         self.expect("(")
-        low = self.integer()
-        self.expect(",")
-        high = self.integer()
+        low, high = self.integer_pair()
         if max(abs(low), abs(high)) >> 128:
             raise self.error("the offsets of 'inrange' are too large", self.at - 1)
         self.expect(")")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from attributor.ir.model import control, operations
 from attributor.ir.model.constants import ConstantInt
+from attributor.ir.model.function import Block
 from attributor.ir.model.instruction import Instruction
 from attributor.ir.model.types import LABEL, TOKEN, VOID
 from attributor.ir.parse.calls import CallParser
@@ -15,14 +16,11 @@ from attributor.ir.parse.constants import (
     CAST_OPCODES,
     FAST_MATH,
     GEP_FLAGS,
+    ORDERINGS,
     PREDICATES,
     words,
 )
 
-if TYPE_CHECKING:
-    from attributor.ir.model.function import Block
-
-_ORDERINGS = words("unordered monotonic acquire release acq_rel seq_cst")
 _ATOMIC_OPERATIONS = words(
     "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum "
     "uinc_wrap udec_wrap usub_cond usub_sat"
@@ -57,7 +55,7 @@ class InstructionParser(CallParser):
             self.expect("(")
             scope = self.string()
             self.expect(")")
-        return scope, self.one_of(_ORDERINGS, "an atomic ordering")
+        return scope, self.one_of(ORDERINGS, "an atomic ordering")
 
     def binary(self, opcode: str) -> Instruction:
         flags = self.flags(BINARY_OPCODES[opcode])
@@ -182,7 +180,7 @@ class InstructionParser(CallParser):
         operands = self.typed_value(), self.next_operand(), self.next_operand()
         access = operations.CmpXchg(*operands, weak=weak, volatile=volatile)
         access.syncscope, access.ordering = self._atomicity()
-        access.failure_ordering = self.one_of(_ORDERINGS, "an atomic ordering")
+        access.failure_ordering = self.one_of(ORDERINGS, "an atomic ordering")
         access._align = self._align()
         return access
 

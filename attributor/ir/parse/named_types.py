@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from attributor.graphs import components
 from attributor.ir.limits import MAX_NESTING, MAX_TYPE_PARTS, TOO_DEEP
 from attributor.ir.model.names import canonical, name_of
 from attributor.ir.model.types import StructType, Type, parts_first
@@ -41,8 +43,10 @@ def read_types(reader: Reader, entries: Sequence[Entry]) -> None:
             struct.fields, struct.is_opaque = tuple(fields), False
         parser.expect_end()
         entry.subject = key, types[key]
-    if (cyclic := _contains_itself(reader.module.structs)) is not None:
-        raise parsers[str(cyclic)].error(f"the type {cyclic} contains itself", 0)
+    for group in components(structs.values(), attrgetter("contained")):
+        if len(group) > 1 or group[0] in group[0].contained:
+            cyclic = next(t for t in reversed(group) if isinstance(t, StructType) and t.name)
+            raise parsers[str(cyclic)].error(f"the type {cyclic} contains itself", 0)
 
 
 def _check_extent(type: Type, extents: dict[Type, tuple[int, int]], parser: TypeParser) -> None:
@@ -56,20 +60,3 @@ def _check_extent(type: Type, extents: dict[Type, tuple[int, int]], parser: Type
         raise parser.error(TOO_DEEP, 0)
     if count > MAX_TYPE_PARTS:
         raise parser.error(f"this type has more than the limit of {MAX_TYPE_PARTS} parts", 0)
-
-
-def _contains_itself(structs: Sequence[StructType]) -> Type | None:
-    finished: set[Type] = set()
-    for root in structs:
-        path: dict[Type, Iterator[Type]] = {root: iter(root.contained)}
-        while path:
-            current = next(reversed(path))
-            part = next(path[current], None)
-            if part is None:
-                finished.add(current)
-                path.popitem()
-            elif part in path:
-                return next(t for t in reversed(path) if isinstance(t, StructType) and t.name)
-            elif part not in finished:
-                path[part] = iter(part.contained)
-    return None

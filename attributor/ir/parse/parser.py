@@ -6,6 +6,7 @@ constants, metadata, attributes, then either top-level definitions or instructio
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -152,11 +153,7 @@ class TypeParser:
             raise self.error(f"this number is longer than the limit of {MAX_DIGITS} digits")
         if is_digits(digits):
             return _decimal(digits) if digits == token else -_decimal(digits)
-        if (
-            token[:3] in ("u0x", "s0x")
-            and token[3:]
-            and not token[3:].strip("0123456789abcdefABCDEF")
-        ):
+        if token[1:3] == "0x" and re.fullmatch("[us]0x[0-9a-fA-F]+", token):
             number = int(token[3:], 16)
             if token[0] == "u":
                 return number

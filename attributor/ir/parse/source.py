@@ -11,6 +11,8 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
+from attrs import define
+
 from attributor.ir.errors import line_around
 
 NAME_CHARACTERS = r"-a-zA-Z$._0-9"
@@ -65,31 +67,27 @@ def hint(source: str, offset: int) -> str:
     return f"; this line has {what}, which is not ASCII and can stand only in quotes or a comment"
 
 
+@define(eq=False)
 class Entry:
     """One top-level definition as it was read: `source[start:end]` defines `subject`."""
 
-    __slots__ = ("end", "kind", "start", "subject")
-
-    def __init__(self, kind: str, start: int, end: int, subject: Any = None) -> None:
-        self.kind = kind
-        self.start = start
-        self.end = end
-        self.subject = subject
+    kind: str
+    start: int
+    end: int
+    subject: Any = None
 
 
+@define(eq=False, repr=False)
 class BodyText:
     """A function's text from `{` to `}`."""
 
-    __slots__ = ("_offsets", "end", "item_starts", "source", "start", "use_orders")
-
-    def __init__(self, source: str, start: int, end: int) -> None:
-        self.source = source
-        self.start = start
-        self.end = end
-        # The first token of each label, debug record, instruction and directive, and of the `}`.
-        self.item_starts: list[int] = []
-        self.use_orders: list[tuple[int, Any, list[int]]] = []  # first token, value, indexes
-        self._offsets: Sequence[int] | None = None
+    source: str
+    start: int
+    end: int
+    # The first token of each label, debug record, instruction and directive, and of the `}`.
+    item_starts: Sequence[int] = ()
+    use_orders: Sequence[tuple[int, Any, list[int]]] = ()  # first token, value, indexes
+    _offsets: Sequence[int] | None = None
 
     def offsets(self) -> Sequence[int]:
         if self._offsets is None:

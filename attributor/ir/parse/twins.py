@@ -27,8 +27,6 @@ def can_have_twins(symbol: GlobalValue) -> bool:
 class Model:
     """A symbol that has been read, and how it differs from a blank one."""
 
-    __slots__ = ("_settings", "_symbol")
-
     def __init__(self, symbol: Any) -> None:
         self._symbol = symbol
         self._settings: list[tuple[str, object]] | None = None

@@ -48,22 +48,6 @@ def _space(digits: str) -> int:
 class DataLayout:
     """Everything is in bytes unless its name says bits. `str()` gives the layout string."""
 
-    __slots__ = (
-        "_aggregate_align",
-        "_aligns",
-        "_measures",
-        "_non_integral",
-        "_offsets",
-        "_pointers",
-        "_preferred",
-        "_space_names",
-        "_text",
-        "alloca_address_space",
-        "big_endian",
-        "global_address_space",
-        "program_address_space",
-    )
-
     is_known = True
     """False if it stands in for the layout of a target that we do not know."""
 

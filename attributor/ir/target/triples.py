@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_FIRST_VERSION_TO_INFER = 18
+FIRST_TO_INFER = 18  # the first LLVM to give a module without a layout that of its target
 _NEWEST = 22
 
 _X86_POINTERS = "p270:32:32-p271:32:32-p272:64:64"
@@ -45,11 +45,6 @@ _LAYOUTS = {
     r"r600-": f"e-<m:e-|>p:32:32-i64:64-{_GPU_VECTORS}-v2048:2048-n32:64-S32-A5-G1",
     r"spirv64-(?!amd|intel)": f"e-i64:64-{_GPU_VECTORS}-n8:16:32:64-G1",
 }
-
-
-def infers_layout(llvm_version: int) -> bool:
-    """Whether that LLVM gives a module with a triple and no layout the layout of its target."""
-    return llvm_version >= _FIRST_VERSION_TO_INFER
 
 
 def implied_layout(triple: str, llvm_version: int) -> str | None:

@@ -19,7 +19,6 @@ class UnknownLayout(DataLayout):
     order and the widths of pointers mean nothing: test `is_known` before you rely on them.
     """
 
-    __slots__ = ()
     is_known = False
 
     def alloc_size(self, type: Type) -> int | None:

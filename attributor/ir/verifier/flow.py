@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from attributor.ir.model.calls import Call, Invoke
 from attributor.ir.model.constants import CompositeConstant, Constant, ConstantNone, Poison, Undef
@@ -19,13 +18,11 @@ from attributor.ir.model.control import (
     Resume,
     Return,
 )
-from attributor.ir.model.operations import Cast, Phi
+from attributor.ir.model.function import Block
+from attributor.ir.model.instruction import Instruction
+from attributor.ir.model.operations import Cast, Phi, after_phis
+from attributor.ir.model.values import Value
 from attributor.ir.verifier.types import Fault
-
-if TYPE_CHECKING:
-    from attributor.ir.model.function import Block
-    from attributor.ir.model.instruction import Instruction
-    from attributor.ir.model.values import Value
 
 _PADS = (LandingPad, CatchSwitch, CatchPad, CleanupPad)
 EXCEPTION_HANDLING = frozenset({*_PADS, Invoke, Resume, CatchRet, CleanupRet})
@@ -134,10 +131,7 @@ def check_guaranteed_tail_call(call: Call) -> None:
 
 def _leader(block: Block) -> Instruction | None:
     """The first instruction after the phis."""
-    first = block._first
-    while isinstance(first, Phi):
-        first = first.next
-    return _skip_debug_calls(first)
+    return _skip_debug_calls(after_phis(block._first))
 
 
 def _skip_debug_calls(instruction: Instruction | None) -> Instruction | None:

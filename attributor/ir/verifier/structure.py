@@ -6,10 +6,12 @@ This is a subset of LLVM's rules: it may accept what LLVM rejects, never the rev
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 from attributor._arguments import expect
+from attributor.graphs import components
 from attributor.ir.cfg.dominators import DominatorTree
+from attributor.ir.model.attributes import AttributeSet
 from attributor.ir.model.calls import Call, Invoke
 from attributor.ir.model.constants import (
     BlockAddress,
@@ -34,6 +36,7 @@ from attributor.ir.model.types import (
     PointerType,
     Type,
 )
+from attributor.ir.model.values import Value
 from attributor.ir.verifier.flow import (
     EXCEPTION_HANDLING,
     check_exception_handling,
@@ -41,10 +44,6 @@ from attributor.ir.verifier.flow import (
     check_phi,
 )
 from attributor.ir.verifier.types import RULES, Fault, TypeRules, check_alignment, mismatch
-
-if TYPE_CHECKING:
-    from attributor.ir.model.attributes import AttributeSet
-    from attributor.ir.model.values import Value
 
 _POINTER_ATTRIBUTES = frozenset({
     "byref", "byval", "captures", "dereferenceable", "dereferenceable_or_null", "inalloca",
@@ -77,15 +76,12 @@ def verify_function(function: Function) -> None:
 
 
 class _ModuleVerifier:
-    __slots__ = ("_acyclic", "module", "types", "usable")
-
     def __init__(self, module: Module) -> None:
         self.module = module
         self.types = TypeRules(module.data_layout)
         # What may be an operand without another look: constants already checked, and while in a
         # body, the local values known to be available. One lookup settles most operands.
         self.usable: set[Value] = set()
-        self._acyclic: set[GlobalAlias] = set()
 
     def check_symbol(self, symbol: GlobalValue) -> None:
         try:
@@ -146,7 +142,8 @@ class _ModuleVerifier:
             raise mismatch("the aliasee", alias.type, alias.aliasee.type)
         if not isinstance(alias.aliasee, GlobalValue | ConstantExpr):
             raise Fault("an alias must stand for a global or a constant expression")
-        self._check_no_cycle(alias)
+        if alias in self._cyclic_aliases:
+            raise Fault(f"the aliases form a cycle through {alias.reference}")
         for target in leaves(alias.aliasee):
             if not isinstance(target, GlobalValue):
                 continue
@@ -155,19 +152,13 @@ class _ModuleVerifier:
             if isinstance(target, GlobalAlias) and target.linkage in _INTERPOSABLE:
                 raise Fault(f"an alias cannot stand for the interposable alias {target.reference}")
 
-    def _check_no_cycle(self, start: GlobalAlias) -> None:
-        path = {start: leaves(start.aliasee)}  # in order, so its last entry is the top of a stack
-        while path:
-            alias, targets = path.popitem()
-            for target in targets:
-                if isinstance(target, GlobalAlias) and target not in self._acyclic:
-                    path[alias] = targets
-                    if target in path:
-                        raise Fault(f"the aliases form a cycle through {target.reference}")
-                    path[target] = leaves(target.aliasee)
-                    break
-            else:
-                self._acyclic.add(alias)
+    @cached_property
+    def _cyclic_aliases(self) -> set[GlobalAlias]:
+        def targets(alias: GlobalAlias) -> list[GlobalAlias]:
+            return [each for each in leaves(alias.aliasee) if isinstance(each, GlobalAlias)]
+
+        groups = components(self.module.aliases, targets)
+        return {a for group in groups for a in group if len(group) > 1 or a in targets(a)}
 
 
 def _check_linkage(symbol: GlobalValue) -> None:
@@ -217,20 +208,10 @@ def _check_attributes(attributes: AttributeSet, type: Type) -> None:
 
 
 class _BodyVerifier:
-    __slots__ = (
-        "_exception_type",
-        "_function",
-        "_normal_only",
-        "_outer",
-        "_predecessors",
-        "_tree",
-    )
-
     def __init__(self, outer: _ModuleVerifier, function: Function) -> None:
         self._outer = outer
         self._function = function
         self._predecessors: dict[Block, list[Block]] = {block: [] for block in function.blocks}
-        self._tree: DominatorTree | None = None
         self._normal_only: dict[Invoke, bool] = {}
         self._exception_type: Type | None = None
 
@@ -299,7 +280,7 @@ class _BodyVerifier:
                 continue
             assert isinstance(value, Instruction)
             if value.block is block:  # and not yet passed, or it would be usable
-                if self._dominators().is_reachable(block):
+                if self._tree.is_reachable(block):
                     raise Fault(f"{value.reference} is used before it is defined")
             else:
                 self._require_available(value, block)
@@ -330,7 +311,7 @@ class _BodyVerifier:
         return False
 
     def _require_available(self, value: Instruction, block: Block) -> None:
-        tree = self._tree or self._dominators()
+        tree = self._tree
         if not tree.dominates(value.block, block):
             raise Fault(f"{value.reference} is not defined on every path to this use")
         if isinstance(value, Invoke) and tree.is_reachable(block):
@@ -342,11 +323,10 @@ class _BodyVerifier:
             if not (self._normal_only[value] and tree.dominates(value.normal, block)):
                 raise Fault(f"{value.reference} is defined only where the invoke returns normally")
 
-    def _dominators(self) -> DominatorTree:
+    @cached_property
+    def _tree(self) -> DominatorTree:
         """Built on demand: many functions use no value outside its block or the entry's."""
-        if self._tree is None:
-            self._tree = DominatorTree(self._function)
-        return self._tree
+        return DominatorTree(self._function)
 
     def _check_exception_type(self, instruction: Instruction) -> None:
         if isinstance(instruction, LandingPad | Resume):

@@ -7,7 +7,7 @@ the properties that name them.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attributor.ir.model.calls import Call, CallBr, Invoke
 from attributor.ir.model.constants import (
@@ -44,38 +44,28 @@ from attributor.ir.model.operations import (
 )
 from attributor.ir.model.types import (
     I1,
-    LABEL,
-    METADATA,
     TOKEN,
     VOID,
     ArrayType,
     FloatType,
-    FunctionType,
     IntType,
     PointerType,
     StructType,
+    TargetType,
     Type,
     VectorType,
     X86Type,
+    parts_first,
     shaped_like,
 )
-
-if TYPE_CHECKING:
-    from attributor.ir.model.values import Value
-    from attributor.ir.target.layout import DataLayout
+from attributor.ir.model.values import Value
+from attributor.ir.parse.constants import ORDERINGS, PREDICATES
+from attributor.ir.target.layout import DataLayout
 
 _FLOAT_OPCODES = frozenset({"fneg", "fadd", "fsub", "fmul", "fdiv", "frem"})
-_INTEGER_PREDICATES = frozenset(
-    ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"]
-)
-_FLOAT_PREDICATES = frozenset({
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
-    "true", "ueq", "ugt", "uge", "ult", "ule", "une", "uno",
-})  # fmt: skip
-_ORDERINGS = frozenset({"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"})
-_LOAD_ORDERINGS = _ORDERINGS - {"release", "acq_rel"}
-_STORE_ORDERINGS = _ORDERINGS - {"acquire", "acq_rel"}
-_UPDATE_ORDERINGS = _ORDERINGS - {"unordered"}
+_LOAD_ORDERINGS = ORDERINGS - {"release", "acq_rel"}
+_STORE_ORDERINGS = ORDERINGS - {"acquire", "acq_rel"}
+_UPDATE_ORDERINGS = ORDERINGS - {"unordered"}
 # The kind of the source, the kind of the result, and the sign of the change in width.
 _CASTS: dict[str, tuple[type[Type], type[Type], int | None]] = {
     "trunc": (IntType, IntType, -1),
@@ -106,8 +96,6 @@ def mismatch(what: str, expected: object, found: Type) -> Fault:
 class TypeRules:
     """Each check raises `Fault`. An instance remembers what it has worked out about types."""
 
-    __slots__ = ("_layout", "_sizes", "_valid_casts")
-
     def __init__(self, layout: DataLayout) -> None:
         self._layout = layout
         self._sizes: dict[Type, int] = {}
@@ -122,24 +110,19 @@ class TypeRules:
 
     def _size_class(self, root: Type) -> int:
         sizes = self._sizes
-        pending = [] if root in sizes else [(root, False)]
-        while pending:
-            type, members_known = pending.pop()
-            if members_known:
+        for type in parts_first(root, sizes.__contains__):
+            if isinstance(type, VectorType):
+                sizes[type] = _SCALABLE if type.scalable else _FIXED
+            elif isinstance(type, ArrayType | StructType) and not getattr(type, "is_opaque", False):
                 members = {sizes[member] for member in type.contained}
                 mixed = _SCALABLE in members and len(set(type.contained)) > 1
                 unsized = mixed or _UNSIZED in members
                 sizes[type] = _UNSIZED if unsized else max(members, default=_FIXED)
-            elif type not in sizes:
-                sizes[type] = _UNSIZED  # which is what a struct that contains itself then finds
-                if isinstance(type, VectorType):
-                    sizes[type] = _SCALABLE if type.scalable else _FIXED
-                elif isinstance(type, ArrayType | StructType):
-                    if not (isinstance(type, StructType) and type.is_opaque):
-                        pending.append((type, True))
-                        pending += [(member, False) for member in type.contained]
-                elif not (isinstance(type, FunctionType) or type in (VOID, LABEL, TOKEN, METADATA)):
-                    sizes[type] = _FIXED
+            else:
+                has_size = isinstance(
+                    type, IntType | FloatType | PointerType | X86Type | TargetType
+                )
+                sizes[type] = _FIXED if has_size else _UNSIZED
         return sizes[root]
 
     def constant(self, constant: Constant) -> None:
@@ -173,14 +156,11 @@ class TypeRules:
         if right.type is not left.type:
             raise mismatch("the second operand", left.type, right.type)
         if isinstance(compare, ICmp):
-            predicates = _INTEGER_PREDICATES
             if not isinstance(left.type.scalar, (IntType, PointerType)):
                 raise mismatch("the operands of 'icmp'", "integers or pointers", left.type)
-        else:
-            predicates = _FLOAT_PREDICATES
-            if not isinstance(left.type.scalar, FloatType):
-                raise mismatch("the operands of 'fcmp'", "floating-point", left.type)
-        if compare.predicate not in predicates:
+        elif not isinstance(left.type.scalar, FloatType):
+            raise mismatch("the operands of 'fcmp'", "floating-point", left.type)
+        if compare.predicate not in PREDICATES[compare.opcode]:
             raise Fault(f"'{compare.predicate}' is not a predicate of '{compare.opcode}'")
 
     def cast(self, cast: Cast | ConstantExpr) -> None:

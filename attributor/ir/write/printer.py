@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attributor.ir.model import constants as constants
 from attributor.ir.model.attributes import AttributeSet
@@ -12,15 +12,13 @@ from attributor.ir.model.function import Argument, Block, Function
 from attributor.ir.model.globals import GlobalAlias, GlobalValue, GlobalVariable
 from attributor.ir.model.instruction import Instruction
 from attributor.ir.model.metadata import DebugRecord, MDKeyword, MDNode, MDString, MetadataValue
+from attributor.ir.model.module import Module
 from attributor.ir.model.names import quote, quote_bytes, spell, spell_metadata_name
 from attributor.ir.model.types import VOID, ArrayType, StructType, Type
 from attributor.ir.model.values import Value
 from attributor.ir.parse.constants import CAST_OPCODES
 from attributor.ir.target.dialect import Dialect
 from attributor.ir.write.instructions import join, print_instruction
-
-if TYPE_CHECKING:
-    from attributor.ir.model.module import Module
 
 _FLAG_ORDER = (
     *("inalloca", "swifterror", "inbounds", "nusw", "nuw", "nsw", "exact", "disjoint", "nneg"),
@@ -184,9 +182,10 @@ class Printer:
         return f"[{elements}]" if isinstance(value.type, ArrayType) else f"<{elements}>"
 
     def _expression(self, value: constants.ConstantExpr) -> str:
-        opcode = value.opcode
-        if opcode in CAST_OPCODES and not value.flags:
-            return f"{opcode} ({self.typed(value.operands[0])} to {value.type})"
+        opcode, flags = value.opcode, self.flags(value.opcode, value.flags)
+        if opcode in CAST_OPCODES:
+            cast = f"({self.typed(value.operands[0])} to {value.type})"
+            return join(opcode, flags, cast)
         parts = [self.typed(operand) for operand in value.operands]
         inrange = ""
         if isinstance(value.inrange, int):
@@ -195,9 +194,6 @@ class Printer:
             inrange = f"inrange({value.inrange[0]}, {value.inrange[1]})"
         if value.source_type is not None:
             parts.insert(0, str(value.source_type))
-        if opcode in CAST_OPCODES:
-            parts[0] += f" to {value.type}"
-        flags = self.flags(opcode, value.flags)
         return join(opcode, flags, inrange, value.predicate, f"({', '.join(parts)})")
 
     def metadata(self, item: Any, or_poison: bool = False) -> str:

@@ -5,24 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attributor.ir.errors import EditError
 from attributor.ir.model.attributes import AttributeSet
-from attributor.ir.model.constants import leaves
+from attributor.ir.model.constants import leaves, users_through_constants
 from attributor.ir.model.function import Argument, Block, Function
 from attributor.ir.model.globals import Comdat, GlobalValue
 from attributor.ir.model.instruction import Instruction
 from attributor.ir.model.metadata import MDNode, MetadataValue
+from attributor.ir.model.module import Module
 from attributor.ir.model.names import quote, spell, spell_metadata_name
 from attributor.ir.model.types import StructType, Type
 from attributor.ir.model.values import Value
 from attributor.ir.parse.source import COMMENT, STRING, Entry
 from attributor.ir.write.body import BodyWriter, comment_lines, end_of_line
 from attributor.ir.write.printer import Printer, numbering
-
-if TYPE_CHECKING:
-    from attributor.ir.model.module import Module
 
 # The order of a file that LLVM writes. Something new goes after the last of its own section.
 _SECTIONS = {
@@ -51,10 +49,10 @@ _ATTRIBUTES_COMMENT = re.compile(
 )
 
 
-def write(module: Module, reprint: bool) -> str:
-    if reprint:
-        module.load()
-    return Writer(module, reprint).write()
+def _free_group_numbers(module: Module) -> Iterator[int]:
+    """A number may be used without being defined."""
+    taken = set(map(int, re.findall(r"#([0-9]{1,10})\b", module._source)))
+    yield from (n for n in count(max(module._groups, default=-1) + 1) if n not in taken)
 
 
 class Writer(Printer):
@@ -72,7 +70,7 @@ class Writer(Printer):
         self._has_attribute_comments = not reprint and "; Function Attrs:" in source
         self._group_numbers = {group: n for n, group in reversed(module._groups.items())}
         self._group_references: dict[AttributeSet, str] = {}
-        self._free_group_numbers: Iterator[int] | None = None
+        self._free_group_numbers = _free_group_numbers(module)
         self._node_numbers: dict[MDNode, int] = {}
         self._first_node_number = 1 + max(
             (node._number or 0 for node in module._reader.nodes.values()), default=-1
@@ -91,15 +89,8 @@ class Writer(Printer):
                 for value, number in numbering(function).items():
                     if isinstance(value, (Instruction, Block)) and value._number != number:
                         self.renumbered.add(value)
-        pending = list(self.renumbered)
-        while pending:
-            for user, _ in pending.pop()._uses or ():
-                if user not in self.stale:
-                    self.stale.add(user)
-                    if user._is_composite:
-                        pending.append(user)
-                    elif isinstance(user, Instruction):
-                        self.stale.add(user.function)
+        users = users_through_constants(self.renumbered)
+        self.stale.update(users, (user.function for user in users if isinstance(user, Instruction)))
         if "!" in self.source or "metadata" in self.source or "#dbg_" in self.source:
             for symbol in (*module._erased, *module._replacements, *module._renamed):
                 self.stale.update(module._reader.mentioning(symbol))  # perhaps in metadata
@@ -145,10 +136,6 @@ class Writer(Printer):
         if not attributes:
             return ""
         if attributes not in self._group_numbers:
-            if self._free_group_numbers is None:  # a number may be used without being defined
-                taken = set(map(int, re.findall(r"#([0-9]{1,10})\b", self.source)))
-                first = max(self.module._groups, default=-1) + 1
-                self._free_group_numbers = (n for n in count(first) if n not in taken)
             number = self._group_numbers[attributes] = next(self._free_group_numbers)
             self._added["attributes"].append(self._group(number, attributes))
         return f"#{self._group_numbers[attributes]}"

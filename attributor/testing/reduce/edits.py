@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from attributor import ir
+from attributor.ir.model.control import PADS
 
 S = TypeVar("S", bound=ir.GlobalValue | ir.Block | ir.Instruction)
 Edit = Callable[[], object]
@@ -17,7 +18,6 @@ _BINDING_ATTRIBUTES = frozenset({
     "byref", "elementtype", "immarg", "inalloca", "inreg", "preallocated", "sret", "swiftasync",
     "swifterror", "swiftself",
 })  # fmt: skip
-_PADS = (ir.LandingPad, ir.FuncletPad, ir.CatchSwitch)
 _MAX_STAND_INS = 4
 
 
@@ -161,11 +161,8 @@ def _merge_upwards(block: ir.Block) -> None:
     if len(block.predecessors) != 1:
         return
     (source,) = block.predecessors
-    if (
-        source is block
-        or len(source.successors) > 1
-        or not isinstance(source.terminator, ir.Branch)
-    ):
+    is_plain_edge = isinstance(source.terminator, ir.Branch) and len(source.successors) == 1
+    if source is block or not is_plain_edge:
         return
     for phi in block.phis:
         _erase(phi, phi.operands[0])
@@ -202,7 +199,7 @@ def _skip(block: ir.Block) -> None:
 
 
 def _is_removable(instruction: ir.Instruction) -> bool:
-    return not instruction.is_terminator and not isinstance(instruction, _PADS)
+    return not instruction.is_terminator and not isinstance(instruction, PADS)
 
 
 def _removable(module: ir.Module) -> Iterator[ir.Instruction]:
@@ -342,9 +339,8 @@ def _plainer_instructions(module: ir.Module) -> Iterator[Edit]:
             case ir.Load() if each.volatile or each.ordering:
                 yield _on(each, partial(_swap, ir.Load(each.type, each.pointer, align=each.align)))
             case ir.Store() if each.volatile or each.ordering:
-                yield _on(
-                    each, partial(_swap, ir.Store(each.value, each.pointer, align=each.align))
-                )
+                store = ir.Store(each.value, each.pointer, align=each.align)
+                yield _on(each, partial(_swap, store))
             case ir.Call() if each.bundles and not each.is_terminator:
                 plain = ir.Call(
                     each.callee,
