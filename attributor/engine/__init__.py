@@ -1,6 +1,6 @@
 """Fixpoints of abstract attributes over any program. There is no IR in here."""
 
-from attributor.engine.declarations import Attribute, Input, VirtualUse, attribute
+from attributor.engine.declarations import Attribute, Contributor, Input, VirtualUse, attribute, contributor
 from attributor.engine.events import Event
 from attributor.engine.explain.reasons import Explanation, Question, Step
 from attributor.engine.incremental.follower import Change, Edited, Follower, Suggestion
@@ -15,6 +15,7 @@ from attributor.engine.lattices import (
     Map,
     Ordered,
     Product,
+    Without,
     at_least,
     describe_value,
 )
@@ -31,6 +32,7 @@ __all__ = [
     "BoundedInteger",
     "CappedSet",
     "Change",
+    "Contributor",
     "Edited",
     "Event",
     "Explanation",
@@ -51,9 +53,11 @@ __all__ = [
     "Step",
     "Suggestion",
     "VirtualUse",
+    "Without",
     "Work",
     "at_least",
     "attribute",
+    "contributor",
     "describe_value",
     "solve",
 ]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from attributor.engine.lattices import Lattice
+from attributor._arguments import expect
+from attributor.engine.lattices import FLAG, Lattice, Ordered
 from attributor.errors import AttributorError
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class Attribute(Generic[P, V]):
     widen      maps (position, old, new) to a value no better than new, to shorten a long fall.
     positions  lists the positions of a program at which the fact is of interest.
     manifest   writes a value back: (edits, position, value). The engine only carries it.
+    contributor  may contribute to its nodes. A value is then the meet of the rule's and those.
     """
 
     def __init__(
@@ -39,14 +42,20 @@ class Attribute(Generic[P, V]):
         widen: Callable[[P, V, V], V] | None = None,
         positions: Callable[[Any], Iterable[P]] | None = None,
         manifest: Callable[[Any, P, V], None] | None = None,
+        contributor: Contributor[Any] | None = None,
     ) -> None:
         _check_lattice(lattice)
         if inductive and widen:
             raise AttributorError(f"'{name}' is inductive: widening it would claim too much")
+        if contributor is not None:
+            expect(contributor, Contributor, "the contributor", "; declare it with @contributor")
+            if inductive:
+                raise AttributorError(f"'{name}' is inductive, and a contribution can only lower")
         self.name = name
         self.lattice = lattice
         self.best, self.worst = lattice.best, lattice.worst
-        self.rule = rule
+        self.rule = partial(_with_contributions, self, rule) if contributor else rule
+        self.contributor = contributor
         self.known = known
         self.inductive = inductive
         self.widen = widen
@@ -56,6 +65,42 @@ class Attribute(Generic[P, V]):
 
     def __repr__(self) -> str:
         return f"<attribute {self.name}>"
+
+
+def _with_contributions(
+    receiver: Attribute[P, V], rule: Callable[[Query, P], V], q: Query, position: P
+) -> V:
+    return receiver.lattice.meet(rule(q, position), q._received(receiver, position))
+
+
+class Contributor(Attribute[P, bool]):
+    """A rule that gives no value of its own, but calls `q.contribute`.
+
+    `positions(q)` lists where it runs. If it gives up at one of them, or the budget runs out, its
+    contributions are not all known, and every node that could receive one has its worst value.
+    """
+
+    def __init__(
+        self, name: str, rule: Callable[[Query, P], None], positions: Callable[[Query], Iterable[P]]
+    ) -> None:
+        def run(q: Query, position: P) -> bool:
+            if position in listed_positions(q, self):
+                rule(q, position)
+            return True
+
+        super().__init__(name, FLAG, run)
+        self._list_positions = positions
+        self.__doc__ = rule.__doc__
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def contributor(
+    positions: Callable[[Query], Iterable[P]], *, name: str | None = None
+) -> Callable[[Callable[[Query, P], None]], Contributor[P]]:
+    """Turn a rule into a `Contributor`. Like an input, `positions` reads no attribute."""
+    return lambda rule: Contributor(name or rule.__name__, rule, positions)
 
 
 def _check_lattice(lattice: object) -> None:
@@ -74,12 +119,13 @@ def attribute(
     widen: Callable[[Any, V, V], V] | None = None,
     positions: Callable[[Any], Iterable[Any]] | None = None,
     manifest: Callable[[Any, Any, V], None] | None = None,
+    contributor: Contributor[Any] | None = None,
 ) -> Callable[[Callable[[Query, P], V]], Attribute[P, V]]:
     """Turn a rule into an `Attribute`, by default of the same name."""
     _check_lattice(lattice)
     return lambda rule: Attribute(
         name or rule.__name__, lattice, rule, known=known, inductive=inductive, widen=widen,
-        positions=positions, manifest=manifest,
+        positions=positions, manifest=manifest, contributor=contributor,
     )  # fmt: skip
 
 
@@ -101,6 +147,11 @@ class Input(Generic[P, V]):
 
     def __repr__(self) -> str:
         return f"<input {self.name}>"
+
+
+@Input
+def listed_positions(q: Query, listed: Contributor[P]) -> frozenset[P]:
+    return Ordered(listed._list_positions(q))
 
 
 class VirtualUse(NamedTuple):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from types import MappingProxyType
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 from attributor.errors import AttributorError
 
@@ -16,7 +16,8 @@ class Lattice(Protocol[V]):
     """The values of an attribute. They are immutable and compared with `==`.
 
     More methods are used if present: `describe(value)` gives a value's text, `claim(value)` its
-    text in an explanation, and `part(name)` the weakest value that makes the claim of that name.
+    text in an explanation, `describe_member(member)` the text of a member of a set, and
+    `part(name)` the weakest value that makes the claim of that name.
     """
 
     @property
@@ -34,8 +35,16 @@ class Lattice(Protocol[V]):
         """What follows from both values being true."""
 
 
-def at_least(lattice: Lattice[V], value: V, bound: V) -> bool:
+class Without(NamedTuple):
+    """The claim that a set or a mapping does not have `member`. It is a `part` for `why`."""
+
+    member: Hashable
+
+
+def at_least(lattice: Lattice[V], value: V, bound: V | Without) -> bool:
     """Whether `value` claims everything that `bound` does."""
+    if isinstance(bound, Without):
+        return isinstance(value, Container) and bound.member not in value
     return lattice.meet(value, bound) == bound
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
+from attributor.engine.contributions import Contribution, collect, deliver, gate
 from attributor.engine.declarations import AnyAttribute, Attribute, Fact, Input, P, V, VirtualUse
 from attributor.errors import AttributorError
 
@@ -92,6 +93,33 @@ class Query:
         `because` is (attribute, position) or (attribute, position, part), read in this run.
         """
         return bound
+
+    def contribute(
+        self,
+        attribute: Attribute[P, V],
+        position: P,
+        value: V,
+        reason: str = "it is contributed",
+        *,
+        at: object = None,
+        because: Because | None = None,
+    ) -> None:
+        """Make a node no better than `value`. Only the attribute's `contributor` may call this.
+
+        To be monotone, a run on worse values contributes to the same nodes or more, and no better
+        values. `reason`, `at` and `because` are for `why`, as in `blame`.
+        """
+        if attribute.contributor is None:
+            raise AttributorError(f"'{attribute.name}' takes no contribution: give it a contributor")
+        if self.get(gate, attribute.contributor):
+            sent = Contribution(value, reason, self.at if at is None else at, because)
+            deliver(self._solver, attribute, position, sent)
+
+    def _received(self, attribute: Attribute[P, V], position: P) -> V:
+        """The meet of the contributions to the node whose rule is running."""
+        self.require(gate, attribute.contributor)
+        inbox = collect(self._solver, attribute, position)
+        return inbox.total if inbox else attribute.best
 
     def assumptions(self, scope: Hashable) -> Mapping[Fact, Any]:
         """What `Solution.assuming` now assumes in `scope`, as {(attribute, position): value}.

@@ -15,7 +15,7 @@ from attributor.engine.explain.reasons import Explanation, Question, default_par
 from attributor.engine.explain.recorder import Recorder
 from attributor.engine.explain.records import History
 from attributor.engine.incremental.follower import Change, Follower, Suggestion
-from attributor.engine.lattices import describe_value, resolve_part
+from attributor.engine.lattices import Without, describe_value, resolve_part
 from attributor.engine.monitor import Limits, Monitor, Profiler
 from attributor.engine.node import Node
 from attributor.engine.query import GaveUp, Query
@@ -128,14 +128,17 @@ class Solution:
             self._limits.allow(runs_left)
 
     def why(
-        self, attribute: Attribute[P, V], position: P, part: V | str | None = None
+        self, attribute: Attribute[P, V], position: P, part: V | Without | str | None = None
     ) -> Explanation:
-        """Why the value does or does not claim `part`: a value, a part's name, or else the best."""
+        """Why the value does or does not claim `part`: a value, a part's name, or else the best.
+
+        With `Without(member)` it says why a set has that member.
+        """
         self._records("why")
         return Explanation(self.question(attribute, position, part), self._solver.describe)
 
     def question(
-        self, attribute: Attribute[P, V], position: P, part: V | str | None = None
+        self, attribute: Attribute[P, V], position: P, part: V | Without | str | None = None
     ) -> Question:
         """The same as `why`, to be answered one step at a time."""
         history = self._history("question", attribute, position)

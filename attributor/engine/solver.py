@@ -27,6 +27,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
+from attributor.engine.contributions import Inbox, takes_part
 from attributor.engine.declarations import AnyAttribute, AnyInput, Fact, Input, P, V, VirtualUse
 from attributor.engine.node import NO_LINK, Node
 from attributor.engine.observer import Hooks, Observer
@@ -65,6 +66,7 @@ class Solver:
         self.nodes: defaultdict[AnyAttribute, dict[Hashable, Node]] = defaultdict(dict)
         self.inputs: defaultdict[AnyInput, dict[Hashable, Any]] = defaultdict(dict)
         self.input_failures: defaultdict[AnyInput, dict[Any, BaseException]] = defaultdict(dict)
+        self.inboxes: defaultdict[Node, dict[Fact, Inbox]] = defaultdict(dict)  # by their gate
 
         self.stack: list[Node] = []
         self.components: list[int] = []  # where each starts on the stack
@@ -314,6 +316,10 @@ class Solver:
 
     def _prove(self, node: Node) -> None:
         """Make the assumed value known. An optimistic one is final unless it is provisional."""
+        if takes_part(node):  # it must run in every phase, to make its contributions again
+            if not node.provisional:
+                node.ceiling = node.assumed
+            return
         node.known = node.assumed
         if not (node.settled or node.is_inductive or node.provisional):
             self._settle(node)
@@ -322,6 +328,7 @@ class Solver:
         """Take back a node's provisional falls."""
         node.assumed, node.provisional = node.ceiling, False
         node.readers = node.required = None
+        self.inboxes.pop(node, None)
         if node.cross_readers:
             heappush(self.crossed, -node.index)
         if self.hooks.reopened:
@@ -363,6 +370,7 @@ class Solver:
         for node in self.stack:
             if not node.settled:
                 del self.nodes[node.attribute][node.position]
+                self.inboxes.pop(node, None)
         self._clear()
         if self.hooks.discarded:
             self.hooks.discarded()

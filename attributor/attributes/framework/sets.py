@@ -17,6 +17,9 @@ class Choices(CappedSet[T]):
     def of(self, members: Iterable[T]) -> frozenset[T] | None:
         return self.meet(EMPTY, Ordered(members))
 
+    def describe_member(self, member: T) -> str:
+        return brief(member)
+
     def describe(self, value: frozenset[T] | None) -> str:
         return (
             "anything" if value is None else "{" + ", ".join(sorted(set(map(brief, value)))) + "}"

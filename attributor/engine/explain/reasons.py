@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
 from attributor._printable import printable
+from attributor.engine.contributions import gate
 from attributor.engine.declarations import AnyAttribute, Attribute
 from attributor.engine.explain.records import Cause, History, Move, Read
-from attributor.engine.lattices import FLAG, Lattice, at_least, describe_value
+from attributor.engine.lattices import FLAG, Lattice, Without, at_least, describe_value
 from attributor.engine.replacing import Disabled
 
 _MAX_INDENT = 12
@@ -121,7 +122,9 @@ def _answer(history: History, part: Any, *, is_repeat: bool) -> tuple[Step, list
 
     cause, following = _loss(history, part, is_repeat)
     reason = cause.reason
-    if _is_plain(attribute.lattice):
+    if isinstance(part, Without) and node.assumed is not None:
+        claim, verdict = attribute.name, f"has {_member(attribute, part)}"
+    elif _is_plain(attribute.lattice):
         claim, verdict = attribute.name, f"is {describe_value(attribute.lattice, node.assumed)}"
         reason = _AS_FOUND if reason == _UNEXPLAINED else reason
     else:
@@ -139,7 +142,8 @@ def _support(history: History, part: Any, is_repeat: bool) -> tuple[str | None, 
         return "see above", []
     if history.is_cut_off:
         return "it was proved before the budget ran out", []
-    useful = [each for each in history.reads if each.node.assumed != each.kind.worst]
+    reads = [each for each in history.reads if each.kind is not gate]
+    useful = [each for each in reads if each.node.assumed != each.kind.worst]
     reason = None if useful else "nothing contradicts it"
     return reason, [Question(each, each.node.assumed) for each in useful]
 
@@ -174,7 +178,7 @@ def _first_loss(history: History, part: Any) -> tuple[Cause, float]:
     else:
         if history.is_cut_off:
             return Cause(part, _BUDGET), time
-    if _is_plain(lattice):  # the step states the value, so the cause that decided it comes first
+    if _is_plain(lattice) and not isinstance(part, Without):  # the step states the value, so the cause that decided it comes first
         causes = sorted(causes, key=lambda cause: cause.bound != history.node.assumed)
     for cause in causes:
         if not at_least(lattice, cause.bound, part):
@@ -214,7 +218,10 @@ def _lacking_part(reader: History, part: Any, source: History, blamed: Any, befo
     lattice = source.kind.lattice
     values = [fall.value for fall in _falls(source) if fall.time < before]
     seen = values[-1] if values else source.node.assumed
-    same = [part] if lattice is reader.kind.lattice else []
+    carries_over = lattice is reader.kind.lattice or (
+        isinstance(part, Without) and isinstance(seen, Container)
+    )
+    same = [part] if carries_over else []
     for wanted in ([] if blamed is None else [blamed]) + same:
         if not at_least(lattice, seen, wanted):
             return wanted
@@ -237,8 +244,14 @@ def _claim(attribute: Attribute[Any, Any], value: Any) -> str:
     lattice = attribute.lattice
     if lattice is FLAG:
         return attribute.name
+    if isinstance(value, Without):
+        return f"{attribute.name} (without {_member(attribute, value)})"
     text = lattice.claim(value) if hasattr(lattice, "claim") else describe_value(lattice, value)
     return f"{attribute.name} ({text})"
+
+
+def _member(attribute: Attribute[Any, Any], part: Without) -> str:
+    return str(getattr(attribute.lattice, "describe_member", str)(part.member))
 
 
 def _is_plain(lattice: Lattice[Any]) -> bool:

@@ -8,6 +8,7 @@ from itertools import count
 from types import MappingProxyType
 from typing import Any
 
+from attributor.engine.contributions import collect
 from attributor.engine.declarations import Attribute, Fact, Input, P, V, VirtualUse
 from attributor.engine.explain.records import Cause, History, Move, Read, ReadKind, Record
 from attributor.engine.lattices import resolve_part
@@ -67,7 +68,8 @@ class Recorder(Observer):
         solver, kind, key = self.solver, record.kind, record.key
         del self.records[kind][key]
         if isinstance(record, History):
-            solver.nodes[kind].pop(key, None)
+            if node := solver.nodes[kind].pop(key, None):
+                solver.inboxes.pop(node, None)
         else:
             solver.inputs[kind].pop(key, None)
             solver.input_failures[kind].pop(key, None)
@@ -189,6 +191,13 @@ class RecordingQuery(Query):
     ) -> V:
         self._recorder.blame(bound, reason, self.at if at is None else at, because)
         return bound
+
+    def _received(self, attribute: Attribute[P, V], position: P) -> V:
+        total = super()._received(attribute, position)
+        inbox = collect(self._solver, attribute, position)
+        for contribution in inbox.causes if inbox else ():
+            self._recorder.blame(*contribution)
+        return total
 
     def assumptions(self, scope: Hashable) -> Mapping[Fact, Any]:
         return assumptions(self, scope)

@@ -11,6 +11,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from heapq import heapify, heappop, heappush
 from itertools import count
 
+from attributor.engine.contributions import takes_part
 from attributor.engine.explain.recorder import Recorder
 from attributor.engine.explain.records import History, Record
 from attributor.engine.incremental.follower import Follower
@@ -143,5 +144,6 @@ def in_groups(records: list[Record]) -> list[list[Record]]:
 def move_alike(records: Collection[Record]) -> bool:
     """Whether the values came from plain falls alone, or from plain rises alone."""
     plain = [r for r in records if isinstance(r, History) and not r.is_cut_off]
+    plain = [each for each in plain if not takes_part(each.node)]
     kinds = [each.node.is_inductive for each in plain if not each.node.definition.widen]
     return len(kinds) == len(records) and len(set(kinds)) < 2

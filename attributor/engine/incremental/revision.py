@@ -20,6 +20,7 @@ from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from attributor.engine.contributions import gate
 from attributor.engine.explain.recorder import Recorder
 from attributor.engine.explain.records import History, Record
 from attributor.engine.incremental.dependences import Dependences, Entry, Group, in_groups
@@ -162,6 +163,7 @@ class Revision(Observer):
         record, value = entry.record, self._recorder.value(entry.record)
         # A reader of a node that was cut off may rest on more than the node was left with.
         is_altered = record.is_cut_off or not self._altered.isdisjoint(entry.mentions)
+        is_altered |= record.kind is gate  # its contributions go with it
         if not isinstance(record, History):  # an input may hand out the very object that was edited
             is_altered |= not self._altered.isdisjoint(entry.places)
         old = self._retired[record] = _Retired(entry, rank, value, is_altered)

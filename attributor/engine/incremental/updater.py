@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Set
 
-from attributor.engine.declarations import AnyInput, Fact
+from attributor.engine.declarations import AnyInput, Fact, listed_positions
 from attributor.engine.explain.recorder import Recorder
 from attributor.engine.explain.records import History, Record
 from attributor.engine.incremental.dependences import Dependences, Entry
@@ -53,7 +53,9 @@ class Updater:
                 return self.revise(dependences.entries.values(), set(dependences.by_place), removed)
             named.update(altered)
             places = (dependences.by_place.get(place, ()) for place in (*named, *suspect))
-            return self.revise(set(dependences.distrusted).union(*places), named, removed)
+            # No position stands for the list of a contributor's, so any edit may change that.
+            lists = self.entries(self.recorder.records[listed_positions].values())
+            return self.revise(set(dependences.distrusted).union(lists, *places), named, removed)
 
     def revise(
         self,
