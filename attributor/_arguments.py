@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from attributor.errors import AttributorError
 
 T = TypeVar("T")
+CALL_GRAPHS = ("values", "points-to")
 PRECISIONS = ("full", "quick")
 
 
@@ -32,6 +33,12 @@ def checked_precision(precision: str) -> str:
     if precision not in PRECISIONS:
         raise AttributorError(f"the precision must be 'full' or 'quick', not {precision!r}")
     return precision
+
+
+def checked_call_graph(call_graph: str) -> str:
+    if call_graph not in CALL_GRAPHS:
+        raise AttributorError(f"the call graph must be 'values' or 'points-to', not {call_graph!r}")
+    return call_graph
 
 
 def _type_name(value: object) -> str:

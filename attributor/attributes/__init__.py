@@ -2,6 +2,10 @@
 
 from typing import Any
 
+from attributor.attributes.aliasing.cells import Privacy, privacy
+from attributor.attributes.aliasing.offsets import Offsets
+from attributor.attributes.aliasing.points_to import points_to, targets_of
+from attributor.attributes.aliasing.targets import UNKNOWN, VariadicArguments
 from attributor.attributes.contents.held import Held
 from attributor.attributes.contents.loaded_values import loaded_values
 from attributor.attributes.control.assumptions import assumptions
@@ -43,6 +47,19 @@ from attributor.attributes.framework.declare import (
     values,
 )
 from attributor.attributes.framework.edits import Edits
+from attributor.attributes.framework.flows import (
+    NEW,
+    Calls,
+    Copies,
+    Escapes,
+    Formats,
+    Inputs,
+    LoadedFrom,
+    Outputs,
+    Returns,
+    Stores,
+    Within,
+)
 from attributor.attributes.framework.hidden_uses import is_found_by_name
 from attributor.attributes.framework.inputs import all_instructions, body, use_list
 from attributor.attributes.framework.models import Callback, CallModel
@@ -143,6 +160,8 @@ __all__ = [
     "CORE",
     "FREE",
     "LLVM_NAMES",
+    "NEW",
+    "UNKNOWN",
     "Access",
     "Address",
     "Allocation",
@@ -150,16 +169,29 @@ __all__ = [
     "CallEdge",
     "CallModel",
     "Callback",
+    "Calls",
     "Choices",
+    "Copies",
     "Edits",
+    "Escapes",
+    "Formats",
     "Held",
+    "Inputs",
+    "LoadedFrom",
+    "Offsets",
+    "Outputs",
     "PointerInfo",
+    "Privacy",
     "Program",
     "Range",
     "Result",
+    "Returns",
     "SSAForm",
     "SlotPhi",
     "Span",
+    "Stores",
+    "VariadicArguments",
+    "Within",
     "accessed_bytes",
     "accessed_type",
     "address_of",
@@ -240,8 +272,10 @@ __all__ = [
     "parts_of",
     "pointer_arguments",
     "pointer_info",
+    "points_to",
     "potential_constants",
     "precedes",
+    "privacy",
     "reached_instructions",
     "readnone",
     "readonly",
@@ -252,6 +286,7 @@ __all__ = [
     "ssa_form",
     "stated",
     "stripped",
+    "targets_of",
     "trust",
     "underlying_objects",
     "unused",

@@ -1,6 +1,13 @@
 """Fixpoints of abstract attributes over any program. There is no IR in here."""
 
-from attributor.engine.declarations import Attribute, Contributor, Input, VirtualUse, attribute, contributor
+from attributor.engine.declarations import (
+    Attribute,
+    Contributor,
+    Input,
+    VirtualUse,
+    attribute,
+    contributor,
+)
 from attributor.engine.events import Event
 from attributor.engine.explain.reasons import Explanation, Question, Step
 from attributor.engine.incremental.follower import Change, Edited, Follower, Suggestion

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import partial
+from functools import wraps
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from attributor._arguments import expect
@@ -54,7 +54,9 @@ class Attribute(Generic[P, V]):
         self.name = name
         self.lattice = lattice
         self.best, self.worst = lattice.best, lattice.worst
-        self.rule = partial(_with_contributions, self, rule) if contributor else rule
+        self.rule: Callable[[Query, P], V] = (
+            _with_contributions(self, rule) if contributor else rule
+        )
         self.contributor = contributor
         self.known = known
         self.inductive = inductive
@@ -68,9 +70,9 @@ class Attribute(Generic[P, V]):
 
 
 def _with_contributions(
-    receiver: Attribute[P, V], rule: Callable[[Query, P], V], q: Query, position: P
-) -> V:
-    return receiver.lattice.meet(rule(q, position), q._received(receiver, position))
+    receiver: Attribute[P, V], rule: Callable[[Query, P], V]
+) -> Callable[[Query, P], V]:
+    return wraps(rule)(lambda q, at: receiver.lattice.meet(rule(q, at), q._received(receiver, at)))
 
 
 class Contributor(Attribute[P, bool]):
@@ -150,7 +152,7 @@ class Input(Generic[P, V]):
 
 
 @Input
-def listed_positions(q: Query, listed: Contributor[P]) -> frozenset[P]:
+def listed_positions(q: Query, listed: Contributor[Any]) -> frozenset[Any]:
     return Ordered(listed._list_positions(q))
 
 

@@ -110,13 +110,16 @@ class Query:
         values. `reason`, `at` and `because` are for `why`, as in `blame`.
         """
         if attribute.contributor is None:
-            raise AttributorError(f"'{attribute.name}' takes no contribution: give it a contributor")
+            raise AttributorError(
+                f"'{attribute.name}' takes no contribution: give it a contributor"
+            )
         if self.get(gate, attribute.contributor):
             sent = Contribution(value, reason, self.at if at is None else at, because)
             deliver(self._solver, attribute, position, sent)
 
     def _received(self, attribute: Attribute[P, V], position: P) -> V:
         """The meet of the contributions to the node whose rule is running."""
+        assert attribute.contributor
         self.require(gate, attribute.contributor)
         inbox = collect(self._solver, attribute, position)
         return inbox.total if inbox else attribute.best

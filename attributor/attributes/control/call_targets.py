@@ -32,7 +32,7 @@ def resolved(q: Query, value: ir.Value) -> ir.Value:
             return value
 
 
-def _functions_in(q: Query, pointer: ir.Value) -> frozenset[ir.Function] | None:
+def functions_in(q: Query, pointer: ir.Value) -> frozenset[ir.Function] | None:
     values = constants.constants(q, pointer)
     if values is None:
         return None
@@ -64,16 +64,21 @@ def call_targets(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
     """The functions that a call can go to."""
     if isinstance(call.callee, ir.InlineAsm):
         q.give_up("it is inline assembly", at=call)
-    found = _functions_in(q, call.callee)
-    if listed := call.metadata.get("callees"):
-        if all(isinstance(each, ir.Function) for each in listed.operands):
-            found = _TARGETS.join(found, Ordered(listed.operands))
+    found = _TARGETS.join(functions_in(q, call.callee), listed_targets(call))
     if found is None and q.program.closed_world and not isinstance(call.callee, ir.GlobalValue):
         found = _any_taken_function(q, call)
     if found is None:
         because = (constants.potential_constants, definition(q, call.callee))
         q.give_up("its target is not known", at=call, because=because)
     return found
+
+
+def listed_targets(call: ir.Call) -> frozenset[ir.Function] | None:
+    """The targets that `!callees` allows."""
+    listed = call.metadata.get("callees")
+    if listed and all(isinstance(each, ir.Function) for each in listed.operands):
+        return Ordered(listed.operands)
+    return None
 
 
 def _any_taken_function(q: Query, call: ir.Call) -> frozenset[ir.Function]:
@@ -119,7 +124,7 @@ def known_edges(q: Query, call: ir.Call) -> list[CallEdge] | None:
         edges.append(CallEdge(call, target))
         found = model(q, target)
         for callback in found.callbacks if found else ():
-            called = _functions_in(q, call.operands[callback.callee])
+            called = functions_in(q, call.operands[callback.callee])
             if called is None or call.function_type is not target.function_type:
                 return None
             edges += [callback_edge(call, target, callback, each) for each in called]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from attributor import ir
 from attributor._arguments import each_of, expect
+from attributor.attributes.framework.flows import Flow, checked_flows
 from attributor.errors import AttributorError
 
 
@@ -31,10 +32,18 @@ class CallModel:
     address spaces may differ. An intrinsic is named without its type suffixes. With `callbacks`,
     the attributes describe the function apart from those calls, which end before it returns.
     With those, or with `opaque`, the model stands for the function's body, which is not read.
+
+    `flows` tells `points_to` all that a call does with pointers, as in `[Returns(Within(0))]`.
+    Without it, every pointer that is passed to a function with no trusted body escapes.
     """
 
     def __init__(
-        self, declaration: str, callbacks: Iterable[Callback] = (), *, opaque: bool = False
+        self,
+        declaration: str,
+        callbacks: Iterable[Callback] = (),
+        *,
+        opaque: bool = False,
+        flows: Iterable[Flow] | None = None,
     ) -> None:
         expect(declaration, str, "a call model's declaration", ", as in 'void @f(ptr) nounwind'")
         # Renamed for the reader, which knows the real signatures of some intrinsics.
@@ -47,6 +56,7 @@ class CallModel:
         self.callbacks = each_of(callbacks, Callback, "the callbacks")
         self.is_opaque = opaque or bool(self.callbacks)
         self._declared = declared
+        self.flows = None if flows is None else checked_flows(flows, self.name, declared)
         for callback in self.callbacks:
             expect(callback.callee, int, "a callback's callee", "; it is the number of an operand")
             expect(callback.arguments, Sequence, "a callback's arguments")

@@ -6,8 +6,10 @@ from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from attributor import ir, portable
-from attributor._arguments import checked_precision
+from attributor._arguments import checked_call_graph, checked_precision
+from attributor.attributes.aliasing.call_graph import points_to_targets
 from attributor.attributes.control import uses
+from attributor.attributes.control.call_targets import call_targets
 from attributor.attributes.effects import operations
 from attributor.attributes.framework import hidden_uses
 from attributor.attributes.framework.models import CallModel
@@ -25,6 +27,7 @@ class Program(portable.Program):
     """A module and what may be assumed about it. It is `q.program` in a rule.
 
     precision        "full" or "quick", as given to `solve`.
+    call_graph       "values" or "points-to": what the targets of indirect calls follow from.
     closed_world     the module is the whole program: no definition will be replaced, and a
                      function pointer points to a function whose address is taken here.
     respect_optnone  learn nothing from an `optnone` function, as the optimising passes do.
@@ -37,6 +40,7 @@ class Program(portable.Program):
         module: ir.Module,
         *,
         precision: str = "full",
+        call_graph: str = "values",
         closed_world: bool = False,
         call_models: Iterable[CallModel] = (),
         respect_optnone: bool = False,
@@ -45,19 +49,33 @@ class Program(portable.Program):
     ) -> None:
         self.module = module
         self.precision = checked_precision(precision)
-        self.replacements = QUICK if precision == "quick" else {}
+        self.call_graph = checked_call_graph(call_graph)
+        self.replacements = dict(QUICK) if precision == "quick" else {}
+        if call_graph == "points-to":
+            self.replacements[call_targets] = points_to_targets
         self.closed_world = closed_world
         self.respect_optnone = respect_optnone
         self.focus = focus
         self.data_layout = module.certain_layout
         in_focus = (f for f in module.functions if focus is None or f in focus)
         self.definitions = [f for f in in_focus if not f.is_declaration]
-        self.virtually_used = [u.value for u in virtual_uses if isinstance(u.value, ir.Function)]
+        used = [use.value for use in virtual_uses]
+        self.virtually_used = [each for each in used if isinstance(each, ir.Function)]
+        self.virtually_used_locals = [
+            v for v in used if isinstance(v, ir.Argument | ir.Instruction)
+        ]
         self.is_for_gpu = is_for_gpu(module)
         self.has_valid_null = any(f.has("null_pointer_is_valid") for f in module.functions)
         self._models = {each.name: each for each in call_models}
         interposition = module.flag("SemanticInterposition")
         self._interposes = isinstance(interposition, ir.ConstantInt) and not interposition.is_zero
+
+    @cached_property
+    def library_code(self) -> ir.Function:
+        """A declaration, not in the module, that stands for a library's own functions."""
+        return ir.Function(
+            self.module, "<library code>", ir.FunctionType(ir.VoidType(), (), True), 0
+        )
 
     @cached_property
     def callees_first(self) -> list[ir.Function]:

@@ -59,11 +59,11 @@ def is_no_object(q: Query, pointer: ir.Value, user: ir.Instruction) -> bool:
     if not isinstance(pointer, ir.ConstantNull) or null_is_valid(user.function, pointer.type):
         return False
     is_handed_on = isinstance(user, ir.Call) and not intrinsic(user)
-    return not (is_handed_on and _may_access_null(q, q.program.module))
+    return not (is_handed_on and may_access_null(q, q.program.module))
 
 
 @Input
-def _may_access_null(q: Query, module: ir.Module) -> bool:
+def may_access_null(q: Query, module: ir.Module) -> bool:
     """Whether some function may use address 0, there or in another address space."""
     if q.program.has_valid_null:
         return True

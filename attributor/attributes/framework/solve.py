@@ -30,6 +30,7 @@ def solve(
     seeds: Iterable[Seed],
     *,
     precision: str = "full",
+    call_graph: str = "values",
     closed_world: bool = False,
     respect_optnone: bool = False,
     call_models: Iterable[CallModel] = (),
@@ -49,6 +50,8 @@ def solve(
 
     `precision="quick"` takes liveness from the control-flow graph and stated `noreturn`, knows only
     direct callees, and follows no value through memory. It claims no more than "full" does.
+    `call_graph="points-to"` takes the targets of indirect calls from `points_to`, at either
+    precision. That sees through the heap, and solves the whole module for the first such call.
     See `Program` for `closed_world`, `respect_optnone` and `focus`; `engine.solve` has the rest.
     The solution describes the module as it is now. An `updatable` one hears of later edits, and
     its `update` follows them.
@@ -59,6 +62,7 @@ def solve(
         Program,
         module,
         precision=precision,
+        call_graph=call_graph,
         closed_world=closed_world,
         call_models=each_of(call_models, CallModel, "call_models"),
         respect_optnone=respect_optnone,

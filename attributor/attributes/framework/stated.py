@@ -32,12 +32,12 @@ def model(q: Query, function: ir.Function) -> CallModel | None:
         name = name.rpartition(".")[0]
     found: CallModel | None = given.get(name)
     if found is None and function.is_declaration and (entry := table_name(function.name)):
-        if has_known_shape(function.name, function.function_type) and _is_builtin(q, function):
+        if has_known_shape(function.name, function.function_type) and is_builtin(q, function):
             found = library_model(entry)
     return found if found and found._fits(function) else None
 
 
-def _is_builtin(q: Query, function: ir.Function) -> bool:
+def is_builtin(q: Query, function: ir.Function) -> bool:
     """Whether every call that may reach a declaration takes it for the library's function."""
     if function.is_intrinsic:
         return True

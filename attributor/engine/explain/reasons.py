@@ -178,7 +178,9 @@ def _first_loss(history: History, part: Any) -> tuple[Cause, float]:
     else:
         if history.is_cut_off:
             return Cause(part, _BUDGET), time
-    if _is_plain(lattice) and not isinstance(part, Without):  # the step states the value, so the cause that decided it comes first
+    if _is_plain(lattice) and not isinstance(
+        part, Without
+    ):  # the step states the value, so the cause that decided it comes first
         causes = sorted(causes, key=lambda cause: cause.bound != history.node.assumed)
     for cause in causes:
         if not at_least(lattice, cause.bound, part):

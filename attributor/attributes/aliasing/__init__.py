@@ -1,0 +1,1 @@
+"""Points-to sets, alias queries and the call graph that follows from them."""
