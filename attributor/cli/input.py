@@ -6,7 +6,7 @@ import re
 import sys
 from argparse import Namespace
 
-from attributor._arguments import PRECISIONS
+from attributor._arguments import CALL_GRAPHS, PRECISIONS
 from attributor.cli.flags import Parser
 from attributor.cli.invocation import invocation
 from attributor.cli.streams import UsageError, complain, warn_of_plugins
@@ -30,6 +30,7 @@ def module_parser(command: str, description: str, *, runs_passes: bool = False) 
 def add_input_flags(parser: Parser) -> None:
     parser.switch("closed-world", "the module is the whole program: trust every body in it")
     add_precision_flag(parser)
+    add_call_graph_flag(parser)
     parser.flag(
         "llvm-version",
         "N",
@@ -48,6 +49,11 @@ def add_input_flags(parser: Parser) -> None:
 def add_precision_flag(parser: Parser) -> None:
     summary = "full, or quick: fold no branch, and follow no value through memory"
     parser.flag("precision", "LEVEL", summary, choices=PRECISIONS, default="full")
+
+
+def add_call_graph_flag(parser: Parser) -> None:
+    summary = "what the targets of indirect calls follow from: values, or points-to to see the heap"
+    parser.flag("call-graph", "KIND", summary, choices=CALL_GRAPHS, default="values")
 
 
 def chosen_passes(pipeline: str) -> list[Stage]:

@@ -73,8 +73,8 @@ class Invocation:
 
     def settings(self, arguments: Namespace) -> dict[str, Any]:
         """What every solve and every pass of the command is given."""
-        flags = {"precision": arguments.precision, "closed_world": arguments.closed_world}
-        return flags | {"monitor": self.monitor}
+        flags = ("precision", "call_graph", "closed_world")
+        return {name: getattr(arguments, name) for name in flags} | {"monitor": self.monitor}
 
     def run_passes(
         self,

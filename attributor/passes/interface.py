@@ -111,6 +111,7 @@ class Context:
         call_models: tuple[CallModel, ...] = (),
         virtual_uses: tuple[VirtualUse, ...] = (),
         precision: str = "full",
+        call_graph: str = "values",
         monitor: Monitor | None = None,
         remark_kinds: Container[str] = REMARK_KINDS,
     ) -> None:
@@ -120,6 +121,7 @@ class Context:
         self.options = options
         self.parameters = parameters
         self.precision = precision
+        self.call_graph = call_graph
         self.closed_world = closed_world
         self.call_models = call_models
         self.virtual_uses = virtual_uses
@@ -139,6 +141,7 @@ class Context:
 
         given: dict[str, Any] = {
             "precision": self.precision,
+            "call_graph": self.call_graph,
             "closed_world": self.closed_world,
             "call_models": self.call_models,
             "virtual_uses": self.virtual_uses,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
-from attributor._arguments import checked_precision, each_of, expect
+from attributor._arguments import checked_call_graph, checked_precision, each_of, expect
 from attributor._nearest import did_you_mean
 from attributor._room import with_room
 from attributor.ir import Module, verify
@@ -28,6 +28,7 @@ def run_passes(
     *,
     options: Mapping[str, object] | None = None,
     precision: str = "full",
+    call_graph: str = "values",
     closed_world: bool = False,
     call_models: Iterable[CallModel] = (),
     virtual_uses: Iterable[VirtualUse] = (),
@@ -38,6 +39,7 @@ def run_passes(
 
     options       values by the name of the flag, without its dash.
     precision     of every solve, "full" or "quick".
+    call_graph    of every solve, "values" or "points-to".
     closed_world  says that the module is the whole program.
     extra_passes  may be named in the pipeline, besides the built-in and the installed ones.
     monitor       watches every solve. Once it stops, each pass does what is sound without more
@@ -47,7 +49,11 @@ def run_passes(
     expect(pipeline, str, "the pipeline")
     expect(options or {}, Mapping, "options")
     settings = _checked_hints(call_models, virtual_uses, monitor)
-    settings |= {"precision": checked_precision(precision), "closed_world": closed_world}
+    settings |= {
+        "precision": checked_precision(precision),
+        "call_graph": checked_call_graph(call_graph),
+        "closed_world": closed_world,
+    }
     registry = Registry(extra_passes=each_of(extra_passes, Pass, "extra_passes"))
     report = Report([], registry.warnings)
     try:

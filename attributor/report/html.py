@@ -39,6 +39,7 @@ def format_html(
     passes: str | None = None,
     options: Mapping[str, object] | None = None,
     precision: str = "full",
+    call_graph: str = "values",
     closed_world: bool = False,
     call_models: Iterable[CallModel] = (),
     virtual_uses_of: Callable[[Module], Iterable[VirtualUse]] | None = None,
@@ -66,6 +67,7 @@ def format_html(
     verify(module)
     settings: dict[str, Any] = {
         "precision": precision,
+        "call_graph": call_graph,
         "closed_world": closed_world,
         "call_models": call_models,
         "monitor": monitor,
