@@ -3,6 +3,7 @@
 from typing import Any
 
 from attributor.attributes.aliasing.cells import Privacy, privacy
+from attributor.attributes.aliasing.may_alias import may_alias
 from attributor.attributes.aliasing.offsets import Offsets
 from attributor.attributes.aliasing.points_to import points_to, targets_of
 from attributor.attributes.aliasing.targets import UNKNOWN, VariadicArguments
@@ -247,6 +248,7 @@ __all__ = [
     "loaded_values",
     "loops",
     "manifest",
+    "may_alias",
     "may_call",
     "may_follow",
     "may_reach",
