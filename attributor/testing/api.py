@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
-from attributor._arguments import checked_precision, expect
+from attributor._arguments import checked_call_graph, checked_precision, expect
+from attributor.attributes import points_to
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
@@ -33,6 +34,8 @@ def check_attribute(
     count: int | None = None,
     seed: int | None = None,
     precision: str = "full",
+    call_graph: str = "values",
+    closed_world: bool = False,
 ) -> Counter[str]:
     """Try every check that applies; raise `CheckFailed` with the first failure, reduced.
 
@@ -41,7 +44,9 @@ def check_attribute(
     modules   IR or examples to use in place of generated modules.
     features  what generated modules may contain.
     count     how many modules to try, from `seed` on. Both default to the profile's.
-    precision that of `solve`.
+
+    `precision`, `call_graph` and `closed_world` are those of `solve`. For `points_to`, and with its
+    call graph, every other generated module builds linked structures.
 
     Returns counts of what was tried.
     """
@@ -53,8 +58,12 @@ def check_attribute(
             " with `positions=`, such as `functions` or `values` of attributor.attributes"
         )
     oracle = oracle or ORACLES.get(attribute)
-    checks = attribute_checks({attribute: oracle}, precision=checked_precision(precision))
-    tally = _check(checks, modules, features, count, seed)
+    settings = {"precision": checked_precision(precision), "closed_world": closed_world}
+    checks = attribute_checks(
+        {attribute: oracle}, call_graph=checked_call_graph(call_graph), **settings
+    )
+    linked = attribute is points_to or call_graph == "points-to"
+    tally = _check(checks, modules, features, count, seed, closed_world=closed_world, linked=linked)
     if oracle and not tally["claims"]:
         raise AttributorError(
             f"the oracle was never asked: on {tally['modules']} modules with"
@@ -101,14 +110,19 @@ def _check(
     count: int | None,
     seed: int | None,
     kit: Kit | None = None,
+    *,
+    closed_world: bool = False,
+    linked: bool = False,
 ) -> Counter[str]:
     __tracebackhide__ = True
     count, seed = current_profile(count, seed)
     if modules is None:
-        source = generated(kit.features if kit and features is ALL_FEATURES else features, kit)
+        features = kit.features if kit and features is ALL_FEATURES else features
+        source = generated(features, kit, closed_world=closed_world, linked=linked)
     else:
         listed = [modules] if isinstance(modules, str | Example) else list(modules)
-        source = given([(f"module {n}", each) for n, each in enumerate(listed)], kit)
+        named = [(f"module {n}", each) for n, each in enumerate(listed)]
+        source = given(named, kit, closed_world=closed_world)
         count = max(count, len(listed))
     findings = Search(checks, source).run(range(seed, seed + count), stop_at_first=True)
     if findings.failures:

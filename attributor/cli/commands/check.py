@@ -15,9 +15,10 @@ from typing import Any
 import attrs
 
 from attributor import ir
+from attributor.attributes import points_to
 from attributor.cli import streams
 from attributor.cli.flags import Parser
-from attributor.cli.input import add_precision_flag
+from attributor.cli.input import add_call_graph_flag, add_precision_flag
 from attributor.cli.invocation import invocation
 from attributor.cli.selection import chosen_attributes
 from attributor.engine import Attribute
@@ -33,7 +34,7 @@ from attributor.testing.checks.passes import (
     transform_of,
 )
 from attributor.testing.checks.search import Findings, Search
-from attributor.testing.checks.soundness import ORACLES, attribute_checks
+from attributor.testing.checks.soundness import ORACLES, attribute_checks, default_oracles
 from attributor.testing.checks.sources import Source, generated, given
 from attributor.testing.profiles import random_seed
 from attributor.testing.strategies import ALL_FEATURES
@@ -56,6 +57,8 @@ def _parser() -> Parser:
     parser.flag("tool", "COMMAND", "check a shell command from IR on stdin to IR on stdout")
     parser.flag("kit", "NAME", "use this plug-in's modules and checks; a pass may bring its own")
     add_precision_flag(parser)
+    add_call_graph_flag(parser)
+    parser.switch("closed-world", "solve each module as the whole program, and run it as one")
     parser.flag("only", "A,B", "run only these checks, such as soundness,refinement")
     parser.flag("without", "A,B", "generate modules without these features, such as undef")
     parser.flag("seed", "N", "the seed of the first module; by default a random one", type=int)
@@ -114,10 +117,12 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
         raise streams.UsageError("give --tool or --passes, not both")
     is_default = not arguments.attribute and arguments.tool is None and arguments.passes is None
     checks: dict[str, Check] = {}
-    settings = {"precision": arguments.precision}
+    settings = {
+        name: getattr(arguments, name) for name in ("precision", "call_graph", "closed_world")
+    }
     if is_default or arguments.attribute:
         loaded = [each for each, _ in invocation().files.offered(Attribute)]
-        chosen = [*ORACLES, *loaded] if is_default else chosen_attributes(arguments.attribute)
+        chosen = _named_attributes(arguments) or [*default_oracles(arguments.call_graph), *loaded]
         oracles = dict(ORACLES) | _loaded_oracles()
         checks |= attribute_checks({each: oracles.get(each) for each in chosen}, **settings)
         for each, path in invocation().files.offered(Attribute):
@@ -143,6 +148,12 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
     return {name: check for name, check in checks.items() if name in wanted}
 
 
+def _named_attributes(arguments: Namespace) -> list[Attribute[Any, Any]]:
+    names = [name for text in arguments.attribute or () for name in text.split(",")]
+    others = [name for name in names if name not in ("points_to", "may_alias")]
+    return [*(chosen_attributes(others) if others else ()), *[points_to] * (others != names)]
+
+
 def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
     oracles: dict[Attribute[Any, Any], Any] = {}
     for path, module in invocation().files.modules.items():
@@ -159,7 +170,9 @@ def _source(arguments: Namespace, kit: Kit | None) -> Source:
     for name in left_out:
         streams.require_known("feature", name, sorted(features))
     if not arguments.files:
-        return generated(features.difference(left_out), kit)
+        linked = arguments.call_graph == "points-to" or points_to in _named_attributes(arguments)
+        features = features.difference(left_out)
+        return generated(features, kit, closed_world=arguments.closed_world, linked=linked)
     if left_out:
         raise streams.UsageError("--without is for generated modules, not for files")
     modules = []
@@ -167,7 +180,7 @@ def _source(arguments: Namespace, kit: Kit | None) -> Source:
         module = ir.read_module(sys.stdin.buffer if path == "-" else path)
         ir.verify(module)
         modules.append((path, module.text()))
-    return given(modules, kit)
+    return given(modules, kit, closed_world=arguments.closed_world)
 
 
 def _show_progress(count: int, seconds: float | None, start: float, findings: Findings) -> None:

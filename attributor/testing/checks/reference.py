@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from attributor.engine import Attribute, GaveUp, Input, Query, VirtualUse, at_least
+
+from . import contributions
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
 Fact = tuple[Attribute[Any, Any], Any]
 
 _MAX_CHANGES = 2000  # of one value in one phase
+UNSOLVED: Any = object()
 
 
 class Evaluation(NamedTuple):
@@ -31,6 +35,7 @@ class Evaluator:
         self._inputs: dict[tuple[Input[Any, Any], Any], tuple[Any, BaseException | None]] = {}
         self._replacements = getattr(program, "replacements", {})
         self._known: dict[Fact, Any] = {}
+        self.total_of = cache(contributions.Total)
         # Where the engine's queries find an input at once. It stays empty here.
         self.no_inputs: defaultdict[Input[Any, Any], dict[Hashable, Any]] = defaultdict(dict)
 
@@ -81,13 +86,14 @@ def _result(rule: Callable[[Query, Any], Any], q: Query, fact: Fact) -> Any:
 class _Reader(Query):
     """A query that shares no code with the engine's."""
 
-    __slots__ = ("_evaluator", "_value_of", "reads")
+    __slots__ = ("_evaluator", "_value_of", "reads", "sent")
 
     def __init__(self, evaluator: Evaluator, value_of: Callable[[Fact], Any]) -> None:
         self.program, self.at = evaluator.program, None
         self._evaluator, self._value_of = evaluator, value_of
         self._inputs = evaluator.no_inputs
         self.reads: dict[Fact, Any] = {}
+        self.sent: dict[Fact, Any] = {}
 
     def get(self, attribute: Attribute[P, V], position: P) -> V:
         fact = (attribute, position)
@@ -106,6 +112,25 @@ class _Reader(Query):
 
     def blame(self, bound: V, reason: str, *, at: object = None, because: object = None) -> V:
         return bound
+
+    def contribute(
+        self,
+        attribute: Attribute[P, V],
+        position: P,
+        value: V,
+        reason: str = "",
+        *,
+        at: object = None,
+        because: object = None,
+    ) -> None:
+        contributions.add(self.sent, (attribute, position), value)
+
+    def _received(self, attribute: Attribute[P, V], position: P) -> V:
+        sender = attribute.contributor
+        assert sender
+        total = self.require(self._evaluator.total_of(sender), sender) or {}
+        received: V = total.get((attribute, position), attribute.best)
+        return received
 
     def assumptions(self, scope: Hashable) -> dict[Fact, Any]:
         return {}
@@ -145,15 +170,23 @@ class Reference:
     """The fixpoint by sweeps over all facts: a greatest and a least one in turn, until both rest.
 
     It keeps no dependences, worklist or components. A rule's run is skipped only when all that it
-    read last time still has the same value.
+    read last time still has the same value. `given` has the facts that keep one value throughout,
+    and `UNSOLVED` for the others.
 
     values     the result, or None if a value kept changing
     history    every value that each fact had on the way
-    reversals  what shows a rule not to be monotone; at most one for each attribute
+    reversals  what shows a rule not to be monotone, unless `is_excused`; one for each attribute
     """
 
-    def __init__(self, evaluator: Evaluator, seeds: Iterable[Fact]) -> None:
-        self._evaluator = evaluator
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        seeds: Iterable[Fact],
+        given: Callable[[Fact], Any] = lambda fact: UNSOLVED,
+        is_excused: Callable[[Reversal], bool] = lambda reversal: False,
+    ) -> None:
+        self._evaluator, self._given, self._is_excused = evaluator, given, is_excused
+        self._fixed: dict[Fact, Any] = {}
         self._last: dict[Fact, Evaluation] = {}
         self._proved = {fact: evaluator.known(fact) for fact in seeds}
         self.history: dict[Fact, list[Any]] = {}
@@ -169,7 +202,7 @@ class Reference:
 
     def _phase(self, *, inductive: bool) -> bool:
         proved = self._proved
-        current = dict(proved)
+        current = self._fixed | proved
         mine = [fact for fact in proved if fact[0].inductive == inductive]
         if not inductive:
             current.update((fact, fact[0].lattice.best) for fact in mine)
@@ -178,6 +211,9 @@ class Reference:
             try:
                 return current[fact]
             except KeyError:
+                if (value := self._given(fact)) is not UNSOLVED:
+                    current[fact] = self._fixed[fact] = value
+                    return value
                 value = proved[fact] = self._evaluator.known(fact)
                 if fact[0].inductive == inductive:
                     mine.append(fact)
@@ -199,13 +235,14 @@ class Reference:
                         self._compare(fact, *((now, then) if inductive else (then, now)))
                     changed |= self._update(fact, now.result, current)
             if not changed and size == len(mine):
-                proved.update(current)
+                proved.update((fact, current[fact]) for fact in mine)
                 return True
         return False
 
     def _compare(self, fact: Fact, on_better: Evaluation, on_worse: Evaluation) -> None:
         if not at_least(fact[0].lattice, on_better.result, on_worse.result):
-            self.reversals.setdefault(fact[0], Reversal(fact, on_better, on_worse))
+            if not self._is_excused(reversal := Reversal(fact, on_better, on_worse)):
+                self.reversals.setdefault(fact[0], reversal)
 
     def _update(self, fact: Fact, result: Any, current: dict[Fact, Any]) -> bool:
         (attribute, position), old = fact, current[fact]

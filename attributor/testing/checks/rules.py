@@ -11,12 +11,13 @@ from typing import Any
 import attrs
 
 from attributor import engine
-from attributor.engine import Solution, VirtualUse, at_least, describe_value
+from attributor.engine import Attribute, Solution, VirtualUse, at_least, describe_value
 from attributor.graphs import closure
 
+from .contributions import Outbox, Total
 from .failure import Failure
 from .laws import broken_law
-from .reference import Evaluation, Evaluator, Fact, Reference, Reversal
+from .reference import UNSOLVED, Evaluation, Evaluator, Fact, Reference, Reversal
 
 _MAX_PROBES = 150
 _FOCUSED_TRIES = 12
@@ -29,6 +30,9 @@ class Problem:
 
     Checks that sample do so by `seed`. With `focus`, the name of an attribute, they look harder
     and only there, so that a failure does not come and go while its module is reduced.
+
+    The facts of an attribute that `is_bookkeeping` may depend on the schedule, as long as no other
+    fact does. They are not taken from the solver, but found again from its other facts.
     """
 
     program: object
@@ -37,6 +41,8 @@ class Problem:
     describe: Callable[[Any], str] = str
     seed: int = 0
     focus: str | None = None
+    is_bookkeeping: Callable[[Attribute[Any, Any]], bool] = lambda attribute: False
+    _derived: dict[Fact, Any] = attrs.field(factory=dict, init=False)
 
     @cached_property
     def evaluator(self) -> Evaluator:
@@ -52,7 +58,24 @@ class Problem:
 
     @cached_property
     def reference(self) -> Reference:
-        return Reference(self.evaluator, self.evaluations)
+        return Reference(self.evaluator, self.solved, is_excused=self.is_excused)
+
+    def is_excused(self, reversal: Reversal) -> bool:
+        """Whether the run on worse values only keeps its books, or reads them, in other places."""
+        fact, on_better, on_worse = reversal
+        if isinstance(fact[0], Total):  # it goes the way of its parts
+            return True
+        unread = on_better.reads.keys() - on_worse.reads.keys()
+        sends = isinstance(fact[0], Outbox) and self.is_bookkeeping(fact[0])
+        return sends or any(self.is_bookkeeping(attribute) for attribute, _ in unread)
+
+    def _is_derived(self, fact: Fact) -> bool:
+        return isinstance(fact[0], Outbox | Total) or self.is_bookkeeping(fact[0])
+
+    @cached_property
+    def solved(self) -> list[Fact]:
+        """The facts of `evaluations` whose values are the solver's."""
+        return [fact for fact in self.evaluations if not self._is_derived(fact)]
 
     @cached_property
     def evaluations(self) -> dict[Fact, Evaluation]:
@@ -70,6 +93,14 @@ class Problem:
         return self.solve(explain=True)
 
     def value(self, fact: Fact) -> Any:
+        if self._value_so_far(fact) is UNSOLVED:
+            found = Reference(self.evaluator, [fact], self._value_so_far, lambda _: True).values
+            self._derived |= found or {fact: fact[0].worst}
+        return self._value_so_far(fact)
+
+    def _value_so_far(self, fact: Fact) -> Any:
+        if self._is_derived(fact):
+            return self._derived.get(fact, UNSOLVED)
         return self.solution.get(*fact)
 
     def why(self, fact: Fact) -> str:
@@ -102,6 +133,8 @@ def lattice_laws(problem: Problem) -> Iterator[Failure]:
     # Values for positions of different types, such as ranges of two widths, need not combine.
     pools: dict[tuple[Any, Any], list[Any]] = defaultdict(list)
     for fact in problem.facts():
+        if isinstance(fact[0], Outbox | Total):
+            continue
         pool = pools[fact[0], getattr(fact[1], "type", None)]
         lattice = fact[0].lattice
         for value in (problem.value(fact), lattice.best, lattice.worst):
@@ -165,14 +198,15 @@ def _probed_reversals(problem: Problem) -> Iterator[Reversal]:
 
         on_better, on_worse = problem.evaluations[fact], evaluator.evaluate(fact, value_of)
         if not at_least(fact[0].lattice, on_better.result, on_worse.result):
-            yield Reversal(fact, on_better, on_worse)
+            if not problem.is_excused(reversal := Reversal(fact, on_better, on_worse)):
+                yield reversal
 
 
 def fixpoint(problem: Problem) -> Iterator[Failure]:
     if problem.reference.reversals:  # the engine promises nothing, and the rule is reported
         return
-    for fact, (result, _) in problem.evaluations.items():
-        value = problem.value(fact)
+    for fact in problem.solved:
+        value, result = problem.value(fact), problem.evaluations[fact].result
         if result != value and not (fact[0].widen and at_least(fact[0].lattice, result, value)):
             event = f"on the solution its rule gives {_text(fact, result)}"
             yield Failure("fixpoint", "not a fixpoint", problem.statement(fact, value), event)
@@ -180,7 +214,7 @@ def fixpoint(problem: Problem) -> Iterator[Failure]:
     expected = problem.reference.values
     if expected is None or problem.is_widened:
         return
-    for fact in problem.evaluations:
+    for fact in problem.solved:
         if (value := problem.value(fact)) != expected[fact]:
             event = f"a naive iteration gives {_other_text(fact, expected[fact], value)}"
             yield Failure("fixpoint", "not the reference's", problem.statement(fact, value), event)
@@ -206,7 +240,7 @@ def budget(problem: Problem) -> Iterator[Failure]:
     runs = problem.solution.statistics.runs
     for limit in random.sample(range(runs), min(runs, problem.tries() ** 2)):
         cut = problem.solve(budget=limit)
-        for fact in problem.evaluations:
+        for fact in problem.solved:
             value, full = cut.get(*fact), problem.value(fact)
             if value != full and not at_least(fact[0].lattice, full, value):
                 claim = f"with budget={limit}, {problem.statement(fact, value)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from inspect import signature
 from random import Random
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
@@ -14,24 +15,28 @@ from attributor.engine import Attribute, VirtualUse
 from attributor.errors import AttributorError
 from attributor.interpreter import Run
 
-from ..oracles import calls, values
+from ..oracles import aliasing, calls, values
 from ..oracles.observations import calls_at, values_at
 from ..oracles.refinement import is_conclusive
 from ..strategies import Input
 from ..strategies.world.supply import Supply
+from .aliasing import count_precise, is_bookkeeping, may_alias, pairs_to_ask
 from .case import Case, Check
 from .failure import Failure
 from .reference import Fact
 from .rules import RULE_CHECKS, Problem
 
 Oracle: TypeAlias = Callable[[Run, Any, Any], Iterable[object] | None]
-"""`oracle(run, position, value)` gives the events of the run that contradict the value."""
+"""`oracle(run, position, value)` gives the events of the run that contradict the value.
+
+One that has a parameter `solution` also gets the solution that the value is from.
+"""
 Oracles: TypeAlias = Mapping[Attribute[Any, Any], Oracle | None]
 
 ORACLES: Mapping[Attribute[Any, Any], Oracle] = MappingProxyType(
     {
         attribute: getattr(home, name)
-        for home in (calls, values)
+        for home in (calls, values, aliasing)
         for name, attribute in sorted(vars(attributes).items())
         if isinstance(attribute, Attribute) and hasattr(home, name)
     }
@@ -43,6 +48,7 @@ _POINTER_FACTS = (
     attributes.align,
     attributes.dereferenceable,
     attributes.nonnull,
+    attributes.points_to,
     attributes.underlying_objects,
 )
 _FOCUSED_CALLS = 4
@@ -55,8 +61,19 @@ class Subject(NamedTuple):
     settings: Mapping[str, Any]
 
 
+def default_oracles(call_graph: str) -> Oracles:
+    """Those of the attributes that the `attributor` pass uses with this call graph."""
+    unused = () if call_graph == "points-to" else (attributes.points_to,)
+    return {attribute: oracle for attribute, oracle in ORACLES.items() if attribute not in unused}
+
+
 def attribute_checks(oracles: Oracles, **settings: Any) -> dict[str, Check]:
-    """Every check that applies to these attributes. They share one solve of each module."""
+    """Every check that applies to these attributes. They share one solve of each module.
+
+    `points_to` brings `may_alias` with it.
+    """
+    if attributes.points_to in oracles:
+        oracles = {**oracles, may_alias: aliasing.may_alias}
     subject = Subject(oracles, settings)
 
     def on_problem(check: Callable[[Problem], Iterator[Failure]], case: Case) -> Iterator[Failure]:
@@ -81,8 +98,10 @@ def _problem(subject: Subject, case: Case, module: ir.Module, uses: list[Virtual
         for position in (attribute.positions(program) if attribute.positions else ())
     ]
     seeds += [fact for fact in _instruction_facts(program) if fact[0] in oracles]
+    if may_alias in oracles and module is case.module:  # the pairs are values of that one
+        seeds += [(may_alias, pair) for pair in pairs_to_ask(case)]
     focus = case.focus.kind if case.focus else None
-    return Problem(program, seeds, uses, describe, case.seed, focus)
+    return Problem(program, seeds, uses, describe, case.seed, focus, is_bookkeeping)
 
 
 def _instruction_facts(program: Program) -> Iterator[Fact]:
@@ -111,6 +130,15 @@ def _claims(oracles: Oracles, problem: Problem) -> list[tuple[Fact, Any]]:
     ]
 
 
+def _with_solution(oracles: Oracles, problem: Problem) -> Oracles:
+    return {
+        attribute: partial(oracle, solution=problem.solution)  # type: ignore[call-arg]
+        if oracle and "solution" in signature(oracle).parameters
+        else oracle
+        for attribute, oracle in oracles.items()
+    }
+
+
 def _contradictions(
     oracles: Oracles, claims: Sequence[tuple[Fact, Any]], run: Run
 ) -> Iterator[tuple[Fact, Any, object]]:
@@ -133,8 +161,10 @@ def _contradictions(
 
 
 def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
-    oracles, problem = subject.oracles, _shared_problem(subject, case)
+    problem = _shared_problem(subject, case)
+    oracles = _with_solution(subject.oracles, problem)
     claims = _claims(oracles, problem)
+    case.tally.update(count_precise(claims, [run for _, run in case.runs]))
     for input, run in case.runs:
         case.tally["claims"] += len(claims)
         reached = (calls_at(run, at) or values_at(run, at) for (_, at), _ in claims)
@@ -146,7 +176,7 @@ def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
 
 def _virtual_uses(subject: Subject, case: Case) -> Iterator[Failure]:
     """Declare a virtual use of local symbols, solve, and then really add each use."""
-    oracles, module = subject.oracles, case.example.module()
+    module, closed_world = case.example.module(), subject.settings.get("closed_world", False)
     symbols = [symbol for symbol in module.symbols if _can_be_used(symbol)]
     if not symbols or not case.runs:
         return
@@ -155,10 +185,11 @@ def _virtual_uses(subject: Subject, case: Case) -> Iterator[Failure]:
         is_variable = isinstance(symbol, ir.GlobalVariable)
         use = VirtualUse(symbol, lambda q: True, writes=is_variable)
         problem = _problem(subject, case, module, [use])
+        oracles = _with_solution(subject.oracles, problem)
         claims = _claims(oracles, problem)
         if is_variable:  # a virtual write changes the initializer, and adds no use
             claims = [claim for claim in claims if claim[0] != (attributes.unused, symbol)]
-        for scenario, run in _runs_with_use(case, module, symbol):
+        for scenario, run in _runs_with_use(case, module, symbol, closed_world):
             case.tally["runs with a virtual use"] += 1
             for fact, value, event in _contradictions(oracles, claims, run):
                 claim, why = problem.statement(fact, value), problem.why(fact)
@@ -171,10 +202,12 @@ def _can_be_used(symbol: ir.GlobalValue) -> bool:
     return symbol.is_local and isinstance(symbol, ir.Function) and bool(symbol.name)
 
 
-def _runs_with_use(case: Case, module: ir.Module, symbol: ir.GlobalValue) -> list[tuple[str, Run]]:
+def _runs_with_use(
+    case: Case, module: ir.Module, symbol: ir.GlobalValue, closed_world: bool
+) -> list[tuple[str, Run]]:
     runs = []
     if isinstance(symbol, ir.Function):
-        supply = Supply(module, Random(case.seed))
+        supply = Supply(module, Random(case.seed), closed_world)
         note = f"a virtual use of {symbol.reference} is added: a call from outside"
         for _ in range(_FOCUSED_CALLS if case.focus else 2):
             input = Input(symbol.name, supply.arguments(symbol))

@@ -10,10 +10,12 @@ from attributor import ir
 from attributor.errors import AttributorError
 
 from ..reduce.reducer import reduce_example, valid_module
-from ..strategies import Example, example_for, generate
+from ..strategies import Example, example_for, generate, generate_linked
 from .passes import Kit
 
 StillFails = Callable[[Example], bool]
+
+_LINKED_NEEDS = frozenset({"heap", "indirect_calls", "pointers_in_memory"})
 
 
 class Source(NamedTuple):
@@ -33,15 +35,33 @@ class Source(NamedTuple):
             still_fails(reduce_example(self.example(seed), still_fails))
 
 
-def generated(features: Iterable[str], kit: Kit | None = None) -> Source:
+def generated(
+    features: Iterable[str],
+    kit: Kit | None = None,
+    *,
+    closed_world: bool = False,
+    linked: bool = False,
+) -> Source:
+    """With `linked`, each odd seed gives linked structures, if the features allow for those."""
     chosen = frozenset([features] if isinstance(features, str) else features)
+
+    def example(seed: int) -> Example:
+        if linked and seed % 2 and chosen >= _LINKED_NEEDS:
+            return generate_linked(seed, chosen)
+        return generate(seed, chosen, closed_world=closed_world)
+
     if kit is None:
-        return Source(partial(generate, features=chosen))
+        return Source(example)
     reducer = partial(_drop_parts, kit, chosen)
     return Source(lambda seed: Example(kit.generate(seed, chosen, ())), reducer=reducer)
 
 
-def given(modules: Sequence[tuple[str, str | Example]], kit: Kit | None = None) -> Source:
+def given(
+    modules: Sequence[tuple[str, str | Example]],
+    kit: Kit | None = None,
+    *,
+    closed_world: bool = False,
+) -> Source:
     """The named modules in turn, each time with new inputs unless it is an `Example`.
 
     A kit makes its own inputs, and its modules are reported whole: it may need any part of them.
@@ -55,7 +75,7 @@ def given(modules: Sequence[tuple[str, str | Example]], kit: Kit | None = None) 
         _, module = modules[seed % len(modules)]
         if isinstance(module, Example):
             return module
-        return Example(module) if kit else example_for(module, seed)
+        return Example(module) if kit else example_for(module, seed, closed_world=closed_world)
 
     def origin(seed: int) -> str:
         return f"{modules[seed % len(modules)][0]}, seed {seed}"

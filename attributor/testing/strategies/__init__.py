@@ -1,6 +1,6 @@
 """Hypothesis strategies for lattice values, rule systems and programs. See docs/strategies.md."""
 
-from .example import Example, example_for, generate, programs
+from .example import Example, example_for, generate, generate_linked, programs
 from .features import ALL_FEATURES
 from .lattice_values import values
 from .rule_systems import System, systems
@@ -13,6 +13,7 @@ __all__ = [
     "System",
     "example_for",
     "generate",
+    "generate_linked",
     "programs",
     "systems",
     "values",

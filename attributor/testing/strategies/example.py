@@ -14,6 +14,8 @@ from attributor.interpreter import Run, Unsupported
 
 from .features import ALL_FEATURES, checked_features
 from .generator.module import MAX_STATEMENTS, module_text
+from .linked import module as linked_module
+from .linked import world as linked_world
 from .world import hostile
 from .world.data import Behaviour, Contents, Input
 from .world.perform import perform
@@ -56,25 +58,50 @@ class Example:
         return f"<Example\n{self}\n>"
 
 
-def example_for(text: str, seed: int = 0, *, inputs: int = _INPUTS) -> Example:
-    """Choose up to `inputs` calls and a hostile world for any valid module."""
-    return _surround(text, seed, inputs, callbacks=True)
+def example_for(
+    text: str, seed: int = 0, *, inputs: int = _INPUTS, closed_world: bool = False
+) -> Example:
+    """Choose up to `inputs` calls and a hostile world for any valid module.
+
+    A closed world replaces no definition, and gives the module no function pointer of its own.
+    """
+    return _surround(text, seed, inputs, True, closed_world)
 
 
-def _surround(text: str, seed: int, inputs: int, callbacks: bool) -> Example:
-    supply = Supply(ir.parse_module(text), Random(seed))
+def _surround(text: str, seed: int, inputs: int, callbacks: bool, closed_world: bool) -> Example:
+    supply = Supply(ir.parse_module(text), Random(seed), closed_world)
     behaviours = hostile.behaviours(supply, callbacks)
     replaced = {behaviour.function for behaviour in behaviours}
     return Example(text, supply.inputs(replaced, inputs), behaviours, supply.contents())
 
 
-def generate(seed: int, features: Iterable[str] = ALL_FEATURES) -> Example:
+def generate(
+    seed: int, features: Iterable[str] = ALL_FEATURES, *, closed_world: bool = False
+) -> Example:
     """A random example, without Hypothesis. The same arguments give the same one."""
-    return _generate(seed, checked_features(features), (), _INPUTS)
+    return _generate(seed, checked_features(features), (), _INPUTS, closed_world)
 
 
-def _generate(seed: int, features: frozenset[str], dropped: Container[int], inputs: int) -> Example:
-    return _surround(module_text(seed, features, dropped), seed, inputs, "callbacks" in features)
+def _generate(
+    seed: int,
+    features: frozenset[str],
+    dropped: Container[int],
+    inputs: int,
+    closed_world: bool = False,
+) -> Example:
+    text = module_text(seed, features, dropped)
+    return _surround(text, seed, inputs, "callbacks" in features, closed_world)
+
+
+def generate_linked(seed: int, features: Iterable[str] = ALL_FEATURES) -> Example:
+    """A random example that builds linked structures and calls the function pointers in them.
+
+    Its world keeps the promise of a closed one.
+    """
+    text = linked_module.module_text(seed, checked_features(features))
+    module, random = ir.parse_module(text), Random(seed)
+    inputs = linked_world.inputs(module, random, _INPUTS)
+    return Example(text, inputs, linked_world.behaviours(module, random))
 
 
 def programs(

@@ -95,6 +95,7 @@ class Action:
     | "log" | none: the integer arguments become output |
     | "read" | a pointer: four bytes become output |
     | "write" | a pointer, an offset, and an integer or a pointer |
+    | "link" | a pointer, an offset, and a pointer to store there over whatever it holds |
     | "keep", "free" | a pointer |
     | "jump" | a buffer that `setjmp` was given |
     | "call", "call and catch" | a function, then its arguments |
@@ -109,7 +110,7 @@ class Action:
         match self.verb:
             case "log":
                 return "log the call"
-            case "write":
+            case "write" | "link":
                 offset = f" + {words[1]}" if self.operands[1] else ""
                 return f"write {words[2]} to {words[0]}{offset}"
             case "call" | "call and catch":

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from attributor import ir
 from attributor.graphs import closure
+from attributor.interpreter import DEFAULT_EXTERNALS
 
 from .data import Action, Behaviour, Fresh, Given, Held, Kept, Loaded, Memory, Passed, Turn
 from .needs import calls_to
@@ -24,7 +25,8 @@ def behaviours(supply: Supply, callbacks: bool = True) -> tuple[Behaviour, ...]:
     return tuple(
         _Chooser(supply, function, callbacks).behaviour()
         for function in replaceable_functions(module)
-        if function not in personalities
+        if function not in personalities and supply.may_replace(function)
+        if not (supply.closed_world and function.name in DEFAULT_EXTERNALS)
         if not has_fixed_meaning(function) and (function.is_declaration or supply.chance(0.6))
     )
 

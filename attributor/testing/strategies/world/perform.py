@@ -211,6 +211,9 @@ class _Performance:
                 self.machine.emit(name, *[value for value, t in typed if isinstance(t, ir.IntType)])
             case "write":
                 self.write(*operands)
+            case "link":
+                place = self.usable(self.pointer(operands[0]) + operands[1], 8, write=True)
+                self.machine.store(_POINTER, self.pointer(operands[2]), place)
             case "keep":
                 self.kept = self.pointer(operands[0])
                 self.machine.touch_inaccessible(ir.WRITE)

@@ -45,8 +45,11 @@ def _is_volatile(instruction: ir.Instruction) -> bool:
 
 
 class Supply:
-    def __init__(self, module: ir.Module, random: Random) -> None:
+    """In a closed world it replaces no definition, and gives no function pointer."""
+
+    def __init__(self, module: ir.Module, random: Random, closed_world: bool = False) -> None:
         self.module = module
+        self.closed_world = closed_world
         self.random = random
         self.functions = [function for function in module.functions if is_exported(function)]
         self.variables = [variable for variable in module.variables if is_exported(variable)]
@@ -55,6 +58,9 @@ class Supply:
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
+
+    def may_replace(self, symbol: ir.GlobalValue) -> bool:
+        return symbol.is_declaration if self.closed_world else is_replaceable(symbol)
 
     def needs(self, values: Sequence[ir.Value]) -> Needs:
         key = tuple(values)
@@ -98,6 +104,8 @@ class Supply:
         return POISON
 
     def pointer(self, stated: ir.AttributeSet, needs: Needs, depth: int = 0) -> Given:
+        if needs.called_as and self.closed_world:
+            return None
         if needs.called_as:
             fitting = [f for f in self.functions if f.function_type is needs.called_as]
             declared = [f for f in self.module.functions if f.is_declaration and not f.is_intrinsic]
@@ -170,12 +178,14 @@ class Supply:
         for variable in self.module.variables:
             if not variable.name or variable.name.startswith("llvm."):
                 continue
-            unknown = variable.externally_initialized or is_replaceable(variable)
+            unknown = variable.externally_initialized or self.may_replace(variable)
             share = 1 if variable.is_declaration else 0.8 if unknown else 0.3
             if not (is_set_outside(variable) and self.chance(share)):
                 continue
-            if variable.is_local and variable.is_constant:
-                continue  # the interpreter lets nothing set it
+            if variable.is_constant and (variable.is_local or not unknown):
+                continue  # the interpreter lets nothing set it, or the world is closed
+            if not (unknown or is_exported(variable)):
+                continue
             if not variable.value_type.holds_pointer:
                 found.append(Contents(variable.name, self.numbers()))
             elif isinstance(variable.value_type, ir.PointerType) and not variable.is_constant:

@@ -1,0 +1,169 @@
+"""Oracles for what a pointer may point to. Each has its attribute's name."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations, product
+from random import Random
+from typing import Any, NamedTuple
+
+from attributor import attributes, ir
+from attributor.attributes import UNKNOWN, Privacy, VariadicArguments
+from attributor.attributes.aliasing.targets import Object, Targets
+from attributor.engine import Solution
+from attributor.interpreter import Activation, Allocation, Computed, MemoryObject, Pointer, Run
+from attributor.interpreter.values import scalars
+
+from .calls import Events
+from .observations import Observation, values_at
+
+_SIGHTINGS_PAIRED = 16  # of one object
+
+
+def pointers_at(run: Run, position: object) -> Iterator[tuple[Pointer, Observation]]:
+    """Those that point into an object, in any lane."""
+    for seen in values_at(run, position):
+        for value in scalars(seen.value):
+            if isinstance(value, Pointer) and value.object is not None:
+                yield value, seen
+
+
+def points_to(
+    run: Run, position: Any, targets: Targets, solution: Solution | None = None
+) -> Events:
+    """Without a solution to say what has escaped, the unknown object stands for any."""
+    for pointer, seen in pointers_at(run, position):
+        assert pointer.object
+        origin = _origins(run)[pointer.object]
+        if any(name in targets and targets[name].includes(pointer.offset) for name in origin.names):
+            continue
+        if UNKNOWN not in targets:
+            yield f"{seen}, which {origin}"
+        elif solution and origin.is_private(solution):
+            yield f"{seen}, which {origin} and is said not to have escaped"
+
+
+class Pair(NamedTuple):
+    """The operands of `may_alias`."""
+
+    a: ir.Value
+    b: ir.Value
+    size_a: int | None = None
+    size_b: int | None = None
+
+    def __str__(self) -> str:
+        sides = ((self.a, self.size_a), (self.b, self.size_b))
+        return " and ".join(
+            f"{size} bytes at " * bool(size) + attributes.describe(value) for value, size in sides
+        )
+
+
+def may_alias(run: Run, pair: Pair, answer: bool) -> Events:
+    for target, sightings in _sightings(run).items():
+        at_a, at_b = ([each for each in sightings if each.value is value] for value in pair[:2])
+        for one, other in product(at_a, at_b):
+            distance = other.offset - one.offset
+            if _are_compared(one, other) and -(pair.size_b or 1) < distance < (pair.size_a or 1):
+                yield f"they are at the offsets {one.offset} and {other.offset} of {target}"
+
+
+def aliases_in(run: Run, random: Random) -> Iterator[Pair]:
+    """Some pairs that point into one object, with sizes that make them share just one byte."""
+    for sightings in _sightings(run).values():
+        chosen = random.sample(sightings, min(len(sightings), _SIGHTINGS_PAIRED))
+        for one, other in combinations(chosen, 2):
+            if one.value is not other.value and _are_compared(one, other):
+                distance = other.offset - one.offset
+                sizes = (reach + 1 if reach > 0 else None for reach in (distance, -distance))
+                yield Pair(one.value, other.value, *sizes)
+
+
+class _Sighting(NamedTuple):
+    """A value pointed to a byte of an object during `call`. A symbol always does."""
+
+    value: ir.Value
+    offset: int
+    call: Activation | None
+
+
+def _are_compared(one: _Sighting, other: _Sighting) -> bool:
+    if one.call is None or other.call is None:
+        return True
+    return one.call is other.call or one.call.function is not other.call.function
+
+
+@lru_cache(maxsize=4)
+def _sightings(run: Run) -> dict[MemoryObject, list[_Sighting]]:
+    values: list[ir.Value] = [each for call in run.calls for each in call.function.arguments]
+    values += [event.instruction for event in run.events_of(Computed)]
+    found: dict[MemoryObject, dict[_Sighting, None]] = defaultdict(dict)
+    for value in dict.fromkeys(each for each in values if isinstance(each.type, ir.PointerType)):
+        for pointer, seen in pointers_at(run, value):
+            target = pointer.object
+            assert target
+            if 0 <= pointer.offset < max(target.size, 1):
+                found[target][_Sighting(value, pointer.offset, seen.call)] = None
+            if isinstance(target.origin, ir.GlobalValue) and not target._is_shadowed:
+                found[target][_Sighting(target.origin, 0, None)] = None
+    return {target: list(sightings) for target, sightings in found.items()}
+
+
+class _Origin:
+    """The names that an object may go by. One that has none is the outside world's.
+
+    `calls` are the one that allocated a heap block, and those that handed it up as their result.
+    """
+
+    def __init__(self, *names: Object, calls: tuple[Activation, ...] = ()) -> None:
+        self.names = [*names, *(each.call for each in calls if each.call)]
+        self.calls = calls
+
+    def is_private(self, solution: Solution) -> bool:
+        def has_escaped(name: Object) -> bool:
+            return solution.get(attributes.privacy, name) < Privacy.PRIVATE
+
+        def is_unknown_code(call: Activation) -> bool:
+            """Whether the block came out of a call that was not followed, or went to one."""
+            if call.call is None or not isinstance(call.result, Pointer):
+                return True
+            targets = solution.get(attributes.points_to, call.call)
+            return has_escaped(call.function) and (targets is None or UNKNOWN in targets)
+
+        escapes = any(map(has_escaped, self.names)) or any(map(is_unknown_code, self.calls))
+        return bool(self.names) and not escapes
+
+    def __str__(self) -> str:
+        return f"comes from {attributes.describe(self.names[0]) if self.names else 'outside'}"
+
+
+class _Origins(dict[MemoryObject, _Origin]):
+    def __init__(self, run: Run) -> None:
+        for event in run.events_of(Allocation):
+            self[event.object] = _of_allocation(event)
+        for call in run.calls:
+            for argument, value in zip(call.function.arguments, call.arguments, strict=False):
+                if argument.has("byval") and isinstance(value, Pointer) and value.object:
+                    self[value.object] = _Origin() if call.is_external else _Origin(argument)
+
+    def __missing__(self, target: MemoryObject) -> _Origin:
+        symbol = target.origin
+        return _Origin(symbol) if isinstance(symbol, ir.GlobalValue) else _Origin()
+
+
+_origins = lru_cache(maxsize=4)(_Origins)
+
+
+def _of_allocation(event: Allocation) -> _Origin:
+    target, maker = event.object, event.activation
+    if target.kind == "heap" and maker:
+        calls = [maker]
+        while (caller := calls[-1].parent) and getattr(caller.result, "object", None) is target:
+            calls.append(caller)
+        return _Origin(calls=tuple(calls))
+    if isinstance(target.origin, ir.Alloca):
+        return _Origin(target.origin)
+    if target.owner and maker.function.name.startswith("llvm.va_start"):
+        return _Origin(VariadicArguments(target.owner.function))
+    return _Origin()

@@ -1,0 +1,222 @@
+"""Statements that move pointers: through memory, integers, aggregates and fixed helpers."""
+
+from __future__ import annotations
+
+from .writer import METHOD, NODE, NODE_SIZE, NUMBER, Writer
+
+
+def _put(w: Writer, slot: str) -> None:
+    dice, node = w.dice, w.node()
+    if dice.chance(0.25):
+        w.do(f"call void @put(ptr {slot}, ptr {node})")
+    elif dice.chance(0.2, "pointer_integers"):
+        w.do(f"store i64 {w.let(f'ptrtoint ptr {node} to i64')}, ptr {slot}")
+    else:
+        w.do(f"store ptr {'null' if dice.chance(0.05) else node}, ptr {slot}")
+
+
+def _get(w: Writer, slot: str) -> None:
+    if w.dice.chance(0.2):
+        pointer = w.let(f"call ptr @get(ptr {slot})", "p")
+    elif w.dice.chance(0.15, "pointer_integers"):
+        pointer = w.let(f"inttoptr i64 {w.let(f'load i64, ptr {slot}')} to ptr", "p")
+    else:
+        pointer = w.let(f"load ptr, ptr {slot}", "p")
+    w.add_unless_null(pointer)
+
+
+def link(w: Writer) -> None:
+    _put(w, w.slot(to_write=True))
+
+
+def follow(w: Writer) -> None:
+    _get(w, w.slot())
+
+
+def overwrite(w: Writer) -> None:
+    """Two stores to a slot and a load, with anything in between."""
+    slot = w.slot(to_write=True)
+    for step in (_put, _put, _get):
+        step(w, slot)
+        with w.nested():
+            w.statements(step is _put and w.dice.chance(0.4))
+
+
+def name_slot(w: Writer) -> None:
+    """A slot that is one of two, or that has been in memory itself."""
+    slot = w.slot(to_write=True)
+    if w.dice.chance(0.5):
+        other = w.slot()
+        slot = w.let(f"select i1 {w.condition()}, ptr {slot}, ptr {other}", "slot")
+    else:
+        slot = _by_any_way(w, slot)
+    w.scope.slots.append(slot)
+
+
+def choose(w: Writer) -> None:
+    w.add(w.let(f"select i1 {w.condition()}, ptr {w.node()}, ptr {w.node()}", "p"))
+
+
+def exchange(w: Writer) -> None:
+    slot, node = w.slot(to_write=True), w.node()
+    if w.dice.chance(0.5):
+        w.add_unless_null(w.let(f"atomicrmw xchg ptr {slot}, ptr {node} monotonic", "p"))
+    else:
+        expected = w.dice.pick(("null", w.node()))
+        pair = w.let(f"cmpxchg ptr {slot}, ptr {expected}, ptr {node} monotonic monotonic")
+        w.add_unless_null(w.let(f"extractvalue {{ ptr, i1 }} {pair}, 0", "p"))
+
+
+def tally(w: Writer) -> None:
+    """Change a node's number, and let the outside see it."""
+    field = w.field(w.node(), NUMBER)
+    number = w.let(f"add i64 {w.let(f'load i64, ptr {field}')}, {w.dice.random.randint(1, 9)}")
+    w.do(f"store i64 {number}, ptr {field}")
+    w.do(f"call void @note(i64 {number})")
+
+
+def _move(w: Writer, into: str, source: str, size: object) -> None:
+    w.do(f"call void @llvm.memmove.p0.p0.i64(ptr {into}, ptr {source}, i64 {size}, i1 false)")
+
+
+def copy_node(w: Writer) -> None:
+    dice, source, into = w.dice, w.node(), w.node()
+    if dice.chance(0.4, "aggregates"):
+        type = dice.pick((NODE, "{ ptr, ptr }", "[2 x ptr]", "<2 x ptr>"))
+        value = w.let(f"load {type}, ptr {source}, align 8")
+        w.do(f"store {type} {value}, ptr {into}, align 8")
+    elif dice.chance(0.3):
+        _move(w, into, source, w.let(f"shl i64 8, {w.index()}"))
+    else:
+        _move(w, into, source, dice.pick((NODE_SIZE, NODE_SIZE, 16, 24)))
+    w.scope.links += [(into, 0), (into, 1)]
+    w.scope.callable.append(into)
+
+
+def copy_link(w: Writer) -> None:
+    """Also as a number, or in two halves."""
+    dice, source, into = w.dice, w.slot(), w.slot(to_write=True)
+    if dice.chance(0.5, "mixed_accesses"):
+        ends = [w.let(f"getelementptr i8, ptr {each}, i64 4") for each in (source, into)]
+        for start, end in ((source, into), ends):
+            if dice.chance(0.5):
+                _move(w, end, start, 4)
+            else:
+                w.do(f"store i32 {w.let(f'load i32, ptr {start}')}, ptr {end}")
+    elif dice.chance(0.4, "pointer_integers"):
+        w.do(f"store i64 {w.let(f'load i64, ptr {source}')}, ptr {into}")
+    else:
+        _move(w, into, source, 8)
+    _get(w, into)
+
+
+def copy_method(w: Writer) -> None:
+    source, into = w.dice.pick(w.scope.callable or w.scope.nodes), w.node()
+    method = _by_any_way(w, w.let(f"load ptr, ptr {w.field(source, METHOD)}", "method"))
+    w.do(f"store ptr {method}, ptr {w.field(into, METHOD)}")
+    w.scope.callable.append(into)
+
+
+def pass_by_value(w: Writer) -> None:
+    operands = f"ptr byval({NODE}) align 8 {w.node()}, ptr {w.node()}"
+    callee = w.dice.pick(("@first_of_copy", "@relink_copy"))
+    w.add_unless_null(w.let(f"call ptr {callee}({operands})", "p"))
+
+
+def pass_on(w: Writer) -> None:
+    w.add(_by_any_way(w, w.node()))
+
+
+def pass_twice(w: Writer) -> None:
+    way = w.dice.weighted(_WAYS)
+    for node in (w.node(), w.node()):
+        w.add(way(w, node))
+
+
+# Each of these gives the pointer that it was given.
+
+
+def _through_a_call(w: Writer, pointer: str) -> str:
+    return w.let(f"call ptr {w.dice.pick(('@same', '@same_outer'))}(ptr {pointer})", "p")
+
+
+def _through_memory(w: Writer, pointer: str) -> str:
+    box = w.alloca("ptr")
+    w.do(f"call void @put(ptr {box}, ptr {pointer})")
+    return w.let(f"load ptr, ptr {box}", "p")
+
+
+def _through_a_union(w: Writer, pointer: str) -> str:
+    union = w.alloca("i64")
+    if w.dice.chance(0.5):
+        w.do(f"store i64 {w.let(f'ptrtoint ptr {pointer} to i64')}, ptr {union}")
+        return w.let(f"load ptr, ptr {union}", "p")
+    w.do(f"store ptr {pointer}, ptr {union}")
+    return w.let(f"inttoptr i64 {w.let(f'load i64, ptr {union}')} to ptr", "p")
+
+
+def _through_an_integer(w: Writer, pointer: str) -> str:
+    number = w.let(f"ptrtoint ptr {pointer} to i64")
+    for step in w.dice.pick(_DETOURS):
+        number = w.let(step.format(number))
+    return w.let(f"inttoptr i64 {number} to ptr", "p")
+
+
+_DETOURS = (
+    (),
+    ("add i64 {}, 8", "sub i64 {}, 8"),
+    ("add i64 {}, 16", "add i64 {}, -16"),
+    ("xor i64 {}, 1", "xor i64 {}, 1"),
+    ("zext i64 {} to i128", "trunc i128 {} to i64"),
+    ("call i64 @same_number(i64 {})",),
+)
+
+
+def _through_a_difference(w: Writer, pointer: str) -> str:
+    base, address = (w.let(f"ptrtoint ptr {each} to i64") for each in (w.node(), pointer))
+    distance = w.let(f"sub i64 {address}, {base}")
+    if w.dice.chance(0.5):
+        distance = w.let(f"call i64 @same_number(i64 {distance})")
+    return w.let(f"inttoptr i64 {w.let(f'add i64 {base}, {distance}')} to ptr", "p")
+
+
+def _through_an_aggregate(w: Writer, pointer: str) -> str:
+    type, here, there = w.dice.pick(_AGGREGATES)
+    value = w.let(f"insertvalue {type} zeroinitializer, ptr {pointer}, {here}")
+    value = w.let(f"insertvalue {type} {value}, ptr {w.node()}, {there}")
+    if type == "{ ptr, ptr }" and w.dice.chance(0.7):
+        value, here = w.let(f"call {type} @swapped({type} {value})"), there
+    if w.dice.chance(0.3):
+        box = w.alloca(type)
+        w.do(f"store {type} {value}, ptr {box}")
+        value = w.let(f"load {type}, ptr {box}")
+    return w.let(f"extractvalue {type} {value}, {here}", "p")
+
+
+_AGGREGATES = (
+    ("{ ptr, ptr }", "0", "1"),
+    ("{ ptr, ptr }", "1", "0"),
+    ("{ i32, { ptr, ptr } }", "1, 1", "1, 0"),
+    ("[2 x { ptr, ptr }]", "1, 0", "0, 0"),
+)
+
+
+def _through_variadic_arguments(w: Writer, pointer: str) -> str:
+    callee = w.dice.pick(("@second", "@second", "@second_by_va_arg"))
+    first = w.dice.pick((f"ptr {w.node()}", "ptr null", "i64 7"))
+    return w.let(f"call ptr (i32, ...) {callee}(i32 0, {first}, ptr {pointer})", "p")
+
+
+_WAYS = [
+    (_through_a_call, 3, None),
+    (_through_memory, 1.5, None),
+    (_through_a_union, 1, "pointer_integers"),
+    (_through_an_integer, 3, "pointer_integers"),
+    (_through_a_difference, 1.5, "pointer_integers"),
+    (_through_an_aggregate, 4, "aggregates"),
+    (_through_variadic_arguments, 1, None),
+]
+
+
+def _by_any_way(w: Writer, pointer: str) -> str:
+    return w.dice.weighted(_WAYS)(w, pointer)
