@@ -203,14 +203,14 @@ class _Seeder:
 
 
 def _search(
-    fault: Fault | None, seed: int, count: int, seconds: float, skipped: list[int]
+    fault: Fault | None, call_graph: str, seed: int, count: int, seconds: float, skipped: list[int]
 ) -> dict[str, Any]:
     """In a child: the default checks of `attributor check`, up to the first failure."""
     if fault:
         sys.meta_path.insert(0, _Seeder(fault))
     from attributor.testing.checks.passes import pass_checks, transform_of
     from attributor.testing.checks.search import Search
-    from attributor.testing.checks.soundness import ORACLES, attribute_checks
+    from attributor.testing.checks.soundness import attribute_checks, default_oracles
     from attributor.testing.checks.sources import generated
     from attributor.testing.strategies import ALL_FEATURES
 
@@ -218,8 +218,9 @@ def _search(
     times = []
     wanted = (each for each in range(seed, seed + count) if each not in skipped)
     seeds = takewhile(lambda _: time.process_time() < seconds, wanted)
-    checks = attribute_checks(ORACLES) | pass_checks(transform_of("attributor"))
-    findings = Search(checks, generated(ALL_FEATURES)).run(
+    checks = attribute_checks(default_oracles(call_graph), call_graph=call_graph)
+    checks |= pass_checks(transform_of("attributor", call_graph=call_graph))
+    findings = Search(checks, generated(ALL_FEATURES, linked=call_graph == "points-to")).run(
         seeds, stop_at_first=True, on_progress=lambda _: times.append(time.process_time())
     )
     result: dict[str, Any] = {"modules": findings.tally["modules"], "titles": [*findings.sightings]}
@@ -231,9 +232,9 @@ def _search(
 
 
 def _in_child(
-    fault: Fault | None, seed: int, count: int, skipped: Sequence[int] = ()
+    fault: Fault | None, call_graph: str, seed: int, count: int, skipped: Sequence[int] = ()
 ) -> dict[str, Any]:
-    task = json.dumps([fault, seed, count, MAX_SECONDS, skipped])
+    task = json.dumps([fault, call_graph, seed, count, MAX_SECONDS, skipped])
     command = [sys.executable, __file__, "--child", task]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=True, cwd=ROOT)
     result: dict[str, Any] = json.loads(done.stdout)
@@ -242,9 +243,10 @@ def _in_child(
 
 def measure(fault: Fault, seed: int, skipped: list[int]) -> dict[str, Any]:
     """`titles` is empty if the fault was missed. Seeds that fail without it join `skipped`."""
+    call_graph = "points-to" if fault.part == "aliasing" else "values"
     while True:
-        result = _in_child(fault, seed, 10**9, skipped)
-        if not result["titles"] or not _in_child(None, result["seed"], 1)["titles"]:
+        result = _in_child(fault, call_graph, seed, 10**9, skipped)
+        if not result["titles"] or not _in_child(None, call_graph, result["seed"], 1)["titles"]:
             return result
         print(f"seed {result['seed']} fails with no fault seeded; skipping it", file=sys.stderr)
         skipped.append(result["seed"])

@@ -60,7 +60,7 @@ def points_to(q: Query, position: Any) -> Targets | None:
     for targets, reason, at, because, _ in inflows(q, position):
         found = TARGETS.meet(found, q.blame(targets, reason, at=at, because=because))
         if found is MERGED:
-            break
+            return q.blame(found, "it has too many targets to keep apart")
     return found
 
 

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from random import Random
 from typing import Any
 
 from attributor import attributes, ir
 from attributor.attributes.aliasing import cells
+from attributor.attributes.aliasing.targets import MERGED
 from attributor.engine import Attribute, Query, attribute
 from attributor.interpreter import Run
 
 from ..oracles.aliasing import Pair, aliases_in, pointers_at
 from .case import Case
 from .contributions import Outbox
-from .reference import Fact
+from .reference import Fact, Reversal
 
 _ALIASES_ASKED = 24
 _OTHERS_ASKED = 4
@@ -23,10 +25,31 @@ _FOCUSED_ASKED = 400
 
 
 def is_bookkeeping(checked: Attribute[Any, Any]) -> bool:
-    """Whether it is about the cells of an object, which another schedule may cut differently."""
+    """Whether it may keep traces of the way to the fixpoint, which change no answer.
+
+    An access whose offsets widen moves on to other cells, and one through a merged pointer has no
+    cells or callees at all. What it sent to the earlier ones stays.
+    """
     if isinstance(checked, Outbox):
         return checked.sender is cells.pointer_flow
-    return checked.rule.__module__ == cells.__name__ and checked is not attributes.privacy
+    is_private = checked.contributor is cells.pointer_flow and checked is not attributes.privacy
+    return is_private or checked in (cells.readable, cells.privacy_of_contents)
+
+
+def is_passing(reversal: Reversal) -> bool:
+    """Whether the worse run has moved on to other cells, or has seen a set become merged.
+
+    Those cells get their contents, and that set's objects lose their privacy, only in later runs.
+    """
+    (checked, _), on_better, on_worse = reversal
+    if isinstance(checked, Outbox) and is_bookkeeping(checked):
+        return True
+    return any(
+        on_worse.reads[fact] is MERGED and value is not MERGED and fact[0] is attributes.points_to
+        if fact in on_worse.reads
+        else is_bookkeeping(fact[0])
+        for fact, value in on_better.reads.items()
+    )
 
 
 class _Answers:
@@ -52,7 +75,7 @@ def pairs_to_ask(case: Case) -> list[Pair]:
     aliases.sort(key=lambda pair: sum(isinstance(each, ir.GetElementPtr) for each in pair))
     asked = aliases[:most]
     case.tally["true aliases asked"] += len(asked)
-    crossed = [Pair(one.a, other.b) for one, other in zip(asked, asked[1:], strict=False)]
+    crossed = [Pair(one.a, other.b) for one, other in pairwise(asked)]
     return asked + crossed[:_OTHERS_ASKED]
 
 

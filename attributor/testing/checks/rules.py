@@ -32,7 +32,8 @@ class Problem:
     and only there, so that a failure does not come and go while its module is reduced.
 
     The facts of an attribute that `is_bookkeeping` may depend on the schedule, as long as no other
-    fact does. They are not taken from the solver, but found again from its other facts.
+    fact does. They are not taken from the solver, but found again from its other facts. A reversal
+    that `is_passing` is one that the fixpoint makes up for, which the other checks then show.
     """
 
     program: object
@@ -42,6 +43,7 @@ class Problem:
     seed: int = 0
     focus: str | None = None
     is_bookkeeping: Callable[[Attribute[Any, Any]], bool] = lambda attribute: False
+    is_passing: Callable[[Reversal], bool] = lambda reversal: False
     _derived: dict[Fact, Any] = attrs.field(factory=dict, init=False)
 
     @cached_property
@@ -61,13 +63,8 @@ class Problem:
         return Reference(self.evaluator, self.solved, is_excused=self.is_excused)
 
     def is_excused(self, reversal: Reversal) -> bool:
-        """Whether the run on worse values only keeps its books, or reads them, in other places."""
-        fact, on_better, on_worse = reversal
-        if isinstance(fact[0], Total):  # it goes the way of its parts
-            return True
-        unread = on_better.reads.keys() - on_worse.reads.keys()
-        sends = isinstance(fact[0], Outbox) and self.is_bookkeeping(fact[0])
-        return sends or any(self.is_bookkeeping(attribute) for attribute, _ in unread)
+        # A total goes the way of its parts, which are reported.
+        return isinstance(reversal.fact[0], Total) or self.is_passing(reversal)
 
     def _is_derived(self, fact: Fact) -> bool:
         return isinstance(fact[0], Outbox | Total) or self.is_bookkeeping(fact[0])

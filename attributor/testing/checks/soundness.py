@@ -20,7 +20,7 @@ from ..oracles.observations import calls_at, values_at
 from ..oracles.refinement import is_conclusive
 from ..strategies import Input
 from ..strategies.world.supply import Supply
-from .aliasing import count_precise, is_bookkeeping, may_alias, pairs_to_ask
+from .aliasing import count_precise, is_bookkeeping, is_passing, may_alias, pairs_to_ask
 from .case import Case, Check
 from .failure import Failure
 from .reference import Fact
@@ -101,7 +101,7 @@ def _problem(subject: Subject, case: Case, module: ir.Module, uses: list[Virtual
     if may_alias in oracles and module is case.module:  # the pairs are values of that one
         seeds += [(may_alias, pair) for pair in pairs_to_ask(case)]
     focus = case.focus.kind if case.focus else None
-    return Problem(program, seeds, uses, describe, case.seed, focus, is_bookkeeping)
+    return Problem(program, seeds, uses, describe, case.seed, focus, is_bookkeeping, is_passing)
 
 
 def _instruction_facts(program: Program) -> Iterator[Fact]:

@@ -122,7 +122,7 @@ class _Origin:
 
     def is_private(self, solution: Solution) -> bool:
         def has_escaped(name: Object) -> bool:
-            return solution.get(attributes.privacy, name) < Privacy.PRIVATE
+            return solution.get(attributes.privacy, name) is not Privacy.PRIVATE
 
         def is_unknown_code(call: Activation) -> bool:
             """Whether the block came out of a call that was not followed, or went to one."""

@@ -105,6 +105,10 @@ def between(low, high):
     return Range(32, (low, high), (low, high))
 
 
+def at(offset):
+    return a.Offsets((offset,))
+
+
 def info(root):
     return a.solve(MODULE, []).get(a.pointer_info, root)
 
@@ -135,6 +139,7 @@ CLAIMS = {
     a.noundef: ((local["bad"], True), (Result(quiet), True)),
     a.nounwind: ((fail, True), (main, True)),
     a.pointer_info: ((used, info(MODULE.symbol("idle"))), (used, info(used))),
+    a.points_to: ((local["second"], {used: at(0)}), (local["second"], {used: at(4)})),
     a.potential_constants: ((Result(quiet), {i32(8)}), (Result(quiet), {i32(7), i32(8)})),
     a.readnone: ((read, True), (unread, True)),
     a.readonly: ((written, True), (read, True)),
