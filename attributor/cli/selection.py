@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import attributor
 from attributor._nearest import did_you_mean
-from attributor.attributes import CORE, LLVM_NAMES, Result, function_of
+from attributor.attributes import CORE, LLVM_NAMES, Result, call_targets, function_of, points_to
 from attributor.cli.flags import Parser
 from attributor.cli.input import read_input
 from attributor.cli.invocation import invocation
+from attributor.cli.places import Place, objects_named, parse_place
 from attributor.cli.streams import UsageError, require_known, warn_of_plugins
-from attributor.engine import Attribute, BoundedInteger, Solution
+from attributor.cli.whole_program import apply_whole_program_flag
+from attributor.engine import Attribute, BoundedInteger, Solution, Without, at_least
 from attributor.errors import AttributorError
 from attributor.ir import Argument, Function, Instruction, Module, VoidType
 from attributor.report.facts import WORKING_NOTES
@@ -24,6 +26,9 @@ from attributor.report.names import (
     known_names,
     local_name,
 )
+
+ON_REQUEST = (points_to,)
+"""The attributes that are solved only if they are named, since each needs the whole module."""
 
 
 def add_filters(parser: Parser) -> None:
@@ -43,6 +48,7 @@ def add_attribute_filter(parser: Parser) -> None:
 def start_solution(arguments: Namespace, *, explain: bool) -> Solution:
     """A solution with no seeds, so that only what its reads need is parsed and solved."""
     module = read_input(arguments.file, arguments, lazily=True)
+    apply_whole_program_flag(module, arguments)
     invocation().begin("solve and report")
     return attributor.solve(module, (), explain=explain, **invocation().settings(arguments))
 
@@ -50,7 +56,7 @@ def start_solution(arguments: Namespace, *, explain: bool) -> Solution:
 def chosen_attributes(lists: Iterable[str] | None) -> list[Attribute[Any, Any]]:
     """The attributes in comma-separated lists of our names or LLVM's; with no list, all."""
     names = [name for text in lists or () for name in text.split(",")]
-    known = {attribute.name: (attribute,) for attribute in CORE} | dict(LLVM_NAMES)
+    known = {attribute.name: (attribute,) for attribute in (*CORE, *ON_REQUEST)} | dict(LLVM_NAMES)
     if not names or not known.keys() >= set(names) or invocation().files.modules:
         installed = list(invocation().registry.attributes())
         warn_of_plugins()
@@ -94,15 +100,40 @@ def named_facts(arguments: Namespace) -> tuple[Solution, list[tuple[Any, Any, An
     facts, refusals = [], []
     for attribute in attributes:  # one of LLVM's names may stand for several, and not all apply
         try:
+            if part and attribute in (points_to, call_targets):
+                facts += _memberships(solution, attribute, function, part, arguments.at)
+                continue
             claim = _part(attribute, part) if part else None
             positions = _positions(solution, attribute, function, arguments.at)
+            facts += [(attribute, position, claim) for position in positions]
         except UsageError as refusal:
             refusals.append(refusal)
-        else:
-            facts += [(attribute, position, claim) for position in positions]
     if not facts:
         raise refusals[0]
     return solution, facts
+
+
+def _memberships(
+    solution: Solution,
+    attribute: Attribute[Any, Any],
+    function: Function,
+    name: str,
+    at: str | None,
+) -> list[tuple[Any, Any, Any]]:
+    """The sets that have a member of this name, or if none has, all of them."""
+    members: Sequence[Hashable]
+    if attribute is call_targets:
+        members = _functions_named(solution.program.module, name)
+    else:
+        members = objects_named(solution.program, function, name)
+    positions = _positions(solution, attribute, function, at)
+    found = [
+        (attribute, position, Without(member))
+        for position in positions
+        for member in members
+        if not at_least(attribute.lattice, solution.get(attribute, position), Without(member))
+    ]
+    return found or [(attribute, position, Without(members[0])) for position in positions]
 
 
 def _the_function(module: Module, name: str) -> Function:
@@ -144,12 +175,29 @@ def _positions(
             where = kind + function_name(function)
             raise UsageError(f"'{attribute.name}' is about nothing in {where}")
         return [function] if function in here else here
+    if place := parse_place(at):
+        if found := _positions_at(place, function, here, listed):
+            return found
+        raise UsageError(
+            f"'{attribute.name}' is about nothing at {at} in {function_name(function)}"
+        )
     position = _position_named(function, at)
     if position not in here and not _is_like_one_of(position, listed):
         others = ", ".join(map(local_name, here[:_MOST_LISTED]))
         hint = f"; there it is about: {others}" if others else ""
         raise UsageError(f"'{attribute.name}' is not about {full_name(position)}{hint}")
     return [position]
+
+
+def _positions_at(
+    place: Place, function: Function, here: list[Any], listed: list[Any]
+) -> list[Any]:
+    """The listed positions on a line, or else the values there that the rule takes too."""
+    return list(filter(place.has, here)) or [
+        each
+        for each in function.instructions()
+        if place.has(each) and _is_like_one_of(each, listed)
+    ]
 
 
 def _is_like_one_of(position: object, listed: list[Any]) -> bool:

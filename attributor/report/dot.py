@@ -55,7 +55,7 @@ def format_dot(
     numbers = {key: number for number, key in enumerate(key for key in graph if key in kept)}
     lines = [
         "digraph dependences {",
-        f"  graph [rankdir=LR, fontname=Helvetica, label={_quoted(_LEGEND)}];",
+        f"  graph [rankdir=LR, fontname=Helvetica, label={quoted(_LEGEND)}];",
         '  node [shape=box, style="rounded,filled", fontname=Helvetica];',
     ]
     lines += [f"  n{number} [{_node(key, graph.nodes[key])}];" for key, number in numbers.items()]
@@ -78,15 +78,15 @@ def _within(graph: networkx.DiGraph[Key], roots: list[Key], depth: int | None) -
 def _node(key: Key, data: dict[str, Any]) -> str:
     attribute, position = key
     if data["kind"] == "input":
-        return f"label={_quoted(data['name'], full_name(position))}, shape=note, fillcolor=gray95"
+        return f"label={quoted(data['name'], full_name(position))}, shape=note, fillcolor=gray95"
     lattice, value = attribute.lattice, data["value"]
     fill = _BEST if value == lattice.best else _WORST if value == lattice.worst else _BETWEEN
-    label = _quoted(f"{data['name']}: {with_demangled_symbols(data['text'])}", full_name(position))
+    label = quoted(f"{data['name']}: {with_demangled_symbols(data['text'])}", full_name(position))
     border = ", peripheries=2" if data["kind"] == "inductive" else ""
     return f"label={label}, fillcolor={fill}{border}"
 
 
-def _quoted(*lines: str) -> str:
+def quoted(*lines: str) -> str:
     return '"' + "\\n".join(map(_escaped, lines)) + '"'
 
 

@@ -8,6 +8,7 @@ from attributor._printable import printable
 from attributor.engine import Explanation, Step
 from attributor.ir import Module
 from attributor.report.names import full_name, shortened, with_demangled_symbols
+from attributor.report.pointer_steps import only_gathers, plain_claim
 from attributor.report.sources import Sources
 
 _FIRST_STEPS, _LAST_STEPS = 12, 8
@@ -38,16 +39,22 @@ def _paragraphs(steps: tuple[Step, ...], sources: Sources) -> Iterator[str]:
         yield indent + _sentence(step)
         is_first_cause = not step.holds and step is steps[-1] and step.reason is not None
         at = step.position if step.at is None and is_first_cause else step.at
-        if excerpt := sources.excerpt(at):
-            text = shortened(excerpt.text.replace("\t", " "), _LONGEST_EXCERPT)
-            yield f"{indent}    {excerpt.place}: {text}"
+        if quoted := quotation(sources, at):
+            yield f"{indent}    {quoted}"
         elif step.at is not None:
             yield f"{indent}    at {full_name(step.at)}"
 
 
+def quotation(sources: Sources, at: object) -> str | None:
+    """A place and its line of text."""
+    if not (excerpt := sources.excerpt(at)):
+        return None
+    return f"{excerpt.place}: " + shortened(excerpt.text.replace("\t", " "), _LONGEST_EXCERPT)
+
+
 def _sentence(step: Step) -> str:
     claim = with_demangled_symbols(f"{step.claim} {step.verdict}")
-    sentence = f"{claim} for {full_name(step.position)}"
+    sentence = plain_claim(step) or f"{claim} for {full_name(step.position)}"
     if step.reason:
         sentence += f": {with_demangled_symbols(step.reason)}"
     return f"because {sentence}" if step.depth else sentence
@@ -57,6 +64,8 @@ def _without_repeats(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     """Drop the facts that were explained above, except where one is a step's first reason."""
     kept: list[Step] = []
     for step in steps:
+        if len(kept) > 1 and only_gathers(kept[-1], step):
+            kept.pop()
         if step.reason != "see above" or kept[-1].depth < step.depth:
             kept.append(step)
     return tuple(kept)

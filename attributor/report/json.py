@@ -25,7 +25,7 @@ def format_json(module: Module, facts: Iterable[Fact]) -> str:
         if function is None:
             others += entries
         else:
-            functions.append(_function(function) | {"facts": entries})
+            functions.append(function_entry(function) | {"facts": entries})
     document = {
         "format_version": FORMAT_VERSION,
         "module": printable(module.name),
@@ -35,7 +35,7 @@ def format_json(module: Module, facts: Iterable[Fact]) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _function(function: Function) -> dict[str, Any]:
+def function_entry(function: Function) -> dict[str, Any]:
     at = function.location
     return {
         "name": printable(function.name or function.reference),

@@ -8,7 +8,7 @@ from attributor.cli.flags import Parser
 from attributor.cli.invocation import invocation
 from attributor.cli.streams import terminal_width, wants_color, warn_of_plugins, write_output
 from attributor.passes import Option
-from attributor.passes.registry import Registry
+from attributor.passes.registry import BUILT_IN, Registry
 from attributor.report.table import layout
 
 _PLACEHOLDERS = {bool: "", int: "=N", str: "=TEXT", list: "=A,B"}
@@ -51,7 +51,9 @@ def _default(option: Option) -> str:
 
 
 def _attributes(registry: Registry) -> Iterator[tuple[str, ...]]:
-    for attribute, origin in registry.attributes().items():
+    from attributor.cli.selection import ON_REQUEST
+
+    for attribute, origin in (registry.attributes() | dict.fromkeys(ON_REQUEST, BUILT_IN)).items():
         yield attribute.name, origin, (attribute.__doc__ or "").strip().partition("\n")[0]
 
 

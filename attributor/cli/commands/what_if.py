@@ -10,7 +10,7 @@ from attributor.cli.input import module_parser
 from attributor.cli.streams import UsageError, write_output
 from attributor.engine import FLAG, Attribute, Change, Solution, at_least, describe_value
 from attributor.report import collect_facts
-from attributor.report.names import full_name, readable
+from attributor.report.names import counted, full_name, readable
 
 _MOST_NAMED = 5
 
@@ -49,7 +49,7 @@ def _assume(arguments: Namespace) -> list[str]:
             lines.append(f"{claim} holds already")
             continue
         changes = [c for c in solution.what_if(attribute, position, part) if c.attribute in shown]
-        lines.append(f"with {claim}, {_counted(len(changes), 'other fact')} would change")
+        lines.append(f"with {claim}, {counted(len(changes), 'other fact')} would change")
         lines += sorted(map(_change_line, changes))
     return lines
 
@@ -68,7 +68,7 @@ def _rank(arguments: Namespace) -> list[str]:
     solution = selection.start_solution(arguments, explain=True)
     facts = collect_facts(solution, [goal], everything=True)
     lacking = sum(fact.value != goal.lattice.best for fact in facts)
-    lines = [f"{goal.name} holds at {len(facts) - lacking} of {_counted(len(facts), 'position')}"]
+    lines = [f"{goal.name} holds at {len(facts) - lacking} of {counted(len(facts), 'position')}"]
     found = _suggestions(solution, goal, arguments.top)
     return lines + (found or ["no one assumption adds to that"] * bool(lacking))
 
@@ -90,7 +90,3 @@ def _the_goal(name: str) -> Attribute[Any, Any]:
     if goal.positions is None:
         raise UsageError(f"'{goal.name}' lists no positions, so it cannot be a goal")
     return goal
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number or 'no'} {noun}{'s' * (number > 1)}"

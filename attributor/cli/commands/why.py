@@ -5,6 +5,7 @@ from __future__ import annotations
 from attributor.cli.input import module_parser
 from attributor.cli.selection import named_facts
 from attributor.cli.streams import write_output
+from attributor.cli.whole_program import add_whole_program_flag
 from attributor.report import format_explanation
 
 
@@ -14,9 +15,14 @@ def main(words: list[str]) -> int:
         "function", metavar="FUNCTION", help="a symbol, a demangled name or a source name"
     )
     parser.add_argument(
-        "fact", metavar="FACT", help="an attribute, or ATTRIBUTE:PART as in memory:write"
+        "fact",
+        metavar="FACT",
+        help="an attribute, or ATTRIBUTE:PART as in memory:write and points_to:OBJECT",
     )
-    parser.flag("at", "%VALUE|result", "one position; by default each that the attribute has")
+    parser.flag(
+        "at", "%VALUE|result|FILE:LINE", "which positions; by default each that the attribute has"
+    )
+    add_whole_program_flag(parser)
     parser.switch("all", "leave no step out of a long explanation")
     arguments = parser.read(words)
 
