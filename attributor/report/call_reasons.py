@@ -43,7 +43,10 @@ def _paragraphs(
             callee = name if target in site.targets else f"unknown code, and so {name},"
             how = function_name(site.broker) if site.broker else "a pointer"
             heading = f"{caller} may call {callee} through {how}"
-            yield paragraph(heading, site, _why(solution, site, target))
+            reasons = _why(solution, site, target)
+            first = quotation(sources, reasons.steps[0].at) if reasons else None
+            is_quoted = first == quotation(sources, site.call)
+            yield paragraph(heading, None if is_quoted else site, reasons)
     if is_exposed:
         has_points_to = solution.program.call_graph == "points-to"
         reasons = solution.why(privacy, target, Privacy.PRIVATE) if has_points_to else None

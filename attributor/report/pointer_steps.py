@@ -20,6 +20,7 @@ _WITHOUT_PRIVACY = {
     privacy: "{position} {fate}",
     cells.privacy_of_contents: "what is stored in {position} {fate}",
 }
+_GATHERING = ((cells.readable, cells.stored), (cells.privacy_of_contents, privacy))
 
 
 def plain_claim(step: Step) -> str | None:
@@ -39,11 +40,9 @@ def plain_claim(step: Step) -> str | None:
 
 
 def only_gathers(step: Step, following: Step) -> bool:
-    """Whether a step says no more than the next: a load reads what is stored in its bytes."""
-    return (step.attribute, following.attribute) == (
-        cells.readable,
-        cells.stored,
-    ) and not step.holds
+    """Whether a step says no more than the next, such as that a load reads what is stored."""
+    pair = step.attribute, following.attribute
+    return not step.holds and pair in _GATHERING
 
 
 def _located(position: object) -> str:

@@ -8,8 +8,17 @@ import re
 from typing import NamedTuple
 
 from attributor.attributes import CallArgument, Result
-from attributor.ir import Argument, Block, Function, GlobalValue, Instruction, MDNode, Module
-from attributor.ir.model.metadata import file_of
+from attributor.ir import (
+    Argument,
+    Block,
+    Function,
+    GlobalValue,
+    GlobalVariable,
+    Instruction,
+    MDNode,
+    Module,
+)
+from attributor.ir.model.metadata import file_of, source_location
 
 _DIGESTS = {"CSK_MD5": "md5", "CSK_SHA1": "sha1", "CSK_SHA256": "sha256"}
 _LARGEST_SOURCE = 64 << 20
@@ -40,9 +49,17 @@ class Sources:
     def source_line(self, at: object) -> Excerpt | None:
         """The place that the debug info names. The text is empty if the file cannot be had."""
         subject = _subject(at)
-        if not isinstance(subject, Instruction | Function) or not (location := subject.location):
+        if isinstance(subject, GlobalVariable):
+            node = subject.metadata.get("dbg")
+            node = node and node.fields.get("var")
+            location = source_location(node) if isinstance(node, MDNode) else None
+        elif isinstance(subject, Instruction | Function):
+            node, location = subject.metadata.get("dbg"), subject.location
+        else:
             return None
-        lines = self._lines(file_of(subject.metadata["dbg"]))
+        if not (location and node):
+            return None
+        lines = self._lines(file_of(node))
         text = lines[location.line - 1] if 0 < location.line <= len(lines) else ""
         return Excerpt(str(location), text.strip())
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from attributor import ir
 from attributor.attributes.aliasing import callees, cells, copies, terms
-from attributor.attributes.aliasing.cells import Privacy
+from attributor.attributes.aliasing.cells import Because, Privacy
 from attributor.attributes.aliasing.offsets import ANYWHERE, START, UNBOUNDED, WHOLE, Span
 from attributor.attributes.aliasing.points_to import (
     Binding,
@@ -21,6 +21,7 @@ from attributor.attributes.aliasing.points_to import (
     origin_of_modelled,
     targets_at,
     targets_of,
+    unknown_callee,
     wrapped_sites,
 )
 from attributor.attributes.aliasing.targets import OUTSIDE, Targets, VariadicArguments
@@ -48,7 +49,9 @@ def has_statement(q: Query, call: ir.Call) -> bool:
 
 def apply_call(q: Query, call: ir.Call) -> None:
     functions, rest = callees_of(q, call)
-    release_values(q, call.arguments, rest, "it is passed to unknown code")
+    if rest is not Privacy.PRIVATE:
+        because = unknown_callee(q, call)
+        release_values(q, call.arguments, rest, "it is passed to unknown code", because)
     for function in functions:
         described = callees.flows_of(q, function)
         if not callees.fits(call, function):
@@ -62,11 +65,13 @@ def apply_call(q: Query, call: ir.Call) -> None:
             _call_unknown(q, call, function)
 
 
-def release_values(q: Query, values: Sequence[ir.Value], level: Privacy, reason: str) -> None:
+def release_values(
+    q: Query, values: Sequence[ir.Value], level: Privacy, reason: str, because: Because = None
+) -> None:
     """Lower the privacy of all that some values point to."""
     for value in values if level is not Privacy.PRIVATE else ():
         for path in terms.pointer_paths(q, value.type):
-            cells.release(q, targets_of(q, value, path), level, reason)
+            cells.release(q, targets_of(q, value, path), level, reason, because)
 
 
 def _call_unknown(q: Query, call: ir.Call, function: ir.Function) -> None:

@@ -86,6 +86,11 @@ def privacy_of_unknown(targets: Targets) -> Privacy:
     return Privacy.MERGED if targets is MERGED else Privacy.ESCAPED
 
 
+def is_unknown(source: Because) -> Because:
+    """The part of a pointer's fact which says that it may point to the unknown object."""
+    return source and (*source, Without(UNKNOWN))
+
+
 class Cell(NamedTuple):
     """Some bytes of an object."""
 
@@ -200,10 +205,19 @@ def release(
                 q.contribute(privacy, found, level, reason, because=because)
 
 
-def store(q: Query, pointer: Targets, span: Span, value: Targets, because: Because = None) -> None:
-    """Write `value` through `pointer`. `because` is the fact that the value comes from."""
+def store(
+    q: Query,
+    pointer: Targets,
+    span: Span,
+    value: Targets,
+    because: Because = None,
+    through: Because = None,
+) -> None:
+    """Write `value` through `pointer`. They come from the facts `because` and `through`."""
     if value:
-        release(q, value, privacy_of_unknown(pointer), "it is stored in unknown memory")
+        if UNKNOWN in pointer:
+            level = privacy_of_unknown(pointer)
+            release(q, value, level, "it is stored in unknown memory", is_unknown(through))
         for cell in cells_of(pointer, span):
             if not is_immutable(q, cell.object):
                 fill(q, cell, value, "it is stored", because)

@@ -109,7 +109,11 @@ def inflows(q: Query, position: Holder | Modelled | CallArgument) -> Iterable[In
     if isinstance(position, Modelled):
         call, source = position
         pointer = modelled(q, call, source.pointer)
-        return _loaded(q, pointer, Span(source.offset, 0, source.size), call)
+        span, because = (
+            Span(source.offset, 0, source.size),
+            origin_of_modelled(q, call, source.pointer),
+        )
+        return _loaded(q, pointer, span, call, because)
     value, path = position if isinstance(position, Member) else (position, ())
     if isinstance(value, CallArgument):
         value = value.value
@@ -125,7 +129,8 @@ def inflows(q: Query, position: Holder | Modelled | CallArgument) -> Iterable[In
     type = value.type if isinstance(value, ir.Load) else value.operands[1].type
     span = dict(terms.shape(q, type).pointers)[path]
     zero = Inflow(terms.null_targets(q, terms.type_at(type, path)), "null may be accessed", value)
-    return (zero, *_loaded(q, targets_of(q, value.pointer), span, value))
+    address = terms.term(q, value.pointer)
+    return (zero, *_loaded(q, evaluate(q, address), span, value, origin(address)))
 
 
 Copy = tuple[Term, str, object, Offsets]
@@ -185,10 +190,12 @@ def _copied(q: Query, key: tuple[ir.Value | Result, Path]) -> Sequence[Copy] | N
     return copies("it is a copy", *(v for v in value.operands if terms.shape(q, v.type).pointers))
 
 
-def _loaded(q: Query, pointer: Targets, span: Span, at: object) -> Iterator[Inflow]:
+def _loaded(
+    q: Query, pointer: Targets, span: Span, at: object, source: Because
+) -> Iterator[Inflow]:
     if UNKNOWN in pointer:
         unknown = cells.UNKNOWN_AT[cells.privacy_of_unknown(pointer)]
-        yield Inflow(unknown, "it is loaded from unknown memory", at)
+        yield Inflow(unknown, "it is loaded from unknown memory", at, cells.is_unknown(source))
     for cell in cells.cells_of(pointer, span):
         held = q.require(cells.readable, cell) or NOWHERE
         yield Inflow(held, "it is loaded", at, (cells.readable, cell), cell)
@@ -242,7 +249,8 @@ def _passed(q: Query, argument: ir.Argument, path: Path) -> Iterator[Inflow]:
             if isinstance(source, int):
                 yield _flow(q, terms.term(q, call.operands[source], path), "it is passed", call)
             else:
-                yield Inflow(modelled(q, call, source), "it is passed by a library", call)
+                fact = origin_of_modelled(q, call, source)
+                yield Inflow(modelled(q, call, source), "it is passed by a library", call, fact)
 
 
 class Callees(NamedTuple):
@@ -275,9 +283,17 @@ def callees_of(q: Query, call: ir.Call) -> Callees:
     return Callees([each for each in functions if callees.may_call(q, call, each)], rest)
 
 
+def unknown_callee(q: Query, call: ir.Call) -> Because:
+    """The fact to blame if a call may run unknown code."""
+    is_assembly = isinstance(call.callee, ir.InlineAsm)
+    return None if is_assembly else cells.is_unknown(origin(terms.term(q, call.callee)))
+
+
 def _returned(q: Query, call: ir.Call, path: Path) -> Iterator[Inflow]:
     functions, rest = callees_of(q, call)
-    yield Inflow(cells.UNKNOWN_AT[rest], "it may come from unknown code", call)
+    if rest is not Privacy.PRIVATE:
+        because = unknown_callee(q, call)
+        yield Inflow(cells.UNKNOWN_AT[rest], "it may come from unknown code", call, because)
     for function in functions:
         described = callees.flows_of(q, function)
         if not callees.fits(call, function) or (path and described is not None):
@@ -321,7 +337,7 @@ def modelled(q: Query, call: ir.Call, pointer: flows.Pointer | None) -> Targets:
     return {call: START} if pointer is flows.NEW else OUTSIDE
 
 
-def origin_of_modelled(q: Query, call: ir.Call, pointer: flows.Pointer) -> Because:
+def origin_of_modelled(q: Query, call: ir.Call, pointer: flows.Pointer | None) -> Because:
     while isinstance(pointer, flows.Within):
         pointer = pointer.pointer
     if isinstance(pointer, flows.LoadedFrom):

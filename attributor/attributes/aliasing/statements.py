@@ -156,7 +156,8 @@ def _store(q: Query, access: ir.MemoryAccess) -> None:
     for path, span in terms.shape(q, value.type).pointers:
         term = terms.term(q, value, path)
         if targets := evaluate(q, term):
-            cells.store(q, targets_of(q, access.pointer), span, targets, origin(term))
+            address = terms.term(q, access.pointer)
+            cells.store(q, evaluate(q, address), span, targets, origin(term), origin(address))
 
 
 def _access_numbers(q: Query, numbers: _Numbers) -> None:
