@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from attributor import ir
 from attributor.attributes.aliasing import callees, cells, copies, terms
-from attributor.attributes.aliasing.cells import Because, Privacy
+from attributor.attributes.aliasing.bytesets import Bytes
+from attributor.attributes.aliasing.cells import Because, Cell, Privacy
 from attributor.attributes.aliasing.offsets import ANYWHERE, START, UNBOUNDED, WHOLE, Span
 from attributor.attributes.aliasing.points_to import (
     Binding,
@@ -149,11 +150,11 @@ def _apply_flow(q: Query, call: ir.Call, flow: flows.Flow) -> None:
             pointers = modelled(q, call, into), modelled(q, call, source)
             copies.copy(q, *pointers, length_of(q, call, length))
         case flows.Outputs(pointer, length):
-            span = Span(0, 0, length_of(q, call, length))
-            cells.access_numbers(q, modelled(q, call, pointer), read=[span])
+            touched = Bytes.of([Span(0, 0, length_of(q, call, length))])
+            cells.read_numbers(q, modelled(q, call, pointer), touched)
         case flows.Inputs(pointer, length):
-            span = Span(0, 0, length_of(q, call, length))
-            cells.access_numbers(q, modelled(q, call, pointer), written=[span])
+            touched = Bytes.of([Span(0, 0, length_of(q, call, length))])
+            cells.write_numbers(q, modelled(q, call, pointer), touched)
         case flows.Escapes(pointer):
             cells.release(q, modelled(q, call, pointer), Privacy.ESCAPED, "the library keeps it")
         case flows.Calls():
@@ -208,5 +209,5 @@ def release_result(q: Query, function: ir.Function, level: Privacy, reason: str)
         targets = targets_at(q, terms.holder(Result(function), path))
         sites = wrapped_sites(q, function, targets)
         for site in sites:
-            cells.leak(q, site, [WHOLE], level, reason)
+            cells.leak(q, Cell(site, WHOLE), level, reason)
         cells.release(q, {o: at for o, at in targets.items() if o not in sites}, level, reason)

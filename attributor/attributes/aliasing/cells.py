@@ -11,11 +11,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from math import gcd
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from attributor import ir
-from attributor.attributes.aliasing.offsets import Span, spans_at
+from attributor.attributes.aliasing.offsets import Offsets, Span, spans_at
+from attributor.attributes.aliasing.bytesets import NO_BYTES, Bytes, ByteSets
 from attributor.attributes.aliasing.targets import (
     MERGED,
     NOWHERE,
@@ -75,6 +77,7 @@ class _Privacies:
 
 
 _PRIVACIES: Any = _Privacies()
+_BYTES = ByteSets()
 UNKNOWN_AT = {Privacy.MERGED: MERGED, Privacy.ESCAPED: OUTSIDE, Privacy.PRIVATE: NOWHERE}
 """What unknown code may put into an object, or pass to a function, of each privacy."""
 
@@ -101,24 +104,6 @@ class Cell(NamedTuple):
         return f"{self.span} of {name_of(self.object)}"
 
 
-class Write(NamedTuple):
-    span: Span
-    is_pointer: bool
-
-    def __str__(self) -> str:
-        return f"{'a pointer' if self.is_pointer else 'a number'} in {self.span}"
-
-
-class Leak(NamedTuple):
-    """The pointers in `span` are read in a way that is not followed, and fall to `privacy`."""
-
-    span: Span
-    privacy: Privacy
-
-    def __str__(self) -> str:
-        return str(self.span)
-
-
 @attribute(_PRIVACIES, contributor=pointer_flow)
 def privacy(q: Query, found: Object) -> Privacy:
     """Whether an object has escaped."""
@@ -131,16 +116,28 @@ def stored(q: Query, cell: Cell) -> Targets | None:
     return NOWHERE
 
 
-@attribute(CappedSet[Write](), contributor=pointer_flow)
-def writes(q: Query, found: Object) -> frozenset[Write] | None:
-    """The bytes of an object that are written."""
+@attribute(CappedSet[Span](), contributor=pointer_flow)
+def pointer_spans(q: Query, found: Object) -> frozenset[Span] | None:
+    """The bytes of an object to which pointers are written."""
     return EMPTY
 
 
-@attribute(CappedSet[Leak](), contributor=pointer_flow)
-def leaks(q: Query, found: Object) -> frozenset[Leak] | None:
-    """The bytes of an object from which pointers get away."""
-    return EMPTY
+@attribute(_BYTES, contributor=pointer_flow)
+def written_as_numbers(q: Query, found: Object) -> Bytes:
+    """The bytes of an object to which something else than a pointer or zero is written."""
+    return NO_BYTES
+
+
+@attribute(_BYTES, contributor=pointer_flow)
+def exposed_bytes(q: Query, found: Object) -> Bytes:
+    """The bytes of an object that are read in a way that is not followed."""
+    return NO_BYTES
+
+
+@attribute(_BYTES, contributor=pointer_flow)
+def merged_bytes(q: Query, found: Object) -> Bytes:
+    """The bytes of an object that are read into a set that has too many targets."""
+    return NO_BYTES
 
 
 def is_immutable(q: Query, found: Object) -> bool:
@@ -159,16 +156,16 @@ def readable(q: Query, cell: Cell) -> Targets | None:
     found, span = cell
     held: Targets | None = written_by_unknown_code(q, found)
     q.blame(held, "unknown code may write it", because=(privacy, found, Privacy.PRIVATE))
-    for write in () if held is MERGED else q.require(writes, found) or ():
-        if not span.overlaps(write.span):
-            continue
-        if write.is_pointer:
-            source = Cell(found, write.span)
+    if held is MERGED:
+        return held
+    for written in q.require(pointer_spans, found) or ():
+        if span.overlaps(written):
+            source = Cell(found, written)
             more = q.blame(q.require(stored, source), "it is written", because=(stored, source))
-        else:
-            because = (writes, found, Without(write))
-            more = q.blame(OUTSIDE, "a number may be read as a pointer", because=because)
-        held = TARGETS.meet(held, more)
+            held = TARGETS.meet(held, more)
+    if span in q.get(written_as_numbers, found):
+        because = (written_as_numbers, found, Without(span))
+        held = TARGETS.meet(held, q.blame(OUTSIDE, "a number is read as a pointer", because=because))
     return held
 
 
@@ -178,9 +175,13 @@ def privacy_of_contents(q: Query, cell: Cell) -> Privacy:
     found, span = cell
     level: Privacy = q.get(privacy, found)
     q.blame(level, "they are part of it", because=(privacy, found))
-    for leak in () if level is Privacy.MERGED else q.require(leaks, found) or ():
-        if leak.privacy < level and span.overlaps(leak.span):
-            level = q.blame(leak.privacy, "they leak", because=(leaks, found, Without(leak)))
+    for kind, bound, reason in (
+        (merged_bytes, Privacy.MERGED, "they are read into too large a set"),
+        (exposed_bytes, Privacy.ESCAPED, "they may be read as a number"),
+        (written_as_numbers, Privacy.ESCAPED, "a number may overwrite part of the pointer"),
+    ):
+        if bound < level and span in q.get(kind, found):
+            level = q.blame(bound, reason, because=(kind, found, Without(span)))
     return level
 
 
@@ -224,35 +225,38 @@ def store(
 
 
 def fill(q: Query, cell: Cell, value: Targets, reason: str, because: Because = None) -> None:
-    q.contribute(writes, cell.object, Ordered([Write(cell.span, True)]), reason)
+    q.contribute(pointer_spans, cell.object, frozenset([cell.span]), reason)
     q.contribute(stored, cell, value, reason, because=because)
     if len(value) > (UNKNOWN in value):
         level = q.get(privacy_of_contents, cell)
         release(q, value, level, reason, (privacy_of_contents, cell))
 
 
-def write_numbers(q: Query, found: Object, spans: list[Span]) -> None:
-    """A write of part of a pointer leaves one that may still point into the same object."""
-    q.contribute(writes, found, Ordered([Write(each, False) for each in spans]), "it is written")
-    pointer_size = q.program.data_layout.pointer_bits() // 8
-    if partial := [each for each in spans if gcd(*each) % pointer_size]:
-        leak(q, found, partial, Privacy.ESCAPED, "part of a pointer may be overwritten")
-
-
-def leak(q: Query, found: Object, spans: list[Span], level: Privacy, reason: str) -> None:
+def leak(q: Query, cell: Cell, level: Privacy, reason: str) -> None:
+    """Lower the privacy of whatever a cell holds."""
     if level is not Privacy.PRIVATE:
-        q.contribute(leaks, found, Ordered([Leak(each, level) for each in spans]), reason)
+        kind = merged_bytes if level is Privacy.MERGED else exposed_bytes
+        q.contribute(kind, cell.object, Bytes.of([cell.span]), reason)
 
 
-def access_numbers(
-    q: Query, pointer: Targets, *, read: Iterable[Span] = (), written: Iterable[Span] = ()
-) -> None:
-    """Read and write what is not a pointer."""
-    for found, where in pointer.items():
-        if found is UNKNOWN:
-            continue
-        if spans := [each for span in read for each in spans_at(where, span)]:
-            leak(q, found, spans, Privacy.ESCAPED, "a pointer may be read as a number")
+def read_numbers(q: Query, pointer: Targets, touched: Bytes, first: int = 0) -> None:
+    """Read what is not a pointer. `touched` is counted from `first` bytes behind the pointer."""
+    for found, read in _placed(pointer, touched, first):
+        q.contribute(exposed_bytes, found, read, "they are read")
+
+
+def write_numbers(q: Query, pointer: Targets, touched: Bytes, first: int = 0) -> None:
+    """Write what is not a pointer."""
+    for found, written in _placed(pointer, touched, first):
         if not is_immutable(q, found):
-            if spans := [each for span in written for each in spans_at(where, span)]:
-                write_numbers(q, found, spans)
+            q.contribute(written_as_numbers, found, written, "they are written")
+
+
+def _placed(pointer: Targets, touched: Bytes, first: int) -> Iterator[tuple[Object, Bytes]]:
+    placed: dict[Offsets, Bytes] = {}
+    for found, where in pointer.items() if touched else ():
+        if found is not UNKNOWN:
+            if where not in placed:
+                each = (touched.moved(start + first, where.stride) for start in where.starts)
+                placed[where] = reduce(or_, each)
+            yield found, placed[where]

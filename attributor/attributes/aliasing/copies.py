@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import gcd
 
 from attributor.attributes.aliasing import cells
-from attributor.attributes.aliasing.cells import Cell, Privacy, Write
+from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import UNBOUNDED, Span
 from attributor.attributes.aliasing.targets import MERGED, NOWHERE, Targets, union
 from attributor.engine import Query
@@ -14,7 +14,6 @@ from attributor.engine import Query
 # get a cell for each element.
 _MAX_EXACT_LENGTH = 1024
 _MAX_REPEATS = 8
-_REASON = "it is copied"
 
 
 def copy(q: Query, into: Targets, source: Targets, length: int) -> None:
@@ -27,45 +26,51 @@ def copy(q: Query, into: Targets, source: Targets, length: int) -> None:
     ]
     foreign = cells.UNKNOWN_AT[cells.privacy_of_unknown(source)]
     for cell in cells.cells_of(source, extent):
-        found, span = cell
-        cells.leak(
-            q, found, [span], cells.privacy_of_unknown(into), "it is copied to unknown memory"
-        )
-        from_outside = cells.written_by_unknown_code(q, found)
+        cells.leak(q, cell, cells.privacy_of_unknown(into), "they are copied to unknown memory")
+        from_outside = cells.written_by_unknown_code(q, cell.object)
         foreign = union(foreign, from_outside)
         if sinks and from_outside is not MERGED:
-            _copy_writes(q, cell, sinks)
+            _copy_numbers(q, cell, sinks)
+            _copy_pointers(q, cell, sinks)
     for sink in sinks if foreign is not NOWHERE else ():
         cells.fill(q, sink, foreign, "it is copied from memory that unknown code may write")
 
 
-def _copy_writes(q: Query, source: Cell, sinks: list[Cell]) -> None:
+def _copy_numbers(q: Query, source: Cell, sinks: list[Cell]) -> None:
+    numbers, extent = q.get(cells.written_as_numbers, source.object), source.span
+    if extent not in numbers:
+        return
+    window = None if extent.size == UNBOUNDED else numbers.window(extent)
+    for found, sink in sinks:
+        if window is None:
+            landed = numbers.moved(*_shift(extent, sink))
+        else:
+            landed = window.moved(sink.offset, sink.stride)
+        q.contribute(cells.written_as_numbers, found, landed, "they are copied there")
+
+
+def _copy_pointers(q: Query, source: Cell, sinks: list[Cell]) -> None:
     found, extent = source
-    copied = [each for each in q.require(cells.writes, found) or () if extent.overlaps(each.span)]
-    numbers = [each.span for each in copied if not each.is_pointer]
-    for sink in sinks if numbers else ():
-        landed = [each for span in numbers for each in _landing(span, extent, sink.span)]
-        cells.write_numbers(q, sink.object, landed)
-    for write in copied:
-        if write.is_pointer:
-            _copy_pointers(q, source, write, sinks)
+    for written in filter(extent.overlaps, q.require(cells.pointer_spans, found) or ()):
+        cell = Cell(found, written)
+        value = q.require(cells.stored, cell) or NOWHERE
+        if value is MERGED:
+            cells.leak(q, source, Privacy.MERGED, "they hold too many pointers")
+        for sink in sinks:
+            for span in _landing(written, extent, sink.span):
+                cells.fill(q, Cell(sink.object, span), value, "it is copied", (cells.stored, cell))
 
 
-def _copy_pointers(q: Query, source: Cell, write: Write, sinks: list[Cell]) -> None:
-    cell = Cell(source.object, write.span)
-    value = q.require(cells.stored, cell) or NOWHERE
-    if value is MERGED:
-        cells.leak(q, source.object, [source.span], Privacy.MERGED, "it holds too many pointers")
-    for sink in sinks:
-        for span in _landing(write.span, source.span, sink.span):
-            cells.fill(q, Cell(sink.object, span), value, _REASON, (cells.stored, cell))
+def _shift(source: Span, sink: Span) -> tuple[int, int]:
+    """How far a copy of unknown length moves each byte, as an offset and a stride."""
+    shift = sink.offset - source.offset
+    return shift, gcd(source.stride, sink.stride, shift)
 
 
 def _landing(written: Span, source: Span, sink: Span) -> list[Span]:
     """Where the bytes of `written` end up if `source` is copied to `sink`."""
     if source.size == UNBOUNDED:
-        shift = sink.offset - source.offset
-        return [written.moved(shift, gcd(source.stride, sink.stride, shift))]
+        return [written.moved(*_shift(source, sink))]
     relative = written.moved(-source.offset, source.stride)
     offset, stride, size = relative
     if size == UNBOUNDED or (stride and source.size + size > _MAX_REPEATS * stride):

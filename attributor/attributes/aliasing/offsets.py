@@ -6,7 +6,7 @@ from math import gcd
 from typing import NamedTuple
 
 _MAX_STARTS = 6
-_MAX_OFFSET = 1 << 30  # sums below this cannot wrap around
+MAX_OFFSET = 1 << 20  # a larger one counts as any, so sums cannot wrap and masks stay small
 UNBOUNDED = 1 << 62
 """The size of an access whose length is not known."""
 
@@ -38,12 +38,12 @@ ANYWHERE = Offsets((0,), 1)
 def offsets(starts: list[int], stride: int = 0) -> Offsets:
     """The least `Offsets` that include the given ones."""
     distinct = sorted(set(starts))
-    if distinct[0] < -_MAX_OFFSET or distinct[-1] > _MAX_OFFSET:
+    if distinct[0] < -MAX_OFFSET or distinct[-1] > MAX_OFFSET or stride > MAX_OFFSET:
         return ANYWHERE
     if not stride and len(distinct) <= _MAX_STARTS:
         return Offsets(tuple(distinct))
     stride = gcd(stride, *[each - distinct[0] for each in distinct])
-    return Offsets((distinct[0] % stride,), stride)
+    return Offsets((distinct[0] % stride,), stride) if stride <= MAX_OFFSET else ANYWHERE
 
 
 def either(a: Offsets, b: Offsets) -> Offsets:

@@ -70,7 +70,7 @@ def merge_if_too_large(q: Query, position: Holder | Modelled) -> None:
         reason = "it flows into a pointer that has too many targets"
         for inflow in inflows(q, position):
             if inflow.cell:
-                cells.leak(q, inflow.cell.object, [inflow.cell.span], Privacy.MERGED, reason)
+                cells.leak(q, inflow.cell, Privacy.MERGED, reason)
             else:
                 cells.release(q, inflow.targets, Privacy.MERGED, reason)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from attributor import ir
 from attributor.attributes.aliasing import calls, cells, integers, symbols, terms
+from attributor.attributes.aliasing.bytesets import Bytes
 from attributor.attributes.aliasing.cells import Privacy, Statement
 from attributor.attributes.aliasing.offsets import Span, spans_at
 from attributor.attributes.aliasing.points_to import (
@@ -162,7 +163,16 @@ def _store(q: Query, access: ir.MemoryAccess) -> None:
 
 def _access_numbers(q: Query, numbers: _Numbers) -> None:
     pointer = targets_of(q, numbers.base)
-    cells.access_numbers(q, pointer, read=sorted(numbers.read), written=sorted(numbers.written))
+    if len(pointer) > (UNKNOWN in pointer):
+        cells.read_numbers(q, pointer, *_as_bytes(q, numbers.read))
+        cells.write_numbers(q, pointer, *_as_bytes(q, numbers.written))
+
+
+@Input
+def _as_bytes(q: Query, spans: frozenset[Span]) -> tuple[Bytes, int]:
+    """The bytes of some spans, counted from the first of them, and its offset."""
+    first = min((each.offset for each in spans), default=0)
+    return Bytes.of(each.moved(-first, 0) for each in spans), first
 
 
 def _expose(q: Query, instruction: ir.Instruction) -> None:

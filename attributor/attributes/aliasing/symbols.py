@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from attributor import ir
 from attributor.attributes.aliasing import callees, calls, cells, terms
+from attributor.attributes.aliasing.bytesets import Bytes
 from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import START, UNBOUNDED, WHOLE, Span
 from attributor.attributes.aliasing.points_to import is_analysed, targets_of
@@ -75,9 +76,8 @@ def release_hidden(q: Query, constant: ir.Value) -> None:
 
 
 def _initialize(q: Query, variable: ir.GlobalVariable) -> None:
-    if variable.initializer is None or variable.externally_initialized or _may_change(q, variable):
-        cells.write_numbers(q, variable, [WHOLE])
-    numbers = []
+    is_known = variable.initializer is not None and not variable.externally_initialized
+    numbers = [] if is_known and not _may_change(q, variable) else [WHOLE]
     for span, part in _parts(q, variable.initializer) if variable.initializer else ():
         shape = terms.shape(q, part.type)
         numbers += [span] * bool(shape.numbers)
@@ -85,7 +85,7 @@ def _initialize(q: Query, variable: ir.GlobalVariable) -> None:
             if value := targets_of(q, part, path):
                 cells.fill(q, Cell(variable, span), value, "it is in the initializer")
     if numbers:
-        cells.write_numbers(q, variable, numbers)
+        q.contribute(cells.written_as_numbers, variable, Bytes.of(numbers), "they are initialized")
 
 
 def _may_change(q: Query, variable: ir.GlobalVariable) -> bool:

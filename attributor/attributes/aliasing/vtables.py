@@ -1,8 +1,8 @@
 """What C++ promises of a virtual call, even if nothing is known of its object.
 
 A vtable pointer points to an address point of a vtable. So a function that only vtables hold is
-reached by a virtual call only if it is in that call's slot. Clang marks the loads of vtable
-pointers for type-based alias analysis, and names vtables by the Itanium ABI.
+reached by a virtual call only if it is in that call's slot, with that call's signature. Clang marks
+the loads of vtable pointers for type-based alias analysis, and names vtables by the Itanium ABI.
 """
 
 from __future__ import annotations
@@ -28,14 +28,13 @@ def in_other_slots(q: Query, call: ir.Call) -> Container[ir.Function]:
     slot = address_of(q, load.pointer)
     if slot.constant is None or not _loads_vtable_pointer(slot.base):
         return ()
-    found = set(_only_virtual(q, q.program.module))
+    layout, found = q.program.data_layout, set(_only_virtual(q, q.program.module))
     for vtable, points in _address_points(q, q.program.module).items():
         assert vtable.initializer
         for point in points:
-            layout = q.program.data_layout
-            found.discard(
-                initializers.read(layout, vtable.initializer, point + slot.constant, load.type)
-            )
+            held = initializers.read(layout, vtable.initializer, point + slot.constant, load.type)
+            if isinstance(held, ir.Function) and held.function_type is call.function_type:
+                found.discard(held)
     return found
 
 
