@@ -148,7 +148,7 @@ def _apply_flow(q: Query, call: ir.Call, flow: flows.Flow) -> None:
             cells.store(q, modelled(q, call, into), Span(offset, 0, size), value, because)
         case flows.Copies(into, source, length):
             pointers = modelled(q, call, into), modelled(q, call, source)
-            copies.copy(q, *pointers, length_of(q, call, length))
+            copies.copy(q, *pointers, length_of(q, call, length), flow)
         case flows.Outputs(pointer, length):
             touched = Bytes.of([Span(0, 0, length_of(q, call, length))])
             cells.read_numbers(q, modelled(q, call, pointer), touched)

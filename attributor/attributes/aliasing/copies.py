@@ -2,38 +2,85 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from math import gcd
+from typing import NamedTuple
 
 from attributor.attributes.aliasing import cells
 from attributor.attributes.aliasing.cells import Cell, Privacy
-from attributor.attributes.aliasing.offsets import UNBOUNDED, Span
-from attributor.attributes.aliasing.targets import MERGED, NOWHERE, Targets, union
-from attributor.engine import Query
+from attributor.attributes.aliasing.offsets import MAX_OFFSET, UNBOUNDED, WHOLE, Span
+from attributor.attributes.aliasing.bytesets import Bytes
+from attributor.attributes.aliasing.targets import MERGED, NOWHERE, UNKNOWN, Targets, union
+from attributor.attributes.framework.positions import describe
+from attributor.engine import EMPTY, Attribute, Query
 
-# A longer copy counts as one of unknown length, or an array that is shifted within itself would
-# get a cell for each element.
-_MAX_EXACT_LENGTH = 1024
+# A longer copy within one object is not followed field by field, or an array that is shifted by one
+# element would take a round for each.
+_MAX_SHIFTED_LENGTH = 1024
 _MAX_REPEATS = 8
 
 
-def copy(q: Query, into: Targets, source: Targets, length: int) -> None:
-    """Do what `memmove` does."""
+class _InTransit(NamedTuple):
+    """An object for the bytes that one call moves, so that each source need not meet each sink."""
+
+    call: object
+    into: Hashable
+
+    def __str__(self) -> str:
+        return f"what is copied by {describe(self.call)}"
+
+
+def copy(q: Query, into: Targets, source: Targets, length: int, key: Hashable = None) -> None:
+    """Do what `memmove` does. `key` tells apart the copies of one statement."""
     if not length:
         return
-    extent = Span(0, 0, length if length <= _MAX_EXACT_LENGTH else UNBOUNDED)
-    sinks = [
-        each for each in cells.cells_of(into, extent) if not cells.is_immutable(q, each.object)
-    ]
+    extent = Span(0, 0, length if length <= MAX_OFFSET else UNBOUNDED)
+    is_shift = _MAX_SHIFTED_LENGTH < extent.size < UNBOUNDED and any(
+        each is not UNKNOWN and each in into for each in source
+    )
+    sinks = [each for each in cells.cells_of(into, extent) if not cells.is_immutable(q, each.object)]
+    sources: list[Cell] = []
     foreign = cells.UNKNOWN_AT[cells.privacy_of_unknown(source)]
     for cell in cells.cells_of(source, extent):
         cells.leak(q, cell, cells.privacy_of_unknown(into), "they are copied to unknown memory")
         from_outside = cells.written_by_unknown_code(q, cell.object)
         foreign = union(foreign, from_outside)
-        if sinks and from_outside is not MERGED:
-            _copy_numbers(q, cell, sinks)
-            _copy_pointers(q, cell, sinks)
+        sources += [cell] * (from_outside is not MERGED)
+    if len(sources) > 1 and len(sinks) > 1:
+        between = Cell(_InTransit(q.at, key), extent)
+        _copy_each(q, sources, [between], blurs=False)
+        sources = [between]
+    _copy_each(q, sources, sinks, blurs=is_shift)
     for sink in sinks if foreign is not NOWHERE else ():
         cells.fill(q, sink, foreign, "it is copied from memory that unknown code may write")
+
+
+def _copy_each(q: Query, sources: list[Cell], sinks: list[Cell], *, blurs: bool) -> None:
+    for source in sources if sinks else ():
+        written = q.require(cells.pointer_spans, source.object) or EMPTY
+        if blurs or WHOLE in written:  # then its fields have been mixed up already
+            _copy_as_one(q, source, sinks)
+        else:
+            _copy_numbers(q, source, sinks)
+            _copy_pointers(q, source, written, sinks)
+
+
+def _copy_as_one(q: Query, source: Cell, sinks: list[Cell]) -> None:
+    value = _held(q, cells.readable, source, source)
+    has_numbers = source.span in q.get(cells.written_as_numbers, source.object)
+    for sink in sinks:
+        if value:
+            cells.fill(q, sink, value, "it is copied", (cells.readable, source))
+        if has_numbers:
+            landed = Bytes.of([sink.span])
+            q.contribute(cells.written_as_numbers, sink.object, landed, "they are copied there")
+
+
+def _held(q: Query, kind: Attribute[Cell, Targets | None], cell: Cell, read: Cell) -> Targets:
+    value = q.require(kind, cell) or NOWHERE
+    if value is MERGED:
+        cells.leak(q, read, Privacy.MERGED, "they hold too many pointers")
+    return value
 
 
 def _copy_numbers(q: Query, source: Cell, sinks: list[Cell]) -> None:
@@ -49,13 +96,11 @@ def _copy_numbers(q: Query, source: Cell, sinks: list[Cell]) -> None:
         q.contribute(cells.written_as_numbers, found, landed, "they are copied there")
 
 
-def _copy_pointers(q: Query, source: Cell, sinks: list[Cell]) -> None:
+def _copy_pointers(q: Query, source: Cell, spans: frozenset[Span], sinks: list[Cell]) -> None:
     found, extent = source
-    for written in filter(extent.overlaps, q.require(cells.pointer_spans, found) or ()):
+    for written in filter(extent.overlaps, spans):
         cell = Cell(found, written)
-        value = q.require(cells.stored, cell) or NOWHERE
-        if value is MERGED:
-            cells.leak(q, source, Privacy.MERGED, "they hold too many pointers")
+        value = _held(q, cells.stored, cell, source)
         for sink in sinks:
             for span in _landing(written, extent, sink.span):
                 cells.fill(q, Cell(sink.object, span), value, "it is copied", (cells.stored, cell))

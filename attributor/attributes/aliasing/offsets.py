@@ -71,9 +71,13 @@ class Span(NamedTuple):
 
     def moved(self, offset: int, stride: int) -> Span:
         period, start = gcd(self.stride, stride), self.offset + offset
-        return Span(start % period if period else start, period, self.size)
+        if not period:
+            return Span(start, 0, self.size)
+        return WHOLE if self.size >= period else Span(start % period, period, self.size)
 
     def __str__(self) -> str:
+        if self == WHOLE:
+            return "any bytes"
         size = "the bytes" if self.size == UNBOUNDED else f"{self.size} bytes"
         return f"{size} at offset {Offsets((self.offset,), self.stride)}"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ MAX_OBJECTS = 64
 class Special(Enum):
     UNKNOWN = "unknown"
     NEW = "new"
+
+    __hash__ = object.__hash__  # an enum's own is a call into Python
 
     def __str__(self) -> str:
         return self.value
@@ -34,7 +36,8 @@ class VariadicArguments(NamedTuple):
         return f"the variadic arguments of {self.function.reference}"
 
 
-Object = ir.Value | VariadicArguments | Special
+Object = Hashable
+"""A global, a function, a slot, a `byval` argument, a call that allocates, or one of the above."""
 Targets = Mapping[Object, Offsets]
 
 NOWHERE: Targets = {}
