@@ -16,8 +16,8 @@ from operator import or_
 from typing import Any, NamedTuple
 
 from attributor import ir
-from attributor.attributes.aliasing.offsets import Offsets, Span, spans_at
 from attributor.attributes.aliasing.bytesets import NO_BYTES, Bytes, ByteSets
+from attributor.attributes.aliasing.offsets import Offsets, Span, spans_at
 from attributor.attributes.aliasing.targets import (
     MERGED,
     NOWHERE,
@@ -29,7 +29,7 @@ from attributor.attributes.aliasing.targets import (
     name_of,
 )
 from attributor.attributes.framework.positions import describe
-from attributor.engine import EMPTY, CappedSet, Ordered, Query, Without, attribute, contributor
+from attributor.engine import EMPTY, CappedSet, Query, Without, attribute, contributor
 
 Because = tuple[Any, ...] | None
 
@@ -165,7 +165,9 @@ def readable(q: Query, cell: Cell) -> Targets | None:
             held = TARGETS.meet(held, more)
     if span in q.get(written_as_numbers, found):
         because = (written_as_numbers, found, Without(span))
-        held = TARGETS.meet(held, q.blame(OUTSIDE, "a number is read as a pointer", because=because))
+        held = TARGETS.meet(
+            held, q.blame(OUTSIDE, "a number is read as a pointer", because=because)
+        )
     return held
 
 

@@ -7,9 +7,9 @@ from math import gcd
 from typing import NamedTuple
 
 from attributor.attributes.aliasing import cells
+from attributor.attributes.aliasing.bytesets import Bytes
 from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import MAX_OFFSET, UNBOUNDED, WHOLE, Span
-from attributor.attributes.aliasing.bytesets import Bytes
 from attributor.attributes.aliasing.targets import MERGED, NOWHERE, UNKNOWN, Targets, union
 from attributor.attributes.framework.positions import describe
 from attributor.engine import EMPTY, Attribute, Query
@@ -38,7 +38,9 @@ def copy(q: Query, into: Targets, source: Targets, length: int, key: Hashable = 
     is_shift = _MAX_SHIFTED_LENGTH < extent.size < UNBOUNDED and any(
         each is not UNKNOWN and each in into for each in source
     )
-    sinks = [each for each in cells.cells_of(into, extent) if not cells.is_immutable(q, each.object)]
+    sinks = [
+        each for each in cells.cells_of(into, extent) if not cells.is_immutable(q, each.object)
+    ]
     sources: list[Cell] = []
     foreign = cells.UNKNOWN_AT[cells.privacy_of_unknown(source)]
     for cell in cells.cells_of(source, extent):

@@ -7,7 +7,7 @@ the loads of vtable pointers for type-based alias analysis, and names vtables by
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Iterable, Mapping
 
 from attributor import ir
 from attributor.attributes.contents import initializers
@@ -18,24 +18,30 @@ from attributor.attributes.value.ssa import definition
 from attributor.engine import Input, Query
 
 _VTABLES = ("_ZTV", "_ZTC")
+_TRAPS = ("__cxa_pure_virtual", "__cxa_deleted_virtual")  # they stand in slots of any signature
 
 
-def in_other_slots(q: Query, call: ir.Call) -> Container[ir.Function]:
-    """The functions that a call cannot reach because it is virtual and has another slot."""
+def possible(q: Query, call: ir.Call, functions: Iterable[ir.Function]) -> Iterable[ir.Function]:
+    """Those of some functions that a call can reach. That is all, unless the call is virtual."""
     load = definition(q, call.callee)
-    if not isinstance(load, ir.Load) or not isinstance(load.type, ir.PointerType):
-        return ()
+    if not isinstance(load, ir.Load):
+        return functions
     slot = address_of(q, load.pointer)
     if slot.constant is None or not _loads_vtable_pointer(slot.base):
-        return ()
-    layout, found = q.program.data_layout, set(_only_virtual(q, q.program.module))
-    for vtable, points in _address_points(q, q.program.module).items():
-        assert vtable.initializer
-        for point in points:
-            held = initializers.read(layout, vtable.initializer, point + slot.constant, load.type)
-            if isinstance(held, ir.Function) and held.function_type is call.function_type:
-                found.discard(held)
-    return found
+        return functions
+    layout, module = q.program.data_layout, q.program.module
+    in_slot = {
+        initializers.read(layout, vtable.initializer, point + slot.constant, load.type)
+        for vtable, points in _address_points(q, module).items()
+        if vtable.initializer
+        for point in points
+    }
+    return [
+        each
+        for each in functions
+        if (each in in_slot or each not in _only_virtual(q, module))
+        and (each.function_type is call.function_type or each.name in _TRAPS)
+    ]
 
 
 def _loads_vtable_pointer(value: ir.Value) -> bool:
