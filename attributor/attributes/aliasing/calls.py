@@ -49,6 +49,9 @@ def has_statement(q: Query, call: ir.Call) -> bool:
 
 
 def apply_call(q: Query, call: ir.Call) -> None:
+    if _forwards_variadic(call):
+        area: Targets = {VariadicArguments(call.function): ANYWHERE}
+        cells.release(q, area, Privacy.ESCAPED, "a tail call passes it on")
     functions, rest = callees_of(q, call)
     if rest is not Privacy.PRIVATE:
         because = unknown_callee(q, call)
@@ -64,6 +67,11 @@ def apply_call(q: Query, call: ir.Call) -> None:
             _enter(q, call, function)
         else:
             _call_unknown(q, call, function)
+
+
+def _forwards_variadic(call: ir.Call) -> bool:
+    """Whether the callee also gets all that the caller got for its own `...`."""
+    return call.tail == "musttail" and call.function.function_type.variadic
 
 
 def release_values(
@@ -100,6 +108,8 @@ def _enter(q: Query, call: ir.Call, function: ir.Function) -> None:
 
 def _pass_variadic(q: Query, call: ir.Call, function: ir.Function) -> None:
     area: Targets = {VariadicArguments(function): ANYWHERE}
+    if _forwards_variadic(call):
+        cells.store(q, area, WHOLE, OUTSIDE)
     for index in range(len(function.arguments), len(call.arguments)):
         value = call.operands[index]
         if "byval" in call.argument_attributes[index]:

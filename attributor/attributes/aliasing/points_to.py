@@ -28,6 +28,7 @@ from attributor.attributes.framework import flows
 from attributor.attributes.framework.declare import pointers_in_signatures
 from attributor.attributes.framework.inputs import body, use_list
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
+from attributor.attributes.framework.trust import doubt
 from attributor.attributes.pointers.addresses import step_of
 from attributor.attributes.value.ssa import definition, ssa_form
 from attributor.engine import EMPTY, CappedSet, Input, Query, attribute
@@ -155,7 +156,8 @@ def _copied(q: Query, key: tuple[ir.Value | Result, Path]) -> Sequence[Copy] | N
     if isinstance(value, Result):
         ends = (block.terminator for block in body(q, within))
         returns = [each for each in ends if isinstance(each, ir.Return) and each.operands]
-        return [(terms.term(q, r.operands[0], path), "it is returned", r, START) for r in returns]
+        own = [(terms.term(q, r.operands[0], path), "it is returned", r, START) for r in returns]
+        return [*own, *(unknown(reason) if (reason := doubt(q, within)) else ())]
     if isinstance(value, ir.Load) and (held := ssa_form(q, within).stored.get(value)):
         return copies("it is a copy", held)
     if not terms.shape(q, value.type).pointers:

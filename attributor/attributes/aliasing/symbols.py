@@ -31,6 +31,8 @@ def apply_symbol(q: Query, symbol: ir.GlobalValue) -> None:
         calls.release_result(q, symbol, level, reason)
         copied = {each: START for each in symbol.arguments if terms.is_object(each)}
         cells.release(q, copied, level, reason)  # type: ignore[arg-type]
+        contexts = [each for each in symbol.arguments if each.has("swiftasync")]
+        calls.release_values(q, contexts, Privacy.ESCAPED, "a copy of it is kept in the frame")
 
 
 def _why_outside(q: Query, symbol: ir.GlobalValue) -> str | None:
