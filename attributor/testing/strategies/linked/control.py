@@ -34,24 +34,12 @@ def branch(w: Writer) -> None:
 
 def loop(w: Writer) -> None:
     """It runs two or three times, and hands a node from each round to the next."""
-    before, first, head, end = w.block, w.node(), w.fresh("loop"), w.fresh("end")
-    node, counter = w.fresh("%p"), w.fresh("%round")
-    w.do(f"br label %{head}")
-    w.start(head)
-    phis = len(w.lines)
-    w.add(node)
-    with w.nested():
+    with w.loop(w.node(), rounds=w.dice.pick((2, 2, 3))) as walk, w.nested():
+        w.add(walk.pointer)
         _some_statements(w, 3)
-        last = w.scope.nodes[-1]
-    following = w.let(f"add i32 {counter}, 1")
-    w.lines[phis:phis] = [
-        f"  {node} = phi ptr [ {first}, %{before} ], [ {last}, %{w.block} ]",
-        f"  {counter} = phi i32 [ 0, %{before} ], [ {following}, %{w.block} ]",
-    ]
-    again = w.let(f"icmp ult i32 {following}, {w.dice.pick((2, 2, 3))}", "c")
-    w.do(f"br i1 {again}, label %{head}, label %{end}")
-    w.start(end)
-    w.add(last)
+        walk.next = w.scope.nodes[-1]
+    w.add(walk.pointer)
+    w.add(walk.next)
 
 
 def _call(w: Writer, callee: str, operands: str) -> str:
@@ -98,7 +86,10 @@ def call_outside(w: Writer) -> None:
     """What these do is in `world.py`."""
     callee = w.dice.pick(("@lend", "@lend", "@borrow", "@visit"))
     if callee == "@visit" and w.around.calls_methods and "callbacks" in w.dice.features:
-        w.add(_call(w, callee, f"ptr {w.node()}, ptr {w.dice.pick(w.around.methods)}"))
+        method = w.dice.pick(w.around.methods)
+        if w.dice.chance(0.5):
+            method = w.let(f"load ptr, ptr {w.field(w.node(), METHOD)}", "method")
+        w.add(_call(w, callee, f"ptr {w.node()}, ptr {method}"))
     else:
         lent = "" if callee == "@borrow" else f"ptr {w.node()}"
         w.add_unless_null(_call(w, "@lend" if lent else callee, lent))

@@ -27,6 +27,7 @@ _PLAIN: list[tuple[Statement, float, str | None]] = [
     (objects.embed, 0.4, None),
     (objects.new_slot, 1, None),
     (objects.grow, 0.5, None),
+    (objects.fill_row, 2, "loops"),
     (objects.set_method, 1, None),
     (moves.link, 4, None),
     (moves.follow, 5, None),
@@ -86,6 +87,8 @@ def _with_linkage(dice: Dice, text: str) -> str:
 def _variables(around: Surroundings) -> dict[str, str]:
     dice, links = around.dice, ["null", *around.nodes]
     texts = {"@latest": f"@latest = global ptr {dice.pick(links)}"}
+    entries = ", ".join(f"ptr {dice.pick(around.methods)}" for _ in range(2))
+    texts["@table"] = f"@table = {dice.pick(('constant', 'global'))} [2 x ptr] [{entries}]"
     for name in around.nodes:
         fields = [dice.pick(links), dice.pick(links), dice.pick(("null", *around.methods))]
         pointers = ", ".join(f"ptr {each}" for each in fields)

@@ -11,8 +11,10 @@ def _put(w: Writer, slot: str) -> None:
         w.do(f"call void @put(ptr {slot}, ptr {node})")
     elif dice.chance(0.2, "pointer_integers"):
         w.do(f"store i64 {w.let(f'ptrtoint ptr {node} to i64')}, ptr {slot}")
+    elif dice.chance(0.05):
+        w.do(f"store {dice.pick(('ptr null', 'i64 0'))}, ptr {slot}")
     else:
-        w.do(f"store ptr {'null' if dice.chance(0.05) else node}, ptr {slot}")
+        w.do(f"store ptr {node}, ptr {slot}")
 
 
 def _get(w: Writer, slot: str) -> None:

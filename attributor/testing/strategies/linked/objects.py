@@ -17,7 +17,10 @@ def _cleared(w: Writer, size: int) -> str:
     if w.around.has_stack_nodes and dice.chance(0.5):
         block = w.alloca(f"[{size} x i8]")
     else:
-        block = w.let(f"call ptr {dice.pick(('@malloc', '@xmalloc'))}(i64 {size})", "new")
+        allocator = dice.pick(("@malloc", "@xmalloc"))
+        if dice.chance(0.2):
+            allocator = w.let(f"select i1 {w.condition()}, ptr @malloc, ptr @xmalloc")
+        block = w.let(f"call ptr {allocator}(i64 {size})", "new")
     if dice.chance(0.5, "memory_intrinsics"):
         w.do(f"call void @llvm.memset.p0.i64(ptr {block}, i8 0, i64 {size}, i1 false)")
     else:
@@ -26,8 +29,11 @@ def _cleared(w: Writer, size: int) -> str:
 
 
 def set_method(w: Writer, node: str | None = None) -> None:
-    node = node or w.node()
-    w.do(f"store ptr {w.dice.pick(w.around.methods)}, ptr {w.field(node, METHOD)}")
+    node, method = node or w.node(), w.dice.pick(w.around.methods)
+    if w.dice.chance(0.3, "globals"):
+        entry = w.let(f"getelementptr inbounds ptr, ptr @table, i64 {w.index()}", "field")
+        method = w.let(f"load ptr, ptr {entry}", "method")
+    w.do(f"store ptr {method}, ptr {w.field(node, METHOD)}")
     w.scope.callable.append(node)
 
 
@@ -74,6 +80,27 @@ def new_slot(w: Writer) -> None:
     slot = w.alloca("ptr")
     w.do(f"store ptr {w.node()}, ptr {slot}")
     w.scope.slots.append(slot)
+
+
+def fill_row(w: Writer) -> None:
+    """A row of links that a pointer walks, and that may then be shifted or copied."""
+    dice, length = w.dice, w.dice.pick((4, 8, 8, 160))
+    row, step = _cleared(w, 8 * length), dice.pick((8, 16))
+    start = w.let(f"getelementptr inbounds i8, ptr {row}, i64 {dice.pick((0, 8))}", "slot")
+    with w.loop(start, rounds=min(length, 8) * 8 // step - 1) as walk:
+        w.do(f"store ptr {w.node()}, ptr {walk.pointer}")
+        walk.next = w.let(f"getelementptr inbounds i8, ptr {walk.pointer}, i64 {step}", "slot")
+    if dice.chance(0.6, "memory_intrinsics"):
+        other = dice.pick((row, _cleared(w, 8 * length)))
+        source, into = (
+            w.let(f"getelementptr inbounds ptr, ptr {each}, i64 {w.index()}", "slot")
+            for each in (row, other)
+        )
+        w.do(f"call ptr @memmove(ptr {into}, ptr {source}, i64 {8 * length - 8})")
+        row = other
+    slot = w.let(f"getelementptr inbounds ptr, ptr {row}, i64 {dice.pick(range(4))}", "slot")
+    w.scope.slots.append(slot)
+    w.add_unless_null(w.let(f"load ptr, ptr {slot}", "p"))
 
 
 def grow(w: Writer) -> None:

@@ -44,6 +44,14 @@ class Scope:
         return Scope(*map(list, attrs.astuple(self, recurse=False)))
 
 
+@attrs.define
+class Walk:
+    """A loop's pointer. The body sets `next` to its value in the following round."""
+
+    pointer: str
+    next: str = ""
+
+
 class Writer:
     def __init__(
         self,
@@ -88,6 +96,23 @@ class Writer:
         yield
         self.scope = outer
         self.depth -= 1
+
+    @contextmanager
+    def loop(self, first: str, rounds: int) -> Iterator[Walk]:
+        before, head, end = self.block, self.fresh("loop"), self.fresh("end")
+        walk, counter = Walk(self.fresh("%p")), self.fresh("%round")
+        self.do(f"br label %{head}")
+        self.start(head)
+        phis = len(self.lines)
+        yield walk
+        following = self.let(f"add i32 {counter}, 1")
+        self.lines[phis:phis] = [
+            f"  {walk.pointer} = phi ptr [ {first}, %{before} ], [ {walk.next}, %{self.block} ]",
+            f"  {counter} = phi i32 [ 0, %{before} ], [ {following}, %{self.block} ]",
+        ]
+        again = self.let(f"icmp ult i32 {following}, {rounds}", "c")
+        self.do(f"br i1 {again}, label %{head}, label %{end}")
+        self.start(end)
 
     def statements(self, number: int) -> None:
         for _ in range(number):
