@@ -13,8 +13,8 @@ _WITH_MEMBER = {
     points_to: "{position} may point to {member}",
     cells.readable: "{position} may hold a pointer to {member}",
     cells.stored: "{position} may hold a pointer to {member}",
-    cells.writes: "{position} may hold {member}",
-    cells.leaks: "{position} leaks from {member}",
+    cells.written_as_numbers: "{position} may hold a number in {member}",
+    cells.exposed_bytes: "{position} leaks from {member}",
 }
 _WITHOUT_PRIVACY = {
     privacy: "{position} {fate}",
