@@ -175,6 +175,36 @@ FAULTS = [
           "False"),
     Fault("contents", "A constant with a poison lane stands for undef", "attributes.value.simplify",
           "any(map(_may_be_poison, chain(*map(parts_of, defined))))", "False"),
+    Fault("aliasing", "A contribution does not queue its receiver", "engine.contributions",
+          "solver.worklist.push(node)", "pass"),
+    Fault("aliasing", "A variable index moves no pointer", "attributes.aliasing.terms",
+          "return offsets([address.offset], stride)", "return offsets([address.offset])"),
+    Fault("aliasing", "A walk keeps its first offsets only", "attributes.aliasing.offsets",
+          "stride = gcd(stride, *[each - distinct[0] for each in distinct])",
+          "if not stride:\n        return Offsets(tuple(distinct[:_MAX_STARTS]))\n"
+          "    stride = gcd(stride, *[each - distinct[0] for each in distinct])"),
+    Fault("aliasing", "A call through a pointer passes nothing", "attributes.aliasing.calls",
+          "if call.callee is not function:", "if False:"),
+    Fault("aliasing", "What unknown code is passed stays private", "attributes.aliasing.calls",
+          "release_values(q, call.arguments, Privacy.ESCAPED, reason)", "pass"),
+    Fault("aliasing", "A `byval` copy starts empty", "attributes.aliasing.calls",
+          'if argument.has("byval"):', "if False:"),
+    Fault("aliasing", "Variadic arguments are lost", "attributes.aliasing.calls",
+          "_pass_variadic(q, call, function)", "pass"),
+    Fault("aliasing", "A wrapper may keep a copy of its block", "attributes.aliasing.callees",
+          "isinstance(user, ir.Store) and index == 1", "isinstance(user, ir.Store)"),
+    Fault("aliasing", "`realloc` copies nothing", "attributes.aliasing.library",
+          "Copies(NEW, 0),", ""),
+    Fault("aliasing", "`insertvalue` forgets the other members", "attributes.aliasing.points_to",
+          "[] if is_replaced else", "[] if True else"),
+    Fault("aliasing", "A difference of addresses tells nothing", "attributes.aliasing.statements",
+          "found.append(Statement(_forge, instruction))", "pass"),
+    Fault("aliasing", "A number is never read as a pointer", "attributes.aliasing.cells",
+          "if span in q.get(written_as_numbers, found):", "if False:"),
+    Fault("aliasing", "A copy does not move its pointers", "attributes.aliasing.copies",
+          ".moved(sink.offset, sink.stride) for a, b", " for a, b"),
+    Fault("aliasing", "A wrapper's block has only one name", "attributes.aliasing.overlap",
+          "closure([found], wrapped)", "[found]"),
 ]
 # fmt: on
 
@@ -262,7 +292,7 @@ def _row(fault: Fault, result: dict[str, Any]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("words", nargs="*", help="only the faults whose name has one of these")
+    parser.add_argument("words", nargs="*", help="only the faults with such a name or part")
     parser.add_argument("--seed", type=int, help="of the first module; by default a random one")
     parser.add_argument("--write", action="store_true", help="put the table into docs/testing.md")
     parser.add_argument("--show", action="store_true", help="print each reduced failure")
@@ -272,7 +302,8 @@ def main() -> int:
         fault, *limits = json.loads(arguments.child)
         print(json.dumps(_search(fault and Fault(*fault), *limits)))
         return 0
-    chosen = [f for f in FAULTS if any(word in f.name for word in arguments.words or [""])]
+    words = arguments.words or [""]
+    chosen = [f for f in FAULTS if any(word in f.name or word == f.part for word in words)]
     if not chosen or (arguments.write and arguments.words):
         parser.error("--write takes all faults" if chosen else "no fault has such a name")
     seed = int.from_bytes(os.urandom(4)) if arguments.seed is None else arguments.seed

@@ -108,4 +108,6 @@ class ByteSets:
         return a | b
 
     def join(self, a: Bytes, b: Bytes) -> Bytes:
-        return b if a is EVERY_BYTE else a
+        if a is EVERY_BYTE or b is EVERY_BYTE:
+            return b if a is EVERY_BYTE else a
+        return _normal((stride, mask & b.masks.get(stride, 0)) for stride, mask in a.masks.items())

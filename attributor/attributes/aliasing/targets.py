@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from enum import Enum
+from math import lcm
 from typing import NamedTuple
 
 from attributor import ir
@@ -117,7 +118,8 @@ class TargetSets:
 
 def _common(a: Offsets, b: Offsets) -> Offsets:
     if a.stride and b.stride:
-        return max(a, b, key=lambda each: each.stride)
+        period = lcm(a.stride, b.stride)
+        return Offsets(tuple(filter(b.includes, range(a.starts[0], period, a.stride))), period)
     exact, other = (b, a) if a.stride else (a, b)
     return Offsets(tuple(filter(other.includes, exact.starts)))
 
