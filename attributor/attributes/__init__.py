@@ -18,6 +18,7 @@ from attributor.attributes.control.call_targets import (
     known_edges,
 )
 from attributor.attributes.control.callers import call_sites, callers, known_callers
+from attributor.attributes.control.flow_graph import phi_moves
 from attributor.attributes.control.liveness import (
     is_edge_live,
     is_live,
@@ -272,6 +273,7 @@ __all__ = [
     "objects_of",
     "outside_recursion",
     "parts_of",
+    "phi_moves",
     "pointer_arguments",
     "pointer_info",
     "points_to",

@@ -59,12 +59,18 @@ def index_in_block(q: Query, block: ir.Block) -> Mapping[ir.Instruction, int]:
 def returns_twice(q: Query, function: ir.Function) -> bool:
     """Whether a call such as `setjmp` gives the function edges that its blocks do not show."""
     return any(
-        call.has("returns_twice")
-        or (isinstance(callee := call.callee, ir.Function) and callee.has("returns_twice"))
-        or callee.name == "llvm.eh.sjlj.setjmp"
+        call_returns_twice(call)
         for block in body(q, function)
         for call in block.instructions
         if isinstance(call, ir.Call)
+    )
+
+
+def call_returns_twice(call: ir.Call) -> bool:
+    return (
+        call.has("returns_twice")
+        or (isinstance(callee := call.callee, ir.Function) and callee.has("returns_twice"))
+        or callee.name == "llvm.eh.sjlj.setjmp"
     )
 
 

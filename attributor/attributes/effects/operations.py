@@ -46,7 +46,7 @@ def _operations(q: Query, function: ir.Function) -> Sequence[tuple[liveness.Chec
     for each in ssa_form(q, function).instructions():
         if isinstance(each, ir.Call):
             operation = _of_call(q, each)
-            if isinstance(each, ir.Invoke) and _catches_all(each):
+            if isinstance(each, ir.Invoke) and catches_all(each):
                 operation = operation._replace(stated={"nounwind", *stated_flags(q, each)})
             found.append(operation)
         elif isinstance(each, (ir.MemoryAccess, ir.Fence)):
@@ -144,7 +144,7 @@ def _convergence(
     return None
 
 
-def _catches_all(invoke: ir.Invoke) -> bool:
+def catches_all(invoke: ir.Invoke) -> bool:
     """The unwinder looks past a landing pad that may not match, even one with a cleanup."""
     pad = invoke.unwind.instructions[len(invoke.unwind.phis)]
     return not isinstance(pad, ir.LandingPad) or any(

@@ -8,7 +8,7 @@ from functools import cached_property
 from attributor import ir, portable
 from attributor._arguments import checked_call_graph, checked_precision
 from attributor.attributes.aliasing.call_graph import points_to_targets
-from attributor.attributes.control import uses
+from attributor.attributes.control import entries, flow_graph, shape, uses
 from attributor.attributes.control.call_targets import call_targets
 from attributor.attributes.effects import operations
 from attributor.attributes.framework import hidden_uses
@@ -18,12 +18,12 @@ from attributor.attributes.framework.precision import QUICK
 from attributor.attributes.framework.semantics import is_for_gpu
 from attributor.engine import Query, VirtualUse
 from attributor.graphs import closure
-from attributor.portable import Mention, Operation
+from attributor.portable import Callees, Callers, Edge, FlowGraph, Mention, Operation
 
 _ODR = ("linkonce_odr", "weak_odr", "available_externally")
 
 
-class Program(portable.Program):
+class Program(portable.Program, portable.ControlFlow):
     """A module and what may be assumed about it. It is `q.program` in a rule.
 
     precision        "full" or "quick", as given to `solve`.
@@ -154,6 +154,28 @@ class Program(portable.Program):
 
     def stated(self, q: Query, function: ir.Function | ir.Call) -> Container[str]:
         return operations.stated_flags(q, function)
+
+    def flow_graph(self, q: Query, function: ir.Function) -> FlowGraph | None:
+        """It has the instructions of `ssa_form`, but for the phis: `phi_moves` gives those."""
+        return flow_graph.graph_of(q, function)
+
+    def function_of(self, instruction: ir.Instruction) -> ir.Function:
+        return instruction.function
+
+    def is_call(self, instruction: ir.Instruction) -> bool:
+        return isinstance(instruction, ir.Call)
+
+    def callees(self, q: Query, call: ir.Call) -> Callees:
+        return entries.callees_of(q, call)
+
+    def callers(self, q: Query, function: ir.Function) -> Callers:
+        return entries.callers_of(q, function)
+
+    def is_live(self, q: Query, edge: Edge) -> bool:
+        return flow_graph.is_live(q, edge)
+
+    def returns_twice(self, q: Query, call: ir.Call) -> bool:
+        return shape.call_returns_twice(call)
 
 
 def _parts_of_address(value: ir.Value) -> Sequence[ir.Value]:

@@ -1,0 +1,1 @@
+"""Tools on top of `attributor.dataflow`. They use only the public API."""

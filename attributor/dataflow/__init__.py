@@ -1,0 +1,1 @@
+"""States at program points, for any IR that has a `portable.ControlFlow`."""

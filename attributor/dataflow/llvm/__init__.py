@@ -1,0 +1,1 @@
+"""The LLVM side of `attributor.dataflow`, with memory from `points_to`."""
