@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from attributor import ir
 from attributor.attributes.aliasing.library import library_flows
-from attributor.attributes.framework.flows import NEW, Flow, Returns, misfit
+from attributor.attributes.control.call_targets import address_taken
+from attributor.attributes.framework.flows import NEW, Flow, Returns, misfit, shares_new
 from attributor.attributes.framework.positions import Result
 from attributor.attributes.framework.semantics import intrinsic
 from attributor.attributes.framework.stated import attribute_list, is_builtin, model
@@ -20,18 +21,19 @@ _MEMORY_ONLY = ("memcpy.", "memmove.", "memset.")
 @Input
 def flows_of(q: Query, function: ir.Function) -> Sequence[Flow] | None:
     """All that a function does with pointers, if that is known without its body."""
+    found = _described(q, function)
+    return None if found is None or misfit(found, function.function_type) else found
+
+
+def _described(q: Query, function: ir.Function) -> Sequence[Flow] | None:
     if (given := model(q, function)) and given.flows is not None:
         return given.flows
-    if not function.is_declaration:
+    if not (function.is_declaration or function.linkage == "available_externally"):
         return None
-    found = library_flows(function.name)
+    found = library_flows(q, function)
     # In the whole program, a declared function is the library's even if no call may assume that.
     if found is not None and (q.program.closed_world or _is_the_library(q, function)):
-        return (
-            None
-            if any(misfit(each, function.function_type.parameters) for each in found)
-            else found
-        )
+        return found
     takes_pointers = any(isinstance(each.type, ir.PointerType) for each in function.arguments)
     is_allocator = "alloc" in attribute_list(q, function).get("allockind", ())
     if is_allocator and "noalias" in attribute_list(q, Result(function)) and not takes_pointers:
@@ -124,7 +126,21 @@ def only_returned(q: Query, function: ir.Function) -> frozenset[ir.Value]:
         each
         for each in calls
         if isinstance(each.type, ir.PointerType) and _is_only_returned(q, each)
+        if not _may_share_new(q, each)
     )
+
+
+def _may_share_new(q: Query, call: ir.Call) -> bool:
+    """Whether a callee's flows may give the call's object to others than its caller."""
+    callee = call.callee
+    if isinstance(callee, ir.Function):
+        return shares_new(flows_of(q, callee) or ())
+    return _any_taken_shares_new(q, q.program.module)
+
+
+@Input
+def _any_taken_shares_new(q: Query, module: ir.Module) -> bool:
+    return any(shares_new(flows_of(q, each) or ()) for each in address_taken(q, module))
 
 
 def _is_only_returned(q: Query, call: ir.Call) -> bool:

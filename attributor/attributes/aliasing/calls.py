@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from attributor import ir
-from attributor.attributes.aliasing import callees, cells, copies, terms
+from attributor.attributes.aliasing import callees, cells, copies, formats, terms
 from attributor.attributes.aliasing.bytesets import Bytes
 from attributor.attributes.aliasing.cells import Because, Cell, Privacy
 from attributor.attributes.aliasing.offsets import ANYWHERE, START, UNBOUNDED, WHOLE, Span
@@ -16,6 +16,7 @@ from attributor.attributes.aliasing.points_to import (
     callees_among,
     callees_of,
     indirect_callers,
+    length_of,
     merge_if_too_large,
     modelled,
     origin,
@@ -28,11 +29,8 @@ from attributor.attributes.aliasing.points_to import (
 from attributor.attributes.aliasing.targets import OUTSIDE, Targets, VariadicArguments
 from attributor.attributes.framework import flows
 from attributor.attributes.framework.positions import Result
-from attributor.attributes.pointers.addresses import address_of
 from attributor.attributes.value.ssa import definition
 from attributor.engine import Ordered, Query
-
-_PRINTS_OR_WRITES = re.compile(rb"%[^a-zA-Z%]*[hljztL]*[pn]")
 
 
 def has_statement(q: Query, call: ir.Call) -> bool:
@@ -162,31 +160,36 @@ def _apply_flow(q: Query, call: ir.Call, flow: flows.Flow) -> None:
         case flows.Outputs(pointer, length):
             touched = Bytes.of([Span(0, 0, length_of(q, call, length))])
             cells.read_numbers(q, modelled(q, call, pointer), touched)
-        case flows.Inputs(pointer, length):
+        case flows.Fills(byte=byte) if is_zero(q, call.operands[byte]):
+            pass
+        case flows.Inputs(pointer, length) | flows.Fills(pointer, _, length):
             touched = Bytes.of([Span(0, 0, length_of(q, call, length))])
             cells.write_numbers(q, modelled(q, call, pointer), touched)
         case flows.Escapes(pointer):
             cells.release(q, modelled(q, call, pointer), Privacy.ESCAPED, "the library keeps it")
         case flows.Calls():
             _call_back(q, call, flow)
-        case flows.Formats(text) if not _is_plain_format(q, call.operands[text]):
+        case flows.Formats(text) if not formats.prints_only_text(q, modelled(q, call, text)):
             reason = "a format may print it, or write through it"
             release_values(q, call.arguments[text + 1 :], Privacy.ESCAPED, reason)
+        case flows.Scans(text):
+            _scan(q, modelled(q, call, text), call.arguments[text + 1 :])
 
 
-def length_of(q: Query, call: ir.Call, operand: int | None) -> int:
-    length = None if operand is None else definition(q, call.operands[operand])
-    return min(length.value, UNBOUNDED) if isinstance(length, ir.ConstantInt) else UNBOUNDED
+def is_zero(q: Query, value: ir.Value) -> bool:
+    """Zero bytes make a null pointer, and no other."""
+    value = definition(q, value)
+    return isinstance(value, ir.Constant) and value.is_zero
 
 
-def _is_plain_format(q: Query, pointer: ir.Value) -> bool:
-    address = address_of(q, pointer)
-    text = address.base
-    if not (isinstance(text, ir.GlobalVariable) and cells.is_immutable(q, text)):
-        return False
-    return isinstance(text.initializer, ir.ConstantString) and not _PRINTS_OR_WRITES.search(
-        text.initializer.data
-    )
+def _scan(q: Query, format: Targets, operands: Sequence[ir.Value]) -> None:
+    for text, at in format.items():
+        sizes = formats.scanned_sizes(q, text, at)
+        if sizes is None:
+            release_values(q, operands, Privacy.ESCAPED, "a format may write through it")
+        for operand, size in zip(operands, sizes or (), strict=False):
+            if size and isinstance(operand.type, ir.PointerType):
+                cells.access_numbers(q, targets_of(q, operand), written=[Span(0, 0, size)])
 
 
 def _call_back(q: Query, call: ir.Call, callback: flows.Calls) -> None:

@@ -7,12 +7,20 @@ are pulled here. Those into memory are pushed by the statements, in `statements.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 from attributor import ir
 from attributor.attributes.aliasing import callees, cells, integers, terms
 from attributor.attributes.aliasing.cells import Because, Cell, Privacy
-from attributor.attributes.aliasing.offsets import ANYWHERE, START, Offsets, Span
+from attributor.attributes.aliasing.offsets import (
+    ANYWHERE,
+    START,
+    UNBOUNDED,
+    Offsets,
+    Span,
+    offsets,
+)
 from attributor.attributes.aliasing.targets import (
     MERGED,
     NOWHERE,
@@ -114,6 +122,9 @@ def inflows(q: Query, position: Holder | Modelled | CallArgument) -> Iterable[In
             Span(source.offset, 0, source.size),
             origin_of_modelled(q, call, source.pointer),
         )
+        if isinstance(source, flows.Linked):
+            start = Inflow(pointer, "the library starts from that", call, because)
+            return (start, *_loaded(q, targets_at(q, position), span, call, (points_to, position)))
         return _loaded(q, pointer, span, call, because)
     value, path = position if isinstance(position, Member) else (position, ())
     if isinstance(value, CallArgument):
@@ -333,14 +344,28 @@ def modelled(q: Query, call: ir.Call, pointer: flows.Pointer | None) -> Targets:
     if isinstance(pointer, int):
         return targets_of(q, call.operands[pointer])
     if isinstance(pointer, flows.Within):
-        return moved(modelled(q, call, pointer.pointer), ANYWHERE)
+        step = length_of(q, call, pointer.step)
+        by = offsets([0], step) if 0 < step < UNBOUNDED else ANYWHERE
+        return moved(modelled(q, call, pointer.pointer), by)
+    if isinstance(pointer, flows.At):
+        return moved(modelled(q, call, pointer.pointer), offsets([pointer.offset]))
     if isinstance(pointer, flows.LoadedFrom):
         return targets_at(q, Modelled(call, pointer))
     return {call: START} if pointer is flows.NEW else OUTSIDE
 
 
+def length_of(q: Query, call: ir.Call, length: flows.Length) -> int:
+    """The bytes that a flow names, or `UNBOUNDED`."""
+    if isinstance(length, flows.Bytes):
+        return length.count
+    if isinstance(length, tuple):
+        return min(prod(length_of(q, call, each) for each in length), UNBOUNDED)
+    given = None if length is None else definition(q, call.operands[length])
+    return min(given.value, UNBOUNDED) if isinstance(given, ir.ConstantInt) else UNBOUNDED
+
+
 def origin_of_modelled(q: Query, call: ir.Call, pointer: flows.Pointer | None) -> Because:
-    while isinstance(pointer, flows.Within):
+    while isinstance(pointer, flows.At | flows.Within):
         pointer = pointer.pointer
     if isinstance(pointer, flows.LoadedFrom):
         return points_to, Modelled(call, pointer)

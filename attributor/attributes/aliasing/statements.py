@@ -16,6 +16,7 @@ from attributor.attributes.aliasing.cells import Privacy, Statement
 from attributor.attributes.aliasing.offsets import Span, spans_at
 from attributor.attributes.aliasing.points_to import (
     evaluate,
+    length_of,
     merge_if_too_large,
     origin,
     targets_of,
@@ -108,16 +109,10 @@ def _of_access(q: Query, access: ir.MemoryAccess, numbers: _NumbersByBase) -> li
     shape = terms.shape(q, accessed_type(access))
     if shape.numbers:
         is_write = not isinstance(access, ir.Load)
-        if isinstance(access, ir.Store) and _is_zero(q, access.value):
+        if isinstance(access, ir.Store) and calls.is_zero(q, access.value):
             return []
         _note(q, numbers, access.pointer, shape.numbers, not isinstance(access, ir.Store), is_write)
     return [Statement(_store, access)] if shape.pointers and not isinstance(access, ir.Load) else []
-
-
-def _is_zero(q: Query, value: ir.Value) -> bool:
-    """Zero bytes make a null pointer, and no other."""
-    value = definition(q, value)
-    return isinstance(value, ir.Constant) and value.is_zero
 
 
 def _note(
@@ -139,10 +134,8 @@ def _of_call(q: Query, call: ir.Call, numbers: _NumbersByBase) -> list[Statement
     name = intrinsic(call)
     found = [Statement(_pass_bundles, call)] if call.bundles and name != "assume" else []
     if name.startswith("memset.") and not name.startswith("memset.pattern"):
-        if not _is_zero(q, call.operands[1]):
-            _note(
-                q, numbers, call.operands[0], [Span(0, 0, calls.length_of(q, call, 2))], False, True
-            )
+        if not calls.is_zero(q, call.operands[1]):
+            _note(q, numbers, call.operands[0], [Span(0, 0, length_of(q, call, 2))], False, True)
     elif name.startswith("va_start"):
         found.append(Statement(calls.start_variadic, call))
     elif name.startswith("va_copy"):
