@@ -52,7 +52,7 @@ from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.flows import (
     NEW,
     At,
-    Bytes,
+    AtMost,
     Calls,
     Copies,
     Escapes,
@@ -173,7 +173,7 @@ __all__ = [
     "Address",
     "Allocation",
     "At",
-    "Bytes",
+    "AtMost",
     "CallArgument",
     "CallEdge",
     "CallModel",

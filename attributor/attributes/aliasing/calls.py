@@ -189,7 +189,7 @@ def _scan(q: Query, format: Targets, operands: Sequence[ir.Value]) -> None:
             release_values(q, operands, Privacy.ESCAPED, "a format may write through it")
         for operand, size in zip(operands, sizes or (), strict=False):
             if size and isinstance(operand.type, ir.PointerType):
-                cells.access_numbers(q, targets_of(q, operand), written=[Span(0, 0, size)])
+                cells.write_numbers(q, targets_of(q, operand), Bytes.of([Span(0, 0, size)]))
 
 
 def _call_back(q: Query, call: ir.Call, callback: flows.Calls) -> None:

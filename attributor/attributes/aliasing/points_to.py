@@ -356,7 +356,7 @@ def modelled(q: Query, call: ir.Call, pointer: flows.Pointer | None) -> Targets:
 
 def length_of(q: Query, call: ir.Call, length: flows.Length) -> int:
     """The bytes that a flow names, or `UNBOUNDED`."""
-    if isinstance(length, flows.Bytes):
+    if isinstance(length, flows.AtMost):
         return length.count
     if isinstance(length, tuple):
         return min(prod(length_of(q, call, each) for each in length), UNBOUNDED)

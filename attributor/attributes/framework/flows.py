@@ -2,7 +2,7 @@
 
 A pointer is named by the number of an operand, by `NEW`, by `UNKNOWN`, or by `At`, `Within`,
 `LoadedFrom` or `Linked` of another. A length is the number of an operand, a tuple of those for
-their product, `Bytes`, or None if it is not known.
+their product, `AtMost`, or None if it is not known.
 """
 
 from __future__ import annotations
@@ -22,13 +22,13 @@ NEW = Special.NEW
 
 
 @frozen
-class Bytes:
+class AtMost:
     """A length of at most `count` bytes."""
 
     count: int = field(validator=[validators.instance_of(int), validators.ge(1)])
 
 
-Length = int | tuple[int, ...] | Bytes | None
+Length = int | tuple[int, ...] | AtMost | None
 
 
 @frozen
@@ -182,7 +182,7 @@ def _integers_of(flow: Flow) -> Iterator[object]:
     for length in (getattr(flow, "length", None), getattr(flow, "byte", None), *steps):
         if isinstance(length, tuple):
             yield from length
-        elif not isinstance(length, Bytes | None):
+        elif not isinstance(length, AtMost | None):
             yield length
 
 

@@ -10,7 +10,7 @@ from attributor.attributes.aliasing.library.table import (
 from attributor.attributes.aliasing.targets import UNKNOWN
 from attributor.attributes.framework.flows import (
     NEW,
-    Bytes,
+    AtMost,
     Calls,
     Copies,
     Escapes,
@@ -25,7 +25,7 @@ from attributor.attributes.framework.flows import (
     Within,
 )
 
-_INT, _WORD, _TM = Bytes(4), Bytes(8), Bytes(56)  # at their largest
+_INT, _WORD, _TM = AtMost(4), AtMost(8), AtMost(56)  # at their largest
 _SORTED, _SEARCHED = Within(0, step=2), Within(1, step=3)
 
 _STRINGS: Entries = {
@@ -66,15 +66,15 @@ _UTILITIES: Entries = {
     "remquo{,f,l}": [Inputs(2, _INT)],
     "modff": [Inputs(1, _INT)],
     "modf": [Inputs(1, _WORD)],
-    "modfl": [Inputs(1, Bytes(16))],
+    "modfl": [Inputs(1, AtMost(16))],
     "sincosf": [Inputs(1, _INT), Inputs(2, _INT)],
     "sincos": [Inputs(1, _WORD), Inputs(2, _WORD)],
-    "sincosl": [Inputs(1, Bytes(16)), Inputs(2, Bytes(16))],
+    "sincosl": [Inputs(1, AtMost(16)), Inputs(2, AtMost(16))],
 }
 
 _TIME: Entries = {
     "time": [Inputs(0, _WORD)],
-    "timespec_get": [Inputs(0, Bytes(16))],
+    "timespec_get": [Inputs(0, AtMost(16))],
     "{local,gm,c}time": [Outputs(0, _WORD), Returns(UNKNOWN)],
     "{local,gm}time_r": [Outputs(0, _WORD), Inputs(1, _TM), Returns(1)],
     "asctime": [Outputs(0, _TM), Returns(UNKNOWN)],

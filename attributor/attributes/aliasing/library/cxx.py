@@ -11,7 +11,7 @@ from attributor.attributes.aliasing.targets import UNKNOWN
 from attributor.attributes.framework.flows import (
     NEW,
     At,
-    Bytes,
+    AtMost,
     Calls,
     Escapes,
     Flow,
@@ -32,7 +32,7 @@ _HEAP: Entries = {
 }
 
 _RUNTIME: Entries = {
-    "__cxa_guard_{acquire,release,abort}": [Inputs(0, Bytes(8))],
+    "__cxa_guard_{acquire,release,abort}": [Inputs(0, AtMost(8))],
     "__cxa_{,thread_}atexit": [Calls(0, (1,))],
     "__dynamic_cast": [Returns(Within(0))],
     # A handler gets the exception back as a pointer to the unknown object.
@@ -83,7 +83,7 @@ def _relinks(nodes: Linked, *added: int) -> list[Flow]:
 
 
 def _rebalances(nodes: Linked, *added: int) -> list[Flow]:
-    return [*_relinks(nodes, *added), Inputs(nodes, Bytes(4))]
+    return [*_relinks(nodes, *added), Inputs(nodes, AtMost(4))]
 
 
 _CONTAINERS: Entries = {
@@ -97,7 +97,7 @@ _CONTAINERS: Entries = {
     "_ZNSt8__detail15_List_node_base{7_M_hookEPS0_,4swapERS0_S1_}": _relinks(_list(0), 1),
     "_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_": _relinks(_list(0), 1, 2),
     "_ZNKSt8__detail20_Prime_rehash_policy{11_M_next_bktEm,14_M_need_rehashEmmm}": [
-        Inputs(At(0, 8), Bytes(8))
+        Inputs(At(0, 8), AtMost(8))
     ],
 }
 

@@ -4,7 +4,7 @@ from attributor.attributes.aliasing.library.table import Entries, Table, has_lib
 from attributor.attributes.aliasing.targets import UNKNOWN
 from attributor.attributes.framework.flows import (
     NEW,
-    Bytes,
+    AtMost,
     Calls,
     Escapes,
     Formats,
@@ -15,7 +15,7 @@ from attributor.attributes.framework.flows import (
     Within,
 )
 
-_WORD, _TIMESPEC = Bytes(8), Bytes(16)  # at their largest
+_WORD, _TIMESPEC = AtMost(8), AtMost(16)  # at their largest
 
 _FILES: Entries = {
     """{open,openat,creat,mkstemp,truncate}{,64} __open{,at}{,64}_2 access unlink{,at} symlink
@@ -27,8 +27,8 @@ _FILES: Entries = {
     "write pwrite{,64}": [Outputs(1, 2)],
     "{,f,l}stat{,64} getrusage getrlimit{,64}": [Inputs(1)],
     "__{,f,l}xstat{,64} fstatat{,64}": [Inputs(2)],
-    "utime{,s} futimens": [Outputs(1, Bytes(32))],
-    "utimensat": [Outputs(2, Bytes(32))],
+    "utime{,s} futimens": [Outputs(1, AtMost(32))],
+    "utimensat": [Outputs(2, AtMost(32))],
     "pipe": [Inputs(0, _WORD)],
     "{,v}dprintf": [Formats(1)],
 }
@@ -37,7 +37,7 @@ _CLOCKS: Entries = {
     "clock_get{time,res}": [Inputs(1, _TIMESPEC)],
     "gettimeofday": [Inputs(0, _TIMESPEC), Inputs(1, _WORD)],
     "nanosleep": [Outputs(0, _TIMESPEC), Inputs(1, _TIMESPEC)],
-    "times": [Inputs(0, Bytes(32))],
+    "times": [Inputs(0, AtMost(32))],
 }
 
 _THREADS: Entries = {

@@ -14,7 +14,7 @@ from attributor.attributes.aliasing.library.table import (
 from attributor.attributes.framework.flows import (
     NEW,
     At,
-    Bytes,
+    AtMost,
     Copies,
     Escapes,
     Flow,
@@ -34,7 +34,7 @@ def _local(string: int) -> At:
 
 
 def _empties(string: int) -> list[Flow]:
-    return [Stores(_local(string), string), Inputs(At(string, 8), Bytes(24))]
+    return [Stores(_local(string), string), Inputs(At(string, 8), AtMost(24))]
 
 
 def _fills(string: int) -> list[Flow]:
@@ -48,7 +48,7 @@ def _edits(string: int) -> list[Flow]:
 
 def _takes(string: int, other: int) -> list[Flow]:
     """It gets the other's buffer, or a copy of its short text."""
-    short = Copies(_local(string), _local(other), Bytes(16))
+    short = Copies(_local(string), _local(other), AtMost(16))
     return [*_empties(string), *_empties(other), Stores(LoadedFrom(other), string), short]
 
 
@@ -83,7 +83,7 @@ _CONSTRUCTORS: Entries = {
     "C{1,2}ERKS4_{,RKS3_}": [
         *_fills(0),
         Copies(NEW, LoadedFrom(1)),
-        Copies(_local(0), LoadedFrom(1), Bytes(16)),
+        Copies(_local(0), LoadedFrom(1), AtMost(16)),
     ],
     "C{1,2}ERKS4_{mm,mRKS3_,mmRKS3_}": [*_EDITS, Outputs(LoadedFrom(1))],
     "C{1,2}EPKcmRKS3_": [*_EDITS, Outputs(1, 2)],
@@ -107,16 +107,16 @@ _MUTATORS: Entries = {
     "{6assign,aS}EOS4_": [
         *_takes(0, 1),
         Stores(_DATA, 1),
-        Copies(_DATA, _local(1), Bytes(16)),
+        Copies(_DATA, _local(1), AtMost(16)),
         _THIS,
     ],
     "4swapERS4_": [*_takes(0, 1), *_takes(1, 0)],
 }
 # What the members that are in the header are made of, where those are not inlined.
 _PARTS: Entries = {
-    "9_M_createERmm": [Inputs(1, Bytes(8)), Returns(NEW)],
+    "9_M_createERmm": [Inputs(1, AtMost(8)), Returns(NEW)],
     "7_M_dataEPc 12_Alloc_hiderC{1,2}EPc{OS3_,RKS3_}": [Stores(1, 0)],
-    "{9_M_length,11_M_capacity,13_M_set_length}Em": [Inputs(At(0, 8), Bytes(16))],
+    "{9_M_length,11_M_capacity,13_M_set_length}Em": [Inputs(At(0, 8), AtMost(16))],
     "7_S_{copy,move}EPcPKcm": [Copies(0, 1, 2)],
     "13_S_copy_charsEPc{PKcS7_,S5_S5_}": [Copies(0, 1)],
 }
