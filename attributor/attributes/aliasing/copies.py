@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from math import gcd
 from typing import NamedTuple
 
@@ -38,12 +38,10 @@ def copy(q: Query, into: Targets, source: Targets, length: int, key: Hashable = 
     is_shift = _MAX_SHIFTED_LENGTH < extent.size < UNBOUNDED and any(
         each is not UNKNOWN and each in into for each in source
     )
-    sinks = [
-        each for each in cells.cells_of(into, extent) if not cells.is_immutable(q, each.object)
-    ]
+    sinks = [each for each in _extents(into, extent) if not cells.is_immutable(q, each.object)]
     sources: list[Cell] = []
     foreign = cells.UNKNOWN_AT[cells.privacy_of_unknown(source)]
-    for cell in cells.cells_of(source, extent):
+    for cell in _extents(source, extent):
         cells.leak(q, cell, cells.privacy_of_unknown(into), "they are copied to unknown memory")
         from_outside = cells.written_by_unknown_code(q, cell.object)
         foreign = union(foreign, from_outside)
@@ -57,6 +55,13 @@ def copy(q: Query, into: Targets, source: Targets, length: int, key: Hashable = 
         cells.fill(q, sink, foreign, "it is copied from memory that unknown code may write")
 
 
+def _extents(pointer: Targets, extent: Span) -> Iterator[Cell]:
+    """Unlike `cells_of`, it keeps the stride of whole elements, by which their fields line up."""
+    for found, (starts, stride) in pointer.items():
+        for start in starts if found is not UNKNOWN else ():
+            yield Cell(found, WHOLE if stride == 1 else Span(start, stride, extent.size))
+
+
 def _copy_each(q: Query, sources: list[Cell], sinks: list[Cell], *, blurs: bool) -> None:
     for source in sources if sinks else ():
         written = q.require(cells.pointer_spans, source.object) or EMPTY
@@ -68,6 +73,7 @@ def _copy_each(q: Query, sources: list[Cell], sinks: list[Cell], *, blurs: bool)
 
 
 def _copy_as_one(q: Query, source: Cell, sinks: list[Cell]) -> None:
+    source, *sinks = (Cell(found, span.moved(0, 0)) for found, span in (source, *sinks))
     value = _held(q, cells.readable, source, source)
     has_numbers = source.span in q.get(cells.written_as_numbers, source.object)
     for sink in sinks:
@@ -121,7 +127,7 @@ def _landing(written: Span, source: Span, sink: Span) -> list[Span]:
     relative = written.moved(-source.offset, source.stride)
     offset, stride, size = relative
     if size == UNBOUNDED or (stride and source.size + size > _MAX_REPEATS * stride):
-        return [sink]
+        return [sink.moved(0, 0)]
     starts = range(offset - size // stride * stride - stride, source.size, stride) if stride else ()
     clipped = [(max(at, 0), min(at + size, source.size)) for at in starts or [offset]]
     return [Span(a, 0, b - a).moved(sink.offset, sink.stride) for a, b in clipped if a < b]
