@@ -35,6 +35,7 @@ _COPYING = (
     ir.ShuffleVector, ir.BinaryOp, ir.Branch, ir.Switch, ir.Alloca,
 )  # fmt: skip
 _WITH_SYMBOLS = (ir.ConstantExpr, ir.ConstantAggregate, ir.ConstantSplat, ir.DSOLocalEquivalent)
+_MOST_LINES = 4
 
 
 def of_module(q: Query) -> Iterator[Statement]:
@@ -52,9 +53,14 @@ class _Numbers(NamedTuple):
     base: ir.Value
     read: frozenset[Span]
     written: frozenset[Span]
+    accesses: tuple[ir.Instruction, ...]
 
     def __str__(self) -> str:
-        return f"an access through {describe(self.base)}"
+        places = (each.location for each in self.accesses)
+        lines = list(dict.fromkeys(f"{at.file}:{at.line}" for at in places if at))
+        shown = ", ".join(lines[:_MOST_LINES] + ["..."] * (len(lines) > _MOST_LINES))
+        where = self.accesses[0].function.reference + (f" ({shown})" if shown else "")
+        return f"an access through {self.base.reference} in {where}"
 
 
 @Input
@@ -62,9 +68,7 @@ def _of_function(q: Query, function: ir.Function) -> Sequence[Statement]:
     form = ssa_form(q, function)
     found: list[Statement] = []
     holders: list[ir.Value | Result] = [Result(function), *function.arguments, *form.phis]
-    numbers: defaultdict[ir.Value, tuple[set[Span], set[Span]]] = defaultdict(
-        lambda: (set(), set())
-    )
+    numbers: _NumbersByBase = defaultdict(lambda: (set(), set(), []))
     casts: list[ir.Value] = []
     constants = [each for phi in form.phis for each in phi.operands]
     for instruction in form.instructions():
@@ -95,14 +99,17 @@ def _of_function(q: Query, function: ir.Function) -> Sequence[Statement]:
         if not (isinstance(value, ir.Value) and terms.is_object(value)):
             paths = terms.pointer_paths(q, value.type)
             found += [Statement(merge_if_too_large, terms.holder(value, path)) for path in paths]
-    for base, (read, written) in numbers.items():
+    for base, (read, written, accesses) in numbers.items():
         found.append(
-            Statement(_access_numbers, _Numbers(base, frozenset(read), frozenset(written)))
+            Statement(
+                _access_numbers,
+                _Numbers(base, frozenset(read), frozenset(written), tuple(accesses)),
+            )
         )
     return found
 
 
-_NumbersByBase = dict[ir.Value, tuple[set[Span], set[Span]]]
+_NumbersByBase = dict[ir.Value, tuple[set[Span], set[Span], list[ir.Instruction]]]
 
 
 def _of_access(q: Query, access: ir.MemoryAccess, numbers: _NumbersByBase) -> list[Statement]:
@@ -111,13 +118,22 @@ def _of_access(q: Query, access: ir.MemoryAccess, numbers: _NumbersByBase) -> li
         is_write = not isinstance(access, ir.Load)
         if isinstance(access, ir.Store) and calls.is_zero(q, access.value):
             return []
-        _note(q, numbers, access.pointer, shape.numbers, not isinstance(access, ir.Store), is_write)
+        _note(
+            q,
+            numbers,
+            access,
+            access.pointer,
+            shape.numbers,
+            not isinstance(access, ir.Store),
+            is_write,
+        )
     return [Statement(_store, access)] if shape.pointers and not isinstance(access, ir.Load) else []
 
 
 def _note(
     q: Query,
     numbers: _NumbersByBase,
+    access: ir.Instruction,
     pointer: ir.Value,
     spans: Sequence[Span],
     reads: bool,
@@ -125,7 +141,8 @@ def _note(
 ) -> None:
     base, by = terms.base_and_offsets(q, pointer)
     touched = [each for span in spans for each in spans_at(by, span)]
-    read, written = numbers[base]
+    read, written, accesses = numbers[base]
+    accesses.append(access)
     read.update(touched if reads else ())
     written.update(touched if writes else ())
 
@@ -135,7 +152,9 @@ def _of_call(q: Query, call: ir.Call, numbers: _NumbersByBase) -> list[Statement
     found = [Statement(_pass_bundles, call)] if call.bundles and name != "assume" else []
     if name.startswith("memset.") and not name.startswith("memset.pattern"):
         if not calls.is_zero(q, call.operands[1]):
-            _note(q, numbers, call.operands[0], [Span(0, 0, length_of(q, call, 2))], False, True)
+            _note(
+                q, numbers, call, call.operands[0], [Span(0, 0, length_of(q, call, 2))], False, True
+            )
     elif name.startswith("va_start"):
         found.append(Statement(calls.start_variadic, call))
     elif name.startswith("va_copy"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from attributor.cli import selection
 from attributor.cli.input import module_parser
 from attributor.cli.streams import terminal_width, wants_color, write_output
+from attributor.cli.whole_program import add_whole_program_flag
 from attributor.report import collect_facts, format_json, format_table
 
 
@@ -13,6 +14,7 @@ def main(words: list[str]) -> int:
     selection.add_filters(parser)
     parser.switch("all", "also show declarations, working notes, and values that claim nothing")
     parser.switch("json", "write JSON instead of a table")
+    add_whole_program_flag(parser)
     arguments = parser.read(words)
 
     attributes = selection.shown_attributes(arguments.attribute, arguments.all)

@@ -4,7 +4,7 @@
 #include "calls.h"
 
 TARGET(first) TARGET(second) TARGET(third) TARGET(private_listed) TARGET(private_spliced)
-TARGET(private_swapped) TARGET(private_hashed) TARGET(private_beside)
+TARGET(private_swapped) TARGET(hashed_value) TARGET(private_beside)
 
 struct Owner {
   fn run = private_beside;
@@ -23,17 +23,17 @@ int main() {
   for (auto each = copy.rbegin(); each != copy.rend(); ++each) CALL(each->second);
   CALL(owner.run); // exact
 
-  std::list<fn> a, b, c;
-  a.push_back(private_listed);
-  b.push_front(private_spliced);
-  c.emplace_back(private_swapped);
+  std::list<std::pair<long, fn>> a, b, c;
+  a.emplace_back(1, private_listed);
+  b.emplace_front(2, private_spliced);
+  c.emplace_back(3, private_swapped);
   a.splice(a.begin(), b);
   a.reverse();
-  for (fn each : a) CALL(each);
+  for (auto &each : a) CALL(each.second);
   a.swap(c);
-  for (fn each : a) CALL(each);
+  for (auto &each : a) CALL(each.second);
 
   std::unordered_map<int, fn> hashed;
-  hashed[1] = private_hashed;
+  hashed[1] = hashed_value;
   CALL(hashed.at(1));
 }

@@ -6,7 +6,7 @@
 
 TARGET(private_copied) TARGET(private_grown) TARGET(private_aligned)
 TARGET(private_a) TARGET(private_b) TARGET(private_other) TARGET(private_key) TARGET(private_context)
-TARGET(private_at_exit) TARGET(private_on_exit)
+TARGET(before) TARGET(searched) TARGET(private_at_exit) TARGET(private_on_exit)
 
 struct entry { long key; fn run, other; };
 struct context { fn run; };
@@ -49,11 +49,13 @@ int main(int argc, char **argv) {
   table[1].key = 1, table[1].run = private_b, table[1].other = private_other;
   key.key = 2, key.run = private_key;
   qsort(table, 2, sizeof *table, by_key);
-  struct context context = {private_context};
+  struct context context;
+  context.run = private_context;
   qsort_r(table, 2, sizeof *table, with_context, &context);
   for (volatile int i = 0; i < 2; i++) CALL(table[i].run); // exact
   CALL(table[0].run);
-  CALL(((struct entry *)bsearch(&key, table, 2, sizeof *table, find))->run);
+  static struct entry sorted[] = {{1, before}, {2, searched}};
+  CALL(((struct entry *)bsearch(&key, sorted, 2, sizeof *sorted, find))->run);
 
   static struct context at_the_end = {private_on_exit};
   last = private_at_exit;

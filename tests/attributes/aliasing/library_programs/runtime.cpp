@@ -24,7 +24,7 @@ struct Error : std::runtime_error {
   Error() : std::runtime_error("error") {}
 };
 struct Labelled { fn run; std::string label; };
-struct Text { char text[8]; fn run; };
+struct Text { fn run; char text[8]; };
 struct Short { std::string text; fn run; };
 
 static fn read_back(const std::string &bytes, std::size_t at = 0) {
@@ -55,7 +55,7 @@ int main() {
   labelled.label.insert(0, "and ");
   std::cerr << labelled.label << labelled.label.find("long");
   CALL(labelled.run); // exact
-  Text text{"text", private_printed};
+  Text text{private_printed, "text"};
   std::cerr << text.text;
   CALL(text.run); // exact
 
