@@ -22,7 +22,7 @@ from attributor.attributes.aliasing.points_to import (
     targets_of,
 )
 from attributor.attributes.aliasing.targets import UNKNOWN, Targets
-from attributor.attributes.framework.positions import Result, describe
+from attributor.attributes.framework.positions import Result
 from attributor.attributes.framework.semantics import accessed_type, intrinsic
 from attributor.attributes.pointers.addresses import step_of
 from attributor.attributes.value.ssa import definition, ssa_form

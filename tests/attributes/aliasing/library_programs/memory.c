@@ -9,7 +9,7 @@ TARGET(private_a) TARGET(private_b) TARGET(private_other) TARGET(private_key) TA
 TARGET(before) TARGET(searched) TARGET(private_at_exit) TARGET(private_on_exit)
 
 struct entry { long key; fn run, other; };
-struct context { fn run; };
+struct context { fn run; long rest[3]; }; // LLVM would copy a lone pointer as a number
 
 static int by_key(const void *a, const void *b) {
   return ((struct entry *)a)->key - ((struct entry *)b)->key;
