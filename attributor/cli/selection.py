@@ -91,8 +91,13 @@ def _functions_named(module: Module, name: str) -> list[Function]:
 _MOST_LISTED = 10
 
 
-def named_facts(arguments: Namespace) -> tuple[Solution, list[tuple[Any, Any, Any]]]:
-    """A solution, and each (attribute, position, part) that FUNCTION, FACT and --at stand for."""
+def named_facts(
+    arguments: Namespace, *, members: bool = False
+) -> tuple[Solution, list[tuple[Any, Any, Any]]]:
+    """A solution, and each (attribute, position, part) that FUNCTION, FACT and --at stand for.
+
+    With `members`, a part may name an object or a target, and is the claim that the set lacks it.
+    """
     name, _, part = arguments.fact.partition(":")
     attributes = chosen_attributes([name])
     solution = start_solution(arguments, explain=True)
@@ -100,7 +105,7 @@ def named_facts(arguments: Namespace) -> tuple[Solution, list[tuple[Any, Any, An
     facts, refusals = [], []
     for attribute in attributes:  # one of LLVM's names may stand for several, and not all apply
         try:
-            if part and attribute in (points_to, call_targets):
+            if members and part and attribute in (points_to, call_targets):
                 facts += _memberships(solution, attribute, function, part, arguments.at)
                 continue
             claim = _part(attribute, part) if part else None

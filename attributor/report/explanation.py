@@ -8,7 +8,7 @@ from attributor._printable import printable
 from attributor.engine import Explanation, Step
 from attributor.ir import Module
 from attributor.report.names import full_name, shortened, with_demangled_symbols
-from attributor.report.pointer_steps import only_gathers, plain_claim
+from attributor.report.pointer_steps import only_gathers, plain_claim, plain_reason
 from attributor.report.sources import Sources
 
 _FIRST_STEPS, _LAST_STEPS = 12, 8
@@ -56,7 +56,7 @@ def _sentence(step: Step) -> str:
     claim = with_demangled_symbols(f"{step.claim} {step.verdict}")
     sentence = plain_claim(step) or f"{claim} for {full_name(step.position)}"
     if step.reason:
-        sentence += f": {with_demangled_symbols(step.reason)}"
+        sentence += f": {with_demangled_symbols(plain_reason(step.reason))}"
     return f"because {sentence}" if step.depth else sentence
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from attributor.attributes import UNKNOWN, Privacy, call_targets, points_to, privacy
 from attributor.attributes.aliasing import cells
+from attributor.attributes.aliasing.call_graph import points_to_targets
 from attributor.engine import Step
 from attributor.ir import Instruction
 from attributor.report.names import full_name, with_demangled_symbols
@@ -14,7 +15,8 @@ _WITH_MEMBER = {
     cells.readable: "{position} may hold a pointer to {member}",
     cells.stored: "{position} may hold a pointer to {member}",
     cells.written_as_numbers: "{position} may hold a number in {member}",
-    cells.exposed_bytes: "{position} leaks from {member}",
+    cells.exposed_bytes: "{position} is read as something else than pointers in {member}",
+    cells.merged_bytes: "{position} is read into too large a set in {member}",
 }
 _WITHOUT_PRIVACY = {
     privacy: "{position} {fate}",
@@ -37,6 +39,11 @@ def plain_claim(step: Step) -> str | None:
         return None
     member = "the unknown object" if member == str(UNKNOWN) else with_demangled_symbols(member)
     return _WITH_MEMBER[step.attribute].format(position=position, member=member)
+
+
+def plain_reason(reason: str) -> str:
+    """Without the note that the call graph has another rule, which the user chose."""
+    return reason.removeprefix(f"it is replaced by {points_to_targets.name}, and ")
 
 
 def only_gathers(step: Step, following: Step) -> bool:

@@ -133,6 +133,7 @@ def test_dot_keeps_names_as_text(cli, llvm):
         ("calls events.ll --at events.c:999", "no instruction at events.c:999"),
         ("calls events.ll -o events.ll", "would overwrite the module"),
         ("calls - --whole-program", "needs a main"),
+        ("what-if events.ll publish call_targets:beep", "has no parts"),
         ("why events.ll publish points_to:bep --at %1", "no object named 'bep'; did you mean"),
         ("why events.ll publish call_targets:beep --at :3", "is about nothing at :3"),
     ],
@@ -157,6 +158,11 @@ def test_why_names_a_call_by_its_line(cli, events, at):
 def test_why_a_pointer_may_point_to_an_allocation(cli, events, name):
     out = cli(f"why {events} publish points_to:{name} --at %each.0 --whole-program").out
     assert lines_in(out) == [26, 22, 18]
+
+
+def test_why_does_not_name_the_rule_that_stands_in(cli, events):
+    out = cli(f"why {events} publish call_targets:beep --whole-program --call-graph=points-to").out
+    assert "may call @beep: it calls that pointer\n" in out
 
 
 def test_why_not(cli, events):

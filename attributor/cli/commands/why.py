@@ -26,7 +26,7 @@ def main(words: list[str]) -> int:
     parser.switch("all", "leave no step out of a long explanation")
     arguments = parser.read(words)
 
-    solution, facts = named_facts(arguments)
+    solution, facts = named_facts(arguments, members=True)
     module, elide = solution.program.module, not arguments.all
     write_output(
         "\n".join(format_explanation(module, solution.why(*f), elide=elide) for f in facts)

@@ -64,7 +64,7 @@ _SEARCHES = "{4find,5rfind,12find_last_of,13find_first_of,16find_last_not_of,17f
 _ACCESSORS: Entries = {
     "{4data,5begin,5front}Ev": [Returns(_DATA)],
     "{3end,4back}Ev {2at,ix}Em": [Returns(Within(_DATA))],
-    "13_M_local_dataEv": [Returns(_local(0))],
+    "{13_M_local_data,17_M_use_local_data}Ev": [Returns(_local(0))],
     "16_M_get_allocatorEv": [_THIS],
 }
 _CONST: Entries = {
