@@ -168,7 +168,7 @@ def readable(q: Query, cell: Cell) -> Targets | None:
         held = TARGETS.meet(
             held, q.blame(OUTSIDE, "a number is read as a pointer", because=because)
         )
-    return held
+    return q.blame(held, "it has too many targets to keep apart") if held is MERGED else held
 
 
 @attribute(_PRIVACIES)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from attributor._printable import printable
 from attributor.engine.contributions import gate
 from attributor.engine.declarations import AnyAttribute, Attribute
-from attributor.engine.explain.records import Cause, History, Move, Read
+from attributor.engine.explain.records import TOGETHER, Cause, History, Move, Read
 from attributor.engine.lattices import FLAG, Lattice, Without, at_least, describe_value
 from attributor.engine.replacing import Disabled
 
@@ -178,10 +178,10 @@ def _first_loss(history: History, part: Any) -> tuple[Cause, float]:
     else:
         if history.is_cut_off:
             return Cause(part, _BUDGET), time
-    if _is_plain(lattice) and not isinstance(
-        part, Without
-    ):  # the step states the value, so the cause that decided it comes first
-        causes = sorted(causes, key=lambda cause: cause.bound != history.node.assumed)
+    if _is_plain(lattice) and not isinstance(part, Without):
+        # The step states the value, so the single cause that decided it comes first.
+        final = history.node.assumed
+        causes = sorted(causes, key=lambda cause: (cause.reason is TOGETHER, cause.bound != final))
     for cause in causes:
         if not at_least(lattice, cause.bound, part):
             return cause, time

@@ -10,7 +10,7 @@ from typing import Any
 
 from attributor.engine.contributions import collect
 from attributor.engine.declarations import Attribute, Fact, Input, P, V, VirtualUse
-from attributor.engine.explain.records import Cause, History, Move, Read, ReadKind, Record
+from attributor.engine.explain.records import TOGETHER, Cause, History, Move, Read, ReadKind, Record
 from attributor.engine.lattices import resolve_part
 from attributor.engine.node import Node
 from attributor.engine.observer import Kind, Observer
@@ -197,6 +197,8 @@ class RecordingQuery(Query):
         inbox = collect(self._solver, attribute, position)
         for contribution in inbox.causes if inbox else ():
             self._recorder.blame(*contribution)
+        if inbox:  # a lattice with a cap may lose more than any one of them takes
+            self._recorder.blame(total, TOGETHER, None, None)
         return total
 
     def assumptions(self, scope: Hashable) -> Mapping[Fact, Any]:

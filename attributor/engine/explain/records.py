@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from attributor.engine.node import Node
 
 ReadKind = Literal["optional", "required", "virtual"]
+TOGETHER = "the contributions together give that"
 
 
 class Read(NamedTuple):
