@@ -197,7 +197,7 @@ FAULTS = [
           "Copies(NEW, 0),", ""),
     Fault("aliasing", "`insertvalue` forgets the other members", "attributes.aliasing.points_to",
           "[] if is_replaced else", "[] if True else"),
-    Fault("aliasing", "A difference of addresses tells nothing", "attributes.aliasing.statements",
+    Fault("aliasing", "An address plus a distance stays private", "attributes.aliasing.statements",
           "found.append(Statement(_forge, instruction))", "pass"),
     Fault("aliasing", "A number is never read as a pointer", "attributes.aliasing.cells",
           "if span in q.get(written_as_numbers, found):", "if False:"),
@@ -235,12 +235,13 @@ class _Seeder:
 def _search(
     fault: Fault | None, call_graph: str, seed: int, count: int, seconds: float, skipped: list[int]
 ) -> dict[str, Any]:
-    """In a child: the default checks of `attributor check`, up to the first failure."""
+    """In a child: the default checks of `attributor check`, or two of `points_to`, to a failure."""
     if fault:
         sys.meta_path.insert(0, _Seeder(fault))
+    from attributor.attributes import points_to
     from attributor.testing.checks.passes import pass_checks, transform_of
     from attributor.testing.checks.search import Search
-    from attributor.testing.checks.soundness import attribute_checks, default_oracles
+    from attributor.testing.checks.soundness import ORACLES, attribute_checks, default_oracles
     from attributor.testing.checks.sources import generated
     from attributor.testing.strategies import ALL_FEATURES
 
@@ -248,8 +249,12 @@ def _search(
     times = []
     wanted = (each for each in range(seed, seed + count) if each not in skipped)
     seeds = takewhile(lambda _: time.process_time() < seconds, wanted)
-    checks = attribute_checks(default_oracles(call_graph), call_graph=call_graph)
-    checks |= pass_checks(transform_of("attributor", call_graph=call_graph))
+    if call_graph == "points-to":
+        checks = attribute_checks({points_to: ORACLES[points_to]}, call_graph=call_graph)
+        checks = {name: checks[name] for name in ("soundness", "schedule")}
+    else:
+        checks = attribute_checks(default_oracles(call_graph))
+        checks |= pass_checks(transform_of("attributor"))
     findings = Search(checks, generated(ALL_FEATURES, linked=call_graph == "points-to")).run(
         seeds, stop_at_first=True, on_progress=lambda _: times.append(time.process_time())
     )

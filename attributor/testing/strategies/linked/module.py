@@ -17,12 +17,14 @@ from .writer import NODE, Surroundings, Writer
 Statement = Callable[[Writer], None]
 
 _MAX_DEPTH = 2
+_SEALED_SHARE = 0.5  # these let no pointer out, so that their sets are precise enough to be wrong
 
 # Each with its weight and the feature that it needs.
 _PLAIN: list[tuple[Statement, float, str | None]] = [
     (objects.new_node, 2, None),
     (objects.construct, 1.5, None),
     (objects.new_tree, 0.7, "recursion"),
+    (objects.register, 0.4, None),
     (objects.new_array, 0.7, None),
     (objects.embed, 0.4, None),
     (objects.new_slot, 1, None),
@@ -39,11 +41,11 @@ _PLAIN: list[tuple[Statement, float, str | None]] = [
     (moves.copy_link, 2, "memory_intrinsics"),
     (moves.copy_method, 0.7, None),
     (moves.pass_by_value, 2, "byval"),
-    (moves.pass_on, 1.5, None),
+    (moves.pass_on, 3, None),
     (moves.pass_twice, 1, None),
     (control.call_helper, 1, None),
     (control.call_method, 2, None),
-    (control.call_outside, 1, "declarations"),
+    (control.call_outside, 3, "declarations"),
 ]
 _NESTING: list[tuple[Statement, float, str | None]] = [
     (moves.overwrite, 2.5, None),
@@ -59,6 +61,8 @@ def _statement(w: Writer) -> None:
 
 def module_text(seed: int, features: frozenset[str]) -> str:
     dice = Dice(seed, features)
+    if dice.chance(_SEALED_SHARE):
+        dice.features -= {"declarations", "linkages"}
     triple = dice.pick(tuple(VA_LIST_OFFSETS))
     methods = [f"@method{n}" for n in range(dice.pick((2, 2, 3)))]
     helpers = [f"@helper{n}" for n in range(dice.pick((0, 1, 1, 2)))]
@@ -99,7 +103,7 @@ def _variables(around: Surroundings) -> dict[str, str]:
 def _entry(around: Surroundings) -> str:
     """It may take a node from outside, and hand one back."""
     dice = around.dice
-    parameters = ["%a"] * dice.chance(0.2)
+    parameters = ["%a"] * dice.chance(0.3, "declarations")
     w = Writer("@f", around, parameters, _statement)
     objects.new_node(w)
     objects.new_node(w)
@@ -108,7 +112,7 @@ def _entry(around: Surroundings) -> str:
     dice.random.shuffle(plan)
     for statement in (*plan, control.call_method, moves.tally):
         statement(w)
-    w.do(f"ret ptr {w.node() if dice.chance(0.15) else 'null'}")
+    w.do(f"ret ptr {w.node() if dice.chance(0.3, 'declarations') else 'null'}")
     return w.text(f"define ptr @f(i32 %n{', ptr %a' * len(parameters)})")
 
 

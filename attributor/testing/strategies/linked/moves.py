@@ -82,7 +82,7 @@ def _move(w: Writer, into: str, source: str, size: object) -> None:
 
 
 def copy_node(w: Writer) -> None:
-    dice, source, into = w.dice, w.node(), w.node()
+    dice, source, into = w.dice, w.linked_node(), w.node()
     if dice.chance(0.4, "aggregates"):
         type = dice.pick((NODE, "{ ptr, ptr }", "[2 x ptr]", "<2 x ptr>"))
         value = w.let(f"load {type}, ptr {source}, align 8")
@@ -91,13 +91,15 @@ def copy_node(w: Writer) -> None:
         _move(w, into, source, w.let(f"shl i64 8, {w.index()}"))
     else:
         _move(w, into, source, dice.pick((NODE_SIZE, NODE_SIZE, 16, 24)))
-    w.scope.links += [(into, 0), (into, 1)]
+    _get(w, w.field(into, w.scope.links[-1][1]))
     w.scope.callable.append(into)
 
 
 def copy_link(w: Writer) -> None:
     """Also as a number, or in two halves."""
     dice, source, into = w.dice, w.slot(), w.slot(to_write=True)
+    if dice.chance(0.6):
+        _put(w, source)
     if dice.chance(0.5, "mixed_accesses"):
         ends = [w.let(f"getelementptr i8, ptr {each}, i64 4") for each in (source, into)]
         for start, end in ((source, into), ends):
@@ -120,13 +122,22 @@ def copy_method(w: Writer) -> None:
 
 
 def pass_by_value(w: Writer) -> None:
-    operands = f"ptr byval({NODE}) align 8 {w.node()}, ptr {w.node()}"
+    operands = f"ptr byval({NODE}) align 8 {w.linked_node()}, ptr {w.node()}"
     callee = w.dice.pick(("@first_of_copy", "@relink_copy"))
     w.add_unless_null(w.let(f"call ptr {callee}({operands})", "p"))
 
 
 def pass_on(w: Writer) -> None:
-    w.add(_by_any_way(w, w.node()))
+    node = w.node()
+    write_and_read(w, node, _by_any_way(w, node))
+
+
+def write_and_read(w: Writer, node: str, twin: str) -> None:
+    """Write a link through one of two pointers to a node, and read it through the other."""
+    link, (one, other) = w.dice.pick((0, 1)), w.dice.random.sample((node, twin), 2)
+    _put(w, w.field(one, link))
+    _get(w, w.field(other, link))
+    w.add(twin)
 
 
 def pass_twice(w: Writer) -> None:

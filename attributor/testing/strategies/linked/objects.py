@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .moves import write_and_read
 from .writer import METHOD, NODE, NODE_SIZE, Writer
 
 
@@ -9,8 +10,7 @@ def _cleared(w: Writer, size: int) -> str:
     """New memory that holds only zeros."""
     dice = w.dice
     if dice.chance(0.4):
-        kept = ["@zalloc_kept"] * (size == NODE_SIZE)  # it links its block from @latest
-        wrapper = dice.pick(("@zalloc", "@zalloc", "@zalloc_outer", *kept))
+        wrapper = dice.pick(("@zalloc", "@zalloc", "@zalloc_outer"))
         return w.let(f"call ptr {wrapper}(i64 {size})", "new")
     if dice.chance(0.5):
         return w.let(f"call ptr @calloc(i64 1, i64 {size})", "new")
@@ -54,6 +54,12 @@ def construct(w: Writer) -> None:
     w.add(node)
     w.scope.links.append((node, 0))
     w.scope.callable.append(node)
+
+
+def register(w: Writer) -> None:
+    """An allocator that is no wrapper, since it also links its block from `@latest`."""
+    node = w.let(f"call ptr @zalloc_kept(i64 {NODE_SIZE})", "new")
+    write_and_read(w, node, w.let("load ptr, ptr @latest", "p"))
 
 
 def new_tree(w: Writer) -> None:

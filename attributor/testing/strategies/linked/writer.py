@@ -134,6 +134,13 @@ class Writer:
     def node(self) -> str:
         return self._recent(self.scope.nodes)
 
+    def linked_node(self) -> str:
+        """A node that is given a link here."""
+        node, link = self.node(), self.dice.pick((0, 1))
+        self.do(f"store ptr {self.node()}, ptr {self.field(node, link)}")
+        self.scope.links.append((node, link))
+        return node
+
     def add(self, node: str) -> None:
         self.scope.nodes.append(node)
 
