@@ -18,7 +18,10 @@ from attributor.report.sources import Sources
 
 FORMAT_VERSION = 1
 
-_RESTS = {"library": "code that only a library has", "unknown": "unknown code"}
+_RESTS = {
+    "other": "other code: a library's, or an escaped function of another signature",
+    "unknown": "unknown code",
+}
 _MISMATCH = "another signature"
 _EDGE_STYLES = {"direct": "solid", "indirect": "dashed", "assembly": "dashed", "callback": "dotted"}
 _LEGEND = "Solid: a direct call. Dashed: through a pointer. Dotted: a callback. Grey: no body."

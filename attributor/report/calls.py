@@ -15,14 +15,14 @@ from attributor.attributes.framework.flows import Pointer
 from attributor.engine import Query, Solution
 
 Kind = Literal["direct", "indirect", "callback", "assembly"]
-Rest = Literal["library", "unknown"] | None
+Rest = Literal["other", "unknown"] | None
 
 
 class CallSite(NamedTuple):
     """A call and its targets. Each callback that its callee makes is a site of its own.
 
-    rest     what else it may run: "library" for code that only a library has, or "unknown" for
-             that and for any function that unknown code may call.
+    rest     what else it may run: "other" for `Program.unknown_code` in a closed world, or
+             "unknown" if its targets are not known.
     broker   of a callback, the function that makes it by its model.
     pointer  of a callback, what is called, as a flow names it.
     """
@@ -116,9 +116,9 @@ def _site(q: Query, call: ir.Call) -> CallSite | None:
     if found is None:
         known = callees_of(q, call).functions if q.program.call_graph == "points-to" else ()
         return CallSite(call, "indirect", _by_name(known), "unknown")
-    library = q.program.library_code
-    rest: Rest = "library" if library in found else None
-    return CallSite(call, "indirect", _by_name(found - {library}), rest)
+    other = q.program.unknown_code
+    rest: Rest = "other" if other in found else None
+    return CallSite(call, "indirect", _by_name(found - {other}), rest)
 
 
 def _called(q: Query, broker: ir.Function) -> Iterable[Pointer]:

@@ -86,10 +86,10 @@ def test_marks_and_names(cli):
     assert "-> nothing" in out
 
 
-def test_library_code_is_put_in_words(cli):
+def test_the_stand_in_target_is_put_in_words(cli):
     for flag in ("", "--json", "--dot"):
-        assert "<library code>" not in cli(f"calls - --closed-world {flag}", ODD).out
-    assert "-> code that only a library has" in cli("calls - --closed-world", ODD).out
+        assert "<unknown code>" not in cli(f"calls - --closed-world {flag}", ODD).out
+    assert "-> other code: a library" in cli("calls - --closed-world", ODD).out
 
 
 @pytest.mark.parametrize("flags", ["--call-graph=values", "--precision=quick", "--closed-world"])

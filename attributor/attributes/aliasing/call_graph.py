@@ -44,7 +44,7 @@ def _escaped_targets(
     """What a pointer to the unknown object may call, if the module is the whole program.
 
     Unknown code may call any escaped function. So those that take another number of operands, which
-    programs seldom mean to call, are left to `Program.library_code` and not listed one by one.
+    programs seldom mean to call, are left to `Program.unknown_code` and not listed one by one.
     """
     reason = None
     if stated is None and _uses_libraries(q, q.program.module):
@@ -61,7 +61,7 @@ def _escaped_targets(
         else:
             reason = reason or "its pointer may be an escaped function of another signature"
     if reason:
-        yield from q.blame(Ordered([q.program.library_code]), reason, at=call)
+        yield from q.blame(Ordered([q.program.unknown_code]), reason, at=call)
 
 
 def _takes_its_operands(call: ir.Call, function: ir.Function) -> bool:

@@ -71,10 +71,13 @@ class Program(portable.Program, portable.ControlFlow):
         self._interposes = isinstance(interposition, ir.ConstantInt) and not interposition.is_zero
 
     @cached_property
-    def library_code(self) -> ir.Function:
-        """A declaration, not in the module, that stands for a library's own functions."""
+    def unknown_code(self) -> ir.Function:
+        """A declaration, not in the module, that stands for the targets that a call does not list.
+
+        Like any function of which nothing is known, it may call every function that has escaped.
+        """
         return ir.Function(
-            self.module, "<library code>", ir.FunctionType(ir.VoidType(), (), True), 0
+            self.module, "<unknown code>", ir.FunctionType(ir.VoidType(), (), True), 0
         )
 
     @cached_property

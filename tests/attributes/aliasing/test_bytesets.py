@@ -15,7 +15,9 @@ some_offsets = st.builds(offsets, st.lists(st.integers(-8, 40), min_size=1, max_
 def plain(span):
     distances = {at: at - span.offset for at in range(LIMIT)}
     return {
-        at for at, far in distances.items() if 0 <= (far % span.stride if span.stride else far) < span.size
+        at
+        for at, far in distances.items()
+        if 0 <= (far % span.stride if span.stride else far) < span.size
     }
 
 
