@@ -126,11 +126,11 @@ def only_returned(q: Query, function: ir.Function) -> frozenset[ir.Value]:
         each
         for each in calls
         if isinstance(each.type, ir.PointerType) and _is_only_returned(q, each)
-        if not _may_share_new(q, each)
+        if not may_share_new(q, each)
     )
 
 
-def _may_share_new(q: Query, call: ir.Call) -> bool:
+def may_share_new(q: Query, call: ir.Call) -> bool:
     """Whether a callee's flows may give the call's object to others than its caller."""
     callee = call.callee
     if isinstance(callee, ir.Function):

@@ -6,7 +6,7 @@ are pulled here. Those into memory are pushed by the statements, in `statements.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
@@ -129,9 +129,8 @@ def inflows(q: Query, position: Holder | Modelled | CallArgument) -> Iterable[In
     value, path = position if isinstance(position, Member) else (position, ())
     if isinstance(value, CallArgument):
         value = value.value
-    copied = _copied(q, (value, path))
-    if copied is not None:
-        return (_flow(q, *each) for each in copied)
+    if (copies := copied(q, (value, path))) is not None:
+        return (_flow(q, *each) for each in copies)
     if isinstance(value, ir.Argument):
         return _passed(q, value, path)
     if isinstance(value, ir.Call):
@@ -149,7 +148,7 @@ Copy = tuple[Term, str, object, Offsets]
 
 
 @Input
-def _copied(q: Query, key: tuple[ir.Value | Result, Path]) -> Sequence[Copy] | None:
+def copied(q: Query, key: tuple[ir.Value | Result, Path]) -> Sequence[Copy] | None:
     """The terms that a value is made from. None if it comes from memory, a call or a caller."""
     value, path = key
 
@@ -308,19 +307,29 @@ def _returned(q: Query, call: ir.Call, path: Path) -> Iterator[Inflow]:
         because = unknown_callee(q, call)
         yield Inflow(cells.UNKNOWN_AT[rest], "it may come from unknown code", call, because)
     for function in functions:
-        described = callees.flows_of(q, function)
-        if not callees.fits(call, function) or (path and described is not None):
-            yield Inflow(OUTSIDE, "the call does not have its callee's signature", call)
-        elif described is not None:
-            for flow in described:
-                if isinstance(flow, flows.Returns):
-                    reason = "it allocates that" if flow.pointer is flows.NEW else "it returns that"
-                    because = origin_of_modelled(q, call, flow.pointer)
-                    yield Inflow(modelled(q, call, flow.pointer), reason, call, because)
-        elif callees.is_followed(q, function):
-            yield from _from_body(q, call, function, path)
-        else:
-            yield Inflow(OUTSIDE, "it comes from unknown code", call)
+        yield from returned_by(q, call, function, path)
+
+
+Evaluate = Callable[[Query, ir.Value], Targets]
+
+
+def returned_by(
+    q: Query, call: ir.Call, function: ir.Function, path: Path, of: Evaluate = targets_of
+) -> Iterator[Inflow]:
+    """What a call gets from one of its callees. `of` gives the targets of its operands."""
+    described = callees.flows_of(q, function)
+    if not callees.fits(call, function) or (path and described is not None):
+        yield Inflow(OUTSIDE, "the call does not have its callee's signature", call)
+    elif described is not None:
+        for flow in described:
+            if isinstance(flow, flows.Returns):
+                reason = "it allocates that" if flow.pointer is flows.NEW else "it returns that"
+                because = origin_of_modelled(q, call, flow.pointer)
+                yield Inflow(modelled(q, call, flow.pointer, of), reason, call, because)
+    elif callees.is_followed(q, function):
+        yield from _from_body(q, call, function, path)
+    else:
+        yield Inflow(OUTSIDE, "it comes from unknown code", call)
 
 
 def _from_body(q: Query, call: ir.Call, function: ir.Function, path: Path) -> Iterator[Inflow]:
@@ -339,16 +348,18 @@ def wrapped_sites(q: Query, function: ir.Function, returned: Targets) -> list[ir
     return [each for each in returned if each in sites] if sites else []
 
 
-def modelled(q: Query, call: ir.Call, pointer: flows.Pointer | None) -> Targets:
+def modelled(
+    q: Query, call: ir.Call, pointer: flows.Pointer | None, of: Evaluate = targets_of
+) -> Targets:
     """The targets of a pointer that a flow names."""
     if isinstance(pointer, int):
-        return targets_of(q, call.operands[pointer])
+        return of(q, call.operands[pointer])
     if isinstance(pointer, flows.Within):
         step = length_of(q, call, pointer.step)
         by = offsets([0], step) if 0 < step < UNBOUNDED else ANYWHERE
-        return moved(modelled(q, call, pointer.pointer), by)
+        return moved(modelled(q, call, pointer.pointer, of), by)
     if isinstance(pointer, flows.At):
-        return moved(modelled(q, call, pointer.pointer), offsets([pointer.offset]))
+        return moved(modelled(q, call, pointer.pointer, of), offsets([pointer.offset]))
     if isinstance(pointer, flows.LoadedFrom):
         return targets_at(q, Modelled(call, pointer))
     return {call: START} if pointer is flows.NEW else OUTSIDE

@@ -10,6 +10,7 @@ from attributor.attributes.aliasing.bytesets import Bytes
 from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import START, UNBOUNDED, WHOLE, Span
 from attributor.attributes.aliasing.points_to import is_analysed, targets_of
+from attributor.attributes.aliasing.targets import Targets
 from attributor.attributes.control.uses import mentions
 from attributor.attributes.framework.semantics import is_kernel
 from attributor.attributes.framework.trust import doubt
@@ -80,14 +81,25 @@ def release_hidden(q: Query, constant: ir.Value) -> None:
 def _initialize(q: Query, variable: ir.GlobalVariable) -> None:
     is_known = variable.initializer is not None and not variable.externally_initialized
     numbers = [] if is_known and not _may_change(q, variable) else [WHOLE]
-    for span, part in _parts(q, variable.initializer) if variable.initializer else ():
-        shape = terms.shape(q, part.type)
-        numbers += [span] * bool(shape.numbers)
-        for path, _ in shape.pointers:
-            if value := targets_of(q, part, path):
-                cells.fill(q, Cell(variable, span), value, "it is in the initializer")
+    for span, value in initial_contents(q, variable):
+        if value is None:
+            numbers.append(span)
+        elif value:
+            cells.fill(q, Cell(variable, span), value, "it is in the initializer")
     if numbers:
         q.contribute(cells.written_as_numbers, variable, Bytes.of(numbers), "they are initialized")
+
+
+def initial_contents(
+    q: Query, variable: ir.GlobalVariable
+) -> Iterator[tuple[Span, Targets | None]]:
+    """The parts of an initializer that are not zero: a pointer's targets, or None for a number."""
+    for span, part in _parts(q, variable.initializer) if variable.initializer else ():
+        shape = terms.shape(q, part.type)
+        if shape.numbers:
+            yield span, None
+        for path, _ in shape.pointers:
+            yield span, targets_of(q, part, path)
 
 
 def _may_change(q: Query, variable: ir.GlobalVariable) -> bool:

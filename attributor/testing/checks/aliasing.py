@@ -10,6 +10,10 @@ from typing import Any
 
 from attributor import attributes, ir
 from attributor.attributes.aliasing import cells
+from attributor.attributes.aliasing.refining import changes
+from attributor.attributes.aliasing.refining.history import held
+from attributor.attributes.aliasing.refining.survey import is_surveyed
+from attributor.attributes.aliasing.refining.values import refined_points_to
 from attributor.attributes.aliasing.targets import MERGED
 from attributor.engine import Attribute, Query, attribute
 from attributor.interpreter import Run
@@ -22,6 +26,13 @@ from .reference import Fact, Reversal
 _ALIASES_ASKED = 24
 _OTHERS_ASKED = 4
 _FOCUSED_ASKED = 400
+_SUMMARIES = (
+    changes.written_directly,
+    changes.followed_callees,
+    changes.written_during,
+    changes.written_from_outside,
+)
+_FALLING_LATER = (refined_points_to, held, cells.readable)
 
 
 def is_bookkeeping(checked: Attribute[Any, Any]) -> bool:
@@ -33,7 +44,7 @@ def is_bookkeeping(checked: Attribute[Any, Any]) -> bool:
     if isinstance(checked, Outbox):
         return checked.sender is cells.pointer_flow
     is_private = checked.contributor is cells.pointer_flow and checked is not attributes.privacy
-    return is_private or checked in (cells.readable, cells.privacy_of_contents)
+    return is_private or checked in (cells.readable, cells.privacy_of_contents, *_SUMMARIES)
 
 
 def is_passing(reversal: Reversal) -> bool:
@@ -42,12 +53,22 @@ def is_passing(reversal: Reversal) -> bool:
     Those cells get their contents, and that set's objects lose their privacy, only in later runs.
     """
     (checked, _), on_better, on_worse = reversal
-    if isinstance(checked, Outbox) and is_bookkeeping(checked):
+    if (isinstance(checked, Outbox) and is_bookkeeping(checked)) or _is_impossible(reversal):
         return True
     return any(
         on_worse.reads[fact] is MERGED and value is not MERGED and fact[0] is attributes.points_to
         if fact in on_worse.reads
         else is_bookkeeping(fact[0])
+        for fact, value in on_better.reads.items()
+    )
+
+
+def _is_impossible(reversal: Reversal) -> bool:
+    """Whether a fact has fallen that is final by the time that a refined rule reads it."""
+    _, on_better, on_worse = reversal
+    is_refined = any(fact[0] is is_surveyed and holds for fact, holds in on_worse.reads.items())
+    return is_refined and any(
+        on_worse.reads.get(fact, value) != value and fact[0] not in _FALLING_LATER
         for fact, value in on_better.reads.items()
     )
 

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from attributor.engine import Attribute, GaveUp, Input, Query, VirtualUse, at_least
+from attributor.graphs import closure
 
 from . import contributions
 
@@ -169,7 +170,7 @@ class Reversal(NamedTuple):
 class Reference:
     """The fixpoint by sweeps over all facts: a greatest and a least one in turn, until both rest.
 
-    It keeps no dependences, worklist or components. A rule's run is skipped only when all that it
+    It keeps no worklist or components. A rule's run is skipped only when all that it
     read last time still has the same value. `given` has the facts that keep one value throughout,
     and `UNSOLVED` for the others.
 
@@ -188,6 +189,7 @@ class Reference:
         self._evaluator, self._given, self._is_excused = evaluator, given, is_excused
         self._fixed: dict[Fact, Any] = {}
         self._last: dict[Fact, Evaluation] = {}
+        self._readers: defaultdict[Fact, set[Fact]] = defaultdict(set)  # in any run so far
         self._proved = {fact: evaluator.known(fact) for fact in seeds}
         self.history: dict[Fact, list[Any]] = {}
         self.reversals: dict[Attribute[Any, Any], Reversal] = {}
@@ -205,7 +207,7 @@ class Reference:
         current = self._fixed | proved
         mine = [fact for fact in proved if fact[0].inductive == inductive]
         if not inductive:
-            current.update((fact, fact[0].lattice.best) for fact in mine)
+            current.update((fact, fact[0].lattice.best) for fact in self._unproved(mine))
 
         def value_of(fact: Fact) -> Any:
             try:
@@ -229,6 +231,8 @@ class Reference:
                 now = self._last.get(fact)
                 if now is None or not _is_current(now, current):
                     now = self._last[fact] = self._evaluator.evaluate(fact, value_of)
+                    for read in now.reads:
+                        self._readers[read].add(fact)
                 if (then := earlier.get(fact)) is not now:
                     earlier[fact] = now
                     if then is not None:
@@ -238,6 +242,12 @@ class Reference:
                 proved.update((fact, current[fact]) for fact in mine)
                 return True
         return False
+
+    def _unproved(self, optimistic: list[Fact]) -> list[Fact]:
+        """Those that start from the best. One that no inductive fact bears on is solved once."""
+        inductive = (fact for fact in self._proved if fact[0].inductive)
+        affected = set(closure(inductive, self._readers.__getitem__))
+        return [fact for fact in optimistic if fact in affected or fact not in self._last]
 
     def _compare(self, fact: Fact, on_better: Evaluation, on_worse: Evaluation) -> None:
         if not at_least(fact[0].lattice, on_better.result, on_worse.result):
