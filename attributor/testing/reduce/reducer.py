@@ -134,7 +134,9 @@ class _Reducer:
                 seen |= {event.instruction: event.value for event in run.events_of(Computed)}
                 for call in run.calls:
                     seen |= zip(call.function.arguments, call.arguments, strict=False)
-        return {value: int(number) for value, number in seen.items() if isinstance(number, int)}
+        # An address as a constant would be a guess, which no analysis need allow for.
+        plain = {value: n for value, n in seen.items() if not getattr(n, "pointers", ())}
+        return {value: int(number) for value, number in plain.items() if isinstance(number, int)}
 
     def _smaller_signatures(self) -> Iterator[Example]:
         for function in self.module.functions:

@@ -38,7 +38,7 @@ _PLAIN: list[tuple[Statement, float, str | None]] = [
     (moves.exchange, 1, "atomics"),
     (moves.tally, 1, None),
     (moves.copy_node, 3, "memory_intrinsics"),
-    (moves.copy_link, 2, "memory_intrinsics"),
+    (moves.copy_link, 3, "memory_intrinsics"),
     (moves.copy_method, 0.7, None),
     (moves.pass_by_value, 2, "byval"),
     (moves.pass_on, 3, None),

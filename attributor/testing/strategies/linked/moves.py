@@ -6,7 +6,7 @@ from .writer import METHOD, NODE, NODE_SIZE, NUMBER, Writer
 
 
 def _put(w: Writer, slot: str) -> None:
-    dice, node = w.dice, w.node()
+    dice, node = w.dice, w.leaf()
     if dice.chance(0.25):
         w.do(f"call void @put(ptr {slot}, ptr {node})")
     elif dice.chance(0.2, "pointer_integers"):
@@ -60,7 +60,7 @@ def choose(w: Writer) -> None:
 
 
 def exchange(w: Writer) -> None:
-    slot, node = w.slot(to_write=True), w.node()
+    slot, node = w.slot(to_write=True), w.leaf()
     if w.dice.chance(0.5):
         w.add_unless_null(w.let(f"atomicrmw xchg ptr {slot}, ptr {node} monotonic", "p"))
     else:
@@ -82,7 +82,7 @@ def _move(w: Writer, into: str, source: str, size: object) -> None:
 
 
 def copy_node(w: Writer) -> None:
-    dice, source, into = w.dice, w.linked_node(), w.node()
+    dice, source, into = w.dice, w.linked_node(), w.leaf()
     if dice.chance(0.4, "aggregates"):
         type = dice.pick((NODE, "{ ptr, ptr }", "[2 x ptr]", "<2 x ptr>"))
         value = w.let(f"load {type}, ptr {source}, align 8")
@@ -97,7 +97,8 @@ def copy_node(w: Writer) -> None:
 
 def copy_link(w: Writer) -> None:
     """Also as a number, or in two halves."""
-    dice, source, into = w.dice, w.slot(), w.slot(to_write=True)
+    dice, source = w.dice, w.slot()
+    into = w.field(w.leaf(), 1) if dice.chance(0.5) else w.slot(to_write=True)
     if dice.chance(0.6):
         _put(w, source)
     if dice.chance(0.5, "mixed_accesses"):
@@ -128,7 +129,7 @@ def pass_by_value(w: Writer) -> None:
 
 
 def pass_on(w: Writer) -> None:
-    node = w.node()
+    node = w.leaf()
     write_and_read(w, node, _by_any_way(w, node))
 
 
@@ -142,7 +143,7 @@ def write_and_read(w: Writer, node: str, twin: str) -> None:
 
 def pass_twice(w: Writer) -> None:
     way = w.dice.weighted(_WAYS)
-    for node in (w.node(), w.node()):
+    for node in (w.node(), w.leaf()):
         w.add(way(w, node))
 
 
@@ -186,7 +187,7 @@ _DETOURS = (
 
 
 def _through_a_difference(w: Writer, pointer: str) -> str:
-    base, address = (w.let(f"ptrtoint ptr {each} to i64") for each in (w.node(), pointer))
+    base, address = (w.let(f"ptrtoint ptr {each} to i64") for each in (w.leaf(), pointer))
     distance = w.let(f"sub i64 {address}, {base}")
     if w.dice.chance(0.5):
         distance = w.let(f"call i64 @same_number(i64 {distance})")
@@ -225,7 +226,7 @@ _WAYS = [
     (_through_memory, 1.5, None),
     (_through_a_union, 1, "pointer_integers"),
     (_through_an_integer, 3, "pointer_integers"),
-    (_through_a_difference, 1.5, "pointer_integers"),
+    (_through_a_difference, 3, "pointer_integers"),
     (_through_an_aggregate, 4, "aggregates"),
     (_through_variadic_arguments, 1, None),
 ]

@@ -94,7 +94,7 @@ def fill_row(w: Writer) -> None:
     row, step = _cleared(w, 8 * length), dice.pick((8, 16))
     start = w.let(f"getelementptr inbounds i8, ptr {row}, i64 {dice.pick((0, 8))}", "slot")
     with w.loop(start, rounds=min(length, 8) * 8 // step - 1) as walk:
-        w.do(f"store ptr {w.node()}, ptr {walk.pointer}")
+        w.do(f"store ptr {w.leaf()}, ptr {walk.pointer}")
         walk.next = w.let(f"getelementptr inbounds i8, ptr {walk.pointer}, i64 {step}", "slot")
     if dice.chance(0.6, "memory_intrinsics"):
         other = dice.pick((row, _cleared(w, 8 * length)))
@@ -113,7 +113,7 @@ def grow(w: Writer) -> None:
     """A vector of links that `realloc` moves. Nothing else points to the old one."""
     old = w.let("call ptr @calloc(i64 2, i64 8)", "new")
     element = w.let(f"getelementptr inbounds ptr, ptr {old}, i64 {w.index()}", "slot")
-    w.do(f"store ptr {w.node()}, ptr {element}")
+    w.do(f"store ptr {w.leaf()}, ptr {element}")
     new = w.let(f"call ptr {w.dice.pick(('@realloc', '@xrealloc'))}(ptr {old}, i64 24)", "new")
     slot = w.let(f"getelementptr inbounds ptr, ptr {new}, i64 {w.index()}", "slot")
     w.scope.slots.append(slot)

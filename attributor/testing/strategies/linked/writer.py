@@ -134,10 +134,16 @@ class Writer:
     def node(self) -> str:
         return self._recent(self.scope.nodes)
 
+    def leaf(self) -> str:
+        """Often a new node, which gets into a set by no other way than the one that it is for."""
+        if self.dice.chance(0.4):
+            return self.node()
+        return self.let(f"call ptr @calloc(i64 1, i64 {NODE_SIZE})", "new")
+
     def linked_node(self) -> str:
         """A node that is given a link here."""
-        node, link = self.node(), self.dice.pick((0, 1))
-        self.do(f"store ptr {self.node()}, ptr {self.field(node, link)}")
+        node, link = self.leaf(), self.dice.pick((0, 1))
+        self.do(f"store ptr {self.leaf()}, ptr {self.field(node, link)}")
         self.scope.links.append((node, link))
         return node
 
