@@ -126,7 +126,7 @@ class Solver:
             except TooDeep as abandoned:
                 self._abandon_reader(abandoned)
             is_alone = components[-1] == index == len(stack) - 1 and not node.cross_readers
-            if is_alone and node.settled:
+            if is_alone and node.settled and not node.queued:  # a contribution may have queued it
                 del stack[-1], components[-1]  # there is nothing to iterate, as for most nodes
             else:
                 self.iterate(index)

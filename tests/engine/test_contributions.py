@@ -147,3 +147,19 @@ def test_an_attribute_takes_contributions_only_if_it_says_so():
         solve({}, []).ask(lambda q: q.contribute(is_clean, "a", False))
     with pytest.raises(AttributorError, match="is inductive"):
         attribute(FLAG, inductive=True, contributor=assigns)(lambda q, position: True)
+
+
+def test_a_receiver_that_is_queued_during_its_only_run_leaves_the_worklist():
+    @contributor(positions=lambda q: [0])
+    def sends(q, position):
+        q.contribute(received, 0, Ordered(["x"]))
+
+    @attribute(CappedSet(), contributor=sends)
+    def received(q, position):
+        return Ordered([])
+
+    @attribute(CappedSet())
+    def cyclic(q, position):
+        return Ordered([*q.get(received, position), *q.get(cyclic, position)])
+
+    assert solve(None, []).get(cyclic, 0) == {"x"}

@@ -1,4 +1,4 @@
-"""The text of a random module: an entry `@f`, helpers that it calls, and methods."""
+"""The text of a random module: an entry, helpers that it calls, and methods."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from .library import VA_LIST_OFFSETS, library
 from .writer import NODE, Surroundings, Writer
 
 Statement = Callable[[Writer], None]
+
+ENTRIES = ("@f", "@main")  # only the second is sure to be called just once
 
 _MAX_DEPTH = 2
 _SEALED_SHARE = 0.5  # these let no pointer out, so that their sets are precise enough to be wrong
@@ -69,14 +71,15 @@ def module_text(seed: int, features: frozenset[str]) -> str:
     nodes = [f"@node{n}" for n in range(dice.pick((0, 1, 2)) * ("globals" in dice.features))]
     around = Surroundings(dice, nodes, ["@latest"], methods, helpers, True, False)
 
-    texts = {"@f": _entry(attrs.evolve(around, has_stack_nodes=True))}
+    entry = dice.pick(ENTRIES)
+    texts = {entry: _entry(entry, attrs.evolve(around, has_stack_nodes=True))}
     for rank, name in enumerate(helpers):
         texts[name] = _function(name, attrs.evolve(around, helpers=helpers[rank + 1 :]), 4)
     for name in methods:
         texts[name] = _function(name, attrs.evolve(around, helpers=(), calls_methods=False), 2)
     texts |= _variables(around) | library(triple)
-    used = closure(["@f"], lambda name: re.findall(r"@[\w.]+", texts[name]))
-    kept = [texts["@f"], *(_with_linkage(dice, texts[name]) for name in used[1:])]
+    used = closure([entry], lambda name: re.findall(r"@[\w.]+", texts[name]))
+    kept = [texts[entry], *(_with_linkage(dice, texts[name]) for name in used[1:])]
     target = [f'target triple = "{triple}"'] * bool(triple)
     return "\n".join([*target, *sorted(kept, key=lambda text: text.startswith("define"))]) + "\n"
 
@@ -100,11 +103,11 @@ def _variables(around: Surroundings) -> dict[str, str]:
     return texts
 
 
-def _entry(around: Surroundings) -> str:
+def _entry(name: str, around: Surroundings) -> str:
     """It may take a node from outside, and hand one back."""
     dice = around.dice
     parameters = ["%a"] * dice.chance(0.3, "declarations")
-    w = Writer("@f", around, parameters, _statement)
+    w = Writer(name, around, parameters, _statement)
     objects.new_node(w)
     objects.new_node(w)
     plan: list[Statement] = [_statement] * dice.random.randint(3, 6)
@@ -113,7 +116,7 @@ def _entry(around: Surroundings) -> str:
     for statement in (*plan, control.call_method, moves.tally):
         statement(w)
     w.do(f"ret ptr {w.node() if dice.chance(0.3, 'declarations') else 'null'}")
-    return w.text(f"define ptr @f(i32 %n{', ptr %a' * len(parameters)})")
+    return w.text(f"define ptr {name}(i32 %n{', ptr %a' * len(parameters)})")
 
 
 def _function(name: str, around: Surroundings, most: int) -> str:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from random import Random
 
+import attrs
+
 from attributor import ir
 
 from ..world.data import Action, Behaviour, Fresh, Given, Held, Input, Kept, Memory, Passed, Turn
 from ..world.supply import is_exported
+from .module import ENTRIES
 from .writer import NODE_SIZE
 
 _OWN = Memory("own", size=NODE_SIZE)
@@ -15,8 +18,12 @@ _OWN = Memory("own", size=NODE_SIZE)
 
 def inputs(module: ir.Module, random: Random, number: int) -> tuple[Input, ...]:
     node = Memory("given", size=NODE_SIZE, pointers=((0, _OWN),))
-    rest = [node] * (len(module.function("f").arguments) - 1)
-    return tuple(Input("f", (bits, *rest)) for bits in random.sample(range(8), number))
+    (entry,) = (each for each in module.functions if each.reference in ENTRIES)
+    rest = [node] * (len(entry.arguments) - 1)
+    calls = [Input(entry.name, (bits, *rest)) for bits in random.sample(range(8), number)]
+    if entry.name != "main":
+        calls[-1] = attrs.evolve(calls[-1], after=calls[0])
+    return tuple(calls)
 
 
 def behaviours(module: ir.Module, random: Random) -> tuple[Behaviour, ...]:
