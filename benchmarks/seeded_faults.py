@@ -205,6 +205,14 @@ FAULTS = [
           ".moved(sink.offset, sink.stride) for a, b", " for a, b"),
     Fault("aliasing", "A wrapper's block has only one name", "attributes.aliasing.overlap",
           "closure([found], wrapped)", "[found]"),
+    Fault("aliasing", "A site in a loop makes one object", "attributes.aliasing.refining.instances",
+          "not may_share_new(q, found) and _runs_once(q, found)", "True"),
+    Fault("aliasing", "A callee's callees write nothing", "attributes.aliasing.refining.changes",
+          "found = _OBJECTS.meet(found, q.require(written_during, callee))", "pass"),
+    Fault("aliasing", "A recursion passes nothing on", "attributes.aliasing.refining.contexts",
+          "context[:-1]), *again]", "context[:-1])]"),
+    Fault("aliasing", "Unknown code overwrites nothing", "attributes.aliasing.refining.changes",
+          "if may_stand_for(q, found, UNKNOWN): return True", "pass"),
 ]
 # fmt: on
 

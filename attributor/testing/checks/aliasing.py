@@ -18,14 +18,15 @@ from attributor.attributes.aliasing.targets import MERGED
 from attributor.engine import Attribute, Query, attribute
 from attributor.interpreter import Run
 
-from ..oracles.aliasing import Pair, aliases_in, pointers_at
+from ..oracles.aliasing import Pair, aliases_in, aliases_of_origins, pointers_at
 from .case import Case
 from .contributions import Outbox
 from .reference import Fact, Reversal
 
-_ALIASES_ASKED = 24
+_ORIGINS_ASKED = 40
+_ALIASES_ASKED = 16
 _OTHERS_ASKED = 4
-_FOCUSED_ASKED = 400
+_FOCUSED_ASKED = 200
 _SUMMARIES = (
     changes.written_directly,
     changes.followed_callees,
@@ -89,12 +90,14 @@ def may_alias(q: Query, pair: Pair) -> bool:
 
 def pairs_to_ask(case: Case) -> list[Pair]:
     """Only a pair that aliases in some run can be denied wrongly, so most are such pairs."""
-    random = Random(case.seed)
-    aliases = list({pair: None for _, run in case.runs for pair in aliases_in(run, random)})
-    most = _FOCUSED_ASKED if case.focus else _ALIASES_ASKED
-    random.shuffle(aliases)
-    aliases.sort(key=lambda pair: sum(isinstance(each, ir.GetElementPtr) for each in pair))
-    asked = aliases[:most]
+    random, runs = Random(case.seed), [run for _, run in case.runs]
+
+    def some(pairs: Iterable[Pair], most: int) -> list[Pair]:
+        distinct = list(dict.fromkeys(pairs))
+        return random.sample(distinct, min(len(distinct), _FOCUSED_ASKED if case.focus else most))
+
+    asked = some((pair for run in runs for pair in aliases_of_origins(run)), _ORIGINS_ASKED)
+    asked += some((pair for run in runs for pair in aliases_in(run, random)), _ALIASES_ASKED)
     case.tally["true aliases asked"] += len(asked)
     crossed = [Pair(one.a, other.b) for one, other in pairwise(asked)]
     return asked + crossed[:_OTHERS_ASKED]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations, product
 from random import Random
@@ -20,6 +20,7 @@ from .calls import Events
 from .observations import Observation, values_at
 
 _SIGHTINGS_PAIRED = 16  # of one object
+_MOVING = (ir.Argument, ir.Call, ir.MemoryAccess)
 
 
 def pointers_at(run: Run, position: object) -> Iterator[tuple[Pointer, Observation]]:
@@ -70,14 +71,26 @@ def may_alias(run: Run, pair: Pair, answer: bool) -> Events:
 
 
 def aliases_in(run: Run, random: Random) -> Iterator[Pair]:
-    """Some pairs that point into one object, with sizes that make them share just one byte."""
+    """Some pairs of the values that pointed into one object."""
     for sightings in _sightings(run).values():
         chosen = random.sample(sightings, min(len(sightings), _SIGHTINGS_PAIRED))
-        for one, other in combinations(chosen, 2):
-            if one.value is not other.value and _are_compared(one, other):
-                distance = other.offset - one.offset
-                sizes = (reach + 1 if reach > 0 else None for reach in (distance, -distance))
-                yield Pair(one.value, other.value, *sizes)
+        yield from _pairs(combinations(chosen, 2))
+
+
+def aliases_of_origins(run: Run) -> Iterator[Pair]:
+    """Each pointer that came from memory or across a call, with the first one into its object."""
+    for first, *others in _sightings(run).values():
+        moved = (each for each in others if isinstance(each.value, _MOVING))
+        yield from _pairs((first, each) for each in moved)
+
+
+def _pairs(candidates: Iterable[tuple[_Sighting, _Sighting]]) -> Iterator[Pair]:
+    """With sizes that make them share just one byte."""
+    for one, other in candidates:
+        if one.value is not other.value and _are_compared(one, other):
+            distance = other.offset - one.offset
+            sizes = (reach + 1 if reach > 0 else None for reach in (distance, -distance))
+            yield Pair(one.value, other.value, *sizes)
 
 
 class _Sighting(NamedTuple):
@@ -96,18 +109,22 @@ def _are_compared(one: _Sighting, other: _Sighting) -> bool:
 
 @lru_cache(maxsize=4)
 def _sightings(run: Run) -> dict[MemoryObject, list[_Sighting]]:
-    values: list[ir.Value] = [each for call in run.calls for each in call.function.arguments]
-    values += [event.instruction for event in run.events_of(Computed)]
+    """For each object, its symbol or the instruction that made it comes first."""
+    values: list[ir.Value] = [event.instruction for event in run.events_of(Computed)]
+    values += [each for call in run.calls for each in call.function.arguments]
     found: dict[MemoryObject, dict[_Sighting, None]] = defaultdict(dict)
     for value in dict.fromkeys(each for each in values if isinstance(each.type, ir.PointerType)):
         for pointer, seen in pointers_at(run, value):
             target = pointer.object
             assert target
-            if 0 <= pointer.offset < max(target.size, 1):
-                found[target][_Sighting(value, pointer.offset, seen.call)] = None
             if isinstance(target.origin, ir.GlobalValue) and not target._is_shadowed:
                 found[target][_Sighting(target.origin, 0, None)] = None
-    return {target: list(sightings) for target, sightings in found.items()}
+            if 0 <= pointer.offset < max(target.size, 1):
+                found[target][_Sighting(value, pointer.offset, seen.call)] = None
+    return {
+        target: sorted(sightings, key=lambda each: each.value is not target.origin)
+        for target, sightings in found.items()
+    }
 
 
 class _Origin:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from .writer import METHOD, Writer
+from . import moves
+from .writer import METHOD, NODE_SIZE, Writer
 
 
 def _either(w: Writer, condition: str, *arms: Callable[[], str]) -> None:
@@ -40,6 +41,31 @@ def loop(w: Writer) -> None:
         walk.next = w.scope.nodes[-1]
     w.add(walk.pointer)
     w.add(walk.next)
+
+
+def build_list(w: Writer) -> None:
+    """Each round makes a node, and looks at the link that the round before gave to its own."""
+    link = w.dice.pick((0, 1))
+    with w.loop(w.node(), rounds=w.dice.pick((2, 3))) as walk, w.nested():
+        allocator = w.dice.pick(("@calloc(i64 1, ", "@zalloc(", "@zalloc_kept("))
+        walk.next = w.let(f"call ptr {allocator}i64 {NODE_SIZE})", "new")
+        nodes = (walk.pointer, walk.next)
+        steps = [(moves.get, walk.pointer), *((moves.put, w.dice.pick(nodes)) for _ in range(2))]
+        for step, node in w.dice.random.sample(steps, len(steps)):
+            step(w, w.field(node, link))
+    w.add(walk.next)
+
+
+def lend_and_look(w: Writer) -> None:
+    """Link a node, hand it to code that may change the link, and read that."""
+    node, link = w.leaf(), w.dice.pick((0, 0, 1))
+    callees = [*w.around.helpers, *(w.around.methods if w.around.calls_methods else ())]
+    moves.put(w, w.field(node, link))
+    if w.dice.chance(0.5, "declarations"):
+        _call(w, "@lend", f"ptr {node}")
+    elif callees:
+        _call(w, w.dice.pick(callees), f"ptr {node}, ptr {w.dice.pick((node, w.node()))}, i32 %n")
+    moves.get(w, w.field(node, link))
 
 
 def _call(w: Writer, callee: str, operands: str) -> str:

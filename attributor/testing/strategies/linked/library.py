@@ -79,6 +79,10 @@ define void @put(ptr %slot, ptr %pointer) {
   store ptr %pointer, ptr %slot
   ret void
 }
+define void @put_outer(ptr %slot, ptr %pointer) {
+  call void @put(ptr %slot, ptr %pointer)
+  ret void
+}
 define ptr @get(ptr %slot) {
   %pointer = load ptr, ptr %slot
   ret ptr %pointer

@@ -47,6 +47,8 @@ _PLAIN: list[tuple[Statement, float, str | None]] = [
     (moves.pass_twice, 1, None),
     (control.call_helper, 1, None),
     (control.call_method, 2, None),
+    (control.lend_and_look, 2.5, None),
+    (control.build_list, 2.5, "loops"),
     (control.call_outside, 3, "declarations"),
 ]
 _NESTING: list[tuple[Statement, float, str | None]] = [
@@ -124,6 +126,8 @@ def _function(name: str, around: Surroundings, most: int) -> str:
     if not around.calls_methods:  # so that a run shows which one was called
         w.do(f"call void @note(i64 {name[-1]})")
     w.depth = not around.calls_methods
+    if around.dice.chance(0.5):
+        moves.put(w, w.field("%a", around.dice.pick((0, 0, 1))))
     w.statements(around.dice.random.randint(most // 4, most))
     w.do(f"ret ptr {w.node()}")
     return w.text(f"define ptr {name}(ptr %a, ptr %b, i32 %n)")

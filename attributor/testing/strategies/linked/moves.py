@@ -5,10 +5,10 @@ from __future__ import annotations
 from .writer import METHOD, NODE, NODE_SIZE, NUMBER, Writer
 
 
-def _put(w: Writer, slot: str) -> None:
+def put(w: Writer, slot: str) -> None:
     dice, node = w.dice, w.leaf()
     if dice.chance(0.25):
-        w.do(f"call void @put(ptr {slot}, ptr {node})")
+        w.do(f"call void {dice.pick(('@put', '@put_outer'))}(ptr {slot}, ptr {node})")
     elif dice.chance(0.2, "pointer_integers"):
         w.do(f"store i64 {w.let(f'ptrtoint ptr {node} to i64')}, ptr {slot}")
     elif dice.chance(0.05):
@@ -17,7 +17,7 @@ def _put(w: Writer, slot: str) -> None:
         w.do(f"store ptr {node}, ptr {slot}")
 
 
-def _get(w: Writer, slot: str) -> None:
+def get(w: Writer, slot: str) -> None:
     if w.dice.chance(0.2):
         pointer = w.let(f"call ptr @get(ptr {slot})", "p")
     elif w.dice.chance(0.15, "pointer_integers"):
@@ -28,20 +28,20 @@ def _get(w: Writer, slot: str) -> None:
 
 
 def link(w: Writer) -> None:
-    _put(w, w.slot(to_write=True))
+    put(w, w.slot(to_write=True))
 
 
 def follow(w: Writer) -> None:
-    _get(w, w.slot())
+    get(w, w.slot())
 
 
 def overwrite(w: Writer) -> None:
     """Two stores to a slot and a load, with anything in between."""
     slot = w.slot(to_write=True)
-    for step in (_put, _put, _get):
+    for step in (put, put, get):
         step(w, slot)
         with w.nested():
-            w.statements(step is _put and w.dice.chance(0.4))
+            w.statements(step is put and w.dice.chance(0.4))
 
 
 def name_slot(w: Writer) -> None:
@@ -91,7 +91,7 @@ def copy_node(w: Writer) -> None:
         _move(w, into, source, w.let(f"shl i64 8, {w.index()}"))
     else:
         _move(w, into, source, dice.pick((NODE_SIZE, NODE_SIZE, 16, 24)))
-    _get(w, w.field(into, w.scope.links[-1][1]))
+    get(w, w.field(into, w.scope.links[-1][1]))
     w.scope.callable.append(into)
 
 
@@ -100,7 +100,7 @@ def copy_link(w: Writer) -> None:
     dice, source = w.dice, w.slot()
     into = w.field(w.leaf(), 1) if dice.chance(0.5) else w.slot(to_write=True)
     if dice.chance(0.6):
-        _put(w, source)
+        put(w, source)
     if dice.chance(0.5, "mixed_accesses"):
         ends = [w.let(f"getelementptr i8, ptr {each}, i64 4") for each in (source, into)]
         for start, end in ((source, into), ends):
@@ -112,7 +112,7 @@ def copy_link(w: Writer) -> None:
         w.do(f"store i64 {w.let(f'load i64, ptr {source}')}, ptr {into}")
     else:
         _move(w, into, source, 8)
-    _get(w, into)
+    get(w, into)
 
 
 def copy_method(w: Writer) -> None:
@@ -136,8 +136,8 @@ def pass_on(w: Writer) -> None:
 def write_and_read(w: Writer, node: str, twin: str) -> None:
     """Write a link through one of two pointers to a node, and read it through the other."""
     link, (one, other) = w.dice.pick((0, 1)), w.dice.random.sample((node, twin), 2)
-    _put(w, w.field(one, link))
-    _get(w, w.field(other, link))
+    put(w, w.field(one, link))
+    get(w, w.field(other, link))
     w.add(twin)
 
 
