@@ -85,6 +85,19 @@ class Query:
         """End the run with no more than is known. `because` is a fact that was read and failed."""
         raise GaveUp(reason, self.at if at is None else at, because)
 
+    def attempt(self, code: Callable[[], V], otherwise: V) -> V:
+        """What `code` gives, or `otherwise` if it gives up. What it requires, the rule does not."""
+        reader = self._solver.reader
+        required = set(reader.required) if reader and reader.required else None
+        try:
+            return code()
+        except GaveUp as gave_up:
+            reason, at, because = gave_up.args
+            return self.blame(otherwise, reason or "it needs a fact", at=at, because=because)
+        finally:
+            if reader:
+                reader.required = required
+
     def blame(
         self, bound: V, reason: str, *, at: object = None, because: Because | None = None
     ) -> V:

@@ -211,3 +211,18 @@ def test_after_an_exception_no_assumption_passes_for_a_result():
         with pytest.raises(ValueError, match="broken"):
             solution.get(broken, "f")
     assert solution.values(broken) == {}
+
+
+@pytest.mark.parametrize("first", ["outer", "inner"])
+def test_what_an_attempt_requires_does_not_take_its_rule_down(first):
+    @attribute(FLAG)
+    def inner(q, position):
+        return q.get(outer, position) == 3
+
+    @attribute(BitSet("low", "high"))
+    def outer(q, position):
+        return q.attempt(lambda: q.require(inner, position) and 1, 1)
+
+    seeds = [(outer, 0), (inner, 0)]
+    solution = solve(None, seeds if first == "outer" else seeds[::-1], verify=True)
+    assert (solution.get(outer, 0), solution.get(inner, 0)) == (1, False)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from attributor import ir
 from attributor.attributes.aliasing import callees, calls, cells, terms
@@ -15,7 +16,7 @@ from attributor.attributes.control.uses import mentions
 from attributor.attributes.framework.semantics import is_kernel
 from attributor.attributes.framework.trust import doubt
 from attributor.attributes.pointers.addresses import address_of
-from attributor.engine import GaveUp, Query
+from attributor.engine import Query
 
 
 def apply_symbol(q: Query, symbol: ir.GlobalValue) -> None:
@@ -57,11 +58,12 @@ def _why_outside(q: Query, symbol: ir.GlobalValue) -> str | None:
 
 
 def why_virtually_used(q: Query, value: ir.Value) -> str | None:
-    try:
-        q.exclude_virtual_accesses(value)
-    except GaveUp as gave_up:
-        return gave_up.args[0] or "it has a virtual use"
-    return None
+    is_used = _may_appear(q, partial(q.exclude_virtual_accesses, value))
+    return "it has a use that no use list shows" if is_used else None
+
+
+def _may_appear(q: Query, exclude: Callable[[], object]) -> bool:
+    return q.attempt(lambda: bool(exclude()), True)
 
 
 def release_symbol(q: Query, symbol: ir.GlobalValue, reason: str) -> None:
@@ -103,11 +105,7 @@ def initial_contents(
 
 
 def _may_change(q: Query, variable: ir.GlobalVariable) -> bool:
-    try:
-        q.exclude_virtual_writes(variable)
-    except GaveUp:
-        return True
-    return False
+    return _may_appear(q, partial(q.exclude_virtual_writes, variable))
 
 
 def _parts(q: Query, constant: ir.Constant, offset: int = 0) -> Iterator[tuple[Span, ir.Constant]]:

@@ -68,7 +68,7 @@ def _may_not_return(q: Query, call: ir.Call) -> bool:
     if is_tail_result(call):
         return False
     callee = call.operands[-1]
-    if q.program.precision == "full" and not callee.name.startswith("llvm."):
+    if q.program.precision == "full" and not (type(callee) is ir.Function and callee.is_intrinsic):
         return True
     return "noreturn" in stated(q, call) or (
         isinstance(callee, ir.Function) and "noreturn" in stated(q, callee)

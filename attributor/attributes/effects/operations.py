@@ -7,6 +7,7 @@ from collections.abc import Collection, Container, Iterator, Sequence
 from attributor import ir, portable
 from attributor.attributes.control import call_targets, liveness
 from attributor.attributes.effects import memory
+from attributor.attributes.framework.hidden_uses import named_in_assembly
 from attributor.attributes.framework.semantics import is_entry_point, is_volatile, synchronizes
 from attributor.attributes.framework.stated import model, stated
 from attributor.attributes.framework.trust import doubt, trust
@@ -116,15 +117,22 @@ def _stays_outside(q: Query, position: ir.Function | ir.Call) -> bool:
     """Whether it is code that is not in the module, and cannot come back into it."""
     callee = position.callee if isinstance(position, ir.Call) else position
     if isinstance(callee, ir.InlineAsm):
-        # Assembly that states no effects cannot call; a call would have to clobber memory.
-        clobbers = callee.side_effects or "memory" in callee.constraints
-        return position.has("nocallback") or not clobbers
+        assert isinstance(position, ir.Call)
+        return position.has("nocallback") or not _may_call(position, callee)
     if not isinstance(callee, ir.Function) or not callee.is_declaration:
         return False
     found = model(q, callee)
     if isinstance(position, ir.Call) and found and found.callbacks:
         return False
     return position.has("nocallback") or "nocallback" in stated(q, callee)
+
+
+def _may_call(call: ir.Call, assembly: ir.InlineAsm) -> bool:
+    """Assembly that states no effects can call only a function that it is given or names."""
+    if assembly.side_effects or "memory" in assembly.constraints:
+        return True
+    is_given = any(isinstance(each.type, ir.PointerType) for each in call.arguments)
+    return is_given or any(named_in_assembly(call.function.module, assembly.text))
 
 
 def _is_convergent(q: Query, position: ir.Function | ir.Call) -> bool:

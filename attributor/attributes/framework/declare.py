@@ -79,14 +79,16 @@ def integers_in_signatures(program: Program) -> list[ir.Argument | Result]:
 def pointers_passed(program: Program) -> Iterator[ir.Argument | Result | CallArgument]:
     """Pointers in signatures, and those operands of calls that are loaded, merged or returned.
 
-    Calls of local functions are left out: what holds at all of those is written on the argument.
+    A function whose calls are all in sight is left out: what holds at all is on its arguments.
     """
     yield from pointers_in_signatures(program)
+    local = (each for each in program.module.functions if each.is_local)
+    in_sight = {each for each in local if len(ir.direct_calls(uses := each.uses)) == len(uses)}
     for call in calls(program):
         # A call of what is or turns out `speculatable` may move to where its operands are anything.
         if not isinstance(call.callee, ir.Function) or call.callee.has("speculatable"):
             continue
-        if call.callee.is_intrinsic or call.callee.is_local or call.tail == "musttail":
+        if call.callee.is_intrinsic or call.callee in in_sight or call.tail == "musttail":
             continue
         for index, value in enumerate(call.arguments):
             if isinstance(value.type, ir.PointerType) and isinstance(

@@ -95,9 +95,18 @@ def _in_body(q: Query, function: ir.Function) -> Sequence[VirtualUse]:
                 attachments[attachment] = None
             if isinstance(instruction, ir.Call):
                 uses += _in_attributes(function.module, instruction.attributes)
+                attachments |= dict.fromkeys(_passed_metadata(instruction))
                 if isinstance(instruction.callee, ir.InlineAsm):
                     uses += _in_assembly(function.module, instruction.callee.text)
     return uses + [use for each in attachments if each[0] != "dbg" for use in _attached(q, each)]
+
+
+def _passed_metadata(call: ir.Call) -> list[tuple[str, ir.MDNode]]:
+    """The nodes that an intrinsic takes as operands, each with the name of that."""
+    name = call.callee.name
+    passed = call.arguments if name.startswith("llvm.") else ()
+    nodes = (each.metadata for each in passed if isinstance(each, ir.MetadataValue))
+    return [(name, each) for each in nodes if isinstance(each, ir.MDNode)]
 
 
 @Input
@@ -128,7 +137,10 @@ def _in_attributes(module: ir.Module, attributes: ir.AttributeSet) -> Iterator[V
 
 
 def _in_assembly(module: ir.Module, text: str) -> Iterator[VirtualUse]:
+    return (_use(symbol, "assembly names it") for symbol in named_in_assembly(module, text))
+
+
+def named_in_assembly(module: ir.Module, text: str) -> Iterator[ir.GlobalValue]:
     for word in _ASSEMBLY_WORD.findall(text):
-        for name in ("\x01" + word, *map(word.removeprefix, _ASSEMBLY_PREFIXES)):
-            if symbol := module.symbol(name):
-                yield _use(symbol, "assembly names it")
+        names = ("\x01" + word, *map(word.removeprefix, _ASSEMBLY_PREFIXES))
+        yield from filter(None, map(module.symbol, names))

@@ -62,14 +62,10 @@ def align(q: Query, position: Position) -> int:
     if not isinstance(position.type, ir.PointerType):
         q.give_up("it is not a pointer")
     by_uses = demands.alignment(demanded.at_definition(q, position, demands.ALIGNED))
-    if isinstance(position, ir.Argument):
-        passed = partial(sources.inherit, q, align, position, partial(align_at, q), by_uses)
-        return max(by_uses, sources.from_callers(q, by_uses, passed))
-    return sources.beside(q, by_uses, _align_by_origin, position)
+    return sources.beside(q, by_uses, align, partial(_by_origin, q, position))
 
 
-@attribute(align.lattice, name="align_by_origin")
-def _align_by_origin(q: Query, position: Position) -> int:
+def _by_origin(q: Query, position: Position, floor: int) -> int:
     """The alignment that follows from where a pointer comes from."""
     place = position if isinstance(position, ir.Instruction) else None
     if isinstance(position, ir.Value) and (moved := arithmetic_of(q, position)):
@@ -80,4 +76,4 @@ def _align_by_origin(q: Query, position: Position) -> int:
         mask = position.operands[1]
         cleared = gcd(mask.value, _MOST) if isinstance(mask, ir.ConstantInt) else 1
         return max(cleared, align_at(q, position.operands[0], place))
-    return sources.inherit_in_context(q, align, position, partial(align_at, q))
+    return sources.inherit_in_context(q, align, position, partial(align_at, q), floor)

@@ -89,14 +89,10 @@ def dereferenceable(q: Query, position: Position) -> int:
     maybe = q.get(dereferenceable_or_null, position)
     if maybe > count and q.get(noundef.noundef, position) and q.get(nonnull.nonnull, position):
         count = maybe
-    if isinstance(position, ir.Argument):
-        passed = partial(_inherited, q, dereferenceable, position, count)
-        return max(count, sources.from_callers(q, count, passed))
-    return sources.beside(q, count, _by_origin, position)
+    return sources.beside(q, count, dereferenceable, partial(_by_origin, q, position))
 
 
-@attribute(_BYTES, name="dereferenceable_by_origin")
-def _by_origin(q: Query, position: Position) -> int:
+def _by_origin(q: Query, position: Position, floor: int = 0) -> int:
     """The bytes that follow from where a pointer comes from."""
     if isinstance(position, ir.Value) and (moved := arithmetic_of(q, position)):
         if moved.constant is None or moved.constant < 0:
@@ -109,7 +105,7 @@ def _by_origin(q: Query, position: Position) -> int:
         ):
             return 1 << left.bit_length() - 1  # round a cycle it would else fall by small steps
         return left
-    return _inherited(q, dereferenceable, position)
+    return _inherited(q, dereferenceable, position, floor)
 
 
 @attribute(
@@ -124,7 +120,7 @@ def dereferenceable_or_null(q: Query, position: Position) -> int:
         q.give_up("it is not a pointer")
     _require_lasting(q, position)
     if isinstance(position, ir.Value) and arithmetic_of(q, position):
-        return q.get(_by_origin, position)
+        return _by_origin(q, position)
     return _inherited(q, dereferenceable_or_null, position)
 
 
@@ -189,9 +185,8 @@ def _inherited(q: Query, kind: Attribute[Position, int], position: Position, flo
         return max(count, ahead) if is_direct and not isinstance(position, Result) else count
 
     count = sources.inherit(q, kind, position, handed_on, floor)
-    if count > floor and not q.get(noundef.noundef, position):
-        q.give_up("poison here would be undefined behaviour", because=(noundef.noundef, position))
-    return count
+    # Poison that meets this attribute is undefined behaviour.
+    return count if count <= floor or q.require(noundef.noundef, position) else 0
 
 
 def _leaves_valid_null(value: Position, place: ir.Instruction | None, receiver: Position) -> bool:

@@ -109,11 +109,11 @@ def integer_range(q: Query, position: Position) -> Range | None:
         if isinstance(position, ir.Constant):
             return hull
         # Both count: were the constants alone used while they last, the range could later improve.
-        return RANGES.join(hull, q.get(_by_origin, position))
-    return _by_origin.rule(q, position)
+        found: Range | None = q.attempt(lambda: _by_origin(q, position), RANGES.worst)
+        return RANGES.join(hull, found)
+    return _by_origin(q, position)
 
 
-@attribute(RANGES, name="range_by_origin")
 def _by_origin(q: Query, position: Position) -> Range | None:
     """The range that follows from how a value is computed."""
     if isinstance(position, ir.BinaryOp):

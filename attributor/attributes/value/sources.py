@@ -13,7 +13,7 @@ from attributor.attributes.framework.semantics import is_copied
 from attributor.attributes.framework.trust import trust
 from attributor.attributes.value import constants, returned
 from attributor.attributes.value.ssa import SlotPhi, definition, ssa_form
-from attributor.engine import Attribute, GaveUp, Query, at_least
+from attributor.engine import Attribute, Query, at_least
 
 V = TypeVar("V")
 Source = tuple[ir.Value | Result, ir.Instruction | None]
@@ -114,10 +114,10 @@ def inherit(
 ) -> V:
     """The meet of `evaluate(value, place)` over the sources of a position.
 
-    `floor` holds anyway, so the sources are read only while they give more.
+    With `floor` it ends as soon as the meet claims no more than that, so join the two.
     """
     lattice = attribute.lattice
-    result, floor = lattice.best, lattice.worst if floor is None else floor
+    result = lattice.best
     reason = _HOW_COPIED.get(type(position), "it is a copy")
     for source, place in sources(q, position):
         q.at, value = place or position, definition(q, source)
@@ -127,28 +127,16 @@ def inherit(
                 if assumed is attribute and where == (place, position.index):
                     found = lattice.join(found, given)
         result = lattice.meet(result, q.blame(found, reason, because=(attribute, value)))
-        if result == floor or at_least(lattice, floor, result):
+        if result == lattice.worst or (floor is not None and at_least(lattice, floor, result)):
             break
     return result
 
 
-def beside(q: Query, floor: V, attribute: Attribute[Any, V], position: Position) -> V:
-    """The join of `floor` and an attribute whose rule may give up.
-
-    Where the floor says nothing there is none to lose, so the rule needs no node of its own.
-    """
-    if floor == attribute.lattice.worst:
-        return attribute.rule(q, position)
-    return attribute.lattice.join(floor, q.get(attribute, position))
-
-
-def from_callers(q: Query, floor: V, inherited: Callable[[], V]) -> V:
-    """What `inherited` gives for an argument, or `floor` if its callers are not all known."""
-    try:
-        return inherited()
-    except GaveUp as gave_up:
-        reason, at, because = gave_up.args
-        return q.blame(floor, reason or "a caller gives no more", at=at, because=because)
+def beside(q: Query, floor: V, attribute: Attribute[Any, V], by_origin: Callable[[V], V]) -> V:
+    """The join of `floor` and `by_origin(floor)`, which may give up."""
+    if floor == attribute.worst:
+        return by_origin(floor)
+    return attribute.lattice.join(floor, q.attempt(lambda: by_origin(floor), floor))
 
 
 def inherit_in_context(
@@ -156,13 +144,14 @@ def inherit_in_context(
     attribute: Attribute[Any, V],
     position: Position,
     evaluate: Callable[[Any, ir.Instruction | None], V],
+    floor: V | None = None,
 ) -> V:
     """`inherit`; where a call returns one of its operands, what is known of those counts too."""
     if (
         not isinstance(position, ir.Call)
         or (passed := returned.passed_through(q, position)) is None
     ):
-        return inherit(q, attribute, position, evaluate)
+        return inherit(q, attribute, position, evaluate, floor)
     lattice = attribute.lattice
     result = lattice.best
     for operand in passed:

@@ -111,6 +111,12 @@ class _Reader(Query):
     def give_up(self, reason: str, *, at: object = None, because: object = None) -> NoReturn:
         raise GaveUp(reason, at, None)
 
+    def attempt(self, code: Callable[[], V], otherwise: V) -> V:
+        try:
+            return code()
+        except GaveUp:
+            return otherwise
+
     def blame(self, bound: V, reason: str, *, at: object = None, because: object = None) -> V:
         return bound
 

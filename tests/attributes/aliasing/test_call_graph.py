@@ -76,7 +76,7 @@ def targets(text, **options):
     solution = solve(module, [], call_graph="points-to", **options)
     found = solution.get(call_targets, indirect_call(module))
     solution.verify()
-    return found and {each.name if each.is_attached else "unknown code" for each in found}
+    return found and {each.name.strip("<>") for each in found}
 
 
 @pytest.mark.parametrize("precision", ["quick", "full"])

@@ -52,3 +52,30 @@ define void @starts() {
 }
 !0 = !{!1}
 !1 = !{i64 0, i64 2, i64 -1, i1 false}
+
+;; norecurse = no
+define i32 @calls_itself_in_assembly(i32 %n) {
+  %r = call i32 asm "call calls_itself_in_assembly", "={ax},{di}"(i32 %n)
+  ret i32 %r
+}
+
+;; norecurse = no
+define i32 @calls_a_pointer_in_assembly(ptr %f) {
+  %r = call i32 asm "call *$1", "={ax},r"(ptr %f)
+  ret i32 %r
+}
+
+;; norecurse = yes
+define i32 @computes_in_assembly(i32 %n) {
+  %r = call i32 asm "bswap $0", "=r,0"(i32 %n)
+  ret i32 %r
+}
+
+@named_by_an_operand = internal global i32 0
+declare void @llvm.unheard.of(metadata)
+
+;; unused @named_by_an_operand = no
+define void @passes_metadata() {
+  call void @llvm.unheard.of(metadata !{ptr @named_by_an_operand})
+  ret void
+}
