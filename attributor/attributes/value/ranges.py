@@ -109,8 +109,7 @@ def integer_range(q: Query, position: Position) -> Range | None:
         if isinstance(position, ir.Constant):
             return hull
         # Both count: were the constants alone used while they last, the range could later improve.
-        found: Range | None = q.attempt(lambda: _by_origin(q, position), RANGES.worst)
-        return RANGES.join(hull, found)
+        return sources.beside(q, hull, integer_range, lambda _: _by_origin(q, position))
     return _by_origin(q, position)
 
 
