@@ -26,6 +26,13 @@ def test_the_core_attributes_and_the_pass_survive_a_seeded_run(cli):
         assert re.search(rf"[1-9][\d,]* {what}\n", out)
 
 
+def test_the_points_to_call_graph_brings_its_oracles_and_modules(cli):
+    flags = "--call-graph points-to --closed-world --only soundness,refinement"
+    out = cli(f"check {flags} --seed 0 --count 6").out
+    for what in ("true aliases asked", "loaded pointers, none unknown", "compared runs"):
+        assert re.search(rf"[1-9][\d,]* {what}\n", out)
+
+
 def test_a_wrong_tool_is_caught_on_a_file_which_is_reduced_and_saved(cli, tmp_path):
     (tmp_path / "sum.ll").write_text(SUM)
     out = cli(f"check sum.ll {SUBTRACT} --seed 0 --count 3 --save found", status=1).out

@@ -233,3 +233,17 @@ def test_a_module_that_only_names_its_target_runs_with_its_layout():
       ret i8 %r
     }"""
     assert results(text) == {1}
+
+
+@pytest.mark.parametrize("closed_world", [False, True])
+def test_only_an_open_world_replaces_definitions_and_gives_function_pointers(closed_world):
+    text = """
+    @limit = weak constant i32 1
+    define void @f(ptr %callee) { call void %callee()  ret void }
+    define weak void @g() { ret void }
+    """
+    examples = [example_for(text, seed, closed_world=closed_world) for seed in range(20)]
+    assert any(each.behaviours for each in examples) != closed_world
+    assert any(each.contents for each in examples) != closed_world
+    given = {argument for each in examples for input in each.inputs for argument in input.arguments}
+    assert ("@g" in given) != closed_world
