@@ -14,10 +14,14 @@ from attributor.attributes.value.ssa import ssa_form
 from attributor.engine import Input, Query
 from attributor.graphs import components
 
+MAX_STEPS = 300
+"""The writes and calls that a walk looks at in one block."""
+
 _MAX_CALLEE = 100
 _MAX_CALLERS = 300
 _MAX_WALKED = 1000
 _INDIRECT_CALL = 10
+_INSTRUCTIONS_PER_BLOCK = 32  # a longer block counts as several
 
 
 class _Weights(NamedTuple):
@@ -33,9 +37,14 @@ def _callees(q: Query, function: ir.Function) -> Sequence[ir.Value]:
     return [each.callee for each in calls if each.callee is not function]
 
 
+def _blocks(q: Query, function: ir.Function) -> int:
+    blocks = ssa_form(q, function).blocks.values()
+    return sum(1 + len(each) // _INSTRUCTIONS_PER_BLOCK for each in blocks)
+
+
 @Input
 def _weights(q: Query, module: ir.Module) -> _Weights:
-    weights = {each: len(ssa_form(q, each).blocks) for each in q.program.definitions}
+    weights = {each: _blocks(q, each) for each in q.program.definitions}
     entered: set[ir.Function] = set()
     for cycle in components(weights, lambda f: [c for c in _callees(q, f) if c in weights]):
         for function in cycle:

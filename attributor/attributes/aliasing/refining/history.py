@@ -7,13 +7,12 @@ cannot tell what happened, the cell holds all that `points_to` ever has for it.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Generator, Iterator
-from typing import NamedTuple
 
 from attributor import ir
 from attributor.attributes.aliasing import calls, cells, symbols, terms
 from attributor.attributes.aliasing import points_to as coarse
-from attributor.attributes.aliasing.callees import may_share_new
 from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import ANYWHERE, UNBOUNDED, WHOLE, Span
 from attributor.attributes.aliasing.overlap import may_stand_for
@@ -22,19 +21,19 @@ from attributor.attributes.aliasing.refining import (
     contexts,
     effort,
     instances,
+    moments,
     places,
     values,
 )
 from attributor.attributes.aliasing.refining.contexts import Context
+from attributor.attributes.aliasing.refining.moments import Moment
 from attributor.attributes.aliasing.refining.places import Place
 from attributor.attributes.aliasing.refining.sets import REFINED, gathered
 from attributor.attributes.aliasing.refining.survey import is_surveyed
 from attributor.attributes.aliasing.targets import (
-    MERGED,
     NOWHERE,
     OUTSIDE,
     UNKNOWN,
-    Object,
     Targets,
 )
 from attributor.attributes.aliasing.terms import Path
@@ -42,28 +41,13 @@ from attributor.attributes.control.shape import (
     index_in_block,
     may_repeat,
     predecessors,
-    returns_twice,
 )
-from attributor.attributes.framework.positions import Result, describe
+from attributor.attributes.framework.positions import Result
 from attributor.attributes.framework.semantics import MEMORY_INTRINSICS, intrinsic
 from attributor.engine import Query, attribute
 
 Walk = Generator[Targets, None, bool]
 """Yields what a step may put into the cell, and returns whether earlier steps no longer matter."""
-
-
-class Moment(NamedTuple):
-    """A cell just before an instruction runs. `place` is where it lies, if that has a name."""
-
-    cell: Cell
-    place: Place | None
-    before: ir.Instruction
-    context: Context
-
-    def __str__(self) -> str:
-        return (
-            f"{self.cell} before {describe(self.before)}{contexts.describe_context(self.context)}"
-        )
 
 
 @attribute(REFINED)
@@ -91,47 +75,27 @@ def _read(
 
 def _held(q: Query, moment: Moment) -> Targets:
     """`held`, with no node where a walk could find nothing."""
-    ever = _ever_held(q, moment.cell)
-    is_followed = moment.place if moment.cell.object is UNKNOWN else _has_history(q, moment.cell)
-    if not (ever and is_followed and _is_walkable(q, moment.before)):
+    ever = moments.ever_held(q, moment.cell)
+    if not (ever and moments.has_history(q, moment)):
         return ever
     return q.require(held, moment) or NOWHERE
 
 
-def _ever_held(q: Query, cell: Cell) -> Targets:
-    ever: Targets | None = OUTSIDE if cell.object is UNKNOWN else q.require(cells.readable, cell)
-    if ever is MERGED and q.get(cells.privacy, cell.object) is not Privacy.MERGED:
-        q.give_up("it holds too many pointers", because=(cells.readable, cell))
-    return ever or NOWHERE
-
-
-def _has_history(q: Query, cell: Cell) -> bool:
-    if isinstance(cell.object, ir.GlobalValue):
-        return q.program.is_final_or_odr(cell.object) and not cells.is_immutable(q, cell.object)
-    return isinstance(cell.object, ir.Value)
-
-
-def _is_walkable(q: Query, instruction: ir.Instruction) -> bool:
-    """Whether the control-flow graph shows every way to an instruction."""
-    function = instruction.function
-    return instruction.block in changes.steps(q, function) and not returns_twice(q, function)
-
-
 def _walk(q: Query, moment: Moment) -> Iterator[Targets]:
     block = moment.before.block
-    order = index_in_block(q, block)
-    for step in reversed(changes.steps(q, block.function)[block]):
-        if order[step] < order[moment.before]:
-            if (yield from _across(q, moment._replace(before=step))):
-                return
-    if not effort.may_walk(q, block.function):
-        yield _ever_held(q, moment.cell)
+    steps, order = changes.steps(q, block.function), index_in_block(q, block)
+    count = bisect_left(steps[block], order[moment.before], key=order.__getitem__)
+    for step in reversed(steps[block][max(count - effort.MAX_STEPS, 0) : count]):
+        if (yield from _across(q, moment._replace(before=step))):
+            return
+    if count > effort.MAX_STEPS or not effort.may_walk(q, block.function):
+        yield moments.ever_held(q, moment.cell)
         return
     moment = moment._replace(place=places.before_block(moment.place, block))
     sources = predecessors(q, block.function)[block]
     for source in sources:
         end = moment._replace(before=source.terminator)
-        is_step = source.terminator in changes.steps(q, block.function)[source][-1:]
+        is_step = source.terminator in steps[source][-1:]
         if not (is_step and (yield from _across(q, end))):
             yield _held(q, end)
     if not sources:
@@ -142,9 +106,11 @@ def _across(q: Query, moment: Moment) -> Walk:
     """The step that the moment stands before."""
     step = q.at = moment.before
     if isinstance(step, ir.Alloca):
-        return _is_born_by(q, step, moment)
+        return moments.is_born_by(q, step, moment)
     # An exception may have left its callee at any point.
-    if isinstance(step, changes.PADS) or (changes.synchronizes(step) and _is_shared(q, moment)):
+    if isinstance(step, changes.PADS) or (
+        changes.synchronizes(step) and moments.is_shared(q, moment)
+    ):
         return (yield from _anything(q, moment))
     if pointer := changes.written_pointer(step):
         return (yield from _across_write(q, pointer, moment))
@@ -152,34 +118,8 @@ def _across(q: Query, moment: Moment) -> Walk:
 
 
 def _anything(q: Query, moment: Moment) -> Walk:
-    yield _ever_held(q, moment.cell)
+    yield moments.ever_held(q, moment.cell)
     return True
-
-
-def _is_shared(q: Query, moment: Moment) -> bool:
-    """Whether other code may write the cell."""
-    found, place = moment.cell.object, moment.place
-    running = contexts.outermost(moment.before.function, moment.context)
-    return changes.may_others_write(q, found, running, bool(place and place.base is found))
-
-
-def _is_born_by(q: Query, maker: ir.Value, moment: Moment) -> bool:
-    """Whether the cell is in the object that `maker` allocates here, and in no older one."""
-    if moment.cell.object is not maker:
-        return False
-    if moment.place and moment.place.is_from(maker, len(moment.context)):
-        if not (isinstance(maker, ir.Call) and _may_return_older(q, maker)):
-            return True
-    return instances.is_single(q, maker)
-
-
-def _may_return_older(q: Query, call: ir.Call) -> bool:
-    """Whether a call may give an object that it allocated before, as a cache does."""
-    return may_share_new(q, call) or any(
-        (call in targets and because is not None)  # a new object comes from no other pointer
-        or (UNKNOWN in targets and may_stand_for(q, call, UNKNOWN))
-        for targets, _, _, because, *_ in coarse.inflows(q, call)
-    )
 
 
 # Writes
@@ -187,7 +127,7 @@ def _may_return_older(q: Query, call: ir.Call) -> bool:
 
 def _across_write(q: Query, pointer: ir.Value, moment: Moment) -> Walk:
     step, context = moment.before, moment.context
-    if not _may_touch(q, coarse.targets_of(q, pointer), moment.cell.object):
+    if not moments.may_touch(q, coarse.targets_of(q, pointer), moment.cell.object):
         return False
     size = _size_written(q, step)
     if size is None:
@@ -198,10 +138,6 @@ def _across_write(q: Query, pointer: ir.Value, moment: Moment) -> Walk:
             yield from _written(q, step, _clipped(span, size), context)
     is_covered = all(span and span == _clipped(span, size) for span in spans)
     return is_sure and is_covered and 0 < size < UNBOUNDED
-
-
-def _may_touch(q: Query, pointer: Targets, found: Object) -> bool:
-    return found in pointer or any(may_stand_for(q, each, found) for each in pointer)
 
 
 def _size_written(q: Query, step: ir.Instruction) -> int | None:
@@ -264,20 +200,20 @@ def _written(q: Query, step: ir.Instruction, span: Span, context: Context) -> It
 
 def _across_call(q: Query, call: ir.Call, moment: Moment) -> Walk:
     found, context = moment.cell.object, moment.context
-    is_born = _is_born_by(q, call, moment)
+    is_born = moments.is_born_by(q, call, moment)
     functions, rest = coarse.callees_of(q, call)
-    if found is call or any(_may_change(q, call, each, moment) for each in functions):
+    if found is call or any(moments.may_change(q, call, each, moment) for each in functions):
         functions, rest = values.callees_in(q, call, context)
     # The walk through a callee comes out again before the call, and goes on from there.
     is_done = rest is Privacy.PRIVATE
-    if not is_done and _is_shared(q, moment):
+    if not is_done and moments.is_shared(q, moment):
         is_done = yield from _anything(q, moment)
     for function in functions:
         is_wrapper = found is call and contexts.is_followed(q, call, function)
-        if not (is_wrapper or _may_change(q, call, function, moment)):
+        if not (is_wrapper or moments.may_change(q, call, function, moment)):
             is_done = False
         elif (inner := contexts.entered(q, call, function, context)) is None:
-            yield _ever_held(q, moment.cell)
+            yield moments.ever_held(q, moment.cell)
         else:
             if is_wrapper:
                 yield from _in_wrapper(q, function, moment.cell.span, inner)
@@ -285,18 +221,6 @@ def _across_call(q: Query, call: ir.Call, moment: Moment) -> Walk:
                 place = places.in_callee(moment.place, context, call)
                 yield from _at_exit(q, function, moment.cell, place, inner)
     return is_born or is_done
-
-
-def _may_change(q: Query, call: ir.Call, function: ir.Function, moment: Moment) -> bool:
-    """Whether the cell may change while a call runs one of its callees."""
-    found = moment.cell.object
-    if contexts.is_followed(q, call, function):
-        if changes.may_write(q, function, found):
-            return True
-        return not q.get(changes.runs_alone, function) and _is_shared(q, moment)
-    if any(_may_touch(q, each, found) for each in changes.written_by_model(q, call, function)):
-        return True
-    return changes.is_other_code(q, call, function) and _is_shared(q, moment)
 
 
 def _at_exit(
@@ -323,7 +247,7 @@ def _at_entry(q: Query, moment: Moment) -> Iterator[Targets]:
     found, function = cell.object, moment.before.function
     if isinstance(found, ir.Instruction) and place and place.is_from(found, len(context)):
         return  # a wrapper has allocated nothing on this path
-    if contexts.is_main(q, function) and not _is_shared(q, moment):
+    if contexts.is_main(q, function) and not moments.is_shared(q, moment):
         if isinstance(found, ir.GlobalVariable):
             for span, value in symbols.initial_contents(q, found):
                 if span.overlaps(cell.span):
@@ -331,11 +255,11 @@ def _at_entry(q: Query, moment: Moment) -> Iterator[Targets]:
         if not isinstance(found, ir.Argument):
             return
     if (entries := contexts.entries(q, function, context)) is None:
-        yield _ever_held(q, cell)
+        yield moments.ever_held(q, cell)
     for entry in entries or ():
         if isinstance(found, ir.Argument) and found.function is function:  # it is passed by value
             operand = entry.call.operands[found.index]
             yield from _read(q, operand, _clipped(cell.span, UNBOUNDED), *entry)
-            if _is_born_by(q, found, moment):
+            if moments.is_born_by(q, found, moment):
                 continue
         yield _held(q, Moment(cell, places.in_caller(q, place, context, entry), *entry))
