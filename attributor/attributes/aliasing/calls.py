@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from attributor import ir
-from attributor.attributes.aliasing import callees, cells, copies, formats, terms
+from attributor.attributes.aliasing import callees, cells, copies, formats, numbers, terms
 from attributor.attributes.aliasing.bytesets import Bytes
 from attributor.attributes.aliasing.cells import Because, Cell, Privacy
 from attributor.attributes.aliasing.offsets import ANYWHERE, START, UNBOUNDED, WHOLE, Span
@@ -29,7 +29,6 @@ from attributor.attributes.aliasing.points_to import (
 from attributor.attributes.aliasing.targets import OUTSIDE, Targets, VariadicArguments
 from attributor.attributes.framework import flows
 from attributor.attributes.framework.positions import Result
-from attributor.attributes.value.ssa import definition
 from attributor.engine import Ordered, Query
 
 
@@ -160,7 +159,9 @@ def _apply_flow(q: Query, call: ir.Call, flow: flows.Flow) -> None:
         case flows.Outputs(pointer, length):
             touched = Bytes.of([Span(0, 0, length_of(q, call, length))])
             cells.read_numbers(q, modelled(q, call, pointer), touched)
-        case flows.Fills(byte=byte) if is_zero(q, call.operands[byte]):
+        case flows.Fills(int(pointer), byte, int(length)) if numbers.fills_with_nulls(
+            q, *(call.operands[each] for each in (pointer, byte, length))
+        ):
             pass
         case flows.Inputs(pointer, length) | flows.Fills(pointer, _, length):
             touched = Bytes.of([Span(0, 0, length_of(q, call, length))])
@@ -174,12 +175,6 @@ def _apply_flow(q: Query, call: ir.Call, flow: flows.Flow) -> None:
             release_values(q, call.arguments[text + 1 :], Privacy.ESCAPED, reason)
         case flows.Scans(text):
             _scan(q, modelled(q, call, text), call.arguments[text + 1 :])
-
-
-def is_zero(q: Query, value: ir.Value) -> bool:
-    """Zero bytes make a null pointer, and no other."""
-    value = definition(q, value)
-    return isinstance(value, ir.Constant) and value.is_zero
 
 
 def _scan(q: Query, format: Targets, operands: Sequence[ir.Value]) -> None:

@@ -5,27 +5,23 @@ Each is a position of the contributor `pointer_flow`. The order of instructions 
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from attributor import ir
-from attributor.attributes.aliasing import calls, cells, integers, symbols, terms
-from attributor.attributes.aliasing.bytesets import Bytes
+from attributor.attributes.aliasing import calls, cells, integers, numbers, symbols, terms
 from attributor.attributes.aliasing.cells import Privacy, Statement
-from attributor.attributes.aliasing.offsets import Span, spans_at
 from attributor.attributes.aliasing.points_to import (
     evaluate,
-    length_of,
     merge_if_too_large,
     origin,
     targets_of,
 )
 from attributor.attributes.aliasing.targets import UNKNOWN, Targets
+from attributor.attributes.aliasing.terms import Holder
 from attributor.attributes.framework.positions import Result
 from attributor.attributes.framework.semantics import accessed_type, intrinsic
 from attributor.attributes.pointers.addresses import step_of
-from attributor.attributes.value.ssa import definition, ssa_form
+from attributor.attributes.value.ssa import SSAForm, definition, ssa_form
 from attributor.engine import Input, Query
 
 # What these do with a pointer operand is in `points_to` of their results.
@@ -35,7 +31,6 @@ _COPYING = (
     ir.ShuffleVector, ir.BinaryOp, ir.Branch, ir.Switch, ir.Alloca,
 )  # fmt: skip
 _WITH_SYMBOLS = (ir.ConstantExpr, ir.ConstantAggregate, ir.ConstantSplat, ir.DSOLocalEquivalent)
-_MOST_LINES = 4
 
 
 def of_module(q: Query) -> Iterator[Statement]:
@@ -47,121 +42,66 @@ def of_module(q: Query) -> Iterator[Statement]:
         yield from _of_function(q, function)
 
 
-class _Numbers(NamedTuple):
-    """The bytes that one function accesses through a pointer as something else than pointers."""
-
-    base: ir.Value
-    read: frozenset[Span]
-    written: frozenset[Span]
-    accesses: tuple[ir.Instruction, ...]
-
-    def __str__(self) -> str:
-        places = (each.location for each in self.accesses)
-        lines = list(dict.fromkeys(f"{at.file}:{at.line}" for at in places if at))
-        shown = ", ".join(lines[:_MOST_LINES] + ["..."] * (len(lines) > _MOST_LINES))
-        where = self.accesses[0].function.reference + (f" ({shown})" if shown else "")
-        return f"an access through {self.base.reference} in {where}"
-
-
 @Input
 def _of_function(q: Query, function: ir.Function) -> Sequence[Statement]:
     form = ssa_form(q, function)
-    found: list[Statement] = []
-    holders: list[ir.Value | Result] = [Result(function), *function.arguments, *form.phis]
-    numbers: _NumbersByBase = defaultdict(lambda: (set(), set(), []))
-    casts: list[ir.Value] = []
-    constants = [each for phi in form.phis for each in phi.operands]
-    for instruction in form.instructions():
-        constants += instruction.operands
-        if terms.shape(q, instruction.type).pointers and not step_of(q, instruction):
-            holders.append(instruction)
-        if isinstance(instruction, ir.MemoryAccess):
-            if instruction not in form.slots:
-                found += _of_access(q, instruction, numbers)
-        elif isinstance(instruction, ir.Call):
-            found += _of_call(q, instruction, numbers)
-        elif integers.is_address(instruction):
-            found += [Statement(_expose, instruction)] * integers.is_exposed(q, instruction)
-        elif instruction.opcode == "inttoptr":
-            casts.append(instruction)
-            found.append(Statement(_forge, instruction))
-        elif integers.is_related(q, instruction):
-            found.append(Statement(_relate, instruction))
-        elif not isinstance(instruction, _COPYING):
-            found.append(Statement(_expose, instruction))
-    stored = [each for each in form.stored.values() if isinstance(each, _WITH_SYMBOLS)]
-    for constant in dict.fromkeys([c for c in constants if isinstance(c, _WITH_SYMBOLS)] + stored):
-        found += [Statement(symbols.release_hidden, constant)] * bool(
-            terms.hidden_symbols(q, constant)
-        )
-    found += [Statement(merge_if_too_large, each) for each in integers.integers_behind(q, casts)]
-    for value in holders:
-        if not (isinstance(value, ir.Value) and terms.is_object(value)):
-            paths = terms.pointer_paths(q, value.type)
-            found += [Statement(merge_if_too_large, terms.holder(value, path)) for path in paths]
-    for base, (read, written, accesses) in numbers.items():
-        found.append(
-            Statement(
-                _access_numbers,
-                _Numbers(base, frozenset(read), frozenset(written), tuple(accesses)),
-            )
-        )
-    return found
+    steps = [each for each in form.instructions() if each not in form.slots]
+    accesses = (s for s in steps if isinstance(s, ir.MemoryAccess) or numbers.is_memset(s))
+    return [
+        *(statement for step in steps for statement in _of_instruction(q, step)),
+        *numbers.statements(q, accesses),
+        *(Statement(symbols.release_hidden, each) for each in _constants_that_hide(q, form)),
+        *(Statement(merge_if_too_large, each) for each in _holders(q, function, form)),
+    ]
 
 
-_NumbersByBase = dict[ir.Value, tuple[set[Span], set[Span], list[ir.Instruction]]]
+def _of_instruction(q: Query, step: ir.Instruction) -> Iterator[Statement]:
+    if isinstance(step, ir.MemoryAccess):
+        if not isinstance(step, ir.Load) and terms.shape(q, accessed_type(step)).pointers:
+            yield Statement(_store, step)
+    elif isinstance(step, ir.Call):
+        yield from _of_call(q, step)
+    elif integers.is_address(step):
+        if integers.is_exposed(q, step):
+            yield Statement(_expose, step)
+    elif step.opcode == "inttoptr":
+        yield Statement(_forge, step)
+    elif integers.is_related(q, step):
+        yield Statement(_relate, step)
+    elif not isinstance(step, _COPYING):
+        yield Statement(_expose, step)
 
 
-def _of_access(q: Query, access: ir.MemoryAccess, numbers: _NumbersByBase) -> list[Statement]:
-    shape = terms.shape(q, accessed_type(access))
-    if shape.numbers:
-        is_write = not isinstance(access, ir.Load)
-        if isinstance(access, ir.Store) and calls.is_zero(q, access.value):
-            return []
-        _note(
-            q,
-            numbers,
-            access,
-            access.pointer,
-            shape.numbers,
-            not isinstance(access, ir.Store),
-            is_write,
-        )
-    return [Statement(_store, access)] if shape.pointers and not isinstance(access, ir.Load) else []
-
-
-def _note(
-    q: Query,
-    numbers: _NumbersByBase,
-    access: ir.Instruction,
-    pointer: ir.Value,
-    spans: Sequence[Span],
-    reads: bool,
-    writes: bool,
-) -> None:
-    base, by = terms.base_and_offsets(q, pointer)
-    touched = [each for span in spans for each in spans_at(by, span)]
-    read, written, accesses = numbers[base]
-    accesses.append(access)
-    read.update(touched if reads else ())
-    written.update(touched if writes else ())
-
-
-def _of_call(q: Query, call: ir.Call, numbers: _NumbersByBase) -> list[Statement]:
+def _of_call(q: Query, call: ir.Call) -> Iterator[Statement]:
     name = intrinsic(call)
-    found = [Statement(_pass_bundles, call)] if call.bundles and name != "assume" else []
-    if name.startswith("memset.") and not name.startswith("memset.pattern"):
-        if not calls.is_zero(q, call.operands[1]):
-            _note(
-                q, numbers, call, call.operands[0], [Span(0, 0, length_of(q, call, 2))], False, True
-            )
-    elif name.startswith("va_start"):
-        found.append(Statement(calls.start_variadic, call))
+    if call.bundles and name != "assume":
+        yield Statement(_pass_bundles, call)
+    if name.startswith("va_start"):
+        yield Statement(calls.start_variadic, call)
     elif name.startswith("va_copy"):
-        found.append(Statement(calls.copy_variadic, call))
-    elif not step_of(q, call) and calls.has_statement(q, call):
-        found.append(Statement(calls.apply_call, call))
-    return found
+        yield Statement(calls.copy_variadic, call)
+    elif not (numbers.is_memset(call) or step_of(q, call)) and calls.has_statement(q, call):
+        yield Statement(calls.apply_call, call)
+
+
+def _constants_that_hide(q: Query, form: SSAForm) -> list[ir.Value]:
+    """The constants with a symbol in them that is not among their targets."""
+    operands = [each for user in (*form.phis, *form.instructions()) for each in user.operands]
+    composite = (each for each in (*operands, *form.stored.values()) if type(each) in _WITH_SYMBOLS)
+    return [each for each in dict.fromkeys(composite) if terms.hidden_symbols(q, each)]
+
+
+def _holders(q: Query, function: ir.Function, form: SSAForm) -> Iterator[Holder]:
+    """The positions that have a set of their own, and are no mere offset from another."""
+    casts: list[ir.Value] = [each for each in form.instructions() if each.opcode == "inttoptr"]
+    yield from integers.integers_behind(q, casts)
+    yield from (
+        terms.holder(Result(function), p) for p in terms.pointer_paths(q, function.return_type)
+    )
+    for value in (*function.arguments, *form.phis, *form.instructions()):
+        for path, _ in terms.shape(q, value.type).pointers:
+            if not (terms.is_object(value) or step_of(q, value)):
+                yield terms.holder(value, path)
 
 
 def _store(q: Query, access: ir.MemoryAccess) -> None:
@@ -171,20 +111,6 @@ def _store(q: Query, access: ir.MemoryAccess) -> None:
         if targets := evaluate(q, term):
             address = terms.term(q, access.pointer)
             cells.store(q, evaluate(q, address), span, targets, origin(term), origin(address))
-
-
-def _access_numbers(q: Query, numbers: _Numbers) -> None:
-    pointer = targets_of(q, numbers.base)
-    if len(pointer) > (UNKNOWN in pointer):
-        cells.read_numbers(q, pointer, *_as_bytes(q, numbers.read))
-        cells.write_numbers(q, pointer, *_as_bytes(q, numbers.written))
-
-
-@Input
-def _as_bytes(q: Query, spans: frozenset[Span]) -> tuple[Bytes, int]:
-    """The bytes of some spans, counted from the first of them, and its offset."""
-    first = min((each.offset for each in spans), default=0)
-    return Bytes.of(each.moved(-first, 0) for each in spans), first
 
 
 def _expose(q: Query, instruction: ir.Instruction) -> None:

@@ -194,3 +194,23 @@ define void @escapes(ptr %given) {
   store ptr @shared, ptr @exported
   ret void
 }
+
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+
+;; privacy %cut = escaped | privacy %cleared = private | privacy %cleared_in_part = escaped
+define void @zeros(i64 %n) {
+  %cut = alloca i32
+  %cleared = alloca i32
+  %cleared_in_part = alloca i32
+  %first = alloca ptr
+  %second = alloca ptr
+  %third = alloca ptr
+  store ptr %cut, ptr %first
+  store i8 0, ptr %first
+  store ptr %cleared, ptr %second
+  %words = shl i64 %n, 3
+  call void @llvm.memset.p0.i64(ptr %second, i8 0, i64 %words, i1 false)
+  store ptr %cleared_in_part, ptr %third
+  call void @llvm.memset.p0.i64(ptr %third, i8 0, i64 %n, i1 false)
+  ret void
+}

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Generator, Iterator
 
 from attributor import ir
-from attributor.attributes.aliasing import calls, cells, symbols, terms
+from attributor.attributes.aliasing import cells, numbers, symbols, terms
 from attributor.attributes.aliasing import points_to as coarse
 from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import ANYWHERE, UNBOUNDED, WHOLE, Span
@@ -187,10 +187,10 @@ def _written(q: Query, step: ir.Instruction, span: Span, context: Context) -> It
         for path, part in shape.pointers:
             if part.overlaps(span):
                 yield values.targets_in(q, step.value, context, path)
-        if any(map(span.overlaps, shape.numbers)) and not calls.is_zero(q, step.value):
+        if any(map(span.overlaps, shape.numbers)) and not numbers.writes_only_nulls(q, step):
             yield OUTSIDE
     elif intrinsic(step).startswith("memset."):
-        yield NOWHERE if calls.is_zero(q, step.operands[1]) else OUTSIDE
+        yield NOWHERE if numbers.writes_only_nulls(q, step) else OUTSIDE
     else:
         yield from _read(q, step.operands[1], span, step, context)
 
