@@ -20,7 +20,7 @@ MODULE = """
 @mode = constant i32 1
 @state = internal global i32 2
 declare void @unknown(i32)
-define internal void @spare() { ret void }
+define internal void @idle() { ret void }
 define internal void @helper(i32 %x, ptr %p) { call void @unknown(i32 %x)  ret void }
 define i32 @main(ptr %f) norecurse {
   call void @helper(i32 3, ptr @mode)
@@ -51,7 +51,7 @@ def called_once(q, function):
         ("helper", False, potential_constants, "helper", "%x"),
         ("helper", False, nonnull, "helper", "%p"),
         ("helper", False, norecurse, "helper", ""),
-        ("spare", False, unused, "spare", ""),
+        ("idle", False, unused, "idle", ""),
         ("state", False, potential_constants, "main", "%state"),
         ("state", True, potential_constants, "main", "%state"),
         ("mode", True, potential_constants, "main", "%mode"),
@@ -74,19 +74,19 @@ def test_a_use_that_does_not_write_leaves_a_constant_known():
 
 def test_what_the_callback_read_explains_the_loss():
     module = parse_module(MODULE)
-    main, spare = module.function("main"), module.function("spare")
-    use = VirtualUse(spare, lambda q: not q.get(nounwind, main), "a handler may be added")
-    why = solve(module, [], virtual_uses=[use]).why(unused, spare)
+    main, idle = module.function("main"), module.function("idle")
+    use = VirtualUse(idle, lambda q: not q.get(nounwind, main), "a handler may be added")
+    why = solve(module, [], virtual_uses=[use]).why(unused, idle)
     assert "a handler may be added" in str(why)
     assert (why.steps[-1].attribute, why.steps[-1].position.name) == (nounwind, "unknown")
 
 
 def test_in_a_closed_world_a_virtual_use_may_be_a_new_pointer():
     module = parse_module(MODULE + "define void @indirect(ptr %f) { call void %f()  ret void }")
-    use = VirtualUse(module.function("spare"), lambda q: True)
+    use = VirtualUse(module.function("idle"), lambda q: True)
     solution = solve(module, [], virtual_uses=[use], closed_world=True)
     assert (
-        solution.text(call_targets, position_in(module.function("indirect"), "call")) == "{@spare}"
+        solution.text(call_targets, position_in(module.function("indirect"), "call")) == "{@idle}"
     )
 
 
@@ -94,9 +94,9 @@ def test_the_pass_keeps_what_a_later_rewrite_needs():
     module = parse_module(MODULE)
     uses = [
         VirtualUse(module.symbol(name), lambda q: True, writes=name == "mode")
-        for name in ("spare", "helper", "mode")
+        for name in ("idle", "helper", "mode")
     ]
     run_passes(module, "attributor", virtual_uses=uses)
-    for kept in ("@spare()", "@unknown(i32 %x)", "load i32, ptr @mode"):
+    for kept in ("@idle()", "@unknown(i32 %x)", "load i32, ptr @mode"):
         assert kept in module.text()
     assert "@state" not in module.text()

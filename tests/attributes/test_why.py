@@ -24,7 +24,7 @@ define i8 @any() { %r = call i8 @number()  ret i8 %r }
 define ptr @local(ptr addrspace(3) %p) { %r = addrspacecast ptr addrspace(3) %p to ptr  ret ptr %r }
 define void @stops() { unreachable }
 define void @calls_stops() { call void @stops()  ret void }
-define internal void @spare() { call void @spare()  ret void }
+define internal void @idle() { call void @idle()  ret void }
 define void @half() { entry: ret void  dead: ret void }
 define void @selects(i1 %c) { %f = select i1 %c, ptr @half, ptr @stops  call void %f()  ret void }
 define void @indirect(ptr %f) { call void %f()  ret void }
@@ -46,7 +46,7 @@ PLACES = {
     "integer_range": ("small result", "any result", "number"),
     "address_spaces": ("local result", "bad result", "unknown"),
     "noreturn": ("calls_stops", "good", "good"),
-    "unused": ("spare", "identity", "good"),
+    "unused": ("idle", "identity", "good"),
     "callers": ("identity", "good", "good"),
     "call_targets": ("selects call", "indirect call", "indirect"),
     "live_blocks": ("half", "good", "good"),

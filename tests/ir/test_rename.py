@@ -48,7 +48,7 @@ def test_a_function_is_renamed_in_calls_constants_and_metadata(llvm):
 def test_names_can_be_swapped_before_the_bodies_are_read():
     module = ir.parse_module(CALLS)
     f, g = module.function("f"), module.function("g")
-    g.name, f.name, g.name = "spare", "g", "f"
+    g.name, f.name, g.name = "temporary", "g", "f"
     assert module.text() == CALLS.replace("@f", "@_").replace("@g", "@f").replace("@_", "@g")
 
 

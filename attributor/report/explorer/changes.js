@@ -18,8 +18,8 @@ function attributeChanges(before, after) {
 // A line with the words that its counterpart lacks marked.
 function withDifferences(text, other) {
   const wordsOf = (line) => line.split(/([\s,()]+)/);
-  const spare = groupBy(wordsOf(other), (word) => word);
-  const isNew = (word, index) => index % 2 === 0 && word && spare.get(word)?.pop() === undefined;
+  const theirs = groupBy(wordsOf(other), (word) => word);
+  const isNew = (word, index) => index % 2 === 0 && word && theirs.get(word)?.pop() === undefined;
   return h("code", null, wordsOf(text).map((word, index) => (isNew(word, index) ? h("mark", null, word) : word)));
 }
 

@@ -147,7 +147,7 @@ def test_a_frame_honours_a_virtual_write():
     module = parse(
         owned("a", 4),
         owned("b", 16),
-        "@hook = internal global ptr @use_a\n@spare = global ptr @use_b\n",
+        "@hook = internal global ptr @use_a\n@other_hook = global ptr @use_b\n",
         kernel("k", "%f = load ptr, ptr @hook", "call void %f()"),
     )
 

@@ -3,7 +3,7 @@
 ; pointers or of none; doing so for some loses the store, or makes memory(...) false.
 
 @pool = internal global i32 0, align 4
-@spare = internal global i32 0, align 4
+@storage = internal global i32 0, align 4
 
 declare void @print(i32)
 
@@ -26,17 +26,17 @@ define void @run_once(i32 %n) {
   ret void
 }
 
-define internal noalias ptr @grab_spare() noinline {
-  ret ptr @spare
+define internal noalias ptr @grab_storage() noinline {
+  ret ptr @storage
 }
 
-; It writes memory; and not only inaccessible memory, once the store names @spare.
+; It writes memory; and not only inaccessible memory, once the store names @storage.
 ; CHECK-LABEL: define {{.*}}@make_once(
-; CHECK-NOT: {{store i32 %n, ptr @spare([[:space:]]|[[:print:]])*memory\(inaccessiblemem: write\)}}
+; CHECK-NOT: {{store i32 %n, ptr @storage([[:space:]]|[[:print:]])*memory\(inaccessiblemem: write\)}}
 ; CHECK-NOT: memory(none) "marks"="make_once"
 define ptr @make_once(i32 %n) "marks"="make_once" {
   %slot = alloca ptr, align 8
-  %new = call noalias ptr @grab_spare()
+  %new = call noalias ptr @grab_storage()
   store ptr %new, ptr %slot, align 8
   %cell = load ptr, ptr %slot, align 8
   store i32 %n, ptr %cell, align 4
