@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from attributor.errors import AttributorError
 from attributor.ir import DataLayout, parse_module
 from attributor.ir.target.dialect import NEWEST_VERSION, OLDEST_VERSION
-from attributor.passes import run_passes
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from attributor.passes import Report
+from attributor.passes import Report, run_passes
 
 __all__ = ["optimize"]
 

@@ -30,12 +30,10 @@ def shown_targets(q: Query, call: ir.Call) -> Sequence[ir.Function] | None:
 def targets(q: Query, call: ir.Call) -> Sequence[ir.Function] | None:
     """Like `shown_targets`, but in a closed world any function of the right type may be one."""
     shown, program = shown_targets(q, call), q.program
-    if (
-        shown is not None
-        or not program.closed_world
-        or _points_to_foreign_kernel(q, program.module)
-    ):
+    if shown is not None or not program.closed_world:
         return shown
+    if _points_to_foreign_kernel(q, program.module):
+        return None
     fitting = (f for f in q.get(call_targets, call) or () if f.function_type is call.function_type)
     return [each for each in fitting if _has_pointer(q, each)] or None
 

@@ -120,12 +120,9 @@ def _withdraw_kernel_id(solution: Solution, lowering: Lowering) -> None:
         edits.withdraw(function, [_NO_KERNEL_ID])
     # The shared step follows calls that it can see; these are the ones that may call back unseen.
     for code, reached in solution.values(lds).items():
-        if (
-            isinstance(code, ir.Function)
-            and reached.bits & looked_up
-            and not targets.is_kernel(code)
-        ):
-            edits.withdraw(code, [_NO_KERNEL_ID])
+        if isinstance(code, ir.Function) and not targets.is_kernel(code):
+            if reached.bits & looked_up:
+                edits.withdraw(code, [_NO_KERNEL_ID])
     edits.apply()
 
 

@@ -14,6 +14,7 @@ from attributor.engine import Input, Query
 from attributor.graphs import closure
 
 WIDEST_ACCESS = 16
+_USED_LISTS = ("llvm.used", "llvm.compiler.used")
 # llc 19 raises the alignment even of a variable that has an address, and then relies on it.
 _FIRST_TO_KEEP_ALIGNMENT = 22
 
@@ -64,10 +65,7 @@ def _is_allocated_per_launch(symbol: ir.GlobalVariable) -> bool:
 
 
 def is_used_list(value: object) -> bool:
-    return isinstance(value, ir.GlobalVariable) and value.name in (
-        "llvm.used",
-        "llvm.compiler.used",
-    )
+    return isinstance(value, ir.GlobalVariable) and value.name in _USED_LISTS
 
 
 def variables_of(module: ir.Module) -> list[Variable]:

@@ -267,17 +267,13 @@ def _reads_the_configuration(q: Query, init: ir.Function) -> bool:
         return len(init.arguments) == 3 and all(use_list(q, each) for each in init.arguments[1:])
     environment, read = init.arguments[0], set()
     for each in all_instructions(q, init):
-        if isinstance(each, ir.Load):
-            address = stripped(q.program.data_layout, each.pointer)
-            read.add(address.constant if address.base is environment else None)
-        elif isinstance(each, ir.Call) and environment in each.arguments:
-            callee = each.callee
-            if (
-                isinstance(callee, ir.Function)
-                and callee.is_declaration
-                and not callee.is_intrinsic
-            ):
-                return True
+        match each:
+            case ir.Load(pointer):
+                address = stripped(q.program.data_layout, pointer)
+                read.add(address.constant if address.base is environment else None)
+            case ir.Call(ir.Function(is_declaration=True, is_intrinsic=False), arguments):
+                if environment in arguments:
+                    return True
     return read >= {_USES_LOOP, _MODE}
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from attributor.graphs import closure
 from openmp_opt.testing.device import FORWARDED
 from openmp_opt.testing.external_functions import OUTSIDE
 
@@ -146,10 +147,9 @@ class Shape(NamedTuple):
             **dict(self._runtime()),
             **{name: f"declare {text.format('@' + name)}" for name, text in _LIBRARY.items()},
         }
-        needed = [*kernels, *map(self.mode_name, kernels)]
-        needed += _FOR_REWRITES if self.runtime == "linked" else ()
-        for name in needed:
-            needed += {each for each in re.findall(r"@([\w.]+)", known[name]) if each not in needed}
+        roots = [*kernels, *map(self.mode_name, kernels)]
+        roots += _FOR_REWRITES if self.runtime == "linked" else ()
+        needed = closure(roots, lambda name: re.findall(r"@([\w.]+)", known[name]))
         texts = [text for name, text in known.items() if name in needed]
         layout, triple = _AMDGCN if self.is_amdgcn else _NVPTX
         sections = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from random import Random
 from typing import NamedTuple
 
@@ -68,15 +69,11 @@ def _results(run: Run) -> dict[str, Sequence[object]]:
     return results | {"the output": [f"{each.kind} {show(each.values)}" for each in run.output]}
 
 
-def _first_difference(old: Sequence[object], new: Sequence[object]) -> int:
-    return next(n for n in range(len(old) + 1) if old[n : n + 1] != new[n : n + 1])
-
-
 def _difference(before: Run, after: Run) -> tuple[str, str] | None:
     results = _results(after)
     for name, old in _results(before).items():
         if old != (new := results.get(name, [])):
-            index = _first_difference(old, new)
+            index = next(n for n in count() if old[n : n + 1] != new[n : n + 1])
             was, now = (list(each[index : index + 4]) for each in (old, new))
             return f"{name} has {was} at offset {index}", f"it has {now}"
     return None

@@ -5,11 +5,11 @@ It judges the pass, so it takes nothing from the pass's table of runtime functio
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from attributor import ir
-from attributor.interpreter import NULL, Activation, External, Machine, Pointer, Value, signed
+from attributor.interpreter import NULL, External, Machine, Pointer, Value, signed
 
 SPMD_BIT = 2
 FORWARDED = "device."  # a runtime function that has a body reaches the model under this prefix
@@ -29,13 +29,6 @@ class _Meeting(NamedTuple):
     def __str__(self) -> str:
         callers = [call.function.reference for call in self.calls if call]
         return f"{self.step} in {' from '.join(callers)}"
-
-
-def activations(activation: Activation | None) -> Iterator[Activation]:
-    """An activation and those of its callers."""
-    while activation is not None:
-        yield activation
-        activation = activation.parent
 
 
 class Device:
@@ -186,10 +179,7 @@ class Device:
             machine.undefined("nested", "a region opens another, which the kernel rules out")
         if not machine.integer(condition) or self.has_thread_state or level:
             self.has_thread_state = True
-            self.serial_levels[thread] += 1
-            self._run_body(machine, body, array, count)
-            self.serial_levels[thread] -= 1
-            return
+            return self._run_alone(machine, body, array, count)
         wanted = signed(machine.integer(request), 32)
         wanted = self.thread_request if wanted == -1 else wanted
         size = min(wanted, self.workers) if wanted > 0 else self.workers
@@ -201,9 +191,7 @@ class Device:
                 self.team_level[thread], self.team_size[thread] = 0, 1
             self._meet(machine, "after a region")
         elif size < max(self.warp, 2):
-            self.serial_levels[thread] += 1
-            self._run_body(machine, body, array, count)
-            self.serial_levels[thread] -= 1
+            self._run_alone(machine, body, array, count)
         else:
             self._hand_over(machine, wrapper, size - size % self.warp, array, count)
 
@@ -215,6 +203,11 @@ class Device:
         machine.touch_inaccessible()
         if not self.has_thread_state:  # else it goes to the thread's own copy
             self.thread_request = signed(machine.integer(count), 32)
+
+    def _run_alone(self, machine: Machine, body: Value, array: Value, count: int) -> None:
+        self.serial_levels[machine.thread] += 1
+        self._run_body(machine, body, array, count)
+        self.serial_levels[machine.thread] -= 1
 
     def _run_body(self, machine: Machine, body: Value, array: Value, count: int) -> None:
         function = body.object.origin if isinstance(body, Pointer) and body.object else None
@@ -247,9 +240,7 @@ class Device:
     # Barriers
 
     def _meet(self, machine: Machine, step: str) -> None:
-        machine.barrier(
-            _Meeting(tuple(each.call for each in activations(machine.activation)), step)
-        )
+        machine.barrier(_Meeting(tuple(each.call for each in machine.activation.stack()), step))
 
     def aligned_barrier(self, machine: Machine, *operands: Value) -> None:
         """Threads that have left the kernel are still waited for."""
@@ -257,7 +248,7 @@ class Device:
 
     def guard_barrier(self, machine: Machine, *operands: Value) -> None:
         machine.touch_inaccessible()
-        for each in activations(machine.activation):
+        for each in machine.activation.stack():
             if each.parent and not each.is_external and not each.function.has("convergent"):
                 machine.undefined("convergent", f"{each.function.reference} lacks it, but waits")
         self.aligned_barrier(machine)

@@ -38,9 +38,7 @@ def _apply(machine: Machine, function: Value, *arguments: Value) -> Value:
 
 
 def _is_spmd(machine: Machine) -> bool:
-    kernel = machine.activation
-    while kernel.parent is not None:
-        kernel = kernel.parent
+    *_, kernel = machine.activation.stack()
     return bool((launch_mode(kernel.function) or 0) & SPMD_BIT)
 
 

@@ -10,7 +10,7 @@ import attrs
 from attributor import ir
 from attributor.errors import AttributorError
 from attributor.interpreter import Access, External, Fault, Run, Unsupported, Value, run
-from openmp_opt.testing.device import SPMD_BIT, Device, activations
+from openmp_opt.testing.device import SPMD_BIT, Device
 
 _MODE_FIELD = 2
 _STACK_BYTES = 16 * 1024
@@ -64,7 +64,7 @@ def launch(
     for function in module.functions:
         if not function.is_declaration and function.linkage != "weak":
             bodies.pop(function.name, None)
-    if _has_real_runtime(module):
+    if module.symbol("IsSPMDMode") is not None:
         raise Unsupported("cannot interpret the real device runtime; leave it unlinked")
     module = _with_zeroed_padding(module)
     result = run(
@@ -75,22 +75,13 @@ def launch(
     return result
 
 
-def _has_real_runtime(module: ir.Module) -> bool:
-    return module.symbol("IsSPMDMode") is not None
-
-
 def _narrow_stores(module: ir.Module) -> Iterator[ir.Store]:
-    for function in module.functions:
-        for store in function.instructions():
-            if isinstance(store, ir.Store):
-                slot = (
-                    store.pointer.operands[0]
-                    if isinstance(store.pointer, ir.Cast)
-                    else store.pointer
-                )
-                if isinstance(slot, ir.Alloca) and slot.allocated_type is _WORD:
-                    if (module.data_layout.store_size(store.value.type) or 8) < 8:
-                        yield store
+    for store in (each for function in module.functions for each in function.instructions()):
+        if isinstance(store, ir.Store):
+            slot = store.pointer.value if isinstance(store.pointer, ir.Cast) else store.pointer
+            if isinstance(slot, ir.Alloca) and slot.allocated_type is _WORD:
+                if (module.data_layout.store_size(store.value.type) or 8) < 8:
+                    yield store
 
 
 def _with_zeroed_padding(module: ir.Module) -> ir.Module:
@@ -106,7 +97,7 @@ def _with_zeroed_padding(module: ir.Module) -> ir.Module:
 def _foreign_stack_access(result: Run) -> Fault | None:
     """On a GPU that address leads to the thread's own stack, not to the other's."""
     for access in result.events_of(Access):
-        owner = access.pointer.object.owner if access.pointer and access.pointer.object else None
+        owner = access.object.owner if access.object else None
         if owner is not None and owner.thread != access.activation.thread:
             detail = (
                 f"thread {access.activation.thread} {access.kind}s {access.pointer},"
@@ -128,7 +119,7 @@ def _overflow(module: ir.Module, result: Run) -> Fault | None:
         return sum(layout.alloc_size(each.allocated_type) or 0 for each in slots)
 
     for access in result.events_of(Access):
-        origin = access.pointer.object.origin if access.pointer and access.pointer.object else None
+        origin = access.object and access.object.origin
         if isinstance(origin, ir.GlobalVariable) and origin not in seen:
             if origin.address_space == _SHARED_SPACE:
                 shared_left -= layout.alloc_size(origin.value_type) or 0
@@ -136,7 +127,7 @@ def _overflow(module: ir.Module, result: Run) -> Fault | None:
                 detail = f"{origin.reference} does not fit beside the kernel's other variables"
                 return Fault("shared-memory", detail, access.instruction, access.activation)
         if access.activation not in seen:
-            size = sum(frame(each.function) for each in activations(access.activation))
+            size = sum(frame(each.function) for each in access.activation.stack())
             if size > _STACK_BYTES:
                 detail = f"the stack of thread {access.activation.thread} has {size} bytes"
                 return Fault("stack", detail, access.instruction, access.activation)

@@ -83,14 +83,10 @@ def heap_origin(q: Query, position: ir.Value | Result) -> int:
     elif isinstance(position, ir.Load) and q.get(loaded_values, position) is None:
         has_uses = isinstance(position.pointer, ir.Instruction | ir.Argument | ir.GlobalVariable)
         for use in use_list(q, position.pointer) if has_uses else ():
-            call = use.user
-            if (
-                isinstance(call, ir.Call)
-                and use.index == 0
-                and isinstance(call.callee, ir.Function)
-            ):
-                if library_name(call.callee) in allocators.STORES_MEMORY:
-                    claims &= _allocated(q, call, call.callee)
+            match use.user:
+                case ir.Call(callee=ir.Function() as callee) as call if use.index == 0:
+                    if library_name(callee) in allocators.STORES_MEMORY:
+                        claims &= _allocated(q, call, callee)
     for source, place in _copied_from(q, position):
         q.at = place
         claims &= _origin_of(q, source)

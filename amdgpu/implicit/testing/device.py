@@ -128,12 +128,8 @@ def _add_blocks(module: ir.Module) -> dict[ir.Call, ir.GlobalVariable]:
     }
 
 
-def _stack(activation: Activation | None) -> tuple[ir.Function, ...]:
-    functions = []
-    while activation is not None:
-        functions.append(activation.function)
-        activation = activation.parent
-    return tuple(functions)
+def _stack(activation: Activation) -> tuple[ir.Function, ...]:
+    return tuple(each.function for each in activation.stack())
 
 
 class _Watcher:

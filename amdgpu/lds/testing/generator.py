@@ -17,6 +17,13 @@ REPLACED = "replaced"  # a weak function, which the linker replaces by one like 
 
 _BARRIER = "call void @llvm.amdgcn.s.barrier()"
 _KNOWN_CALLS = ("select", "table", "argument", "alias")
+# These call their first argument with the others.
+_FORWARDERS = {
+    "argument": "@apply",
+    "callback": f"@{CALLBACK}",
+    "replaced": f"@{REPLACED}",
+    "assembly": 'asm sideeffect "s_swappc_b64 s[30:31], $1", "=v,s,v,v,v"',
+}
 _LINKAGES = ("internal",) * 6 + ("hidden", "hidden", "linkonce_odr", "weak_odr", "weak")
 _PARAMETERS = "i32 %x, i32 %choice, i32 %fuel"
 _PROLOGUE = (
@@ -104,14 +111,11 @@ class _Generator:
         bodies = [self._function(index) for index in range(len(self._functions))]
         bodies += map(self._kernel, names)
         if "argument" in self._kinds:
-            bodies.append(
-                f"define internal i32 @apply(ptr %f, {_PARAMETERS}) #0 {{\n"
-                f"  %result = call i32 %f({_PARAMETERS})\n  ret i32 %result\n}}\n"
-            )
+            lines = [f"%result = call i32 %f({_PARAMETERS})", "ret i32 %result"]
+            bodies.append(_definition(f"internal i32 @apply(ptr %f, {_PARAMETERS})", lines))
         if "replaced" in self._kinds:
-            bodies.append(
-                _definition(f"weak i32 @{REPLACED}(ptr %f, {_PARAMETERS})", ["ret i32 0"])
-            )
+            head = f"weak i32 @{REPLACED}(ptr %f, {_PARAMETERS})"
+            bodies.append(_definition(head, ["ret i32 0"]))
         if random.random() < 0.2:
             variable = f"addrspacecast (ptr addrspace(3) {random.choice(self._arrays).name} to ptr)"
             self._globals.append(
@@ -246,15 +250,8 @@ class _Generator:
                     f"store volatile ptr {first}, ptr addrspace(5) %slot",
                     f"{callee} = load volatile ptr, ptr addrspace(5) %slot",
                 ]
-            case "argument":
-                callee, arguments = "@apply", f"ptr {first}, {arguments}"
-            case "callback":
-                callee, arguments = f"@{CALLBACK}", f"ptr {first}, {arguments}"
-            case "replaced":
-                callee, arguments = f"@{REPLACED}", f"ptr {first}, {arguments}"
-            case "assembly":
-                callee = 'asm sideeffect "s_swappc_b64 s[30:31], $1", "=v,s,v,v,v"'
-                arguments = f"ptr {first}, {arguments}"
+            case kind:
+                callee, arguments = _FORWARDERS[kind], f"ptr {first}, {arguments}"
         return [
             *lines,
             f"%{name}.old = load i32, ptr addrspace(5) %sum",

@@ -10,6 +10,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from attributor import interpreter, ir
+from attributor.attributes import parts_of
 from attributor.interpreter import Access, External, Machine, Run
 
 _LDS = 3
@@ -107,14 +108,8 @@ def _merge_dynamic(
             variable.replace_uses(area)
         return area, []
 
-    def parts(value: ir.Value) -> Iterator[ir.Value]:
-        yield value
-        if isinstance(value, ir.Constant) and not isinstance(value, ir.GlobalValue):
-            for operand in value.operands:
-                yield from parts(operand)
-
     operands = (operand for each in kernel.instructions() for operand in each.operands)
-    named = {part for operand in operands for part in parts(operand)}
+    named = {part for each in operands if isinstance(each, ir.Constant) for part in parts_of(each)}
     own = [variable for variable in dynamic if variable in named]
     start = static_size + -static_size % max(map(_align, own), default=1)
     faults = []
@@ -127,13 +122,12 @@ def _merge_dynamic(
 
 
 def _kernel_id(machine: Machine, kernel: ir.Function) -> int:
-    activation = machine.activation.parent
-    while activation is not None:
+    _, *callers = machine.activation.stack()
+    for activation in callers:
         call = activation.call
         if activation.function.has(_NO_KERNEL_ID) or (call and call.has(_NO_KERNEL_ID)):
             name = activation.function.reference
             machine.undefined("lds-kernel-id", f"{name} is not passed the kernel's number")
-        activation = activation.parent
     number = _number(kernel, _KERNEL_ID)
     if number is None:
         machine.undefined("lds-kernel-id", f"{kernel.reference} has no number")
