@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from attributor import ir
 from attributor.attributes import breaks_a_demand, intrinsic, is_edge_live, is_reached
 from attributor.engine import Query
+from attributor.graphs import closure
 from attributor.rewrites.plan import Plan
 
 
@@ -48,18 +50,15 @@ def _remove(
     cuts: dict[ir.Block, ir.Instruction],
     ways: dict[ir.Instruction, frozenset[ir.Block]],
 ) -> None:
-    reached = [function.entry]
-    seen = set(reached)
-    for block in reached:
+    def rewritten_successors(block: ir.Block) -> Sequence[ir.Block]:
         if block in cuts:
             _cut(plan, block, cuts[block])
         elif block.terminator in ways:
             _fold(plan, block.terminator, ways[block.terminator])
-        for successor in block.successors:
-            if successor not in seen:
-                seen.add(successor)
-                reached.append(successor)
-    if dead := [block for block in function.blocks if block not in seen]:
+        return block.successors
+
+    reached = set(closure([function.entry], rewritten_successors))
+    if dead := [block for block in function.blocks if block not in reached]:
         plan.remark("DeadBlocks", function, f"removed {len(dead)} blocks that cannot run")
         plan.reshaped[function] += 1
         function.erase_blocks(dead)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from functools import cached_property
 
 from attributor import ir, portable
@@ -15,7 +15,7 @@ from attributor.attributes.framework.positions import function_of
 from attributor.attributes.framework.precision import QUICK
 from attributor.attributes.framework.semantics import is_for_gpu
 from attributor.engine import Query, VirtualUse
-from attributor.graphs import closure
+from attributor.graphs import closure, components
 from attributor.portable import Mention, Operation
 
 _ODR = ("linkonce_odr", "weak_odr", "available_externally")
@@ -65,19 +65,13 @@ class Program(portable.Program):
 
         Asked in this order, most facts find what they need solved, so the solver nests little.
         """
-        unseen: dict[ir.Value, ir.Function] = {each: each for each in self.definitions}
-        order = []
-        path: list[tuple[ir.Function | None, Iterator[ir.Value]]] = [(None, iter(self.definitions))]
-        while path:
-            for callee in path[-1][1]:
-                if found := unseen.pop(callee, None):
-                    made = (each for each in found.instructions() if isinstance(each, ir.Call))
-                    path.append((found, (call.callee for call in made)))
-                    break
-            else:
-                if done := path.pop()[0]:
-                    order.append(done)
-        return order
+        defined: dict[ir.Value, ir.Function] = {each: each for each in self.definitions}
+
+        def callees(function: ir.Function) -> list[ir.Function]:
+            named = [each.callee for each in function.instructions() if isinstance(each, ir.Call)]
+            return [defined[each] for each in named if each in defined]
+
+        return [each for cycle in components(self.definitions, callees) for each in reversed(cycle)]
 
     def is_final(self, symbol: ir.GlobalValue) -> bool:
         """Whether the linker keeps this very definition."""

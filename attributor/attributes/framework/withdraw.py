@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from attributor import ir
+from attributor.graphs import closure
+
+_Code = ir.Function | ir.Call | None  # None is unknown code, which may call through any pointer
 
 
 def withdraw(
@@ -31,21 +34,15 @@ def _affected(
     module: ir.Module, functions: Iterable[ir.Function]
 ) -> Iterator[ir.Function | ir.Call]:
     """The functions, and every call and function that may lead to one of them."""
-    pending = [function for function in dict.fromkeys(functions) if function.is_attached]
-    seen = set(pending)
-    address_taken = False
-    for function in pending:
-        yield function
-        uses = function.uses
-        calls = [u.user for u in uses if isinstance(u.user, ir.Call) and u.user.is_callee(u)]
-        if len(calls) < len(uses) and not address_taken:
-            address_taken = True
-            calls += _calls_of_unknown_code(module)
-        for call in calls:
-            yield call
-            if call.function not in seen:
-                seen.add(call.function)
-                pending.append(call.function)
+
+    def leading_to(code: _Code) -> Iterable[_Code]:
+        if isinstance(code, ir.Function):
+            calls = ir.direct_calls(uses := code.uses)
+            return calls if len(calls) == len(uses) else [*calls, None]
+        return _calls_of_unknown_code(module) if code is None else [code.function]
+
+    starts: list[_Code] = [each for each in functions if each.is_attached]
+    return filter(None, closure(starts, leading_to))
 
 
 def _calls_of_unknown_code(module: ir.Module) -> Iterator[ir.Call]:
@@ -53,7 +50,7 @@ def _calls_of_unknown_code(module: ir.Module) -> Iterator[ir.Call]:
         for call in function.instructions():
             if not isinstance(call, ir.Call) or isinstance(call.callee, ir.InlineAsm):
                 continue
-            callee: ir.GlobalValue | object = call.callee
+            callee = call.callee
             if not isinstance(callee, ir.Function) or (
                 callee.is_declaration and not callee.is_intrinsic and not callee.has("nocallback")
             ):
