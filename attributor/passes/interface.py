@@ -147,7 +147,7 @@ class Context:
         return solve(module, seeds, **given | options)
 
     def wants_remarks(self, kind: str) -> bool:
-        """False if no one will read remarks of this kind, so that a pass may spare their cost."""
+        """False if no one will read remarks of this kind, so that a pass need not make them."""
         if kind not in REMARK_KINDS:
             raise AttributorError(f"a remark is {', '.join(REMARK_KINDS)}, but not {kind!r}")
         return kind in self._remark_kinds

@@ -5,21 +5,11 @@ from __future__ import annotations
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from attributor._output import describe
+from attributor import ir
+from attributor._output import failing_to
 from attributor.attributes import is_found_by_name
-from attributor.errors import AttributorError
-from attributor.ir import (
-    Comdat,
-    ConstantExpr,
-    GlobalAlias,
-    GlobalIFunc,
-    GlobalValue,
-    GlobalVariable,
-    Module,
-    Value,
-)
 from attributor.passes.interface import Context, Option, Pass
 
 _LIST = Option(
@@ -28,17 +18,19 @@ _LIST = Option(
 _FILE = Option("internalize-public-api-file", str, None, "a file of such patterns, one a line")
 
 
-def _internalize(module: Module, context: Context) -> None:
+def _internalize(module: ir.Module, context: Context) -> None:
     is_listed = _matcher([*context.options[_LIST.name], *_lines_of(context.options[_FILE.name])])
-    needed = set(_needed_outside_the_ir(module))
+    used = module.symbol("llvm.used")  # its members are needed outside the IR
+    listed = used.initializer if isinstance(used, ir.GlobalVariable) else None
+    needed = set(map(_without_casts, listed.operands if listed else ()))
 
-    def stays_visible(symbol: GlobalValue) -> bool:
+    def stays_visible(symbol: ir.GlobalValue) -> bool:
         return not symbol.is_local and (
             symbol in needed or _is_bound_elsewhere(symbol) or is_listed(symbol.name)
         )
 
     # The linker keeps or drops a comdat as a whole, so its members share one fate.
-    groups: dict[object, list[GlobalValue]] = defaultdict(list)
+    groups: dict[object, list[ir.GlobalValue]] = defaultdict(list)
     for symbol in module.symbols:
         groups[_comdat_of(symbol) or symbol].append(symbol)
     with module.transaction():
@@ -52,45 +44,35 @@ def _internalize(module: Module, context: Context) -> None:
                     symbol.comdat = None
 
 
-def _is_bound_elsewhere(symbol: GlobalValue) -> bool:
+def _is_bound_elsewhere(symbol: ir.GlobalValue) -> bool:
     return (
         symbol.is_declaration
         or symbol.linkage in ("available_externally", "appending")
         or symbol.dll_storage == "dllexport"
         or is_found_by_name(symbol)
-        or isinstance(symbol, GlobalIFunc)
-        or (isinstance(symbol, GlobalVariable) and symbol.externally_initialized)
+        or isinstance(symbol, ir.GlobalIFunc)
+        or (isinstance(symbol, ir.GlobalVariable) and symbol.externally_initialized)
     )
 
 
-def _needed_outside_the_ir(module: Module) -> Iterator[Value | None]:
-    """The members of `llvm.used`."""
-    used = module.symbol("llvm.used")
-    if isinstance(used, GlobalVariable) and used.initializer is not None:
-        yield from map(_without_casts, used.initializer.operands)
-
-
-def _without_casts(value: Value) -> Value:
-    while isinstance(value, ConstantExpr):
+def _without_casts(value: ir.Value) -> ir.Value:
+    while isinstance(value, ir.ConstantExpr):
         value = value.operands[0]
     return value
 
 
-def _comdat_of(symbol: GlobalValue) -> Comdat | None:
-    target: Value = symbol
-    while isinstance(target, GlobalAlias):
+def _comdat_of(symbol: ir.GlobalValue) -> ir.Comdat | None:
+    target: ir.Value = symbol
+    while isinstance(target, ir.GlobalAlias):
         target = _without_casts(target.aliasee)
-    return target.comdat if isinstance(target, GlobalValue) else None
+    return target.comdat if isinstance(target, ir.GlobalValue) else None
 
 
 def _lines_of(path: str | None) -> list[str]:
     if not path:
         return []
-    try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as stream:
-            return [line.strip() for line in stream if line.strip()]
-    except OSError as error:
-        raise AttributorError(f"{path}: error: cannot read: {describe(error)}") from error
+    with failing_to("read", path), open(path, encoding="utf-8-sig", errors="surrogateescape") as f:
+        return [line.strip() for line in f if line.strip()]
 
 
 def _matcher(patterns: list[str]) -> Callable[[str], bool]:

@@ -119,18 +119,11 @@ def _branch_to_each(call: ir.Call, targets: list[ir.Function]) -> None:
 
 
 def _copy(call: ir.Call, target: ir.Function, block: ir.Block, join: ir.Block) -> ir.Call:
-    options = {
-        "attributes": call.attributes,
-        "result_attributes": call.result_attributes,
-        "argument_attributes": call.argument_attributes,
-        "bundles": call.bundles,
-        "flags": call.flags,
-        "name": call.name,
-    }
+    operands = [*call.operands[:-1], target]
     if isinstance(call, ir.Invoke):
-        copy: ir.Call = ir.Invoke(target, call.arguments, join, call.unwind, **options)
-    else:
-        copy = ir.Call(target, call.arguments, tail=call.tail, **options)  # type: ignore[arg-type]
+        operands[operands.index(call.normal)] = join
+    copy = call.with_operands(operands)
+    copy.name = call.name  # type: ignore[misc]
     for kind, node in call.metadata.items():
         copy.set_metadata(kind, node)
     block.insert(copy)

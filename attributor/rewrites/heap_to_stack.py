@@ -11,9 +11,9 @@ from attributor.attributes import (
     FREE,
     Allocation,
     accessed_type,
+    all_instructions,
     allocation,
     allocator_alignment,
-    body,
     freed_pointer,
     is_live,
     is_tail_result,
@@ -84,11 +84,9 @@ def _planned(q: Query, call: ir.Call, block: Allocation, max_size: int) -> _Move
         return "it may be freed by a callee, or by a call that may free something else"
     if _may_deepen_a_recursion(q, call, own):
         return "it may be in a recursion, in which each level would keep its slot"
-    users = {each.site for kind in (ir.READ, ir.WRITE) for each in info.accesses(kind) or ()} - {
-        *own
-    }
+    users = {each.site for kind in (ir.READ, ir.WRITE) for each in info.accesses(kind) or ()}
     # A thread's stack is its own.
-    if q.program.is_for_gpu and not all(never_synchronizes(q, each) for each in users):
+    if q.program.is_for_gpu and not all(never_synchronizes(q, each) for each in users - {*own}):
         return "another thread may use it"
     align = _alignment(q, call, block, own)
     if align is None:
@@ -113,9 +111,8 @@ def _may_deepen_a_recursion(q: Query, allocating: ir.Call, frees: list[ir.Call])
 
 @Input
 def _gives_up_its_frame(q: Query, function: ir.Function) -> bool:
-    return function.has("presplitcoroutine") or any(
-        is_tail_result(each) for block in body(q, function) for each in block.instructions
-    )
+    instructions = all_instructions(q, function)
+    return function.has("presplitcoroutine") or any(map(is_tail_result, instructions))
 
 
 def _alignment(q: Query, call: ir.Call, block: Allocation, frees: list[ir.Call]) -> int | None:
@@ -128,14 +125,11 @@ def _alignment(q: Query, call: ir.Call, block: Allocation, frees: list[ir.Call])
         users = [user for each in pointers for user, _ in uses_of(q, each) if user not in frees]
         if any(isinstance(each, ir.Call) for each in users):
             return None
-        needs = (_needed_alignment(q, each) for each in users if isinstance(each, ir.MemoryAccess))
-        align = max(needs, default=1)
+        accesses = (each for each in users if isinstance(each, ir.MemoryAccess))
+        abi_align = q.program.data_layout.abi_align
+        align = max((each.align or abi_align(accessed_type(each)) for each in accesses), default=1)
     align = max(_LEAST_ALIGN, align)
     return align if align <= _MAX_ALIGN else None
-
-
-def _needed_alignment(q: Query, access: ir.MemoryAccess) -> int:
-    return access.align or int(q.program.data_layout.abi_align(accessed_type(access)))
 
 
 def _frees_only(q: Query, free: ir.Call, call: ir.Call, block: Allocation) -> bool:
@@ -170,10 +164,9 @@ def _apply_all(plan: Plan, function: ir.Function, moves: list[_Move]) -> None:
 
 
 def _drop_tail_marks(function: ir.Function) -> None:
+    """`tail` promises that a call leaves the frame alone."""
     for call in function.instructions():
-        if (
-            isinstance(call, ir.Call) and call.tail == "tail"
-        ):  # it promises to leave the frame alone
+        if isinstance(call, ir.Call) and call.tail == "tail":
             call.tail = None
 
 

@@ -61,8 +61,5 @@ def _owners(symbol: ir.GlobalValue) -> Iterator[ir.GlobalValue]:
         return [use.user for use in value.uses] if is_part else []
 
     found: list[ir.Value] = closure([symbol], users)
-    for user in found:
-        if isinstance(user, ir.Instruction):
-            yield user.function
-        elif isinstance(user, ir.GlobalValue):
-            yield user
+    owners = (each.function if isinstance(each, ir.Instruction) else each for each in found)
+    return (each for each in owners if isinstance(each, ir.GlobalValue))
