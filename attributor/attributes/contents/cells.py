@@ -54,7 +54,6 @@ def contents(q: Query, cell: Cell) -> Contents:
         if write is None:
             held = _at_first(q, cell)
         elif _is_live(q, write, cell.object):
-            q.at = write.span.instruction if write.span else write.site
             held = _written(q, write, cell)
         for each in held:
             found[each] = None
@@ -102,12 +101,10 @@ def _at_first(q: Query, cell: Cell) -> Iterator[Held]:
         yield from q.require(_left_by_callers, Cell(found, cell.offset, cell.type, None)) or ()
     else:
         allocated = allocations.allocation(q, found) if isinstance(found, ir.Call) else None
-        first = (
-            "uninitialized" if isinstance(found, ir.Alloca) else allocated and allocated.contents
-        )
+        first = allocated and allocated.contents
         if first == "zeroed":
             yield Held(tables.known(q, initializers.repeated(layout, 0, cell.type)))
-        elif first == "uninitialized":
+        elif first == "uninitialized" or isinstance(found, ir.Alloca):
             yield Held(ir.Undef(cell.type))
         else:
             q.give_up("it is not known what the new memory holds")
@@ -139,7 +136,7 @@ def _left_by_callers(q: Query, cell: Cell) -> Contents:
 
 def _written(q: Query, write: Access, cell: Cell) -> Iterator[Held]:
     layout, span = q.program.data_layout, write.span
-    writer = span.instruction if span else write.site
+    writer = q.at = span.instruction if span else write.site
     is_local = writer is write.site and not isinstance(cell.object, ir.GlobalVariable)
     if is_volatile(writer):
         q.give_up("a volatile access writes it")
@@ -153,15 +150,11 @@ def _written(q: Query, write: Access, cell: Cell) -> Iterator[Held]:
         yield Held(ir.Undef(cell.type))
         return
     size = layout.store_size(cell.type) or 0
-    if (
-        span is None
-        or cell.offset is None
-        or not 0 <= cell.offset - span.offset <= span.size - size
-    ):
+    delta = None if span is None or cell.offset is None else cell.offset - span.offset
+    if span is None or delta is None or not 0 <= delta <= span.size - size:
         q.give_up("part of it may be overwritten")
-    delta = cell.offset - span.offset
     if isinstance(writer, ir.Store):
-        for stored in _stored_constants(q, writer.value):
+        for stored in constants.require(q, writer.value, "it is part of a value that is not known"):
             yield Held(tables.known(q, initializers.read(layout, stored, delta, cell.type)))
         if not noundef.is_plainly_defined(q, writer.value):  # constants do not list poison
             yield Held(ir.Poison(cell.type))
@@ -198,13 +191,3 @@ def _lines_up(q: Query, store: ir.Store, span: Span | None, cell: Cell) -> bool:
         return True
     size = layout.store_size(cell.type) or 1
     return cell.offset % size == 0 and allocations.alignment(q, cell.object) >= size
-
-
-def _stored_constants(q: Query, value: ir.Value) -> frozenset[ir.Constant]:
-    values = constants.constants(q, value)
-    if values is None:
-        q.give_up(
-            "it is part of a value that is not known",
-            because=(constants.potential_constants, definition(q, value)),
-        )
-    return values

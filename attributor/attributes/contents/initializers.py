@@ -10,6 +10,7 @@ from typing import Literal
 from attributor import ir
 
 _MAX_BYTES = 16
+_WITH_ZERO = (ir.IntType, ir.FloatType, ir.PointerType, ir.VectorType, ir.ArrayType, ir.StructType)
 
 
 def member(constant: ir.Constant, indices: Iterable[int]) -> ir.Constant | None:
@@ -42,15 +43,8 @@ def _uniform(constant: ir.Constant, type: ir.Type) -> ir.Constant | None:
     if isinstance(constant, ir.Poison):
         return ir.Poison(type)
     if isinstance(constant, ir.ZeroInitializer | ir.ConstantNull):
-        return ir.ZeroInitializer(type) if _has_zero(type) else None
+        return ir.ZeroInitializer(type) if isinstance(type, _WITH_ZERO) else None
     return None
-
-
-def _has_zero(type: ir.Type) -> bool:
-    return isinstance(
-        type,
-        ir.IntType | ir.FloatType | ir.PointerType | ir.VectorType | ir.ArrayType | ir.StructType,
-    )
 
 
 def read(
@@ -130,7 +124,7 @@ def _is_plain_number(layout: ir.DataLayout, type: ir.Type, size: int) -> bool:
 def _from_bytes(layout: ir.DataLayout, data: bytes | None, type: ir.Type) -> ir.Constant | None:
     if data is None:
         return None
-    if not any(data) and _has_zero(type):
+    if not any(data) and isinstance(type, _WITH_ZERO):
         return ir.ZeroInitializer(type)
     if not _is_plain_number(layout, type, len(data)):
         return None
@@ -143,7 +137,7 @@ def _from_bytes(layout: ir.DataLayout, data: bytes | None, type: ir.Type) -> ir.
 def repeated(layout: ir.DataLayout, byte: int, type: ir.Type) -> ir.Constant | None:
     """The value of a load from memory in which every byte is the same."""
     size = layout.store_size(type)
-    if byte == 0 and _has_zero(type):
+    if byte == 0 and isinstance(type, _WITH_ZERO):
         return ir.ZeroInitializer(type)
     return _from_bytes(layout, bytes([byte]) * size, type) if size and size <= _MAX_BYTES else None
 

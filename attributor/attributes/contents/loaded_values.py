@@ -78,11 +78,7 @@ def read(
             because = (pointer_info.pointer_info, found, claiming(PROVENANCE))
             q.give_up("not all accesses to the object are known", because=because)
         offsets = pointer_info.offsets_of(q, info, found, pointer)
-        if (
-            isinstance(before, ir.Call)
-            and info.sites
-            and info.sites.get((before, ir.READ), EMPTY) is None
-        ):
+        if isinstance(before, ir.Call) and (info.sites or {}).get((before, ir.READ), EMPTY) is None:
             q.give_up("a call reads it at too many offsets", at=before)
         if offsets is None and not cells.is_aligned(layout, before, type):
             q.give_up("the offset is not known")

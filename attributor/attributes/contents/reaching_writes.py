@@ -133,16 +133,13 @@ def _link(
 def _covers(q: Query, site: ir.Instruction, place: Bytes) -> bool:
     """Whether an instruction is sure to write all the bytes."""
     layout = q.program.data_layout
-    name = "" if isinstance(site, ir.Store) else intrinsic(site)
     if isinstance(site, ir.Store):
         pointer, size = site.pointer, layout.store_size(site.value.type)
-    elif isinstance(site, ir.Call) and name.startswith(MEMORY_INTRINSICS):
+    elif not isinstance(site, ir.Call):
+        return False
+    elif (name := intrinsic(site)).startswith(MEMORY_INTRINSICS):
         pointer, size = site.operands[0], written_length(q, site)
-    elif (
-        isinstance(site, ir.Call)
-        and name.startswith("lifetime.")
-        and isinstance(place.object, ir.Alloca)
-    ):
+    elif name.startswith("lifetime.") and isinstance(place.object, ir.Alloca):
         *length_operand, pointer = site.arguments
         given = length_operand[0] if length_operand else None
         size = given.value if isinstance(given, ir.ConstantInt) else place.offset + place.size

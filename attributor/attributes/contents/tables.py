@@ -13,7 +13,6 @@ from attributor.attributes.value import constants
 from attributor.engine import Query
 
 _MAX_TABLE = 256
-_ODR = ("linkonce_odr", "weak_odr", "available_externally")
 
 
 def is_table_or_invalid(
@@ -48,11 +47,10 @@ def read(
 def _indexed(q: Query, start: int, address: Address) -> list[int] | None:
     offsets = [start]
     for index, scale in address.indices:
-        values = constants.constants(q, index)
-        numbers = [each.signed for each in values or () if isinstance(each, ir.ConstantInt)]
-        if values is None or len(numbers) < len(values) or len(offsets) > 16:
+        values = constants.integers(q, index)
+        if values is None or len(offsets) > 16:
             return None
-        offsets = [offset + number * scale for offset in offsets for number in numbers]
+        offsets = [offset + value.signed * scale for offset in offsets for value in values]
     return offsets
 
 
@@ -78,7 +76,7 @@ def initially(
     q: Query, table: ir.GlobalVariable, offsets: Iterable[int], type: ir.Type
 ) -> Iterator[ir.Constant]:
     initializer = table.initializer
-    is_final = q.program.is_final(table) or table.linkage in _ODR
+    is_final = q.program.is_final_or_odr(table)
     if initializer is None or table.externally_initialized or not is_final:
         q.give_up("it may start with another value than its initializer", at=table)
     q.exclude_virtual_writes(table)

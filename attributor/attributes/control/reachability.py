@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from attributor import ir, portable
 from attributor.attributes.control import liveness
 from attributor.attributes.control.shape import block_order, index_in_block, returns_twice
@@ -40,16 +38,11 @@ def may_reach(q: Query, first: ir.Instruction, second: ir.Instruction) -> bool:
     if first.function is second.function and may_follow(q, first, second):
         return True
     return liveness.is_reached(q, second) and any(
-        may_run_during(q, call, second.function) for call in _calls_from(q, first)
+        may_run_during(q, call, second.function)
+        for call in first.function.instructions()
+        if isinstance(call, ir.Call)
+        if (liveness.is_reached(q, call) if call is first else may_follow(q, first, call))
     )
-
-
-def _calls_from(q: Query, first: ir.Instruction) -> Iterator[ir.Call]:
-    for call in first.function.instructions():
-        if isinstance(call, ir.Call) and (
-            liveness.is_reached(q, call) if call is first else may_follow(q, first, call)
-        ):
-            yield call
 
 
 def may_run_during(q: Query, call: ir.Call, function: ir.Function) -> bool:

@@ -23,10 +23,9 @@ def taken(q: Query, terminator: ir.Instruction) -> frozenset[ir.Block] | None:
                 ways.append(terminator.unwind)
             return None if len(ways) == 2 else Ordered(ways)
         case ir.Branch() if terminator.condition is not None:
-            values = constants.defined_constants(q, terminator.condition)
-            if values is None or not all(isinstance(value, ir.ConstantInt) for value in values):
-                return None
-            return Ordered(terminator.successors[value.is_zero] for value in values)
+            truths = constants.if_integers(constants.defined_constants(q, terminator.condition))
+            if truths is not None:
+                return Ordered(terminator.successors[value.is_zero] for value in truths)
         case ir.Switch():
             return _cases_taken(q, terminator)
         case ir.IndirectBr():
@@ -38,13 +37,12 @@ def taken(q: Query, terminator: ir.Instruction) -> frozenset[ir.Block] | None:
 
 
 def _cases_taken(q: Query, switch: ir.Switch) -> frozenset[ir.Block] | None:
-    values = constants.defined_constants(q, switch.condition)
+    numbers = constants.if_integers(constants.defined_constants(q, switch.condition))
     bounds = ranges.range_at(q, switch.condition, switch)
     if bounds is None:
         return EMPTY
     cases = {case: to for case, to in switch.cases if bounds.contains(case)}
-    numbers = [value for value in values or () if isinstance(value, ir.ConstantInt)]
-    if values is not None and len(numbers) == len(values):
+    if numbers is not None:
         return Ordered(cases.get(n, switch.default) for n in numbers if bounds.contains(n))
     return None if len(cases) == len(switch.cases) else Ordered([switch.default, *cases.values()])
 

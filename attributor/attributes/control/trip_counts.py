@@ -44,7 +44,8 @@ def _is_counted(q: Query, loop: ir.Loop, block: ir.Block) -> bool:
         # A counter that cannot wrap becomes poison in the end, and a branch on that is undefined.
         if not counter.may_wrap:
             return True
-        if _is_invariant(loop, bound) and _must_fail(predicate, counter.step, bound):
+        is_invariant = not isinstance(bound, ir.Instruction) or bound.block not in loop
+        if is_invariant and _must_fail(predicate, counter.step, bound):
             return True
     return False
 
@@ -55,21 +56,16 @@ def _must_fail(predicate: str, step: int, bound: ir.Value) -> bool:
         return False
     if predicate == "eq":
         return True
-    limit = bound if isinstance(bound, ir.ConstantInt) else None
     if predicate == "ne":
         return step % 2 == 1  # it takes every value
     signed, upwards, strict = predicate[0] == "s", predicate[1] == "l", predicate[2] == "t"
-    if limit is None:
+    if not isinstance(bound, ir.ConstantInt):
         return strict and step % 2 == 1
     bits = bound.type.bits
     lowest = -(1 << bits - 1) if signed else 0
-    number = limit.signed if signed else limit.value
+    number = bound.signed if signed else bound.value
     failing = (lowest + (1 << bits) - 1 - number if upwards else number - lowest) + strict
     return failing >= step & -step  # it takes every value that far apart
-
-
-def _is_invariant(loop: ir.Loop, value: ir.Value) -> bool:
-    return not isinstance(value, ir.Instruction) or value.block not in loop
 
 
 def _counter(q: Query, loop: ir.Loop, value: ir.Value) -> _Counter | None:

@@ -98,10 +98,8 @@ def critical_operands(q: Query, function: ir.Function) -> Mapping[ir.Instruction
 def _needs(q: Query, instruction: ir.Instruction) -> Iterable[Critical]:
     function = instruction.block.function
     if isinstance(instruction, ir.MemoryAccess):
-        if (
-            instruction.volatile
-            or q.program.data_layout.store_size(accessed_type(instruction)) == 0
-        ):
+        layout = q.program.data_layout
+        if instruction.volatile or layout.store_size(accessed_type(instruction)) == 0:
             return ()
         # An offset from poison is poison, and so is one from null that claims to stay in bounds.
         address = address_of(q, instruction.pointer)
@@ -109,7 +107,7 @@ def _needs(q: Query, instruction: ir.Instruction) -> Iterable[Critical]:
         excludes_null = stays_null and not null_is_valid(function, address.base.type)
         return [Critical(address.base, excludes_null)]
     if isinstance(instruction, ir.Call):
-        return _needs_of_call(q, instruction)
+        return _needs_of_call(instruction)
     if isinstance(instruction, ir.BinaryOp):
         divides = instruction.opcode in _DIVISIONS and isinstance(instruction.type, ir.IntType)
         return [Critical(instruction.right, True)] if divides else ()
@@ -120,7 +118,7 @@ def _needs(q: Query, instruction: ir.Instruction) -> Iterable[Critical]:
     return ()
 
 
-def _needs_of_call(q: Query, call: ir.Call) -> Iterator[Critical]:
+def _needs_of_call(call: ir.Call) -> Iterator[Critical]:
     callee = call.callee
     formals: Sequence[ir.Argument] = ()
     if isinstance(callee, ir.Function):

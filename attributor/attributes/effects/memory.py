@@ -116,9 +116,8 @@ def bundle_effects(call: ir.Call) -> ir.MemoryEffects:
     tags = [tag for tag, _ in call.bundles if tag not in _HARMLESS_BUNDLES]
     if not tags or intrinsic(call) == "assume":
         return _NONE
-    return (
-        ir.MemoryEffects.of({}, ir.READ) if all(tag in _READING_BUNDLES for tag in tags) else _ALL
-    )
+    only_reads = all(tag in _READING_BUNDLES for tag in tags)
+    return ir.MemoryEffects.of({}, ir.READ) if only_reads else _ALL
 
 
 def _write_back(edits: Edits, position: ir.Function | ir.Call, effects: ir.MemoryEffects) -> None:

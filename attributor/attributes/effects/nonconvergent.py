@@ -25,22 +25,12 @@ def _is_stated_nonconvergent(q: Query, function: ir.Function) -> bool:
 def _drop_convergent(edits: Edits, function: ir.Function, holds: bool) -> None:
     if holds and function.has("convergent"):
         edits.remove(function, "convergent")
-        for use in function.uses:
-            call = use.user
-            if (
-                isinstance(call, ir.Call)
-                and call.is_callee(use)
-                and not call.function.has("optnone")
-            ):
+        for call in ir.direct_calls(function.uses):
+            if not call.function.has("optnone"):
                 edits.remove(call, "convergent")
 
 
-@attribute(
-    FLAG,
-    known=_is_stated_nonconvergent,
-    positions=functions,
-    manifest=_drop_convergent,
-)
+@attribute(FLAG, known=_is_stated_nonconvergent, positions=functions, manifest=_drop_convergent)
 def nonconvergent(q: Query, function: ir.Function) -> bool:
     """The function runs no convergent operation, so `convergent` can go."""
     if any(_has_token(use.user) for use in use_list(q, function)):

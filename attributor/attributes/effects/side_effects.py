@@ -39,10 +39,8 @@ def _is_removable_call(q: Query, call: ir.Call) -> bool:
     if isinstance(call.callee, ir.InlineAsm) and call.callee.side_effects:
         return False
     if name == "assume":
-        values = constants.constants(q, call.operands[0])
-        return values is not None and all(
-            isinstance(each, ir.ConstantInt) and not each.is_zero for each in values
-        )
+        values = constants.integers(q, call.operands[0])
+        return values is not None and not any(each.is_zero for each in values)
     return "alloc" in allocations.kind(q, call) or (
         not memory.of_call(q, call)[0].access() & ir.WRITE
         and willreturn.passes_control_on(q, call)

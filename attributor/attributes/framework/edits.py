@@ -91,10 +91,7 @@ class Edits:
             if isinstance(position, ir.Argument | CallArgument):
                 if "writable" in new and ("readonly" in new or "readnone" in new):
                     parts = [position]
-            elif (
-                not result
-                and not new.get("memory", ir.MemoryEffects.ALL).access("argmem") & ir.WRITE
-            ):
+            elif not result and "memory" in new and not new["memory"].access("argmem") & ir.WRITE:
                 if isinstance(position, ir.Function):
                     parts = position.arguments
                 elif isinstance(position, ir.Call):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from functools import cache
 
 from attributor import ir
@@ -135,9 +136,9 @@ def has_known_shape(name: str, type: ir.FunctionType) -> bool:
     return True
 
 
-def table_name(name: str) -> str | None:
+def table_name(name: str, table: Container[str] = _DECLARATIONS) -> str | None:
     """The entry for a function: its name, which for an intrinsic may go on with suffixes."""
-    while name not in _DECLARATIONS:
+    while name not in table:
         if not name.startswith("llvm."):
             return None
         name = name.rpartition(".")[0]

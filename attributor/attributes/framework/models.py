@@ -62,7 +62,7 @@ class CallModel:
         ours, theirs = self._declared.function_type, function.function_type
         if function.is_intrinsic:  # overloaded
             return True
-        return _kinds(ours.contained) == _kinds(theirs.contained)
+        return list(map(type, ours.contained)) == list(map(type, theirs.contained))
 
     @property
     def _attributes(self) -> ir.AttributeSet:
@@ -75,7 +75,3 @@ class CallModel:
     def _argument(self, index: int) -> ir.AttributeSet:
         arguments = self._declared.arguments
         return arguments[index].attributes if index < len(arguments) else ir.AttributeSet.EMPTY
-
-
-def _kinds(types: Iterable[ir.Type]) -> list[type]:
-    return [type(each) for each in types]

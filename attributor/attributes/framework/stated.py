@@ -7,7 +7,7 @@ from typing import Any
 
 from attributor import ir
 from attributor.attributes.framework.edits import Edits
-from attributor.attributes.framework.inputs import body, use_list
+from attributor.attributes.framework.inputs import all_instructions, use_list
 from attributor.attributes.framework.library import has_known_shape, library_model, table_name
 from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import (
@@ -27,10 +27,7 @@ _NOUNWIND = ir.AttributeSet(["nounwind"])
 def model(q: Query, function: ir.Function) -> CallModel | None:
     """The call model that applies to a function."""
     given = q.program._models
-    name = function.name
-    while name not in given and name.startswith("llvm."):
-        name = name.rpartition(".")[0]
-    found: CallModel | None = given.get(name)
+    found: CallModel | None = given.get(table_name(function.name, given))
     if found is None and function.is_declaration and (entry := table_name(function.name)):
         if has_known_shape(function.name, function.function_type) and _is_builtin(q, function):
             found = library_model(entry)
@@ -42,7 +39,7 @@ def _is_builtin(q: Query, function: ir.Function) -> bool:
     if function.is_intrinsic:
         return True
     uses = use_list(q, function)
-    calls = [use.user for use in uses if isinstance(use.user, ir.Call) and use.user.is_callee(use)]
+    calls = ir.direct_calls(uses)
     if len(calls) < len(uses):
         calls += _indirect_calls(q, function.module)
     opt_outs = ('"no-builtins"', f'"no-builtin-{function.name}"')
@@ -56,13 +53,9 @@ def _is_builtin(q: Query, function: ir.Function) -> bool:
 
 @Input
 def _indirect_calls(q: Query, module: ir.Module) -> Sequence[ir.Call]:
-    return [
-        call
-        for function in module.functions
-        for block in body(q, function)
-        for call in block.instructions
-        if isinstance(call, ir.Call) and not isinstance(call.callee, ir.Function | ir.InlineAsm)
-    ]
+    code = (each for function in module.functions for each in all_instructions(q, function))
+    calls = (each for each in code if isinstance(each, ir.Call))
+    return [call for call in calls if not isinstance(call.callee, ir.Function | ir.InlineAsm)]
 
 
 @Input

@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, Literal, NamedTuple
 
 from attributor import ir
-from attributor.attributes.framework.positions import Result
+from attributor.attributes.framework.positions import Result, written
 from attributor.attributes.framework.semantics import may_be_missing
 from attributor.attributes.framework.stated import attribute_list, model
 from attributor.attributes.value.ssa import definition
@@ -82,10 +82,7 @@ def alignment(q: Query, found: ir.Value) -> int:
     if isinstance(found, ir.Call) and isinstance(callee := found.callee, ir.Function):
         declared = attribute_list(q, Result(callee)).get("align", 1)
         return int(max(declared, found.result_attributes.get("align", 1)))
-    if isinstance(found, ir.Argument | ir.Call):
-        own = found.attributes if isinstance(found, ir.Argument) else found.result_attributes
-        return int(own.get("align", 1))
-    return 1
+    return int(written(found, result=True).get("align", 1))
 
 
 class Allocation(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
 from attributor import ir
 from attributor.attributes.control import willreturn
@@ -22,6 +22,7 @@ from attributor.attributes.pointers.accesses import (
     each_claim,
 )
 from attributor.engine import FLAG, Attribute, Query, attribute
+from attributor.engine.query import Because
 from attributor.errors import AttributorError
 
 Passed = ir.Argument | CallArgument
@@ -36,14 +37,8 @@ def _claims(q: Query, position: Passed) -> tuple[int, ir.Argument | None]:
     return summary.claims, source
 
 
-def _because(
-    source: ir.Argument | None, claims: int
-) -> tuple[Attribute[ir.Argument, Summary], ir.Argument, Summary] | None:
-    return (
-        None
-        if source is None
-        else (argument_effects.argument_effects, source, Summary.part(claims))
-    )
+def _because(source: ir.Argument | None, claims: int) -> Because | None:
+    return (argument_effects.argument_effects, source, Summary.part(claims)) if source else None
 
 
 def _need(q: Query, position: Passed, wanted: int, reason: str) -> bool:
@@ -53,8 +48,10 @@ def _need(q: Query, position: Passed, wanted: int, reason: str) -> bool:
     return True
 
 
-def _write_access(edits: Edits, position: Passed, name: str) -> None:
+def _write_access(name: str, edits: Edits, position: Passed, holds: bool) -> None:
     """The three exclude one another in the IR, and any two together mean `readnone`."""
+    if not holds:
+        return
     queued = edits.attributes(position)
     present = [each for each in _ACCESS_NAMES if each in queued]
     if present in ([name], ["readnone"]):
@@ -71,11 +68,8 @@ def _access_flag(name: str, wanted: int, reason: str, summary: str) -> Attribute
     def rule(q: Query, position: Passed) -> bool:
         return _need(q, position, wanted, reason)
 
-    def manifest(edits: Edits, position: Passed, holds: bool) -> None:
-        if holds:
-            _write_access(edits, position, name)
-
     rule.__doc__ = summary
+    manifest = partial(_write_access, name)
     return Attribute(name, FLAG, rule, positions=pointer_arguments, manifest=manifest)
 
 

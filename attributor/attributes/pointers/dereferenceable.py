@@ -82,8 +82,6 @@ def _write_back(
 @attribute(_BYTES, known=_stated_bytes, positions=pointers_in_signatures, manifest=_write_back)
 def dereferenceable(q: Query, position: Position) -> int:
     """This many bytes can be loaded through the pointer."""
-    if not isinstance(position.type, ir.PointerType):
-        q.give_up("it is not a pointer")
     _require_lasting(q, position)
     count = demands.byte_count(demanded.at_definition(q, position, demands.BYTES))
     maybe = q.get(dereferenceable_or_null, position)
@@ -102,11 +100,8 @@ def _by_origin(q: Query, position: Position) -> int:
         if moved.constant is None or moved.constant < 0:
             q.give_up("its offset may leave the object", at=position)
         left = max(0, q.get(dereferenceable, moved.base) - moved.constant)
-        if (
-            left > _EXACT_UP_TO
-            and moved.constant
-            and not isinstance(moved.base, ir.Alloca | ir.GlobalValue)
-        ):
+        is_object = isinstance(moved.base, (ir.Alloca, ir.GlobalValue))
+        if left > _EXACT_UP_TO and moved.constant and not is_object:
             return 1 << left.bit_length() - 1  # round a cycle it would else fall by small steps
         return left
     return _inherited(q, dereferenceable, position)
@@ -120,8 +115,6 @@ def _by_origin(q: Query, position: Position) -> int:
 )
 def dereferenceable_or_null(q: Query, position: Position) -> int:
     """The pointer is null, or this many bytes can be loaded through it."""
-    if not isinstance(position.type, ir.PointerType):
-        q.give_up("it is not a pointer")
     _require_lasting(q, position)
     if isinstance(position, ir.Value) and arithmetic_of(q, position):
         return q.get(_by_origin, position)
@@ -129,6 +122,8 @@ def dereferenceable_or_null(q: Query, position: Position) -> int:
 
 
 def _require_lasting(q: Query, position: Position) -> None:
+    if not isinstance(position.type, ir.PointerType):
+        q.give_up("it is not a pointer")
     if isinstance(position, ir.Argument):
         q.require(outlives_the_call, position)
     elif isinstance(position, Result) and not _is_static(q, position):
@@ -236,14 +231,11 @@ def _nothing_freed_since_made(q: Query, pointer: ir.Value, place: ir.Instruction
     )
 
 
-def _is_in_frame(found: ir.Value) -> bool:
-    return isinstance(found, ir.Alloca) or (isinstance(found, ir.Argument) and is_copied(found))
-
-
 def _lasts_for_the_call(found: ir.Value) -> bool:
     if isinstance(found, ir.Alloca):
         return found.block is found.function.entry and found.count is None
-    return isinstance(found, ir.GlobalValue | ir.ConstantNull) or _is_in_frame(found)
+    is_copy = isinstance(found, ir.Argument) and is_copied(found)
+    return is_copy or isinstance(found, ir.GlobalValue | ir.ConstantNull)
 
 
 @Input

@@ -95,11 +95,8 @@ def _is_passed_alone(q: Query, passed: CallArgument) -> bool:
     for found in targets:
         if is_no_object(q, found, call):
             continue
-        info = (
-            None
-            if isinstance(found, ir.GlobalValue)
-            else known_accesses.known_accesses(q, found, call)
-        )
+        is_global = isinstance(found, ir.GlobalValue)
+        info = None if is_global else known_accesses.known_accesses(q, found, call)
         if info is None:
             q.give_up("other pointers to the object may exist", at=found)
         if not info.claims & NOT_STORED:

@@ -7,7 +7,7 @@ rewrite may choose what it stands for.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import product
 from typing import Any
 
@@ -26,6 +26,7 @@ from attributor.engine import EMPTY, Attribute, Ordered, Query, attribute
 
 Constants = frozenset[ir.Constant] | None
 _CONSTANTS = Choices[ir.Constant](8)
+_UNKNOWN_OPERAND = "an operand is not known"
 _PINNED = ("swiftasync", "swifterror")
 _ABSORBING = {"and": 0, "mul": 0, "or": -1}
 _TRUTH = {value: ir.ConstantInt(ir.IntType(1), value) for value in (False, True)}
@@ -72,12 +73,9 @@ def potential_constants(q: Query, position: Position) -> Constants:
     elif isinstance(position, ir.ExtractValue) and isinstance(position.aggregate, ir.Constant):
         part = initializers.member(position.aggregate, position.indices)
         return None if part is None else constants(q, part)
-    elif isinstance(position, ir.ExtractElement) and isinstance(
-        index := position.index, ir.ConstantInt
-    ):
-        return _of(
-            initializers.member(vector, [index.value]) for vector in _require(q, position.vector)
-        )
+    elif isinstance(position, ir.ExtractElement) and isinstance(position.index, ir.ConstantInt):
+        lane = [position.index.value]
+        return _of(initializers.member(vector, lane) for vector in require(q, position.vector))
     elif isinstance(position, ir.Argument) and any(map(position.has, _PINNED)):
         q.give_up("the calling convention gives it a place of its own", at=position)
     values = sources.inherit_in_context(
@@ -100,10 +98,10 @@ def _of(values: Iterable[ir.Constant | None]) -> Constants:
     return _CONSTANTS.of(found)
 
 
-def _require(q: Query, value: ir.Value) -> frozenset[ir.Constant]:
+def require(q: Query, value: ir.Value, reason: str = _UNKNOWN_OPERAND) -> frozenset[ir.Constant]:
     values = constants(q, value)
     if values is None:
-        q.give_up("an operand is not known", because=_about(q, value))
+        q.give_up(reason, because=_about(q, value))
     return values
 
 
@@ -111,10 +109,11 @@ def _about(q: Query, value: ir.Value) -> tuple[Attribute[Any, Any], ir.Value]:
     return potential_constants, definition(q, value)
 
 
-def _integers(q: Query, value: ir.Value) -> list[ir.ConstantInt] | None:
-    if isinstance(value, ir.ConstantInt):
-        return [value]
-    values = constants(q, value)
+def integers(q: Query, value: ir.Value) -> list[ir.ConstantInt] | None:
+    return [value] if isinstance(value, ir.ConstantInt) else if_integers(constants(q, value))
+
+
+def if_integers(values: Collection[ir.Constant] | None) -> list[ir.ConstantInt] | None:
     if values is None:
         return None
     found = [each for each in values if isinstance(each, ir.ConstantInt)]
@@ -143,7 +142,7 @@ def _binary(q: Query, operation: ir.BinaryOp) -> Constants:
     if not isinstance(type, ir.IntType) or type.bits > folding.MAX_BITS:
         q.give_up("only integer arithmetic is folded", at=operation)
     first, second = operation.operands
-    left, right = _integers(q, first), _integers(q, second)
+    left, right = integers(q, first), integers(q, second)
     if left == [] or right == []:
         return EMPTY
     if left is not None and right is not None:
@@ -153,7 +152,7 @@ def _binary(q: Query, operation: ir.BinaryOp) -> Constants:
     if absorbing is not None and [ir.ConstantInt(type, absorbing)] in (left, right):
         return Ordered([ir.ConstantInt(type, absorbing)])
     unknown = first if left is None else second
-    q.give_up("an operand is not known", at=operation, because=_about(q, unknown))
+    q.give_up(_UNKNOWN_OPERAND, at=operation, because=_about(q, unknown))
 
 
 def _frozen(q: Query, freeze: ir.Freeze) -> Constants:
@@ -164,7 +163,7 @@ def _frozen(q: Query, freeze: ir.Freeze) -> Constants:
 
 def _cast(q: Query, cast: ir.Cast) -> Constants:
     q.at = cast
-    return _of(_cast_one(q, cast, value) for value in _require(q, cast.value))
+    return _of(_cast_one(q, cast, value) for value in require(q, cast.value))
 
 
 def _cast_one(q: Query, cast: ir.Cast, value: ir.Constant) -> ir.Constant | None:
@@ -183,13 +182,13 @@ def _cast_one(q: Query, cast: ir.Cast, value: ir.Constant) -> ir.Constant | None
 def _addresses(q: Query, pointer: ir.GetElementPtr) -> Constants:
     q.at = pointer
     layout = q.program.data_layout
-    bases = _require(q, pointer.pointer)
+    bases = require(q, pointer.pointer)
     moved = arithmetic_of(q, pointer)
     if moved is None or moved.offset is None:
         q.give_up("its offset is not known")
     offsets = [moved.offset]
     for index, scale in moved.indices:
-        values = _integers(q, index)
+        values = integers(q, index)
         if values is None or len(offsets) > 8:
             q.give_up("an index is not known", because=_about(q, index))
         offsets = [offset + value.signed * scale for offset in offsets for value in values]
@@ -246,14 +245,11 @@ def _are_equal(q: Query, a: ir.Constant, b: ir.Constant) -> bool | None:
         return None
     if x.base is y.base and isinstance(x.base, ir.GlobalValue | ir.ConstantNull):
         return x.constant == y.constant
-    inside = [_is_inside_own_object(q, each.base, each.constant or 0) for each in (x, y)]
-    nulls = [
-        isinstance(each, ir.ConstantNull) and not getattr(a.type, "address_space", 0)
-        for each in (a, b)
-    ]
-    if all(within or null for within, null in zip(inside, nulls, strict=True)):
-        return False
-    return None
+    for pointer, address in ((a, x), (b, y)):
+        is_null = isinstance(pointer, ir.ConstantNull) and not getattr(a.type, "address_space", 0)
+        if not is_null and not _is_inside_own_object(q, address.base, address.constant or 0):
+            return None
+    return False
 
 
 def _is_inside_own_object(q: Query, base: ir.Value, offset: int) -> bool:

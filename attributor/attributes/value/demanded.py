@@ -159,9 +159,8 @@ class _Search:
         begin = 0 if start is None else index[start]
         uses = deque(use for use in self.uses.by_block.get(block, ()) if index[use.user] >= begin)
         obstacles = _obstacles(q, block)
-        for obstacle in islice(
-            obstacles, bisect_left(obstacles, begin, key=index.__getitem__), None
-        ):
+        passed = bisect_left(obstacles, begin, key=index.__getitem__)
+        for obstacle in islice(obstacles, passed, None):
             while uses and index[uses[0].user] <= index[obstacle]:
                 demand = self.add(demand, uses.popleft())
             if not uses and self.has_all(block, demand):

@@ -95,12 +95,9 @@ def of_value(q: Query, value: ir.Argument | ir.Instruction) -> DemandingUses:
 def demand_by(q: Query, value: ir.Value, use: DemandingUse) -> Demand:
     """All that a use demands of the value, in a callee too."""
     q.at = use.user
-    by_callee = use.formal and demanded.at_definition(q, use.formal, demands.EVERYTHING)
-    return (
-        _demand(q, value, use.derived, use.user, use.operand, by_callee)
-        if by_callee
-        else use.demand
-    )
+    if use.formal and (by_callee := demanded.at_definition(q, use.formal, demands.EVERYTHING)):
+        return _demand(q, value, use.derived, use.user, use.operand, by_callee)
+    return use.demand
 
 
 def of_operand(q: Query, passed: CallArgument) -> Demand:
@@ -148,18 +145,19 @@ def _through_null_test(
 def _use(
     q: Query, value: ir.Value, derived: _Derived, user: ir.Instruction, index: int
 ) -> list[DemandingUse]:
-    formal = _formal(q, user, index)
+    formal = _formal(user, index) if isinstance(user, ir.Call) else None
+    if formal and doubt(q, formal.function):  # its body does not tell what it needs
+        formal = None
     demand = _demand(q, value, derived, user, index, demands.NOTHING)
     return [DemandingUse(user, index, derived, demand, formal)] if demand or formal else []
 
 
-def _formal(q: Query, call: ir.Instruction, index: int) -> ir.Argument | None:
-    """The argument that a call hands the value to, if the callee's body tells what it needs."""
-    if not isinstance(call, ir.Call) or not isinstance(callee := call.callee, ir.Function):
+def _formal(call: ir.Call, index: int) -> ir.Argument | None:
+    """The argument that a direct call hands an operand to."""
+    callee = call.operands[-1]
+    if not isinstance(callee, ir.Function) or callee.function_type is not call.function_type:
         return None
-    if callee.function_type is not call.function_type or index >= len(callee.arguments):
-        return None
-    return None if doubt(q, callee) else callee.arguments[index]
+    return callee.arguments[index] if index < len(callee.arguments) else None
 
 
 def _demand(
@@ -227,13 +225,9 @@ def _of_call(q: Query, call: ir.Call, index: int, demand: Demand) -> Demand:
     if index >= len(call.argument_attributes):
         return _of_assumption(call, index) if name == "assume" else 0
     declared = ir.AttributeSet.EMPTY
-    exact = isinstance(callee, ir.Function) and callee.function_type is call.function_type
-    if isinstance(callee, ir.Function) and exact and index < len(callee.arguments):
-        formal = callee.arguments[index]
+    if formal := _formal(call, index):
         declared = attribute_list(q, formal)
-        if is_copied(formal) or is_copied(CallArgument(call, index)):
-            return _of_copy(q, call.argument_attributes[index])
-    elif is_copied(CallArgument(call, index)):
+    if (formal and is_copied(formal)) or is_copied(CallArgument(call, index)):
         return _of_copy(q, call.argument_attributes[index])
     if name and (length := written_length(q, call)) and not is_volatile(call):
         if isinstance(call.operands[index].type, ir.PointerType):
@@ -254,11 +248,8 @@ def _of_assumption(call: ir.Call, index: int) -> Demand:
     for tag, operands in call.bundles if isinstance(condition, ir.ConstantInt) else ():
         if not operands or operands[0] is not value:
             continue
-        number = (
-            operands[1].value
-            if len(operands) == 2 and isinstance(operands[1], ir.ConstantInt)
-            else 0
-        )
+        given = operands[1] if len(operands) == 2 else None
+        number = given.value if isinstance(given, ir.ConstantInt) else 0
         if tag == "nonnull" or tag == "noundef":
             demand |= demands.NONNULL if tag == "nonnull" else demands.DEFINED
         elif tag == "align" and number and not number & number - 1:

@@ -32,9 +32,8 @@ def inflows(q: Query, position: Position) -> Iterator[ir.Value | Result]:
     left out: a condition, and the address of a load. `q.at` is set to the place of each flow.
     """
     operands = _computed_from(q, position)
-    for value, place in (
-        sources.sources(q, position) if operands is None else ((v, None) for v in operands)
-    ):
+    flows = sources.sources(q, position) if operands is None else ((v, None) for v in operands)
+    for value, place in flows:
         q.at = place or position
         yield value
 

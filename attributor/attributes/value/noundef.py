@@ -153,9 +153,8 @@ def _is_computed_soundly(q: Query, value: ir.Instruction | ir.Constant) -> bool:
     if isinstance(value, (ir.Undef, ir.Poison)):
         q.give_up("it is undef or poison")
     place = value if isinstance(value, ir.Instruction) else None
-    if not getattr(value, "flags", _HARMLESS_FLAGS) <= _HARMLESS_FLAGS and not _stays_inside(
-        q, value
-    ):
+    flags = getattr(value, "flags", _HARMLESS_FLAGS)
+    if not flags <= _HARMLESS_FLAGS and not _stays_inside(q, value):
         q.give_up("a flag can make it poison", at=value)
     if _may_make_poison(value):
         q.give_up("the operation can give poison", at=value)

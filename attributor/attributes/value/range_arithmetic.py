@@ -156,11 +156,7 @@ def outcomes(predicate: str, a: Range, b: Range) -> set[bool]:
     if predicate in ("eq", "ne"):
         can_equal = RANGES.join(a, b) is not None
         can_differ = a.single is None or a.single != b.single
-        return {
-            (predicate == "eq") == equal
-            for equal, can in ((True, can_equal), (False, can_differ))
-            if can
-        }
+        return {can_equal, not can_differ} if predicate == "eq" else {can_differ, not can_equal}
     x, y = (a.signed, b.signed) if predicate[0] == "s" else (a.unsigned, b.unsigned)
     if predicate[1] == "g":
         x, y = y, x

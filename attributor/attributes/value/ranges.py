@@ -85,16 +85,14 @@ def outcomes(q: Query, test: ir.ICmp) -> set[bool]:
     return range_arithmetic.outcomes(test.predicate, left, right) if left and right else set()
 
 
-def _hull(values: constants.Constants, otherwise: Range | None) -> Range | None:
-    if values is None:
-        return otherwise
+def _hull(values: Iterable[ir.Constant]) -> Range | None:
     hull: Range | None = None
     for each in values:
         if not isinstance(each, ir.ConstantInt):
-            return otherwise
+            return ANY
         found = range_arithmetic.of_constant(each)
         hull = found if hull is None else RANGES.meet(hull, found)
-    return otherwise if hull is ANY else hull
+    return hull
 
 
 @attribute(RANGES, known=_stated_range, positions=integers_in_signatures)
@@ -105,7 +103,7 @@ def integer_range(q: Query, position: Position) -> Range | None:
     if isinstance(position, ir.Constant) and not isinstance(position, (ir.ConstantInt, ir.Poison)):
         q.give_up("it is a constant of unknown value")
     values = constants.constants(q, position)
-    if values is not None and (hull := _hull(values, ANY)) is not ANY:
+    if values is not None and (hull := _hull(values)) is not ANY:
         if isinstance(position, ir.Constant):
             return hull
         # Both count: were the constants alone used while they last, the range could later improve.
@@ -122,11 +120,9 @@ def _by_origin(q: Query, position: Position) -> Range | None:
     if isinstance(position, ir.Cast) and _width(position.value) and position.opcode != "bitcast":
         a = range_at(q, position.value, position)
         return a and range_arithmetic.cast(position.opcode, position.flags, a, _width(position))
-    if (
-        isinstance(position, ir.Call)
-        and (name := intrinsic(position).partition(".")[0]) in _EXTREMES
-    ):
-        return _extreme(q, position, name)
+    if isinstance(position, ir.Call):
+        if (name := intrinsic(position).partition(".")[0]) in _EXTREMES:
+            return _extreme(q, position, name)
     thresholds = _thresholds(q, position)
     is_wide = isinstance(position, ir.Phi) and len(position.operands) > _MAX_EXACT
 

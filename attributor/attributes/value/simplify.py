@@ -43,9 +43,7 @@ def constant_at(q: Query, value: ir.Value, place: ir.Instruction) -> ir.Constant
     if not guards_at(q, definition(q, value), place):
         return None
     found = ranges.range_at(q, value, place)
-    return (
-        None if found is None or found.single is None else ir.ConstantInt(value.type, found.single)
-    )
+    return ir.ConstantInt(value.type, found.single) if found and found.single is not None else None
 
 
 def _outcome(q: Query, test: ir.ICmp) -> bool | None:
@@ -69,11 +67,8 @@ def _original(q: Query, copy: ir.Instruction) -> ir.Value | None:
     while isinstance(original, SlotPhi) and original not in passed:  # no instruction computes it
         passed.add(original)
         original = _only_source(q, original)
-    return (
-        original
-        if isinstance(original, ir.Argument | ir.Instruction) and original not in passed
-        else None
-    )
+    is_local = isinstance(original, ir.Argument | ir.Instruction)
+    return original if is_local and original not in passed else None
 
 
 def _only_source(q: Query, copy: ir.Instruction) -> ir.Value | None:
@@ -130,10 +125,9 @@ def _constant(
     if len(defined) < len(values) and any(map(_may_be_poison, chain(*map(parts_of, defined)))):
         return None  # it cannot stand for undef
     # As an expression it would be no simpler, and would lose its flags.
-    is_arithmetic = isinstance(value, ir.GetElementPtr | ir.Cast) and isinstance(
-        defined[0], ir.ConstantExpr
-    )
-    return defined[0] if len(defined) == 1 and not is_arithmetic else None
+    if isinstance(value, ir.GetElementPtr | ir.Cast) and isinstance(defined[0], ir.ConstantExpr):
+        return None
+    return defined[0] if len(defined) == 1 else None
 
 
 def _by_choosing_undef(q: Query, value: ir.BinaryOp | ir.ICmp) -> ir.Constant | None:
@@ -143,11 +137,8 @@ def _by_choosing_undef(q: Query, value: ir.BinaryOp | ir.ICmp) -> ir.Constant | 
         return None
     choices = []
     for operand in value.operands:
-        values = constants.defined_constants(q, operand)
-        if values is None:
-            return None
-        numbers = [each for each in values if isinstance(each, ir.ConstantInt)]
-        if len(numbers) < len(values):
+        numbers = constants.if_integers(constants.defined_constants(q, operand))
+        if numbers is None:
             return None
         choices.append(numbers or [ir.ConstantInt(type, 0)])
     results = {

@@ -86,8 +86,8 @@ def passed_to(q: Query, argument: ir.Argument) -> Iterator[CallArgument]:
 
 
 def _arms_taken(q: Query, select: ir.Select) -> list[ir.Value]:
-    conditions = constants.constants(q, select.condition)
-    if conditions is None or not all(isinstance(each, ir.ConstantInt) for each in conditions):
+    conditions = constants.integers(q, select.condition)
+    if conditions is None:
         return select.operands[1:]
     return [select.if_false if each.is_zero else select.if_true for each in conditions]
 
@@ -158,10 +158,9 @@ def inherit_in_context(
     evaluate: Callable[[Any, ir.Instruction | None], V],
 ) -> V:
     """`inherit`; where a call returns one of its operands, what is known of those counts too."""
-    if (
-        not isinstance(position, ir.Call)
-        or (passed := returned.passed_through(q, position)) is None
-    ):
+    if not isinstance(position, ir.Call):
+        return inherit(q, attribute, position, evaluate)
+    if (passed := returned.passed_through(q, position)) is None:
         return inherit(q, attribute, position, evaluate)
     lattice = attribute.lattice
     result = lattice.best

@@ -101,10 +101,8 @@ class Dependences:
             seen = seen.args
         elif isinstance(record, History) and (earlier := record.earlier_values()):
             seen = [seen, *earlier]
-        entry.places, entry.mentions = (
-            self.follower.places(record.key),
-            self.follower.mentions(seen),
-        )
+        entry.places = self.follower.places(record.key)
+        entry.mentions = self.follower.mentions(seen)
         for place in (*entry.places, *entry.mentions):
             self.by_place[place][entry] = None
 
