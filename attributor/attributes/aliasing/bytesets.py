@@ -73,6 +73,8 @@ def _ones(size: int) -> int:
 def _shifted(mask: int, offset: int, period: int) -> int:
     """With a period, the result is wrapped around to that many bits."""
     if not period:
+        if mask and offset > MAX_OFFSET:  # bytes that far out are not told apart
+            return -1 << MAX_OFFSET
         return mask << offset if offset >= 0 else mask >> -offset
     if mask < 0 or period == 1:
         return _ones(period) if mask else 0

@@ -58,8 +58,9 @@ def fits(call: ir.Call, function: ir.Function) -> bool:
     """Whether each parameter gets the operand of its number, and the call what is returned."""
     passed, expected = call.function_type, function.function_type
     if passed is not expected:
-        if passed.variadic != expected.variadic or (
-            passed.result is not expected.result and call.uses
+        ignores_result = isinstance(passed.result, ir.VoidType | ir.IntType) and not call.uses
+        if passed.variadic != expected.variadic or not (
+            passed.result is expected.result or ignores_result
         ):
             return False
         count = None if passed.variadic else len(expected.parameters)

@@ -147,6 +147,8 @@ def is_immutable(q: Query, found: Object) -> bool:
 
 
 def written_by_unknown_code(q: Query, found: Object) -> Targets:
+    if type(found) is ir.Function and (found.prefix or found.prologue):
+        return OUTSIDE  # the pointers in that data escape
     return NOWHERE if is_immutable(q, found) else UNKNOWN_AT[q.get(privacy, found)]
 
 

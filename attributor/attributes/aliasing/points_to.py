@@ -318,7 +318,7 @@ def returned_by(
 ) -> Iterator[Inflow]:
     """What a call gets from one of its callees. `of` gives the targets of its operands."""
     described = callees.flows_of(q, function)
-    if not callees.fits(call, function) or (path and described is not None):
+    if not callees.fits(call, function):
         yield Inflow(OUTSIDE, "the call does not have its callee's signature", call)
     elif described is not None:
         for flow in described:

@@ -30,7 +30,6 @@ _COPYING = (
     ir.IndirectBr, ir.InsertElement, ir.InsertValue, ir.LandingPad, ir.Phi, ir.Return, ir.Select,
     ir.ShuffleVector, ir.BinaryOp, ir.Branch, ir.Switch, ir.Alloca,
 )  # fmt: skip
-_WITH_SYMBOLS = (ir.ConstantExpr, ir.ConstantAggregate, ir.ConstantSplat, ir.DSOLocalEquivalent)
 
 
 def of_module(q: Query) -> Iterator[Statement]:
@@ -87,7 +86,8 @@ def _of_call(q: Query, call: ir.Call) -> Iterator[Statement]:
 def _constants_that_hide(q: Query, form: SSAForm) -> list[ir.Value]:
     """The constants with a symbol in them that is not among their targets."""
     operands = [each for user in (*form.phis, *form.instructions()) for each in user.operands]
-    composite = (each for each in (*operands, *form.stored.values()) if type(each) in _WITH_SYMBOLS)
+    operands += form.stored.values()
+    composite = (each for each in operands if isinstance(each, ir.Constant) and each.operands)
     return [each for each in dict.fromkeys(composite) if terms.hidden_symbols(q, each)]
 
 

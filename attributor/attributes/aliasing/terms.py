@@ -21,7 +21,7 @@ from attributor.attributes.aliasing.offsets import (
 from attributor.attributes.aliasing.targets import NOWHERE, OUTSIDE, Targets, moved, union
 from attributor.attributes.framework.positions import Result, describe
 from attributor.attributes.framework.semantics import may_access_null
-from attributor.attributes.pointers.addresses import Address, address_of
+from attributor.attributes.pointers.addresses import Address, address_of, base_of, step_of
 from attributor.engine import Input, Query
 
 Path = tuple[int, ...]
@@ -124,8 +124,8 @@ def hidden_symbols(q: Query, constant: ir.Value) -> list[ir.GlobalValue]:
         elif isinstance(part, ir.ConstantAggregate | ir.ConstantSplat | ir.NoCFI):
             pending += [(each, is_hidden) for each in part.operands if each.operands or is_hidden]
         elif isinstance(part, ir.Constant) and not isinstance(part, ir.BlockAddress):
-            base = address_of(q, part).base
-            seen = [] if base is part else [(base, is_hidden)]
+            is_followed = step_of(q, part) and not step_of(q, base_of(q, part))
+            seen = [(part.operands[0], is_hidden)] if is_followed else []
             pending += seen + [(each, True) for each in part.operands[len(seen) :]]
     return found
 

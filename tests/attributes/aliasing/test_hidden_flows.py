@@ -1,7 +1,10 @@
 """Pointers that get somewhere although no operand of the module shows it."""
 
+import pytest
+
 from attributor import parse_module, solve
-from attributor.attributes import UNKNOWN, Privacy, Result, points_to, privacy
+from attributor.attributes import UNKNOWN, Privacy, Result, may_alias, points_to, privacy
+from attributor.engine import FLAG, attribute
 
 
 def solved(text):
@@ -59,3 +62,95 @@ def test_a_thunk_passes_its_variadic_arguments_on():
         }
     """)
     assert may_point_to(solution, named["first"], named["object"])
+
+
+@pytest.mark.parametrize(
+    "constant",
+    [
+        "ptrauth (ptr @g, i32 2)",
+        "getelementptr (i8, ptr getelementptr (i8, ptr null, i64 ptrtoint (ptr @g to i64)), i64 8)",
+        "getelementptr (i8, ptr " * 40 + "@g" + ", i64 1)" * 40,
+    ],
+    ids=["signed", "inner index", "deep"],
+)
+def test_a_symbol_in_a_constant_that_is_not_followed_escapes(constant):
+    solution, named = solved(f"""
+        @g = internal global [64 x i8] zeroinitializer
+        define void @f() {{
+          %p = freeze ptr {constant}
+          ret void
+        }}
+    """)
+    assert may_point_to(solution, named["p"], named["g"])
+
+
+def test_prefix_data_is_read_through_its_function():
+    solution, named = solved("""
+        @g = internal global i8 0
+        define internal void @code() prefix ptr @g { ret void }
+        define void @f() {
+          %p = load ptr, ptr getelementptr (i8, ptr @code, i64 -8)
+          ret void
+        }
+    """)
+    assert may_point_to(solution, named["p"], named["g"])
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "store i8 0, ptr @cell",
+        "call void @llvm.memset.p0.i64(ptr @cell, i8 0, i64 1, i1 false)",
+        "call ptr @memset(ptr @cell, i32 0, i64 1)",
+    ],
+)
+def test_zeros_in_part_of_a_pointer_move_it(write):
+    solution, named = solved(f"""
+        target triple = "x86_64-unknown-linux-gnu"
+        @g = internal global [256 x i8] zeroinitializer, align 256
+        @cell = internal global ptr null
+        declare ptr @memset(ptr, i32, i64)
+        define void @main() {{
+          store ptr getelementptr (i8, ptr @g, i64 5), ptr @cell
+          {write}
+          %p = load ptr, ptr @cell
+          ret void
+        }}
+    """)
+
+    @attribute(FLAG)
+    def is_apart(q, pointer):
+        return not may_alias(q, pointer, named["g"])
+
+    assert not solution.get(is_apart, named["p"])
+
+
+def test_an_ignored_result_may_have_another_type_than_the_callee_returns():
+    solution, named = solved("""
+        @g = internal global ptr null
+        define internal ptr @one() {
+          %held = load ptr, ptr @g
+          ret ptr %held
+        }
+        define internal {ptr, ptr} @two() { ret {ptr, ptr} {ptr @g, ptr @g} }
+        define void @f() {
+          %pair = call {ptr, ptr} @one()
+          %single = call ptr @two()
+          ret void
+        }
+    """)
+    assert may_point_to(solution, named["single"], named["g"])
+
+
+def test_a_number_far_into_an_object_needs_no_mask_of_that_size():
+    padding = f"[{1 << 50} x i8]"
+    solution, named = solved(f"""
+        @g = internal global {{ptr, {padding}, i64}} {{ptr @g, {padding} zeroinitializer, i64 1}}
+        define void @f() {{
+          %near = load ptr, ptr @g
+          %far = load ptr, ptr getelementptr (i8, ptr @g, i64 {8 + (1 << 50)})
+          ret void
+        }}
+    """)
+    assert list(solution.get(points_to, named["near"])) == [named["g"]]
+    assert UNKNOWN in solution.get(points_to, named["far"])
