@@ -5,6 +5,7 @@ from typing import Any
 from attributor.attributes.aliasing.cells import Privacy, privacy
 from attributor.attributes.aliasing.may_alias import may_alias
 from attributor.attributes.aliasing.offsets import Offsets
+from attributor.attributes.aliasing.overlap import offsets_overlap
 from attributor.attributes.aliasing.points_to import points_to, targets_of
 from attributor.attributes.aliasing.targets import UNKNOWN, VariadicArguments
 from attributor.attributes.contents.held import Held
@@ -281,6 +282,7 @@ __all__ = [
     "nounwind",
     "object_size",
     "objects_of",
+    "offsets_overlap",
     "outside_recursion",
     "parts_of",
     "phi_moves",

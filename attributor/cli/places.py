@@ -27,12 +27,12 @@ class Place(NamedTuple):
             return False
         at, module = instruction.location, instruction.function.module
         if at and at.line == self.line and self.column in (None, at.column):
-            if self._names(at.file):
+            if self.names(at.file):
                 return True
-        is_in_ir = self._names(module.name) and bool(self.file or not at)
+        is_in_ir = self.names(module.name) and bool(self.file or not at)
         return is_in_ir and instruction.ir_line == self.line
 
-    def _names(self, path: str) -> bool:
+    def names(self, path: str) -> bool:
         parts = PurePath(self.file).parts
         return not parts or PurePath(path).parts[-len(parts) :] == parts
 

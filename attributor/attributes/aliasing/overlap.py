@@ -25,6 +25,7 @@ def targets_overlap(q: Query, a: Targets, size_a: int, b: Targets, size_b: int) 
 
 
 def offsets_overlap(a: Offsets, size_a: int, b: Offsets, size_b: int) -> bool:
+    """Whether accesses of these sizes, at these offsets into one object, may share a byte."""
     touched = spans_at(b, Span(0, 0, size_b))
     return any(x.overlaps(y) for x in spans_at(a, Span(0, 0, size_a)) for y in touched)
 
