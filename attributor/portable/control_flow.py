@@ -135,9 +135,14 @@ class ControlFlow(ABC):
 @Input
 def flow_graph(q: Query, function: Any) -> FlowGraph | None:
     """The body of a function, if it has one."""
+    return control_flow(q).flow_graph(q, function)
+
+
+def control_flow(q: Query) -> ControlFlow:
+    """The program, if it tells its control flow."""
     if not isinstance(q.program, ControlFlow):
         raise AttributorError(
             f"a data-flow analysis needs a portable.ControlFlow, not a {type(q.program).__name__};"
             " for LLVM IR, solve with attributor.solve"
         )
-    return q.program.flow_graph(q, function)
+    return q.program

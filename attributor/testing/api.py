@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from attributor._arguments import checked_call_graph, checked_precision, expect
 from attributor.attributes import points_to
+from attributor.dataflow.llvm import ValueAnalysis
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
@@ -18,6 +19,7 @@ from .checks.passes import TRIVIAL_MODULE, Kit, Rewrite, pass_checks, transform_
 from .checks.search import Search
 from .checks.soundness import ORACLES, Oracle, attribute_checks
 from .checks.sources import generated, given
+from .oracles.dataflow import Allows, state_oracle, value_oracle
 from .profiles import current_profile
 from .strategies import ALL_FEATURES, Example
 
@@ -69,6 +71,42 @@ def check_attribute(
             f"the oracle was never asked: on {tally['modules']} modules with"
             f" {tally['conclusive runs']} conclusive runs, '{attribute.name}' claims nothing"
         )
+    return tally
+
+
+def check_analysis(
+    analysis: ValueAnalysis[Any],
+    allows: Allows,
+    *,
+    rules: bool = True,
+    modules: Iterable[str | Example] | None = None,
+    features: Iterable[str] = ALL_FEATURES,
+    count: int | None = None,
+    seed: int | None = None,
+    precision: str = "full",
+    call_graph: str = "values",
+    closed_world: bool = False,
+) -> Counter[str]:
+    """Hold the values and the states of a data-flow analysis against runs.
+
+    `allows(claim, value, type)` says whether a value of the interpreter is among those that a value
+    of the lattice claims. With `rules` the rules' contract is checked too, which takes most of the
+    time. See `check_attribute` for the rest.
+    """
+    __tracebackhide__ = True
+    expect(analysis, ValueAnalysis, "the analysis", "; check_attribute takes any attribute")
+    expect(allows, Callable, "allows")
+    checks = attribute_checks(
+        {analysis.attribute: value_oracle(allows), analysis.before: state_oracle(allows)},
+        precision=checked_precision(precision),
+        call_graph=checked_call_graph(call_graph),
+        closed_world=closed_world,
+    )
+    checks = checks if rules else {"soundness": checks["soundness"]}
+    linked = call_graph == "points-to"
+    tally = _check(checks, modules, features, count, seed, closed_world=closed_world, linked=linked)
+    if not tally["claims"]:
+        raise AttributorError(f"on {tally['modules']} modules, the analysis claims nothing")
     return tally
 
 

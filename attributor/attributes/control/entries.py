@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from attributor import ir
-from attributor.attributes.aliasing import cells, points_to
+from attributor.attributes.aliasing import callees, cells, points_to
 from attributor.attributes.control import call_targets, callers, liveness
 from attributor.attributes.framework.call_edge import CallEdge
 from attributor.attributes.framework.inputs import all_instructions, use_list
-from attributor.attributes.framework.semantics import intrinsic
+from attributor.attributes.framework.semantics import intrinsic, is_entry_point
 from attributor.attributes.framework.sets import Choices
-from attributor.attributes.framework.trust import doubt
 from attributor.engine import Input, Ordered, Query, attribute
 from attributor.portable import Callees, Callers
 
@@ -43,7 +42,7 @@ def _edges(q: Query, call: ir.Call) -> tuple[Sequence[CallEdge], bool]:
 @Input
 def _is_entered(q: Query, function: ir.Function) -> bool:
     """A guard that fails returns from its function, by an edge that no block shows."""
-    return not doubt(q, function) and not any(
+    return callees.is_followed(q, function) and not any(
         intrinsic(each).startswith("experimental.guard") for each in all_instructions(q, function)
     )
 
@@ -53,7 +52,7 @@ def callers_of(q: Query, function: ir.Function) -> Callers:
         return Callers((), True)
     edges = q.get(callers.callers, function)
     if edges is not None:
-        found, is_open = list(edges), False
+        found, is_open = list(edges), is_entry_point(q, function)
     else:
         direct = ir.direct_calls(use_list(q, function))
         found = [CallEdge(call, function) for call in direct if liveness.is_live(q, call)]
@@ -74,11 +73,16 @@ def _stays_private(q: Query, function: ir.Function) -> bool:
     return bindings is not None and not any(each.callback for each in bindings)
 
 
-@attribute(Choices[CallEdge]())
+@attribute(Choices[CallEdge](), widen=lambda module, old, new: new)
 def indirect_edges(q: Query, module: ir.Module) -> frozenset[CallEdge] | None:
-    """The known edges out of the live calls that name no function."""
+    """The known edges out of the live calls that name no function.
+
+    A call whose targets become unknown keeps the edges that it had, so that the set only grows.
+    Which those are may depend on the schedule, as after a widening.
+    """
+    earlier = q.require(indirect_edges, module) or ()
     live = (call for call in _indirect_calls(q, module) if liveness.is_live(q, call))
-    return Ordered(edge for call in live for edge in _edges(q, call)[0])
+    return Ordered([*earlier, *(edge for call in live for edge in _edges(q, call)[0])])
 
 
 @Input

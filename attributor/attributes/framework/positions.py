@@ -87,6 +87,8 @@ def describe(position: object) -> str:
         case CallArgument():
             return f"argument {position.index} of {describe(position.call)}"
         case tuple():
+            if hasattr(position, "in_words"):  # it is from a layer that knows no IR
+                return str(position.in_words(describe))
             if type(position).__str__ is not tuple.__str__:
                 return str(position)
             return " and ".join(describe(part) for part in position if part is not None)

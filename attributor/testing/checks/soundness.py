@@ -22,8 +22,9 @@ from ..strategies import Input
 from ..strategies.world.supply import Supply
 from .aliasing import count_precise, is_bookkeeping, is_passing, may_alias, pairs_to_ask
 from .case import Case, Check
+from .dataflow import is_rerouted
 from .failure import Failure
-from .reference import Fact
+from .reference import Fact, Reversal
 from .rules import RULE_CHECKS, Problem
 
 Oracle: TypeAlias = Callable[[Run, Any, Any], Iterable[object] | None]
@@ -101,7 +102,11 @@ def _problem(subject: Subject, case: Case, module: ir.Module, uses: list[Virtual
     if may_alias in oracles and module is case.module:  # the pairs are values of that one
         seeds += [(may_alias, pair) for pair in pairs_to_ask(case)]
     focus = case.focus.kind if case.focus else None
-    return Problem(program, seeds, uses, describe, case.seed, focus, is_bookkeeping, is_passing)
+    return Problem(program, seeds, uses, describe, case.seed, focus, is_bookkeeping, _is_passing)
+
+
+def _is_passing(reversal: Reversal) -> bool:
+    return is_rerouted(reversal) or is_passing(reversal)
 
 
 def _instruction_facts(program: Program) -> Iterator[Fact]:

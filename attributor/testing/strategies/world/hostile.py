@@ -161,7 +161,7 @@ class _Chooser:
         calls = [self._callback(callee, passed) for callee, *passed in self.encodings]
         calls += [self._callback(each.index, None) for each in self.pointers]
         calls = [call for call in calls if call and self.chance(0.85)]
-        callees, share = self.supply.functions, 0.2
+        callees, share = [f for f in self.supply.functions if not self.supply.starts_once(f)], 0.2
         if self.function.has("norecurse"):  # which does not keep its callers from recursing
             callees, share = [c.function for c in self.calls if c.function in callees], 0.7
         if callees and self.chance(share):

@@ -160,6 +160,10 @@ class Supply:
             given.append(value)
         return tuple(given)
 
+    def starts_once(self, function: ir.Function) -> bool:
+        """Whether it is the `main` of a whole program, which nothing outside calls again."""
+        return self.closed_world and function.name == "main"
+
     def inputs(self, replaced: set[str], number: int) -> tuple[Input, ...]:
         definitions = [f for f in self.module.functions if not f.is_declaration and f.name]
         entries = self.functions or [f for f in definitions if not f.is_local]
@@ -170,6 +174,7 @@ class Supply:
             function = entries[0] if index % 2 == 0 else self.random.choice(entries)
             first = self.random.choice(entries)
             after = Input(first.name, self.arguments(first)) if self.chance(0.15) else None
+            after = None if first is function and self.starts_once(function) else after
             inputs.append(Input(function.name, self.arguments(function), after))
         return tuple(dict.fromkeys(inputs))
 

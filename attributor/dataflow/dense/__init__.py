@@ -1,0 +1,1 @@
+"""A state at each program point, from a lattice and a transfer function."""
