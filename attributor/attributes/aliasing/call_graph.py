@@ -11,8 +11,10 @@ from attributor.attributes.aliasing.points_to import callees_of, origin
 from attributor.attributes.aliasing.targets import UNKNOWN
 from attributor.attributes.control import call_targets
 from attributor.attributes.framework import flows
-from attributor.attributes.framework.inputs import use_list
+from attributor.attributes.framework.inputs import all_instructions, use_list
+from attributor.attributes.framework.semantics import intrinsic
 from attributor.engine import Input, Ordered, Query, Without, attribute
+from attributor.graphs import closure
 
 _TARGETS = call_targets.call_targets.lattice
 
@@ -83,15 +85,30 @@ def _uses_libraries(q: Query, module: ir.Module) -> bool:
             return True
         if symbol.is_declaration and use_list(q, symbol) and _may_give_code(q, symbol):
             return True
-    return False
+    steps = (each for function in module.functions for each in all_instructions(q, function))
+    return any(_may_make_code(q, each) for each in steps if isinstance(each, ir.Call))
+
+
+def _may_make_code(q: Query, call: ir.Call) -> bool:
+    if isinstance(call.callee, ir.InlineAsm):
+        return _passes_addresses(q, call.function_type)
+    return intrinsic(call).startswith("adjust.trampoline")
 
 
 def _may_give_code(q: Query, declared: ir.GlobalValue) -> bool:
     if not isinstance(declared, ir.Function):
         return True
     described = callees.flows_of(q, declared)
-    if described is None:
-        type = declared.function_type
-        has_pointers = type.variadic or any(terms.pointer_paths(q, each) for each in type.contained)
-        return has_pointers and not declared.is_intrinsic
-    return any(UNKNOWN in flows.pointers_of(each) for each in described)
+    if described is not None:
+        return any(UNKNOWN in flows.pointers_of(each) for each in described)
+    return not declared.is_intrinsic and _passes_addresses(q, declared.function_type)
+
+
+def _passes_addresses(q: Query, type: ir.FunctionType) -> bool:
+    """Whether an operand or the result is a pointer, or an integer that can hold one."""
+    layout = q.program.data_layout
+    bits = layout.pointer_bits() if layout.is_known else 0
+    return type.variadic or any(
+        isinstance(each, ir.PointerType) or (isinstance(each, ir.IntType) and each.bits >= bits)
+        for each in closure(type.contained, lambda outer: outer.contained)
+    )

@@ -108,6 +108,29 @@ def test_a_lost_pointer_reaches_what_has_escaped_in_a_closed_world():
     assert targets(LOST, closed_world=True) == {"quiet", "unknown code"}
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        '%f = call ptr asm "", "=r"()',
+        "%n = call i64 @look_up(i32 0)\n %f = inttoptr i64 %n to ptr",
+        "%f = call ptr @llvm.adjust.trampoline(ptr @code)",
+    ],
+    ids=["assembly", "integer", "trampoline"],
+)
+def test_code_from_outside_may_come_in_other_ways_than_a_library_pointer(source):
+    text = f"""{FUNCTIONS}
+        @code = global [32 x i8] zeroinitializer
+        @escaped = global ptr @quiet
+        declare i64 @look_up(i32)
+        define void @main() {{
+          {source}
+          call void %f(ptr null)
+          ret void
+        }}
+    """
+    assert targets(text, closed_world=True) == {"quiet", "unknown code"}
+
+
 def test_a_call_that_may_reach_unknown_code_stays_indirect():
     module = parse_module(LOST)
     run_passes(module, "attributor", call_graph="points-to", closed_world=True)
