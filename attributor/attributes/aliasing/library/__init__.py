@@ -2,7 +2,7 @@
 
 An entry lists all that a function does with the program's pointers. These need no flow:
 
-- Text. AtMost that end at the first zero hold no pointer, so `strcpy` moves none.
+- Text. Bytes that end at the first zero hold no pointer, so `strcpy` moves none.
 - Comparing or hashing bytes, which gives no pointer away.
 - The library's own objects, such as a `FILE`, and the bytes of an opaque type, such as a mutex or a
   `jmp_buf`.
