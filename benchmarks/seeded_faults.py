@@ -198,7 +198,7 @@ FAULTS = [
     Fault("aliasing", "`insertvalue` forgets the other members", "attributes.aliasing.points_to",
           "[] if is_replaced else", "[] if True else"),
     Fault("aliasing", "An address plus a distance stays private", "attributes.aliasing.statements",
-          "found.append(Statement(_forge, instruction))", "pass"),
+          "yield Statement(_forge, step)", "pass"),
     Fault("aliasing", "A number is never read as a pointer", "attributes.aliasing.cells",
           "if span in q.get(written_as_numbers, found):", "if False:"),
     Fault("aliasing", "A copy does not move its pointers", "attributes.aliasing.copies",

@@ -7,7 +7,7 @@ from math import gcd
 from typing import NamedTuple
 
 from attributor.attributes.aliasing import cells
-from attributor.attributes.aliasing.bytesets import Bytes
+from attributor.attributes.aliasing.bytesets import NO_BYTES, Bytes
 from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import MAX_OFFSET, UNBOUNDED, WHOLE, Span
 from attributor.attributes.aliasing.targets import MERGED, NOWHERE, UNKNOWN, Targets, union
@@ -51,8 +51,15 @@ def copy(q: Query, into: Targets, source: Targets, length: int, key: Hashable = 
         _copy_each(q, sources, [between], blurs=False)
         sources = [between]
     _copy_each(q, sources, sinks, blurs=is_shift)
+    cells.write_numbers(q, into, ragged_end(q, extent.size))
     for sink in sinks if foreign is not NOWHERE else ():
         cells.fill(q, sink, foreign, "it is copied from memory that unknown code may write")
+
+
+def ragged_end(q: Query, length: int) -> Bytes:
+    """The last bytes of a copy, if they could cover part of a pointer and change its offset."""
+    rest = length % (q.program.data_layout.pointer_bits() // 8) if length <= MAX_OFFSET else 0
+    return Bytes.of([Span(length - rest, 0, rest)]) if rest else NO_BYTES
 
 
 def _extents(pointer: Targets, extent: Span) -> Iterator[Cell]:

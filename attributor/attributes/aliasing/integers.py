@@ -11,8 +11,10 @@ from collections.abc import Iterator
 
 from attributor import ir
 from attributor.attributes.aliasing.offsets import ANYWHERE, START, Offsets, offsets
+from attributor.attributes.framework.inputs import all_instructions
+from attributor.attributes.framework.semantics import MEMORY_INTRINSICS, intrinsic
 from attributor.attributes.value.ssa import definition, uses_of
-from attributor.engine import Query
+from attributor.engine import Input, Query
 from attributor.graphs import closure
 
 _PAGE = 1 << 12  # an address's place within a page does not tell which object it is in
@@ -90,3 +92,38 @@ def _tells_little(user: ir.Value) -> bool:
     if not isinstance(constant, ir.ConstantInt) or constant.value >= _PAGE:
         return False
     return isinstance(user, ir.ICmp) or getattr(user, "opcode", "") in ("and", "urem")
+
+
+def may_be_an_address(q: Query, related: ir.Value) -> bool:
+    """Whether the difference of two addresses may be used as one. It is one if the other is null.
+
+    A difference that is divided exactly is C's count of elements, which is defined only within one
+    object. That is trusted in a module that makes no pointer from a number of unknown origin.
+    """
+    if isinstance(related, ir.ICmp):
+        return False
+    trusts_counts = not _forges_pointers(q, q.program.module)
+
+    def users(value: ir.Value) -> Iterator[ir.Value]:
+        for user, _ in uses_of(q, value) if _is_arithmetic(value) else ():
+            if not (trusts_counts and "exact" in getattr(user, "flags", ())):
+                yield user
+
+    return not all(map(_keeps_no_address, closure([related], users)))
+
+
+def _keeps_no_address(user: ir.Value) -> bool:
+    is_length = intrinsic(user).startswith(MEMORY_INTRINSICS)
+    return is_length or _is_arithmetic(user) or isinstance(user, ir.ICmp | ir.GetElementPtr)
+
+
+@Input
+def _forges_pointers(q: Query, module: ir.Module) -> bool:
+    for function in module.functions:
+        if function.may_contain("inttoptr"):
+            casts: list[ir.Value] = [
+                i for i in all_instructions(q, function) if i.opcode == "inttoptr"
+            ]
+            if any(computed_from(q, each) is None for each in integers_behind(q, casts)):
+                return True
+    return False

@@ -66,7 +66,8 @@ def _of_instruction(q: Query, step: ir.Instruction) -> Iterator[Statement]:
     elif step.opcode == "inttoptr":
         yield Statement(_forge, step)
     elif integers.is_related(q, step):
-        yield Statement(_relate, step)
+        is_address = integers.may_be_an_address(q, step)
+        yield Statement(_expose_both if is_address else _relate, step)
     elif not isinstance(step, _COPYING):
         yield Statement(_expose, step)
 
@@ -127,6 +128,11 @@ def _forge(q: Query, cast: ir.Cast) -> None:
     targets = targets_of(q, cast)
     reason = "its address is mixed with an unknown number"
     cells.release(q, targets, cells.privacy_of_unknown(targets), reason)
+
+
+def _expose_both(q: Query, difference: ir.Instruction) -> None:
+    pointers = [definition(q, each).operands[0] for each in difference.operands]
+    calls.release_values(q, pointers, Privacy.ESCAPED, "its distance from null is its address")
 
 
 def _relate(q: Query, instruction: ir.Instruction) -> None:

@@ -160,7 +160,8 @@ define i64 @integers(ptr %given, ptr %out) {
   %end = getelementptr inbounds i8, ptr %measured, i64 16
   %x = ptrtoint ptr %end to i64
   %y = ptrtoint ptr %measured to i64
-  %length = sub i64 %x, %y
+  %bytes = sub i64 %x, %y
+  %length = sdiv exact i64 %bytes, 4
   store i64 %length, ptr %out
   %u = ptrtoint ptr %related to i64
   %v = ptrtoint ptr %given to i64
@@ -212,5 +213,28 @@ define void @zeros(i64 %n) {
   call void @llvm.memset.p0.i64(ptr %second, i8 0, i64 %words, i1 false)
   store ptr %cleared_in_part, ptr %third
   call void @llvm.memset.p0.i64(ptr %third, i8 0, i64 %n, i1 false)
+  ret void
+}
+
+@base = internal global ptr null
+
+;; privacy %packed = escaped
+define i64 @distance_from_null() {
+  %packed = alloca i32
+  %origin = load ptr, ptr @base
+  %x = ptrtoint ptr %packed to i64
+  %y = ptrtoint ptr %origin to i64
+  %distance = sub i64 %x, %y
+  ret i64 %distance
+}
+
+;; privacy %cut = escaped
+define void @copied_zeros() {
+  %cut = alloca i32
+  %holder = alloca ptr
+  %zeros = alloca i64
+  store i64 0, ptr %zeros
+  store ptr %cut, ptr %holder
+  call void @llvm.memcpy.p0.p0.i64(ptr %holder, ptr %zeros, i64 1, i1 false)
   ret void
 }

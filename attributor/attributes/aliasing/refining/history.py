@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Generator, Iterator
 
 from attributor import ir
-from attributor.attributes.aliasing import cells, numbers, symbols, terms
+from attributor.attributes.aliasing import cells, copies, numbers, symbols, terms
 from attributor.attributes.aliasing import points_to as coarse
 from attributor.attributes.aliasing.cells import Cell, Privacy
 from attributor.attributes.aliasing.offsets import ANYWHERE, UNBOUNDED, WHOLE, Span
@@ -44,6 +44,7 @@ from attributor.attributes.control.shape import (
 )
 from attributor.attributes.framework.positions import Result
 from attributor.attributes.framework.semantics import MEMORY_INTRINSICS, intrinsic
+from attributor.attributes.pointers.addresses import written_length
 from attributor.engine import Query, attribute
 
 Walk = Generator[Targets, None, bool]
@@ -192,6 +193,8 @@ def _written(q: Query, step: ir.Instruction, span: Span, context: Context) -> It
     elif intrinsic(step).startswith("memset."):
         yield NOWHERE if numbers.writes_only_nulls(q, step) else OUTSIDE
     else:
+        if span in copies.ragged_end(q, written_length(q, step) or 0):
+            yield OUTSIDE
         yield from _read(q, step.operands[1], span, step, context)
 
 
