@@ -107,14 +107,15 @@ def test_a_store_replaces_only_a_single_location(compiled):
 
 def test_each_call_of_a_recursive_function_has_its_own_slot(compiled):
     module = compiled("""
-    void f(int *outer) {
+    static void f(int *outer) {
       int own[1] = {0};
       own[0] = 1; use(own[0]);
-      *outer = 2; own[0] = 3; use(*outer);
+      if (outer) { *outer = 2; own[0] = 3; use(*outer); }
       if (input()) f(own);
       use(own[0]);
-    }""")
-    assert used(module) == [(1, 1), ANY, ANY]
+    }
+    int main(void) { f(0); }""")
+    assert used(module, closed_world=True) == [(1, 1), ANY, ANY]
 
 
 def test_unknown_code_changes_what_it_can_reach_or_call(compiled):
@@ -192,6 +193,15 @@ def test_demands_go_back_through_phis_calls_and_memory(compiled):
     assert needed(module, closed_world=True) == [3, 3, 0, -1, 0xF0, 31]
     assert needed(module, CallStrings(1), closed_world=True)[:2] == [1, 2]
     assert needed(module, Summaries(), closed_world=True)[:2] == [1, 2]
+
+
+def test_a_store_that_may_miss_leaves_a_cell_needed(compiled):
+    module = compiled("""int main(int n, char **words) {
+      int a = input(), b = input();
+      *(n ? &a : &b) = input();
+      use(a & 1); use(b & 2);
+    }""")
+    assert needed(module, closed_world=True) == [1, 2, 3]
 
 
 def test_memory_that_is_read_in_another_way_is_all_needed(compiled):

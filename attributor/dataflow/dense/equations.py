@@ -81,7 +81,7 @@ class Equations:
         self.labelling = Labelling(self, contexts)
 
     def declare(self, role: str, lattice: Lattice[Any], rule: Callable[[Query, Any], Any]) -> Part:
-        return Part(f"{self._analysis.name} {role}".strip(), lattice, rule)
+        return Part(self._analysis.name + (role and f"_{role}"), lattice, rule)
 
     def points(self, q: Query, function: Any) -> Points:
         return points_of(q, (function, self._is_backward))
