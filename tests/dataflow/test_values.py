@@ -214,6 +214,29 @@ def test_memory_that_is_read_in_another_way_is_all_needed(compiled):
     assert needed(module) == [-1, -1, -1]
 
 
+@pytest.mark.parametrize("call_graph", ["values", "points-to"])
+def test_a_bundle_or_assembly_may_write_what_has_escaped(call_graph):
+    module = parse_module("""
+    @g = global i32 0
+    declare void @use(i32) memory(none)
+    define internal void @idle() { ret void }
+    define void @f() {
+      store i32 1, ptr @g
+      call void @idle()
+      %kept = load i32, ptr @g
+      call void @use(i32 %kept)
+      call void @idle() ["any"()]
+      %bundled = load i32, ptr @g
+      call void @use(i32 %bundled)
+      store i32 1, ptr @g
+      call void asm sideeffect "", "~{memory}"()
+      %clobbered = load i32, ptr @g
+      call void @use(i32 %clobbered)
+      ret void
+    }""")
+    assert used(module, call_graph=call_graph) == [(1, 1), ANY, ANY]
+
+
 TWO = """
 define internal i32 @step(i32 %n) {
   %next = add nsw i32 %n, 1

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from attributor import ir
 from attributor.attributes.aliasing import callees, cells, points_to
 from attributor.attributes.control import call_targets, callers, liveness
+from attributor.attributes.effects import memory
 from attributor.attributes.framework.call_edge import CallEdge
 from attributor.attributes.framework.inputs import all_instructions, use_list
 from attributor.attributes.framework.semantics import intrinsic, is_entry_point
@@ -21,6 +22,7 @@ from attributor.portable import Callees, Callers
 
 def callees_of(q: Query, call: ir.Call) -> Callees:
     edges, is_open = _edges(q, call)
+    is_open = is_open or bool(memory.bundle_effects(call).access())
     exact = [edge.callee for edge in edges if edge.is_exact]
     entered = [each for each in exact if _is_entered(q, each)]
     opaque = [each for each in exact if not _is_entered(q, each)]
