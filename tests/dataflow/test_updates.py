@@ -46,7 +46,7 @@ def edit(module, random):
 @pytest.mark.parametrize("analysis", [Constants(), NeededBits(contexts=CallStrings(1))])
 def test_random_edits(analysis):
     changes = 0
-    for seed in range(3 * SCALE):
+    for seed in range(6 * SCALE):
         module, random, checked = (
             parse_module(counting_program(seed)),
             Random(seed),
