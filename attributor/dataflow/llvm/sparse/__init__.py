@@ -1,0 +1,1 @@
+"""Facts on access paths: the LLVM side of `SparseAnalysis`."""

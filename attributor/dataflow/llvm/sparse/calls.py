@@ -1,0 +1,76 @@
+"""The call graph that facts follow: the calls that are known, and none into unknown code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from attributor import ir
+from attributor.attributes import Choices, Privacy, address_taken, all_instructions, use_list
+from attributor.attributes.aliasing import points_to
+from attributor.attributes.control.call_targets import resolved
+from attributor.engine import Input, Ordered, Query, attribute
+from attributor.graphs import closure, components
+
+_LARGE_CYCLE = 24
+
+
+def known_callees(q: Query, call: ir.Call) -> Sequence[ir.Function]:
+    """The functions that a call names, or that `points_to` names for its pointer."""
+    callee = resolved(q, call.callee)
+    if isinstance(callee, ir.Function):
+        return (callee,)
+    return list(q.require(_named_targets, call) or ())
+
+
+@attribute(Choices[ir.Function]())
+def _named_targets(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
+    named, rest = points_to.callees_of(q, call)
+    if rest is not Privacy.PRIVATE and q.program.closed_world:
+        # In a whole program, an unknown pointer of a type that just one function has is that one.
+        taken = address_taken(q, q.program.module)
+        fitting = [each for each in taken if each.function_type is call.function_type]
+        return Ordered([*named, *fitting * (len(fitting) == 1)])
+    return Ordered(named)
+
+
+@Input
+def _indirect_calls(q: Query, module: ir.Module) -> Sequence[ir.Call]:
+    return [
+        each
+        for function in module.functions
+        for each in all_instructions(q, function)
+        if isinstance(each, ir.Call) and not isinstance(each.callee, ir.Function)
+    ]
+
+
+@attribute(Choices[ir.Call]())
+def known_calls(q: Query, function: ir.Function) -> frozenset[ir.Call] | None:
+    """The calls that have the function among their `known_callees`."""
+    uses = use_list(q, function)
+    direct = ir.direct_calls(uses)
+    others = _indirect_calls(q, q.program.module) if len(direct) < len(uses) else ()
+    return Ordered([*direct, *(each for each in others if function in known_callees(q, each))])
+
+
+@attribute(Choices[ir.Function]())
+def users_of(q: Query, symbol: ir.GlobalVariable) -> frozenset[ir.Function] | None:
+    """The functions that mention a global, and those that lead to them."""
+
+    def outwards(value: ir.Value) -> Sequence[ir.Value]:
+        is_code = isinstance(value, ir.Instruction | ir.Function)
+        return () if is_code else [use.user for use in use_list(q, value)]
+
+    users: list[ir.Value] = closure([symbol], outwards)
+    direct = (each.function for each in users if isinstance(each, ir.Instruction))
+    return Ordered(closure(direct, lambda function: _calling(q, function)))
+
+
+@attribute(Choices[ir.Function]())
+def in_large_cycles(q: Query, module: ir.Module) -> frozenset[ir.Function] | None:
+    """The functions of each recursion that has many, as the core of an interpreter has."""
+    cycles = components(module.functions, lambda function: _calling(q, function))
+    return Ordered(each for cycle in cycles if len(cycle) >= _LARGE_CYCLE for each in cycle)
+
+
+def _calling(q: Query, function: ir.Function) -> Iterator[ir.Function]:
+    return (call.function for call in q.require(known_calls, function) or ())

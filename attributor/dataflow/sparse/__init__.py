@@ -1,0 +1,1 @@
+"""Analyses of single facts, in the style of IFDS, for any IR."""
