@@ -1,5 +1,31 @@
-"""Tools on top of `attributor.dataflow`. They use only the public API."""
+"""The rules of `attributor find`, and slicing. They use only the public API."""
 
+from attributor.checkers.machines import FILES, HEAP, LOCKS
+from attributor.checkers.operands import Bytes, Formatted, Number
 from attributor.checkers.slice import slice_of
+from attributor.checkers.taint import Passes, Sink, Taint
+from attributor.checkers.taint_tables import TAINT
+from attributor.checkers.typestate import LOST, USED, Becomes, Typestate
+from attributor.dataflow import Checker
 
-__all__ = ["slice_of"]
+BUILT_IN: tuple[Checker, ...] = (TAINT, HEAP, FILES, LOCKS)
+"""The checkers that `attributor find` runs."""
+
+__all__ = [
+    "BUILT_IN",
+    "FILES",
+    "HEAP",
+    "LOCKS",
+    "LOST",
+    "TAINT",
+    "USED",
+    "Becomes",
+    "Bytes",
+    "Formatted",
+    "Number",
+    "Passes",
+    "Sink",
+    "Taint",
+    "Typestate",
+    "slice_of",
+]
