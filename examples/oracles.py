@@ -1,8 +1,8 @@
-"""What would contradict taint.py and stack_depth.py, for `attributor check --load`."""
+"""What would contradict untainted.py and stack_depth.py, for `attributor check --load`."""
 
 from collections import Counter
 
-import taint
+import untainted
 from stack_depth import stack
 
 from attributor.interpreter import Allocation, Pointer
@@ -12,7 +12,7 @@ from attributor.testing import calls_at, values_at
 
 def from_a_source(run, position, holds):
     """A pointer remembers its object, so one into what a source allocated came from that source."""
-    made = [call for call in run.calls if call.function.name in taint.SOURCES]
+    made = [call for call in run.calls if call.function.name in untainted.SOURCES]
     for seen in values_at(run, position):
         if isinstance(seen.value, Pointer) and (target := seen.value.object):
             if any(each.object is target for call in made for each in call.events_of(Allocation)):
@@ -33,4 +33,4 @@ def deeper(run, function, bound):
                     yield f"{used} bytes are in use once it {event}"
 
 
-ORACLES = {taint.untainted: from_a_source, stack: deeper}
+ORACLES = {untainted.untainted: from_a_source, stack: deeper}

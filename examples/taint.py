@@ -1,27 +1,24 @@
-"""Can what a source returns reach a sink? See docs/how-to-write-an-attribute.md."""
+"""Can what a source returns reach a sink? Try `attributor find --load examples/taint.py`."""
 
-from attributor.attributes import callees, functions, inflows, live_instructions, values
-from attributor.engine import FLAG, attribute
-from attributor.ir import Alloca, Call, GlobalVariable
+from attributor.dataflow import Report, Then
+from attributor.dataflow.llvm import PathAnalysis, library_name, pointee, points_at
 
-SOURCES, SINKS = {"getenv"}, {"system", "popen"}
-
-
-@attribute(FLAG, positions=values)
-def untainted(q, value):
-    """Nothing that a source returned flows into the value, or into what it points to."""
-    if isinstance(value, Call) and any(f.name in SOURCES for f in callees(q, value)):
-        q.give_up("a source returns it")
-    if isinstance(value, Alloca) or (isinstance(value, GlobalVariable) and not value.is_constant):
-        q.give_up("it points to memory that can be written")
-    return all(q.require(untainted, each) for each in inflows(q, value))
+SOURCES, SINKS, COPIES = {"getenv"}, {"system", "popen"}, {"strcpy", "strcat"}
 
 
-@attribute(FLAG, positions=functions)
-def safe(q, function):
-    """The function itself passes only untainted values to sinks."""
-    for call in live_instructions(q, function):
-        if isinstance(call, Call) and any(f.name in SINKS for f in callees(q, call)):
-            for argument in call.arguments:
-                q.require(untainted, argument)
-    return True
+class Taint(PathAnalysis):
+    def seeds(self, q, call, callee):
+        if library_name(callee) in SOURCES:
+            for path in pointee(q, call, call):
+                yield Then(path, "a source returns it")
+
+    def flow(self, q, instruction, callee, fact):
+        name, operands = library_name(callee), instruction.operands
+        if name in SINKS and points_at(q, instruction, operands[0], fact):
+            yield Report("taint", f"the environment reaches {name}")
+        if name in COPIES and points_at(q, instruction, operands[1], fact):
+            yield from pointee(q, instruction, operands[0])
+        yield from super().flow(q, instruction, callee, fact)
+
+
+taint = Taint("taint", {"taint": "The environment reaches a command."})

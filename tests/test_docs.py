@@ -106,9 +106,16 @@ def test_the_readme_lists_every_page():
 
 def test_the_examples_are_quoted_as_they_are():
     blocks = blocks_of(ROOT / "docs/how-to-write-an-attribute.md")
-    files = [(ROOT / "examples" / name).read_text() for name in ("taint.py", "stack_depth.py")]
+    files = [(ROOT / "examples" / name).read_text() for name in ("untainted.py", "stack_depth.py")]
     quoted = [block.text for block in blocks if block.language == "py"]
     assert quoted == [text.partition("\n\n")[2] for text in files]
+
+
+def test_the_taint_example_is_quoted_as_it_is():
+    (quoted,) = (
+        each.text for each in blocks_of(ROOT / "docs/findings.md") if each.language == "py"
+    )
+    assert quoted == (ROOT / "examples/taint.py").read_text().partition("\n\n")[2]
 
 
 def test_the_table_of_names_is_the_one_that_the_commands_use():

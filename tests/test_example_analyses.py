@@ -19,15 +19,15 @@ from attributor.testing import CheckFailed, check_attribute, check_lattice
 from tests.documents import ROOT
 
 EXAMPLES = ROOT / "examples"
-LOAD = ["--load", str(EXAMPLES / "taint.py"), "--load", str(EXAMPLES / "stack_depth.py")]
+LOAD = ["--load", str(EXAMPLES / "untainted.py"), "--load", str(EXAMPLES / "stack_depth.py")]
 
 
 @pytest.fixture
 def examples(monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
-    names = ("taint", "stack_depth", "oracles")
+    names = ("untainted", "stack_depth", "oracles")
     loaded = SimpleNamespace(**{name: import_module(name) for name in names})
-    loaded.taint.SOURCES |= {"malloc", "calloc"}  # generated programs call no getenv
+    loaded.untainted.SOURCES |= {"malloc", "calloc"}  # generated programs call no getenv
     yield loaded
     for name in names:
         del sys.modules[name]
@@ -41,7 +41,7 @@ def with_mistake(file, right, wrong):
     return names
 
 
-@pytest.mark.parametrize("file", ["taint.py", "stack_depth.py"])
+@pytest.mark.parametrize("file", ["taint.py", "untainted.py", "stack_depth.py"])
 def test_each_is_under_30_lines_in_all(file):
     assert len((EXAMPLES / file).read_text().splitlines()) < 30
 
@@ -81,7 +81,7 @@ def test_why_about_a_depth(function, fact, status, said, capsys):
 
 def test_taint_is_sound(examples):
     tried = check_attribute(
-        examples.taint.untainted, oracle=examples.oracles.from_a_source, count=20, seed=0
+        examples.untainted.untainted, oracle=examples.oracles.from_a_source, count=20, seed=0
     )
     assert tried["claims reached"] > 50
 
@@ -124,7 +124,10 @@ def test_the_oracle_catches_taint_that_is_lost(trusted, examples):
     check = partial(check_attribute, oracle=examples.oracles.from_a_source, seed=0, count=1)
     mistake = f"return getattr(value, 'opcode', '') == '{trusted}' or all("
     with pytest.raises(CheckFailed, match="soundness: untainted"):
-        check(with_mistake("taint.py", "return all(", mistake)["untainted"], modules=[PASSES_IT_ON])
+        check(
+            with_mistake("untainted.py", "return all(", mistake)["untainted"],
+            modules=[PASSES_IT_ON],
+        )
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ COMMANDS = {
     "what-if": "assume a fact and list what else would hold, or find the best one to assume",
     "calls": "show the call graph, with the targets of indirect calls",
     "slice": "show the source lines that a line depends on, or that depend on it",
+    "find": "report tainted input, misuse of the heap, files and locks, with paths",
     "graph": "write the dependences between facts as DOT",
     "explore": "write a page on which to browse the facts, their reasons and the solve",
     "check": "look for a module on which an attribute, a pass or a tool is wrong",

@@ -1,0 +1,75 @@
+"""`attributor find`: run the checkers, and print their findings."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from attributor.attributes import solve
+from attributor.checkers import BUILT_IN
+from attributor.cli.flags import Parser
+from attributor.cli.input import module_parser, read_input
+from attributor.cli.invocation import invocation
+from attributor.cli.outputs import refuse_to_overwrite
+from attributor.cli.streams import require_known, warn_of_plugins, write_output, write_stderr
+from attributor.cli.whole_program import add_whole_program_flag, apply_whole_program_flag
+from attributor.dataflow import Checker, collect_findings
+from attributor.engine import Solution
+from attributor.report import format_findings, format_sarif
+
+FOUND = 3
+"""The exit status if there is a finding. Those below it are for errors."""
+
+
+def main(words: list[str]) -> int:
+    arguments = _parser().read(words)
+    if arguments.sarif is not None:
+        refuse_to_overwrite(arguments.file, arguments.sarif, "the SARIF")
+    checkers = _checkers()
+    rules = _chosen_rules(checkers, arguments.rule)
+    solution = _solution(arguments)
+    needed = [each for each in checkers if not rules.keys().isdisjoint(each.rules)]
+    findings = [each for each in collect_findings(solution, needed) if each.rule in rules]
+    module = solution.program.module
+    if arguments.sarif is not None:
+        write_output(format_sarif(module, findings, rules).encode(), arguments.sarif)
+    if arguments.sarif != "-":
+        write_output(format_findings(module, findings))
+    if findings:
+        write_stderr(f"{len(findings)} finding{'s' * (len(findings) > 1)}")
+    return FOUND if findings else 0
+
+
+def _parser() -> Parser:
+    parser = module_parser("find", "Report bugs, each with the path from its cause to its effect.")
+    parser.set_defaults(precision="quick", call_graph="points-to")
+    add_whole_program_flag(parser)
+    parser.flag("r,rule", "A,B", "only these rules; may be repeated", action="append")
+    parser.flag("sarif", "FILE", "write SARIF 2.1.0 too; with - write only that, to stdout")
+    return parser
+
+
+def _solution(arguments: Namespace) -> Solution:
+    module = read_input(arguments.file, arguments, lazily=True)
+    apply_whole_program_flag(module, arguments)
+    # Any copy of an inline function or a vtable has the same bugs, so `points_to` may trust ours.
+    for symbol in module.symbols:
+        if symbol.linkage == "linkonce_odr":
+            symbol.linkage = "internal"
+    invocation().begin("solve and report")
+    return solve(module, (), explain=False, **invocation().settings(arguments))
+
+
+def _checkers() -> list[Checker]:
+    """A loaded checker takes the place of a built-in one of its name."""
+    warn_of_plugins()
+    loaded = [each for each, _ in invocation().files.offered(Checker)]
+    return list({each.name: each for each in (*BUILT_IN, *loaded)}.values())
+
+
+def _chosen_rules(checkers: Sequence[Checker], lists: list[str] | None) -> dict[str, str]:
+    known = {rule: text for each in checkers for rule, text in each.rules.items()}
+    names = [name for text in lists or () for name in text.split(",")]
+    for name in names:
+        require_known("rule", name, known)
+    return {rule: text for rule, text in known.items() if rule in names or not names}
