@@ -23,7 +23,7 @@ from attributor.attributes import (
     describe,
     integer_range,
     intrinsic,
-    is_live,
+    is_reached,
     pointer_info,
     stripped,
 )
@@ -122,7 +122,7 @@ def _touches(q: Query, root: ir.Call, offsets: Offsets) -> Iterator[_Touch]:
         yield _Touch(_ANYWHERE, f"{_POINTER} escapes", next(iter(info.escapes or ()), root))
         return
     # Only live accesses count, since device libraries branch on the code object version.
-    for access in (each for each in (*reads, *writes) if is_live(q, each.site)):
+    for access in (each for each in (*reads, *writes) if is_reached(q, each.site)):
         site, extent = access.site, _extent(q, info, access)
         if extent is None or offsets is None:
             yield _Touch(_ANYWHERE, f"{_POINTER} is used at an offset that is not known", site)
