@@ -3,6 +3,7 @@
 from typing import Any
 
 from attributor.attributes.aliasing.cells import Privacy, privacy
+from attributor.attributes.aliasing.indirect import indirect_targets
 from attributor.attributes.aliasing.may_alias import may_alias
 from attributor.attributes.aliasing.offsets import Offsets
 from attributor.attributes.aliasing.overlap import offsets_overlap
@@ -239,6 +240,7 @@ __all__ = [
     "function_of",
     "functions",
     "has_hidden_code",
+    "indirect_targets",
     "inflows",
     "inherit",
     "instrumentation_hooks",

@@ -8,7 +8,8 @@ from attributor import AttributorError, ir, parse_module, solve
 from attributor.attributes import Result
 from attributor.cli import main
 from attributor.dataflow import UNREACHED, CallStrings, Summaries
-from attributor.engine import VirtualUse
+from attributor.dataflow.llvm import ValueAnalysis
+from attributor.engine import CappedSet, VirtualUse
 from tests.dataflow.examples import Intervals, NeededBits
 from tests.documents import ROOT
 
@@ -214,6 +215,15 @@ def test_memory_that_is_read_in_another_way_is_all_needed(compiled):
     assert needed(module) == [-1, -1, -1]
 
 
+def test_a_format_reads_the_strings_in_a_va_list(compiled):
+    module = compiled("""#include <stdarg.h>
+    #include <stdio.h>
+    static void say(int n, ...) { va_list all; va_start(all, n); vprintf("%s", all); }
+    int main(void) { char text[2]; text[0] = input(); text[1] = 0; say(1, text); text[0] = input(); }
+    """)
+    assert needed(module, closed_world=True) == [255, 0]
+
+
 @pytest.mark.parametrize("call_graph", ["values", "points-to"])
 def test_a_bundle_or_assembly_may_write_what_has_escaped(call_graph):
     module = parse_module("""
@@ -300,3 +310,34 @@ def test_an_example_is_short_and_loads_into_the_command(name, shown, tmp_path, c
     (tmp_path / "two.ll").write_text(TWO.replace("add nsw", "add"))
     assert main(["analyze", "--load", str(example), str(tmp_path / "two.ll"), "-a", name]) == 0
     assert shown in capsys.readouterr().out
+
+
+def test_a_select_by_lanes_is_not_one_of_its_arms():
+    class Constants(ValueAnalysis):
+        lattice = CappedSet()
+
+        def evaluate(self, q, value, of):
+            return frozenset([value]) if isinstance(value, ir.Constant) else None
+
+    module = parse_module("""
+    define void @f(i1 %one, <2 x i1> %each) {
+      %whole = select i1 %one, <2 x i8> <i8 1, i8 2>, <2 x i8> <i8 3, i8 4>
+      %mixed = select <2 x i1> %each, <2 x i8> <i8 1, i8 2>, <2 x i8> <i8 3, i8 4>
+      ret void
+    }""")
+    whole, mixed, _ = module.function("f").instructions()
+    solution, constants = solve(module, []), Constants().attribute
+    assert solution.get(constants, whole) == set(whole.operands[1:])
+    assert solution.get(constants, mixed) is None
+
+
+def test_why_follows_operands_and_not_the_rest_of_the_state(compiled):
+    module = compiled("""static int other(int n) { return n + 1; }
+    void f(void) { int n = input(), a = other(1); if (n > 0) other(7); use(a + n); use(a << 1); }""")
+    intervals, solution = Intervals().attribute, solve(module, [])
+    total, shifted = (call.arguments[0] for call in calls_of(module, "use"))
+    steps = solution.why(intervals, total).steps
+    assert [step.position for step in steps] == [total, *calls_of(module, "input")]
+    assert steps[-1].reason == "it calls unknown code"
+    (step,) = solution.why(intervals, shifted).steps
+    assert step.reason == "that is what `evaluate` gives"

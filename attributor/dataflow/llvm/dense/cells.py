@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from attributor import attributes, ir
 from attributor.attributes import UNKNOWN
-from attributor.attributes.aliasing import callees, terms
+from attributor.attributes.aliasing import terms
 from attributor.attributes.aliasing.offsets import UNBOUNDED, WHOLE, Span, spans_at
-from attributor.attributes.aliasing.points_to import modelled
-from attributor.attributes.aliasing.targets import Targets, name_of
+from attributor.attributes.aliasing.targets import name_of
 from attributor.attributes.effects import memory
-from attributor.attributes.framework import flows
 from attributor.attributes.framework.semantics import TOUCHING_MEMORY, is_copied
 from attributor.attributes.framework.stated import attribute_list
 from attributor.engine import Query
@@ -81,7 +79,7 @@ def _cell(q: Query, target: Hashable, span: Span = WHOLE, type: ir.Type | None =
     return Cell(UNKNOWN) if target is UNKNOWN else Cell(target, span, type)
 
 
-def _whole(q: Query, targets: Targets) -> list[Cell]:
+def _whole(q: Query, targets: Iterable[Hashable]) -> list[Cell]:
     return [_cell(q, target) for target in targets]
 
 
@@ -128,11 +126,8 @@ def touched_by_unknown_code(q: Query, call: ir.Call) -> Touched:
         for index, argument in enumerate(call.arguments):
             is_read_only = "readonly" in _stated_of_operand(q, call, index)
             note(through & ir.READ if is_read_only else through, list(_behind(q, argument)))
-        # What a model loads from its operands does not escape.
-        for callee in q.program.callees(q, call).opaque:
-            for flow in callees.flows_of(q, callee) or ():
-                loaded = (p for p in flows.pointers_of(flow) if isinstance(p, flows.LoadedFrom))
-                note(through, [cell for p in loaded for cell in _whole(q, modelled(q, call, p))])
+        for kind in touched:
+            note(through & kind, _whole(q, attributes.indirect_targets(q, call, kind)))
     return Touched(touched[ir.READ], touched[ir.WRITE])
 
 

@@ -75,7 +75,7 @@ class ForwardFlow(StoreFlow):
             case ir.Load() if is_plain(instruction):
                 source = copied_from(q, instruction)
                 found = self._load(q, state, instruction) if source is None else of(source)
-            case ir.Select():
+            case ir.Select(condition) if not isinstance(condition.type, ir.VectorType):
                 found = self.values.meet(*map(of, instruction.operands[1:]))
             case _:
                 return self._opaque(q, instruction, state, touched_by)

@@ -17,6 +17,8 @@ from .forward import ForwardFlow
 from .stores import RESULT
 
 if TYPE_CHECKING:
+    from attributor.dataflow.dense.equations import Flow
+
     from .flow import StoreFlow
 
 V = TypeVar("V")
@@ -66,10 +68,15 @@ class _OfValues(Generic[V]):
 
     def _read(self, q: Query, key: Any, point: Any, is_after: bool) -> V:
         found = self.lattice.best
-        for state, because, reason in self._flow._in_contexts(q, point, is_after) if point else ():
-            value = q.blame(self._flow.value_in(q, state, key), reason, because=because)
-            found = self.lattice.meet(found, value)
+        for flow in self._flow._in_contexts(q, point, is_after) if point else ():
+            value = self._flow.value_in(q, flow.state, key)
+            reason, because = self._cause(q, key, value, flow) or (flow.reason, flow.because)
+            found = self.lattice.meet(found, q.blame(value, reason, because=because))
         return found
+
+    def _cause(self, q: Query, key: Any, value: V, flow: Flow) -> tuple[str, Any] | None:
+        """For `why`: a reason that concerns this value, where the state's may concern another."""
+        return None
 
 
 def _point_at(q: Query, instruction: ir.Instruction, is_after: bool) -> tuple[Any, bool]:
@@ -109,6 +116,33 @@ class ValueAnalysis(_OfValues[V]):
     def assume(self, q: Query, left: V, predicate: str, right: V) -> V:
         """What holds of the left side where a comparison, such as "slt", is true."""
         return self.lattice.worst
+
+    def _cause(self, q: Query, key: Any, value: V, flow: Flow) -> tuple[str, Any] | None:
+        if value == self.lattice.best or not isinstance(key, ir.Instruction):
+            return None
+        if attributes.definition(q, key) is not key:
+            reason, sources = "it is a copy", [attributes.definition(q, key)]
+        elif isinstance(key, ir.Call):
+            return None if q.program.callees(q, key).entered else ("it calls unknown code", None)
+        elif isinstance(key, ir.Phi | ir.MemoryAccess):
+            return None
+        else:
+            inputs = key.operands[1:] if isinstance(key, ir.Select) else key.operands
+            reason, sources = "it is computed", [attributes.definition(q, each) for each in inputs]
+        held = {
+            each: self._flow.value_in(q, flow.state, each)
+            for each in sources
+            if isinstance(each, ir.Argument | ir.Instruction)
+        }
+        suspects = [each for each in held if held[each] == self.lattice.worst]
+        if value != self.lattice.worst:
+            suspects += [each for each in held if held[each] != self.lattice.best]
+        if not suspects:
+            return "that is what `evaluate` gives", None
+        if isinstance(suspects[0], attributes.SlotPhi):  # it would be listed among the values
+            return None
+        q.get(self.attribute, suspects[0])
+        return reason, (self.attribute, suspects[0])
 
 
 class DemandAnalysis(_OfValues[V]):
