@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from attrs import frozen
 
 from attributor import attributes, ir
 from attributor.attributes import UNKNOWN, CallArgument, Offsets, Privacy, Result
 from attributor.engine import Query
+from attributor.graphs import closure
 
 from .dependences import Dependence, Way, bodies_of, is_code, is_pointer, passed_by
 
@@ -86,9 +87,16 @@ class MemoryDependences:
         written = self._writes[instruction] = self._touched(instruction, ir.WRITE)
         if isinstance(instruction, ir.Call):
             written += [r for each in passed_by(instruction) for r in self._through(each, ir.WRITE)]
+            written += self._copied_to(instruction)
             self._note_passed_in_memory(instruction)
         for region in written:
             self._writers[region].append(instruction)
+
+    def _copied_to(self, call: ir.Call) -> list[Region]:
+        """The block that a call such as `strdup` allocates, and may fill with what it reads."""
+        allocates = is_pointer(call) and call in attributes.targets_of(self._q, call)
+        copies = allocates and any(self._through(each, ir.READ) for each in passed_by(call))
+        return [Region(call)] if copies else []
 
     def _note_passed_in_memory(self, call: ir.Call) -> None:
         for callee in bodies_of(self._q, call):
@@ -108,7 +116,12 @@ class MemoryDependences:
             return [_UNKNOWN, Region(attributes.VariadicArguments(instruction.function))]
         if not isinstance(instruction, ir.Call) or attributes.intrinsic(instruction):
             return []
-        return [_UNKNOWN] if self._effects(instruction).access("other") & access else []
+        effects = self._effects(instruction)
+        found = [_UNKNOWN] if effects.access("other") & access else []
+        if found or effects.access("argmem") & access:
+            loaded = attributes.indirect_targets(self._q, instruction, access)
+            found += [Region(o) for o in loaded if access == ir.READ or not _is_constant(o)]
+        return found
 
     def _through(self, passed: CallArgument, access: int) -> list[Region]:
         """What a call touches behind an operand, other than in a body that it enters."""
@@ -143,8 +156,6 @@ class MemoryDependences:
 
     def _of_reads(self, reader: ir.Instruction) -> Iterator[Dependence]:
         regions = self._touched(reader, ir.READ)
-        if isinstance(reader, ir.Call) and not reader.uses and self._writes[reader] == [_UNKNOWN]:
-            regions = []  # whatever depends on it depends on every other such write already
         if isinstance(reader, ir.Load) and self._is_named(reader.pointer) and len(regions) == 1:
             yield from self._reaching(reader, regions[0], reader)
             return
@@ -208,30 +219,51 @@ class MemoryDependences:
             yield self._on(effect, Contents(region), Way.ANY_CALL)
 
     def _unseen(self, effect: Hashable, region: Region, at: ir.Instruction) -> Iterator[Dependence]:
-        """The writes of a region that an instruction makes under another name, or in a callee."""
+        """The writes of a region under another name, in a callee, or by another thread."""
         q, has_escaped = self._q, self._has_escaped(region.object)
         is_unknown = _UNKNOWN in self._writes.get(at, ())
-        if not isinstance(at, ir.Call) or attributes.intrinsic(at):
-            yield from (
-                [Dependence(effect, at, kind="unknown")] if has_escaped and is_unknown else ()
-            )
+        call = at if isinstance(at, ir.Call) and not attributes.intrinsic(at) else None
+        sees_others = _sees_other_threads(q, at)
+        if has_escaped and is_unknown and not call:
+            yield Dependence(effect, at, kind="unknown")
+        if not (call or sees_others):
             return
-        if has_escaped and (is_unknown or bodies_of(q, at)):
+        if has_escaped and (is_unknown or sees_others or (call and bodies_of(q, call))):
             yield Dependence(effect, _UNKNOWN, Way.ANY_CALL, "unknown")
-        if q.program.returns_twice(q, at):
+        if call and q.program.returns_twice(q, call):
             yield self._on(effect, Contents(region), Way.ANY_CALL)
-        for written in filter(region.overlaps, self._regions[region.object]):
-            for writer in self._writers[written]:
-                if self._may_write_during(writer, at, region.object):
-                    yield Dependence(effect, writer, Way.ANY_CALL)
+        for writer in self._outside_writers(region):
+            is_concurrent = sees_others and writer.function in self._run_by_unknown_code
+            if is_concurrent or (call and attributes.may_run_during(q, call, writer.function)):
+                yield Dependence(effect, writer, Way.ANY_CALL)
 
-    def _may_write_during(self, writer: Hashable, call: ir.Call, found: Hashable) -> bool:
-        if not isinstance(writer, ir.Instruction):
-            return False
-        if isinstance(writer, ir.Store) and isinstance(found, ir.Alloca):
-            if attributes.address_of(self._q, writer.pointer).base is found:
-                return False  # a callee that names the slot has one of its own
-        return attributes.may_run_during(self._q, call, writer.function)
+    def _outside_writers(self, region: Region) -> Iterator[ir.Instruction]:
+        """Leaves out the stores that name a slot, since each other call has a slot of its own."""
+        found = region.object
+        for written in filter(region.overlaps, self._regions[found]):
+            for writer in self._writers[written]:
+                if isinstance(writer, ir.Store) and isinstance(found, ir.Alloca):
+                    if attributes.address_of(self._q, writer.pointer).base is found:
+                        continue
+                if isinstance(writer, ir.Instruction):
+                    yield writer
+
+    @cached_property
+    def _run_by_unknown_code(self) -> set[ir.Function]:
+        """The functions that may run in another thread or in a signal handler."""
+        q = self._q
+
+        def called_by(function: ir.Function) -> list[ir.Function]:
+            calls = (each for each in function.instructions() if isinstance(each, ir.Call))
+            return [callee for call in calls for callee in bodies_of(q, call)]
+
+        starts = [each for each in q.program.definitions if q.program.callers(q, each).is_open]
+        return set(closure(starts, called_by))
+
+
+def _sees_other_threads(q: Query, instruction: ir.Instruction) -> bool:
+    is_atomic = isinstance(instruction, ir.MemoryAccess | ir.Fence) and instruction.ordering
+    return bool(is_atomic) or not attributes.never_synchronizes(q, instruction)
 
 
 def _is_constant(found: Hashable) -> bool:

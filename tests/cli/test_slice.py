@@ -136,3 +136,71 @@ def test_errors(sliced, cli, llvm):
         ("t.ll t.c:8 --without data", "--without takes control, addresses, unknown, not 'data'"),
     ]:
         assert message in cli(f"slice {line}", status=2).err
+
+
+@pytest.fixture
+def lines_of(cli, llvm, tmp_path):
+    def numbers(source, line, flags=""):
+        (tmp_path / "u.c").write_text(source)
+        llvm.run("clang-22", "-g", "-S", "-emit-llvm", "u.c", "-o", "u.ll")
+        out = cli(f"slice u.ll u.c:{line} {flags}").out
+        return {int(each) for each in re.findall(r"^u\.c:(\d+):", out, re.MULTILINE)}
+
+    return numbers
+
+
+def test_unknown_code_may_copy_one_escaped_object_to_another(lines_of):
+    source = """int from, to; void copy(void); int f(void) {
+      from = 1;
+      copy();
+      return to; }"""
+    assert {2, 3} <= lines_of(source, 4)
+    assert {3, 4} <= lines_of(source, 2, "--forward")
+
+
+@pytest.mark.parametrize(
+    "between", ["while (!ready);", "while (!flag);", "__sync_synchronize();", "await();"]
+)
+def test_another_thread_may_write_where_a_function_synchronises(lines_of, between):
+    source = f"""static int data; static _Atomic int ready; static volatile int flag;
+    static void await(void) {{ while (!ready); }}
+    void writer(void) {{ data = 2; }}
+    int reader(void) {{ data = 1;
+      {between}
+      return data; }}"""
+    assert {3, 4} <= lines_of(source, 6)
+    assert 3 not in lines_of(source.replace(f"      {between}", ""), 6)
+
+
+def test_a_handler_may_write_before_a_volatile_load(lines_of):
+    source = """static volatile int flag; void handler(void) { flag = 1; }
+    int f(void) { flag = 0;
+      return flag; }"""
+    assert lines_of(source, 3) == {1, 2, 3}
+
+
+@pytest.mark.parametrize("copy", ["strdup(old)", "realloc(old, 9)"])
+def test_a_new_block_holds_what_its_allocation_copied(lines_of, copy):
+    source = f"""#include <stdlib.h>
+    #include <string.h>
+    int f(void) {{ char *old = calloc(2, 1);
+      old[0] = 5;
+      char *new = {copy};
+      char first = new[0];
+      return first; }}"""
+    assert {4, 5} <= lines_of(source, 7, "--without addresses,unknown")
+
+
+def test_a_library_reads_and_writes_through_the_pointers_that_it_loads(lines_of):
+    source = """#include <stdarg.h>
+    #include <stdio.h>
+    #include <string.h>
+    static int size(int n, ...) { va_list all; va_start(all, n); return vprintf("%s", all); }
+    int printed(void) { char text[2], *start = text;
+      text[0] = 0;
+      return size(1, start); }
+    int split(void) { char text[4] = "a,b", *rest = text;
+      strsep(&rest, ",");
+      return text[1]; }"""
+    assert 6 in lines_of(source, 7, "--without unknown")
+    assert 9 in lines_of(source, 10, "--without unknown")
