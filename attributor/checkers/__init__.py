@@ -1,7 +1,7 @@
 """The rules of `attributor find`, and slicing. They use only the public API."""
 
 from attributor.checkers.machines import FILES, HEAP, LOCKS
-from attributor.checkers.operands import Bytes, Formatted, Number
+from attributor.checkers.operands import Bytes, Formatted, Number, Remembered
 from attributor.checkers.slice import slice_of
 from attributor.checkers.taint import Passes, Sink, Taint
 from attributor.checkers.taint_tables import TAINT
@@ -24,6 +24,7 @@ __all__ = [
     "Formatted",
     "Number",
     "Passes",
+    "Remembered",
     "Sink",
     "Taint",
     "Typestate",

@@ -51,7 +51,8 @@ FILES = Typestate(
     "file",
     {"file": "A file is used after it is closed, or is closed twice."},
     calls={
-        "fopen fdopen tmpfile popen opendir": Becomes("opened", RESULT, returns=NONZERO),
+        "fopen tmpfile popen opendir": Becomes("opened", RESULT, returns=NONZERO),
+        "fdopen fdopendir": Becomes("opened", RESULT, returns=NONZERO, wraps=0),
         "open openat creat socket accept dup": Becomes("opened", RESULT, returns=NONNEGATIVE),
         "dup2": Becomes("opened", 1),
         "fclose pclose closedir close": Becomes("closed"),
@@ -82,6 +83,7 @@ LOCKS = Typestate(
         ("initialised", "released"): Report("lock", "the lock is released while it is not held"),
     },
     is_embedded=True,
+    is_per_thread=True,
     initial="initialised",
     borrowers=_BORROWERS,
 )

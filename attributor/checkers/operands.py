@@ -75,7 +75,16 @@ class Formatted:
                 yield from Bytes(self.operand, and_rest=True).paths(paths, call)
 
 
-Data = Number | Bytes | Formatted
+@frozen
+class Remembered:
+    """What a function keeps for its next call from the same caller, as `strtok` does."""
+
+    def paths(self, paths: Paths, call: ir.Call) -> Iterator[Path]:
+        if isinstance(call.callee, ir.Function):
+            yield Path(call.callee)
+
+
+Data = Number | Bytes | Formatted | Remembered
 
 
 def is_among(fact: Path, data: Data, paths: Paths, call: ir.Call) -> bool:

@@ -7,14 +7,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from attrs import frozen
 
 from attributor import ir
-from attributor.checkers.operands import Bytes, Data, Formatted, Number, is_among
-from attributor.checkers.tables import NO_ENTRIES, Entries, Table, names_in
+from attributor.checkers.operands import Bytes, Data, Formatted, Number, Remembered, is_among
+from attributor.checkers.tables import NO_ENTRIES, Entries, Table, names_in, operand_of
 from attributor.dataflow import Report, Then
-from attributor.dataflow.llvm import ONWARDS, Path, PathAnalysis, Paths, Span, library_name
+from attributor.dataflow.llvm import (
+    ONWARDS,
+    Path,
+    PathAnalysis,
+    Paths,
+    Span,
+    library_name,
+    users_of,
+)
 from attributor.engine import Query
 from attributor.portable import Edge
 
-_DATA = (Number, Bytes, Formatted)
+_DATA = (Number, Bytes, Formatted, Remembered)
 _NARROWING = ("and", "urem", "srem")
 
 
@@ -28,10 +36,16 @@ class Sink:
 
 @frozen
 class Passes:
-    """A call makes `target` from `source`."""
+    """A call makes `target` from `source`. With `if_null`, only if that operand may be null."""
 
     source: Data
     target: Data
+    if_null: int | None = None
+
+    def applies(self, paths: Paths, call: ir.Call, fact: Path) -> bool:
+        """Whether a call passes a fact on."""
+        is_chosen = self.if_null is None or _may_be_null(paths, operand_of(call, self.if_null))
+        return is_chosen and is_among(fact, self.source, paths, call)
 
 
 class Taint(PathAnalysis):
@@ -83,6 +97,11 @@ class Taint(PathAnalysis):
     def follows(self, q: Query, callee: ir.Function) -> bool:
         return super().follows(q, callee) and callee.name not in self.opaque
 
+    def lasts(self, q: Query, fact: Path, function: ir.Function) -> bool:
+        if not isinstance(fact.root, ir.GlobalVariable) or function.name == "main":
+            return False
+        return function in (q.require(users_of, fact.root) or ())
+
     def start(self, q: Query, function: ir.Function) -> Iterator[Then]:
         for strings in function.arguments[1:] if function.name == "main" else ():
             yield Then(Path(strings, (ONWARDS, ONWARDS)), "main is given outside input")
@@ -106,7 +125,7 @@ class Taint(PathAnalysis):
                 if is_among(fact, sink.data, paths, instruction):
                     yield Report(self.name, f"outside input reaches {sink.role} of {name}")
             for each in self.propagators[callee]:
-                if is_among(fact, each.source, paths, instruction):
+                if each.applies(paths, instruction, fact):
                     yield from _written(q, instruction, each.target, f"{name} passes it on")
             exact = Paths(q, instruction.function, is_exact=True)
             clean += (p for data in self.sanitisers[callee] for p in data.paths(exact, instruction))
@@ -138,6 +157,12 @@ def _without(paths: Paths, fact: Path, clean: list[Path], at: ir.Instruction) ->
         if each.spans and not each.spans[-1].stride:
             left = paths.overwritten(left, each, at)
     return left
+
+
+def _may_be_null(paths: Paths, pointer: ir.Value | None) -> bool:
+    value = pointer and paths.value(pointer)
+    arms = value.operands if isinstance(value, ir.Phi | ir.Select) else [value]
+    return any(each and isinstance(paths.value(each), ir.ConstantNull) for each in arms)
 
 
 def _is_narrowed(paths: Paths, each: ir.Instruction) -> bool:

@@ -1,10 +1,11 @@
 """What the C library does with outside input."""
 
-from attributor.checkers.operands import Bytes, Formatted, Number
+from attributor.checkers.operands import Bytes, Formatted, Number, Remembered
 from attributor.checkers.taint import Passes, Sink, Taint
 from attributor.dataflow.llvm import RESULT
 
 _COMMAND, _FORMAT, _LENGTH = "the command", "the format", "the length"
+_REST = Bytes(2, is_indirect=True)  # of the string that `strtok_r` splits
 
 TAINT = Taint(
     "taint",
@@ -34,12 +35,24 @@ TAINT = Taint(
     },
     sanitisers={
         "strcpy stpcpy strncpy strlcpy sprintf snprintf vsprintf vsnprintf bzero": Bytes(0),
+        "strtok": Remembered(),
+        "strtok_r": Bytes(2),
     },
     propagators={
         "strcpy stpcpy strncpy stpncpy strlcpy strcat strncat strlcat mempcpy": Passes(
             Bytes(1), Bytes(0)
         ),
         "strdup strndup realloc strtok strtok_r basename dirname": Passes(Bytes(0), Bytes(RESULT)),
+        "strtok": [
+            Passes(Bytes(0), Remembered()),
+            Passes(Remembered(), Remembered(), if_null=0),
+            Passes(Remembered(), Bytes(RESULT), if_null=0),
+        ],
+        "strtok_r": [
+            Passes(Bytes(0), _REST),
+            Passes(_REST, _REST, if_null=0),
+            Passes(_REST, Bytes(RESULT), if_null=0),
+        ],
         "strsep": Passes(Bytes(0, is_indirect=True), Bytes(RESULT)),
         "sprintf vsprintf": Passes(Formatted(1), Bytes(0)),
         "snprintf vsnprintf": Passes(Formatted(2), Bytes(0)),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from attrs import frozen
@@ -24,6 +24,7 @@ from attributor.dataflow.llvm import (
     in_large_cycles,
     known_calls,
     library_name,
+    starts_thread,
     users_of,
 )
 from attributor.engine import EMPTY, Attribute, CappedSet, Ordered, Query
@@ -47,6 +48,7 @@ class Becomes:
 
     It does so if it returns one of `returns`. If it returns one of `fails`, nothing happens.
     With `is_indirect` the operand points to where the call stores a pointer to the object.
+    `wraps` is an operand that names the same object from then on, as that of `fdopen` does.
     """
 
     state: str
@@ -54,6 +56,7 @@ class Becomes:
     returns: Numbers | None = None
     fails: Numbers | None = None
     is_indirect: bool = False
+    wraps: int | None = None
 
     @property
     def is_about_an_operand(self) -> bool:
@@ -64,12 +67,13 @@ class Becomes:
 class Typestate(FactAnalysis[Tracked]):
     """Follows each object from a call that puts it into some state. `extended` adds to the tables.
 
-    calls        what each function does, by its name.
-    errors       the report for each wrong (state, new state), which may be `USED` or `LOST`.
-    is_embedded  whether an object is the bytes at its pointer, and not the whole block around them.
-    initial      the state of such an object in a global when an entry point starts.
-    borrowers    the declared functions that keep no pointer. Any other may take an object over.
-    opaque       the functions that `calls` describes even if the module defines them.
+    calls          what each function does, by its name.
+    errors         the report for each wrong (state, new state), which may be `USED` or `LOST`.
+    is_embedded    whether an object is the bytes at its pointer, not the whole block around them.
+    is_per_thread  whether a state is one thread's own, so that a new thread does not share it.
+    initial        the state of such an object in a global when an entry point starts.
+    borrowers      the declared functions that keep no pointer. Any other may keep an object.
+    opaque         the functions that `calls` describes even if the module defines them.
     """
 
     def __init__(
@@ -80,6 +84,7 @@ class Typestate(FactAnalysis[Tracked]):
         calls: Entries[Becomes],
         errors: Mapping[tuple[str, str], Report],
         is_embedded: bool = False,
+        is_per_thread: bool = False,
         initial: str | None = None,
         borrowers: Iterable[str] = (),
         opaque: Iterable[str] = (),
@@ -90,7 +95,7 @@ class Typestate(FactAnalysis[Tracked]):
                 f"'{name}' has an error of the rule '{unknown[0]}', but no such rule"
             )
         self.calls, self.errors = Table(Becomes, calls), dict(errors)
-        self.is_embedded, self.initial = is_embedded, initial
+        self.is_embedded, self.is_per_thread, self.initial = is_embedded, is_per_thread, initial
         self.borrowers, self.opaque = frozenset(borrowers), frozenset(opaque)
         self._bystanders = Bystanders(self)
         self._globals: Attribute[ir.Module, frozenset[Path] | None] = Attribute(
@@ -107,6 +112,7 @@ class Typestate(FactAnalysis[Tracked]):
             calls=self.calls.plus(calls),
             errors=self.errors,
             is_embedded=self.is_embedded,
+            is_per_thread=self.is_per_thread,
             initial=self.initial,
             borrowers=self.borrowers.union(borrowers),
             opaque=self.opaque | names_in(calls),
@@ -114,6 +120,12 @@ class Typestate(FactAnalysis[Tracked]):
 
     def follows(self, q: Query, callee: ir.Function) -> bool:
         return super().follows(q, callee) and callee.name not in self.opaque
+
+    def callees(self, q: Query, call: ir.Call) -> Sequence[ir.Function]:
+        found = super().callees(q, call)
+        if self.is_per_thread and starts_thread(call):
+            return [each for each in found if each is call.callee]
+        return found
 
     def touches(self, q: Query, function: ir.Function, fact: Tracked) -> Iterable[ir.Instruction]:
         roots = {each.root for each in fact.paths}
@@ -136,7 +148,9 @@ class Typestate(FactAnalysis[Tracked]):
             handle = self._subject(paths, instruction, event)
             if handle and event.state != USED:
                 owner = instruction if self._is_safe(event.state) else None
-                names = paths.aliases([handle], instruction)
+                inner = None if event.wraps is None else operand_of(instruction, event.wraps)
+                handles = filter(None, [handle, self._handle(paths, inner)])
+                names = paths.aliases(handles, instruction)
                 made = Tracked(event.state, EMPTY, owner).arisen(paths, names)
                 yield Then(made, self._note(event, callee), event.returns)
 
@@ -184,6 +198,10 @@ class Typestate(FactAnalysis[Tracked]):
         self, q: Query, call: ir.Call, callee: ir.Function, before: Tracked | None, fact: Tracked
     ) -> Iterable[Tracked]:
         inner = fact if before else _within_reach(q, callee, fact)
+        if starts_thread(call):
+            if fact.owner:
+                return []
+            inner = inner._replace(is_reported=True)  # a use here may come before the thread's step
         return _if_of_interest(inner.out_of(_paths(q, call.function), call, callee, before))
 
     def check(self, q: Query, function: ir.Function) -> Iterable[Finding]:

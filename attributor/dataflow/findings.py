@@ -53,6 +53,10 @@ class Checker:
             name, CappedSet(), rule, positions=lambda program: program.functions()
         )
 
+    def cut_short(self, solution: Solution) -> Iterable[Any]:
+        """The functions in which a limit may have hidden a finding, of those collected so far."""
+        return ()
+
     def _checked(self, finding: Finding) -> Finding:
         expect(finding, Finding, f"what '{self.name}' reports")
         expect(finding.message, str, "the message of a finding")

@@ -23,9 +23,16 @@ _SCHEMA = (
 Json = dict[str, Any]
 
 
-def format_sarif(module: Module, findings: Iterable[Finding], rules: Mapping[str, str]) -> str:
-    """A log with one run. `rules` has the id of each rule that ran, and its description."""
+def format_sarif(
+    module: Module,
+    findings: Iterable[Finding],
+    rules: Mapping[str, str],
+    warnings: Iterable[str] = (),
+) -> str:
+    """A log with one run. `rules` has the id of each rule that ran, and its description.
 
+    `warnings` are about the run itself, such as a limit that it reached.
+    """
     driver = {
         "name": "attributor",
         "version": version("attributor"),
@@ -35,7 +42,9 @@ def format_sarif(module: Module, findings: Iterable[Finding], rules: Mapping[str
         ],
     }
     results = [_result(module, each) for each in in_order(module, findings)]
-    run = {"tool": {"driver": driver}, "results": results}
+    notifications = [{"level": "warning", "message": _message(each)} for each in warnings]
+    invocation = {"executionSuccessful": True, "toolExecutionNotifications": notifications}
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 

@@ -1,12 +1,12 @@
 """`attributor find`: its diagnostics, its SARIF and its exit status."""
 
-import json
 import os
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from tests.cli.sarif import checked_sarif
 from tests.documents import ROOT
 
 FOUND = 3
@@ -26,7 +26,7 @@ define void @f(ptr %p) {
 
 
 def results_of(text):
-    return json.loads(text)["runs"][0]["results"]
+    return checked_sarif(text)["runs"][0]["results"]
 
 
 def test_without_debug_info_the_lines_are_those_of_the_ir(cli):
@@ -51,7 +51,7 @@ def test_the_rules_can_be_chosen(cli):
 
 def test_the_sarif_has_the_path_as_a_code_flow(cli):
     assert "warning:" in cli(f"find {JOBS} --sarif out.sarif", status=FOUND).out
-    log = json.loads(Path("out.sarif").read_text())
+    log = checked_sarif(Path("out.sarif").read_text())
     assert log["version"] == "2.1.0"
     rules = [each["id"] for each in log["runs"][0]["tool"]["driver"]["rules"]]
     assert rules == ["taint", "use-after-free", "double-free", "leak", "file", "lock"]
@@ -71,6 +71,40 @@ def test_a_clean_module_has_a_log_with_no_results(cli):
     assert results_of(cli("find - --sarif -", "declare void @f()").out) == []
 
 
+def test_a_limit_that_is_reached_is_told(cli):
+    stores = "".join(
+        f"  %c{n} = getelementptr ptr, ptr %p, i32 {n}\n  store ptr %text, ptr %c{n}\n"
+        for n in range(100)
+    )
+    crowded = f"""declare ptr @getenv(ptr)
+    define void @f(ptr %p) {{
+      %text = call ptr @getenv(ptr null)
+      {stores} ret void
+    }}"""
+    done = cli("find - --sarif -", crowded)
+    said = "a limit on facts or contexts was reached in @f, so a bug may be missed"
+    assert done.err == f"attributor: warning: {said}\n"
+    (invocation,) = checked_sarif(done.out)["runs"][0]["invocations"]
+    assert invocation["toolExecutionNotifications"] == [
+        {"level": "warning", "message": {"text": said}}
+    ]
+
+
+def test_a_limit_on_contexts_names_the_callee(cli):
+    callers = "".join(
+        f"""define void @caller{n}(ptr %p) {{
+          %text = call ptr @getenv(ptr null)
+          %cell = getelementptr ptr, ptr %p, i32 {n}
+          store ptr %text, ptr %cell
+          call void @popular(ptr %p)
+          ret void
+        }}\n"""
+        for n in range(300)
+    )
+    module = f"declare ptr @getenv(ptr)\ndefine void @popular(ptr %p) {{ ret void }}\n{callers}"
+    assert "was reached in @popular, so" in cli("find - -r taint", module).err
+
+
 OWN = r"""
 from attributor.dataflow import Finding, Step, checker
 
@@ -88,7 +122,7 @@ def test_a_loaded_checker_runs_and_its_text_stays_text(cli):
     Path("a b:#?.ll").write_text(TWICE)
     shown = cli("find 'a b:#?.ll' --load own.py -r mine --sarif out", status=FOUND).out
     assert "a b:#?.ll:6: warning: in f: [a](b) {0} \\ \\1B[2J\\0A [mine]\n" in shown
-    log = json.loads(Path("out").read_text())["runs"][0]
+    log = checked_sarif(Path("out").read_text())["runs"][0]
     assert log["tool"]["driver"]["rules"][0]["shortDescription"]["text"] == "Each {{function}}."
     nowhere, result = log["results"]
     assert result["message"]["text"] == r"\[a\](b) {{0}} \\ \\1B\[2J\\0A"

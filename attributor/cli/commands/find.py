@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from attributor.attributes import solve
 from attributor.checkers import BUILT_IN
@@ -11,7 +11,13 @@ from attributor.cli.flags import Parser
 from attributor.cli.input import module_parser, read_input
 from attributor.cli.invocation import invocation
 from attributor.cli.outputs import refuse_to_overwrite
-from attributor.cli.streams import require_known, warn_of_plugins, write_output, write_stderr
+from attributor.cli.streams import (
+    require_known,
+    warn_of,
+    warn_of_plugins,
+    write_output,
+    write_stderr,
+)
 from attributor.cli.whole_program import add_whole_program_flag, apply_whole_program_flag
 from attributor.dataflow import Checker, collect_findings
 from attributor.engine import Solution
@@ -19,6 +25,7 @@ from attributor.report import format_findings, format_sarif
 
 FOUND = 3
 """The exit status if there is a finding. Those below it are for errors."""
+_NAMED = 3  # functions in a warning
 
 
 def main(words: list[str]) -> int:
@@ -31,13 +38,23 @@ def main(words: list[str]) -> int:
     needed = [each for each in checkers if not rules.keys().isdisjoint(each.rules)]
     findings = [each for each in collect_findings(solution, needed) if each.rule in rules]
     module = solution.program.module
+    warnings = list(_gaps(solution, needed))
     if arguments.sarif is not None:
-        write_output(format_sarif(module, findings, rules).encode(), arguments.sarif)
+        write_output(format_sarif(module, findings, rules, warnings).encode(), arguments.sarif)
     if arguments.sarif != "-":
         write_output(format_findings(module, findings))
+    warn_of(warnings)
     if findings:
         write_stderr(f"{len(findings)} finding{'s' * (len(findings) > 1)}")
     return FOUND if findings else 0
+
+
+def _gaps(solution: Solution, checkers: Sequence[Checker]) -> Iterator[str]:
+    """Why a bug may have been missed."""
+    if names := sorted({f.reference for each in checkers for f in each.cut_short(solution)}):
+        more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+        listed = ", ".join(names[:_NAMED]) + more
+        yield f"a limit on facts or contexts was reached in {listed}, so a bug may be missed"
 
 
 def _parser() -> Parser:

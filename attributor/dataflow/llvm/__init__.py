@@ -2,6 +2,7 @@
 
 from attributor.dataflow.llvm.dense.values import DemandAnalysis, ValueAnalysis
 from attributor.dataflow.llvm.sparse.analysis import FactAnalysis, PathAnalysis, pointee, points_at
+from attributor.dataflow.llvm.sparse.callbacks import starts_thread
 from attributor.dataflow.llvm.sparse.calls import in_large_cycles, known_calls, users_of
 from attributor.dataflow.llvm.sparse.library import library_name
 from attributor.dataflow.llvm.sparse.numbers import NONNEGATIVE, NONZERO, ZERO, Numbers
@@ -30,5 +31,6 @@ __all__ = [
     "library_name",
     "pointee",
     "points_at",
+    "starts_thread",
     "users_of",
 ]

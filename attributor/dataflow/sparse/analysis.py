@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, Generic, TypeVar, cast
 
-from attributor.dataflow.findings import Checker, Finding
+from attributor.dataflow.findings import Checker, Finding, Step
 from attributor.dataflow.sparse.conditions import Conditions
-from attributor.dataflow.sparse.outcomes import Alarm, FactContext, Report, Summaries, Summary, Then
+from attributor.dataflow.sparse.outcomes import (
+    Alarm,
+    Exit,
+    FactContext,
+    Overflow,
+    Report,
+    Summaries,
+    Summary,
+    Then,
+)
 from attributor.dataflow.sparse.walk import Walk
 from attributor.dataflow.sparse.witness import Witnesses
-from attributor.engine import Attribute, Ordered, Query
+from attributor.engine import Attribute, CappedSet, Ordered, Query, Solution
 from attributor.portable import Edge, flow_graph
 
 F = TypeVar("F", bound=Hashable)
@@ -38,6 +48,9 @@ class SparseAnalysis(Checker, Generic[F]):
             f"{name}_summary",
             Summaries(self.conditions.merge),
             lambda q, context: Walk(q, self, context).run(),
+        )
+        self._left: Attribute[None, frozenset[tuple[Any, Exit]] | None] = Attribute(
+            f"{name}_left", CappedSet(), self._left_by_entry_points
         )
 
     def start(self, q: Query, function: Any) -> Iterable[F | Then]:
@@ -71,6 +84,10 @@ class SparseAnalysis(Checker, Generic[F]):
         """Out of a callee, from a fact at its exit. `before` entered it, unless it arose there."""
         return ()
 
+    def lasts(self, q: Query, fact: F, function: Any) -> bool:
+        """Whether a fact that another entry point returns with may hold as this one starts."""
+        return False
+
     def touches(self, q: Query, function: Any, fact: F) -> Iterable[Any] | None:
         """The instructions that matter to a fact, or None for all. It skips the others."""
         return None
@@ -94,17 +111,53 @@ class SparseAnalysis(Checker, Generic[F]):
         return str(function)
 
     def check(self, q: Query, function: Any) -> Iterable[Finding]:
-        """The findings whose cause and effect both lie within one call of the function."""
+        """The findings whose effect lies within a call of the function.
+
+        So does their cause, unless another entry point left a fact that `lasts`.
+        """
         if not self.follows(q, function):
             return
-        context, witnesses = FactContext(function), Witnesses(q, self)
-        summary = q.require(self.summary, context)
-        for alarm, guard in (summary or {}).items():
-            if isinstance(alarm, Alarm) and self._some_caller_allows(q, function, guard):
+        witnesses, told = Witnesses(q, self), set()
+        for finding in self._findings(q, witnesses, FactContext(function)):
+            told.add((finding.at, finding.message))
+            yield finding
+        for earlier, left in self._inherited(q, function):
+            for finding in self._findings(q, witnesses, FactContext(function, left.fact)):
+                cause = witnesses.path(FactContext(earlier), left)
+                if cause and (finding.at, finding.message) not in told:
+                    told.add((finding.at, finding.message))
+                    name, start = self.name_of(earlier), _first_instruction(q, function)
+                    call = Step(start, f"{name} may have been called before", "call")
+                    back = Step(left.edge.source, f"{name} returns", "return")
+                    yield finding._replace(path=(call, *cause, back, *finding.path))
+
+    def cut_short(self, solution: Solution) -> Iterable[Any]:
+        outcomes = chain.from_iterable(filter(None, solution.values(self.summary).values()))
+        return Ordered(each.function for each in outcomes if isinstance(each, Overflow))
+
+    def _findings(self, q: Query, witnesses: Witnesses, context: FactContext) -> Iterator[Finding]:
+        for alarm, guard in (q.require(self.summary, context) or {}).items():
+            if isinstance(alarm, Alarm) and self._some_caller_allows(q, context.function, guard):
                 if path := witnesses.path(context, alarm):
                     finding = Finding(alarm.report.rule, alarm.at, alarm.report.message, path)
                     because = (self.summary, context)
                     yield from q.blame(Ordered([finding]), "a path leads there", because=because)
+
+    def _inherited(self, q: Query, function: Any) -> Iterator[tuple[Any, Exit]]:
+        """The exits of other entry points whose facts last until this one."""
+        if type(self).lasts is not SparseAnalysis.lasts and not self.callers(q, function):
+            for earlier, left in q.require(self._left, None) or ():
+                if earlier is not function and self.lasts(q, cast("F", left.fact), function):
+                    yield earlier, left
+
+    def _left_by_entry_points(self, q: Query, _: None) -> frozenset[tuple[Any, Exit]] | None:
+        return Ordered(
+            (function, outcome)
+            for function in q.program.functions()
+            if self.follows(q, function) and not self.callers(q, function)
+            for outcome in q.require(self.summary, FactContext(function)) or ()
+            if isinstance(outcome, Exit) and not outcome.edge.is_exceptional
+        )
 
     def _some_caller_allows(self, q: Query, function: Any, guard: Any) -> bool:
         nothing, pending, seen = self.conditions.nothing, [(function, guard)], set()
@@ -120,3 +173,9 @@ class SparseAnalysis(Checker, Generic[F]):
                 outer = self.conditions.for_callers(q, call, outer)
                 pending.append((q.program.function_of(call), outer))
         return False
+
+
+def _first_instruction(q: Query, function: Any) -> Any:
+    graph = flow_graph(q, function)
+    assert graph
+    return graph.instructions[0]

@@ -63,7 +63,16 @@ class Alarm(NamedTuple):
         return self.report.message
 
 
-Outcome = Exit | Alarm
+class Overflow(NamedTuple):
+    """A fact is dropped, because `function` has reached a limit on its facts or its contexts."""
+
+    function: Any
+
+    def __str__(self) -> str:
+        return "a fact is dropped at a limit"
+
+
+Outcome = Exit | Alarm | Overflow
 Summary = Mapping[Outcome, Any]
 """The outcomes of a context, each with the guard that all paths to it have in common."""
 

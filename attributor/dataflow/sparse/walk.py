@@ -16,6 +16,7 @@ from attributor.dataflow.sparse.outcomes import (
     Exit,
     FactContext,
     Outcome,
+    Overflow,
     Report,
     Summary,
     Then,
@@ -157,6 +158,7 @@ class Walk:
         guards = self._guards.get((number, fact))
         if guards is None:
             if fact is not None and self._crowd[number] >= self.analysis.max_facts:
+                self._overflow(self.context.function, self.body.instructions[number])
                 return
             self._crowd[number] += 1
             guards = self._guards[number, fact] = []
@@ -250,6 +252,8 @@ class Walk:
             known = self.conditions.passed(self.q, call, callee, state.guard)
             if self._admits(inner := FactContext(callee, entry, known)):
                 yield from self._through(call, inner, state)
+            else:
+                self._overflow(callee, call)
         if not entries or self.analysis.bypasses(self.q, call, callee, state.fact):
             yield from self._skip(call, state)
 
@@ -261,6 +265,10 @@ class Walk:
             admitted.add(context)
         return context in admitted
 
+    def _overflow(self, function: Any, at: Any) -> None:
+        if (outcome := Overflow(function)) not in self.summary:
+            self._reach(outcome, at, self.conditions.nothing, None)
+
     def _through(
         self, call: Any, inner: FactContext, state: _State
     ) -> Iterator[tuple[_State, bool]]:
@@ -268,7 +276,7 @@ class Walk:
         q, (fact, guard, trail) = self.q, state
         for outcome, demands in (q.require(self.analysis.summary, inner) or {}).items():
             is_its_own = isinstance(outcome, Alarm) and fact is None
-            if is_its_own or (inner, outcome) in self.shunned:
+            if is_its_own or isinstance(outcome, Overflow) or (inner, outcome) in self.shunned:
                 continue
             if (allowed := self.conditions.entering(q, call, guard, demands)) is None:
                 continue

@@ -8,7 +8,7 @@ from typing import TypeVar
 import pycxxfilt
 
 from attributor import ir
-from attributor.dataflow.llvm.sparse.calls import known_callees, known_calls
+from attributor.dataflow.llvm.sparse.calls import known_callbacks, known_callees, known_calls
 from attributor.dataflow.llvm.sparse.conditions import BranchConditions
 from attributor.dataflow.llvm.sparse.library import library_name
 from attributor.dataflow.llvm.sparse.paths import Path, Paths
@@ -25,7 +25,8 @@ F = TypeVar("F", bound=Hashable)
 class FactAnalysis(SparseAnalysis[F]):
     """A `SparseAnalysis` with guards, and with the callees that `points_to` names.
 
-    It enters every body, even one that the linker may replace.
+    It enters every body, even one that the linker may replace. A callback of the library is one
+    more callee of that call, and stays an entry point.
     """
 
     conditions = BranchConditions()
@@ -34,7 +35,8 @@ class FactAnalysis(SparseAnalysis[F]):
         return not callee.is_declaration and callee.linkage != "available_externally"
 
     def callees(self, q: Query, call: ir.Call) -> Sequence[ir.Function]:
-        return known_callees(q, call)
+        callbacks = (each for each in known_callbacks(q, call) if self.follows(q, each))
+        return (*known_callees(q, call), *callbacks)
 
     def callers(self, q: Query, function: ir.Function) -> Sequence[ir.Call]:
         return [c for c in q.require(known_calls, function) or () if c.function is not function]

@@ -5,9 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from attributor import ir
-from attributor.attributes import Choices, Privacy, address_taken, all_instructions, use_list
+from attributor.attributes import (
+    Choices,
+    Privacy,
+    address_taken,
+    all_instructions,
+    targets_of,
+    use_list,
+)
 from attributor.attributes.aliasing import points_to
 from attributor.attributes.control.call_targets import resolved
+from attributor.dataflow.llvm.sparse.callbacks import BROKERS, broker_of
 from attributor.engine import Input, Ordered, Query, attribute
 from attributor.graphs import closure, components
 
@@ -20,6 +28,26 @@ def known_callees(q: Query, call: ir.Call) -> Sequence[ir.Function]:
     if isinstance(callee, ir.Function):
         return (callee,)
     return list(q.require(_named_targets, call) or ())
+
+
+def known_callbacks(q: Query, call: ir.Call) -> Sequence[ir.Function]:
+    """The functions that the library runs for a call, as `qsort` runs its comparison."""
+    return list(q.require(_named_callbacks, call) or ()) if broker_of(call) else ()
+
+
+@attribute(Choices[ir.Function]())
+def _named_callbacks(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
+    if not (broker := broker_of(call)):  # after an edit
+        return Ordered()
+    pointer = call.operands[broker.callee]
+    named = [pointer] if isinstance(pointer, ir.Function) else targets_of(q, pointer)
+    return Ordered(each for each in named if isinstance(each, ir.Function))
+
+
+@attribute(Choices[ir.Call]())
+def _calls_of_brokers(q: Query, module: ir.Module) -> frozenset[ir.Call] | None:
+    brokers = (each for each in module.functions if each.name in BROKERS)
+    return Ordered(call for each in brokers for call in ir.direct_calls(use_list(q, each)))
 
 
 @attribute(Choices[ir.Function]())
@@ -73,4 +101,7 @@ def in_large_cycles(q: Query, module: ir.Module) -> frozenset[ir.Function] | Non
 
 
 def _calling(q: Query, function: ir.Function) -> Iterator[ir.Function]:
-    return (call.function for call in q.require(known_calls, function) or ())
+    yield from (call.function for call in q.require(known_calls, function) or ())
+    for call in q.require(_calls_of_brokers, q.program.module) or ():
+        if function in known_callbacks(q, call):
+            yield call.function

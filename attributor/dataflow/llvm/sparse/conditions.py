@@ -9,8 +9,9 @@ from typing import Any
 from attributor import ir
 from attributor.attributes import body
 from attributor.dataflow.llvm.sparse import numbers
+from attributor.dataflow.llvm.sparse.callbacks import broker_of, passed_operands
 from attributor.dataflow.llvm.sparse.guards import NOTHING, Cell, Guard
-from attributor.dataflow.llvm.sparse.numbers import ANY, Numbers
+from attributor.dataflow.llvm.sparse.numbers import ANY, ZERO, Numbers
 from attributor.dataflow.llvm.sparse.spans import Place
 from attributor.dataflow.llvm.sparse.terms import (
     Leaf,
@@ -62,7 +63,7 @@ class BranchConditions(Conditions):
         if isinstance(instruction, ir.Store):
             stored = guard.evaluate(here.terms.of(instruction.value))
             _hold(cells, _cell(here, instruction.pointer, instruction.value), stored)
-        if inner is None or not isinstance(instruction, ir.Call):
+        if inner is None or not isinstance(instruction, ir.Call) or broker_of(instruction):
             return guard if cells == guard.cells else Guard(guard.terms, cells)
         for counter, step in _counters(q, instruction):
             if (before := _passed(q, here, instruction, guard, counter)) is not None:
@@ -97,17 +98,23 @@ class BranchConditions(Conditions):
         return guard.assuming(view(q, instruction.function).terms.of(instruction), condition)
 
     def calling(self, q: Query, call: ir.Call, callee: ir.Function, guard: Guard) -> Guard | None:
-        if isinstance(call.callee, ir.Constant):
+        broker = None if callee is call.callee else broker_of(call)
+        if not broker and isinstance(call.callee, ir.Constant):
             return guard
-        pointer = view(q, call.function).terms.of(call.callee)
-        return guard.assuming(pointer, guard.evaluate(constant_term(callee)))
+        pointer = call.operands[broker.callee] if broker else call.callee
+        term = view(q, call.function).terms.of(pointer)
+        chosen = guard.assuming(term, guard.evaluate(constant_term(callee)))
+        if chosen and broker and broker.starts_thread:
+            return self.given(q, call, chosen, ZERO)
+        return chosen
 
     def passed(
         self, q: Query, call: ir.Call, callee: ir.Function, guard: Guard
     ) -> tuple[tuple[ir.Argument, Numbers], ...]:
         """The callbacks, so that the callee does not take a fact into those of other callers."""
         known = view(q, call.function).terms
-        given = zip(callee.arguments, call.arguments, strict=False)
+        operands = (call.operands[each] for each in passed_operands(call))
+        given = zip(callee.arguments, operands, strict=False)
         pointers = (pair for pair in given if isinstance(pair[0].type, ir.PointerType))
         values = ((argument, guard.evaluate(known.of(value))) for argument, value in pointers)
         return tuple((argument, among) for argument, among in values if numbers.single(among))

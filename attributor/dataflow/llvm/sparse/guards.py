@@ -40,7 +40,18 @@ class Guard(NamedTuple):
     cells: Mapping[Cell, Numbers]
 
     def merged(self, other: Guard) -> Guard:
-        return Guard(_merged(self.terms, other.terms), _merged(self.cells, other.cells))
+        """What both know. A null pointer has no cells, so `if (out) *out = 0` is not forgotten."""
+        cells = _merged(self.cells, other.cells)
+        if len(cells) < max(len(self.cells), len(other.cells)):
+            cells = {**self._absent_from(other), **other._absent_from(self), **cells}
+        return Guard(_merged(self.terms, other.terms), cells)
+
+    def _absent_from(self, other: Guard) -> Mapping[Cell, Numbers]:
+        return {
+            cell: held
+            for cell, held in self.cells.items()
+            if other.terms.get(cell[0]) == ZERO != self.terms.get(cell[0])
+        }
 
     def held(self, cell: Cell | None) -> Numbers:
         return self.cells.get(cell, ANY) if cell else ANY

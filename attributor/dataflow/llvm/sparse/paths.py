@@ -7,7 +7,8 @@ from math import inf
 from typing import NamedTuple, cast
 
 from attributor import ir
-from attributor.dataflow.llvm.sparse.calls import known_callees, users_of
+from attributor.dataflow.llvm.sparse.callbacks import broker_of, passed_operands
+from attributor.dataflow.llvm.sparse.calls import known_callbacks, known_callees, users_of
 from attributor.dataflow.llvm.sparse.numbers import NONZERO, ZERO
 from attributor.dataflow.llvm.sparse.places import Move
 from attributor.dataflow.llvm.sparse.pointees import sole_pointees
@@ -89,12 +90,16 @@ class Paths:
 
     def touching(self, root: ir.Value) -> Iterable[ir.Instruction]:
         """The instructions that may use or change a path from this root."""
-        users = self._view.users.get(root, ())
+        users, calls = self._view.users.get(root, ()), self._view.calls
+        if isinstance(root, ir.Function):
+            return [each for each in calls if each.callee is root]
         if not isinstance(root, ir.GlobalVariable):
             return users
         reaching = self._q.require(users_of, root) or frozenset()
-        calls = self._view.calls
-        return (*users, *(c for c in calls if not reaching.isdisjoint(known_callees(self._q, c))))
+        return (*users, *(each for each in calls if not reaching.isdisjoint(self._run_by(each))))
+
+    def _run_by(self, call: ir.Call) -> Sequence[ir.Function]:
+        return known_callbacks(self._q, call) or known_callees(self._q, call)
 
     def rules_out(self, edge: Edge, root: ir.Value) -> bool:
         """Whether an edge is taken only if a pointer is null, or is a variable's address."""
@@ -261,8 +266,9 @@ class Paths:
         if isinstance(path.root, ir.GlobalVariable):
             if callee in (self._q.require(users_of, path.root) or ()):
                 gained, is_kept = [path], False
-        for index, attributes in enumerate(call.argument_attributes):
-            place, is_copy = self._operand(call, callee, index), "byval" in attributes
+        for index, operand in enumerate(passed_operands(call)):
+            place = self._operand(call, callee, operand)
+            is_copy = "byval" in call.argument_attributes[operand]
             if place.base is not path.root or (is_copy and path.spans == (WHOLE,)):
                 continue
             if (spans := self._relative(place, path)) is None:
@@ -278,14 +284,14 @@ class Paths:
         """The caller's path for one at an exit of its callee."""
         root: object = path.root
         if root is RESULT:
-            return self.behind(call, *path.spans)
+            return None if broker_of(call) else self.behind(call, *path.spans)
         if isinstance(root, OnEntry):
             return self._held_before(call, root, path)
         if not isinstance(root, ir.Argument):
             return path
-        if root.index >= len(call.arguments):
+        if root.index >= len(operands := passed_operands(call)):
             return None
-        return self._absolute(self._operand(call, callee, root.index), path.spans)
+        return self._absolute(self._operand(call, callee, operands[root.index]), path.spans)
 
     def _held_before(self, call: ir.Call, cell: OnEntry, path: Path) -> Path | None:
         if held := self._view.terms.given(self._q, call, cell):
@@ -295,6 +301,10 @@ class Paths:
 
     def _operand(self, call: ir.Call, callee: ir.Function, index: int) -> Place:
         place = self.place(call.operands[index])
+        if (broker := broker_of(call)) and broker.array and index == broker.array[0]:
+            size = self.value(call.operands[broker.array[1]])
+            stride = size.value if isinstance(size, ir.ConstantInt) else 1
+            return place.plus(Place(place.base, 0, stride, choice=None))
         if copied := call.argument_attributes[index].get("byval"):
             return place._replace(room=self._memory.raw.size(copied), is_array=True)
         return place.blurred() if callee is self._function and place.room == inf else place

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from attributor import ir
 from attributor.attributes import ssa_form
 from attributor.dataflow.llvm.sparse import numbers
+from attributor.dataflow.llvm.sparse.callbacks import broker_of, passed_operands
 from attributor.dataflow.llvm.sparse.memory import Memory, memory
 from attributor.dataflow.llvm.sparse.numbers import NONZERO, ZERO, Numbers
 from attributor.dataflow.llvm.sparse.spans import Place
@@ -170,8 +171,10 @@ class Terms:
         if isinstance(leaf, OnEntry):
             cell = self.cell_at(q, call, leaf.base, leaf.offset)
             return self.memory.content(q, call, cell, leaf.type) if cell else None
-        if isinstance(leaf, ir.Argument) and leaf.index < len(call.arguments):
-            return call.operands[leaf.index]
+        if isinstance(leaf, ir.Argument) and leaf.index < len(operands := passed_operands(call)):
+            broker, operand = broker_of(call), operands[leaf.index]
+            is_some_element = broker and broker.array and operand == broker.array[0]
+            return None if is_some_element else call.operands[operand]
         return leaf if isinstance(leaf, ir.Constant) else None
 
     def passed(self, q: Query, call: ir.Call, leaf: Leaf) -> Term | None:
