@@ -12,6 +12,7 @@ from collections import Counter
 
 from attributor import ir
 from attributor.attributes import Program, is_kernel
+from attributor.graphs import closure
 
 MAX_ROUNDS = 8
 _LEAST_ALLOWANCE = 1000
@@ -27,7 +28,8 @@ def next_focus(functions: list[ir.Function], reshaped: Counter[ir.Function]) -> 
     """Those of some functions for the next round, given how many edits changed each in the last.
 
     That is all of them if the allowance suffices. Otherwise it is the reshaped ones with their
-    callers and callees, the smallest first, since those are likeliest to gain an attribute.
+    callers and callees, the smallest first, since those are likeliest to gain an attribute, and
+    those that an unused pointer argument is passed down through.
     """
     if not reshaped:
         return set()
@@ -41,7 +43,27 @@ def next_focus(functions: list[ir.Function], reshaped: Counter[ir.Function]) -> 
         if (allowance := allowance - sizes[function]) < 0:
             break
         focus.add(function)
-    return focus
+    return focus.union(filter(sizes.__contains__, _with_unused_pointers(reshaped)))
+
+
+def _with_unused_pointers(reshaped: Counter[ir.Function]) -> list[ir.Function]:
+    """The functions that no longer use a pointer argument, and all that may pass one on to them.
+
+    That is common in C++, where each layer hands `this` to the next.
+    """
+
+    def callers(function: ir.Function) -> list[ir.Function]:
+        return [
+            call.function for call in ir.direct_calls(function.uses) if _pointers(call.function)
+        ]
+
+    attached = (each for each in reshaped if each.is_attached)
+    unused = (f for f in attached if not all(a.uses or a.has("readnone") for a in _pointers(f)))
+    return closure(unused, callers)
+
+
+def _pointers(function: ir.Function) -> list[ir.Argument]:
+    return [each for each in function.arguments if isinstance(each.type, ir.PointerType)]
 
 
 def cost_of(function: ir.Function) -> int:
