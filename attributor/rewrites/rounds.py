@@ -47,23 +47,30 @@ def next_focus(functions: list[ir.Function], reshaped: Counter[ir.Function]) -> 
 
 
 def _with_unused_pointers(reshaped: Counter[ir.Function]) -> list[ir.Function]:
-    """The functions that no longer use a pointer argument, and all that may pass one on to them.
+    """The functions that no longer use a pointer argument, and all that pass it on to them.
 
     That is common in C++, where each layer hands `this` to the next.
     """
-
-    def callers(function: ir.Function) -> list[ir.Function]:
-        return [
-            call.function for call in ir.direct_calls(function.uses) if _pointers(call.function)
-        ]
-
-    attached = (each for each in reshaped if each.is_attached)
-    unused = (f for f in attached if not all(a.uses or a.has("readnone") for a in _pointers(f)))
-    return closure(unused, callers)
+    arguments = (a for each in reshaped if each.is_attached for a in each.arguments)
+    pointers = (each for each in arguments if isinstance(each.type, ir.PointerType))
+    unused: list[ir.Value] = [each for each in pointers if not (each.uses or each.has("readnone"))]
+    found = closure(unused, _copied_from)
+    return [each.function for each in found if isinstance(each, ir.Argument)]
 
 
-def _pointers(function: ir.Function) -> list[ir.Argument]:
-    return [each for each in function.arguments if isinstance(each.type, ir.PointerType)]
+def _copied_from(value: ir.Value) -> list[ir.Value]:
+    """One step back, through a call, an offset or a stack slot."""
+    match value:
+        case ir.Argument():
+            calls = ir.direct_calls(value.function.uses)
+            return [
+                each.operands[value.index] for each in calls if value.index < len(each.arguments)
+            ]
+        case ir.GetElementPtr():
+            return [value.pointer]
+        case ir.Load(pointer=ir.Alloca() as slot):
+            return [use.user.value for use in slot.uses if isinstance(use.user, ir.Store)]
+    return []
 
 
 def cost_of(function: ir.Function) -> int:
