@@ -274,7 +274,7 @@ class Body:
         family = '"alloc-family"="malloc"'
         result, parameters, attributes = _LIBRARY[name]
         if self.outline.describes_library or name in _OVERALIGNED:
-            attributes = f"nounwind willreturn {attributes} {family}"
+            attributes = f"nocallback nounwind willreturn {attributes} {family}"
             return self.outline.declare(f"@{name}", result, parameters, attributes)
         return self.outline.declare(f"@{name}", result, parameters.partition(" allocptr")[0])
 

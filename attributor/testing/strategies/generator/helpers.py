@@ -123,16 +123,18 @@ def use_local_block(body: Body) -> None:
     apart = "noinline" * body.dice.chance(0.85)  # or its frame may become that of any caller
     helper = body.helper(Signature((Contract(Kind.INT),), _result(body)), "internal", apart)
     block = helper.allocate(on_heap=True)
-    if body.dice.chance(0.3):
+    is_overaligned = block.align > 16  # then it is to move, and show its alignment
+    if not is_overaligned and body.dice.chance(0.3):
         _lend(helper, block, Contract(Kind.DATA), _access)
-    if body.dice.chance(0.9, "mixed_accesses"):  # so that no stored value can stand for the load
+    # After a narrower store, no stored value can stand for the load.
+    if is_overaligned or body.dice.chance(0.9, "mixed_accesses"):
         helper.emit(f"store {helper.integer('i16')}, {block}, align 1")
     elif body.dice.chance(0.7):
         with helper.only_if(helper.condition()):
             _write(helper, block)
     _read(helper, helper.keep(block))
     memory.free(helper)
-    if not body.dice.chance(0.5, "recursion"):
+    if is_overaligned or not body.dice.chance(0.5, "recursion"):
         _call(body, helper, [body.integer()])
         return
     less = Value(helper.assign("n", f"add {helper.parameters[0]}, -1"), "i32")

@@ -61,7 +61,7 @@ _FEATURED: list[tuple[Statement, float, str]] = [
     (helpers.notify, 0.15, "callbacks"),
     (helpers.clean_up, 0.25, "exceptions"),
     (helpers.use_local_block, 0.2, "heap"),
-    (helpers.use_local_block, 0.9, "allocators"),
+    (helpers.use_local_block, 1.5, "allocators"),
     (helpers.use_pool, 1, "pools"),
     (helpers.use_promise, 0.3, "coroutines"),
     (helpers.pass_context, 0.4, "async_contexts"),
