@@ -158,6 +158,7 @@ class Solver:
         if reader := self.reader:
             if reader.runs <= max(2, 2 * abandoned.most_runs) or self._depth >= _MAX_DEPTH // 2:
                 raise abandoned
+        abandoned.__traceback__ = None  # or the abandoned frames would wait for the cycle collector
 
     # Iteration
 

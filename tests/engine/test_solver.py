@@ -1,11 +1,13 @@
 """Reads, known values, phases, widening, errors and threads."""
 
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 
 from attributor.engine import FLAG, Attribute, BitSet, Interval, attribute, solve
+from attributor.engine.signals import TooDeep
 from attributor.errors import AttributorError
 from tests.engine.rules import all_of, chain, ends, safe, safe_if_asked
 
@@ -226,3 +228,13 @@ def test_what_an_attempt_requires_does_not_take_its_rule_down(first):
     seeds = [(outer, 0), (inner, 0)]
     solution = solve(None, seeds if first == "outer" else seeds[::-1], verify=True)
     assert (solution.get(outer, 0), solution.get(inner, 0)) == (1, False)
+
+
+def test_abandoned_runs_leave_no_frames_for_the_cycle_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        solve(chain(500), [(safe, ("link", 0))], explain=False)
+        assert not any(isinstance(each, TooDeep) for each in gc.get_objects())
+    finally:
+        gc.enable()

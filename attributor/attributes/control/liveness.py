@@ -88,7 +88,7 @@ def checkpoints(q: Query, function: ir.Function) -> Mapping[ir.Instruction, Chec
         }
         ways = _ways_in(q, block)
         here: Checkpoint = block.instructions[0] if ways else None
-        if len(ways) == 1 and len(ways[0].successors) == 1 and not is_assumed:
+        if len(ways) == 1 and len(ways[0].terminator.operands) == 1 and not is_assumed:
             here = found[ways[0].terminator]
         for instruction in block.instructions:
             if instruction in starts or instruction in fallible:
