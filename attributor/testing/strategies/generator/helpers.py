@@ -127,7 +127,7 @@ def use_local_block(body: Body) -> None:
     if not is_overaligned and body.dice.chance(0.3):
         _lend(helper, block, Contract(Kind.DATA), _access)
     # After a narrower store, no stored value can stand for the load.
-    if is_overaligned or body.dice.chance(0.9, "mixed_accesses"):
+    if body.dice.chance(0.9, "mixed_accesses"):
         helper.emit(f"store {helper.integer('i16')}, {block}, align 1")
     elif body.dice.chance(0.7):
         with helper.only_if(helper.condition()):
