@@ -70,7 +70,12 @@ from attributor.attributes.framework.flows import (
     Within,
 )
 from attributor.attributes.framework.hidden_uses import is_found_by_name
-from attributor.attributes.framework.inputs import all_instructions, body, use_list
+from attributor.attributes.framework.inputs import (
+    all_instructions,
+    body,
+    calls_without_a_name,
+    use_list,
+)
 from attributor.attributes.framework.models import Callback, CallModel
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
 from attributor.attributes.framework.program import Program
@@ -226,6 +231,7 @@ __all__ = [
     "callees",
     "callers",
     "calls",
+    "calls_without_a_name",
     "captures",
     "constant_at",
     "constants",

@@ -13,7 +13,7 @@ from attributor.attributes.aliasing import callees, cells, points_to
 from attributor.attributes.control import call_targets, callers, liveness
 from attributor.attributes.effects import memory
 from attributor.attributes.framework.call_edge import CallEdge
-from attributor.attributes.framework.inputs import all_instructions, use_list
+from attributor.attributes.framework.inputs import all_instructions, calls_without_a_name, use_list
 from attributor.attributes.framework.semantics import intrinsic, is_entry_point
 from attributor.attributes.framework.sets import Choices
 from attributor.engine import Input, Ordered, Query, attribute
@@ -83,15 +83,5 @@ def indirect_edges(q: Query, module: ir.Module) -> frozenset[CallEdge] | None:
     Which those are may depend on the schedule, as after a widening.
     """
     earlier = q.require(indirect_edges, module) or ()
-    live = (call for call in _indirect_calls(q, module) if liveness.is_live(q, call))
+    live = (call for call in calls_without_a_name(q, module) if liveness.is_live(q, call))
     return Ordered([*earlier, *(edge for call in live for edge in _edges(q, call)[0])])
-
-
-@Input
-def _indirect_calls(q: Query, module: ir.Module) -> Sequence[ir.Call]:
-    return [
-        each
-        for function in module.functions
-        for each in all_instructions(q, function)
-        if isinstance(each, ir.Call) and not isinstance(each.callee, ir.Function)
-    ]

@@ -23,3 +23,11 @@ def all_instructions(q: Query, function: ir.Function) -> Iterator[ir.Instruction
 def use_list(q: Query, value: ir.Value) -> Sequence[ir.Use]:
     """The uses that the IR has now. `all_uses` is the query that honours virtual ones."""
     return value.uses
+
+
+@Input
+def calls_without_a_name(q: Query, module: ir.Module) -> Sequence[ir.Call]:
+    """The calls of a module whose callee is no function: a pointer, an alias or assembly."""
+    steps = (each for function in module.functions for each in all_instructions(q, function))
+    calls = (each for each in steps if isinstance(each, ir.Call))
+    return [each for each in calls if not isinstance(each.callee, ir.Function)]

@@ -9,14 +9,14 @@ from attributor.attributes import (
     Choices,
     Privacy,
     address_taken,
-    all_instructions,
+    calls_without_a_name,
     targets_of,
     use_list,
 )
 from attributor.attributes.aliasing import points_to
 from attributor.attributes.control.call_targets import resolved
 from attributor.dataflow.llvm.sparse.callbacks import BROKERS, broker_of
-from attributor.engine import Input, Ordered, Query, attribute
+from attributor.engine import Ordered, Query, attribute
 from attributor.graphs import closure, components
 
 _LARGE_CYCLE = 24
@@ -61,22 +61,12 @@ def _named_targets(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
     return Ordered(named)
 
 
-@Input
-def _indirect_calls(q: Query, module: ir.Module) -> Sequence[ir.Call]:
-    return [
-        each
-        for function in module.functions
-        for each in all_instructions(q, function)
-        if isinstance(each, ir.Call) and not isinstance(each.callee, ir.Function)
-    ]
-
-
 @attribute(Choices[ir.Call]())
 def known_calls(q: Query, function: ir.Function) -> frozenset[ir.Call] | None:
     """The calls that have the function among their `known_callees`."""
     uses = use_list(q, function)
     direct = ir.direct_calls(uses)
-    others = _indirect_calls(q, q.program.module) if len(direct) < len(uses) else ()
+    others = calls_without_a_name(q, q.program.module) if len(direct) < len(uses) else ()
     return Ordered([*direct, *(each for each in others if function in known_callees(q, each))])
 
 
