@@ -16,7 +16,7 @@ from ..observe.escapes import observe_reachable
 from ..observe.progress import check_willreturn
 from ..observe.record import Activation, Choice, Fault, Run
 from ..values import NULL, UNDEF, Buffer, Byte, Pointer, Value, scalars, start_of
-from .core import EVERYTHING, NO_ACTIVATION, Core, Thread
+from .core import EVERYTHING, NO_ACTIVATION, Changes, Core, Thread
 from .executor import Executor
 from .unwinding import Thrown
 
@@ -53,6 +53,7 @@ class Machine:
     externals    gives bodies to declarations and interposable definitions.
     globals      gives the first contents of variables that other modules can see.
     devices      gives what volatile reads of variables find.
+    changes      gives a function that alters an argument, an instruction's value or one operand.
     data_layout  stands in for the module's.
     strict       also holds the program to what LLVM's passes assume beyond the language reference.
     """
@@ -70,6 +71,7 @@ class Machine:
         record: bool = True,
         strict: bool = False,
         devices: Mapping[str, bytes] | None = None,
+        changes: Changes | None = None,
         data_layout: ir.DataLayout | None = None,
     ) -> None:
         expect(module, ir.Module, "the module", "; parse_module makes one of text")
@@ -85,6 +87,7 @@ class Machine:
             externals={} if externals is None else externals,
             globals=globals or {},
             devices=devices or {},
+            changes=changes or {},
             max_steps=max_steps,
             max_depth=max_depth,
             wants_record=record,

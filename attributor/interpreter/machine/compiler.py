@@ -76,8 +76,13 @@ class Code:
         self._executor, self._core = executor, executor.core
         self._slots: dict[ir.Value, int] = {a: a.index for a in function.arguments}
         self.registers: Registers = [None] * len(function.arguments)
+        self._changed_operands: dict[tuple[ir.Instruction, int], int] = {}  # their own slots
         self._heads = {block: Segment(block) for block in function.blocks}
         self.entry = self._heads[function.entry]
+        for each in function.arguments:
+            if change := self._core.changes.get(each):
+                step = _applying(change, each.index, [each.index])
+                self.entry.steps.append((function.entry.instructions[0], step))
         self._on_exit = hook_names(function, ON_EXIT)
         self._hoisted = hoisted_calls(function) if self._core.is_strict else {}
         for block, head in self._heads.items():
@@ -92,6 +97,18 @@ class Code:
             self.registers.append(None if is_local else self._executor.symbols.value(value))
             slot = self._slots[value] = len(self.registers) - 1
         return slot
+
+    def _operand(self, instruction: ir.Instruction, index: int) -> int:
+        slot = self._changed_operands.get((instruction, index))
+        return self._slot(instruction.operands[index]) if slot is None else slot
+
+    def _change_operands(self, instruction: ir.Instruction, segment: Segment) -> None:
+        for index, operand in enumerate(instruction.operands):
+            if change := self._core.changes.get((instruction, index)):
+                source = self._slot(operand)
+                slot = self._changed_operands[instruction, index] = len(self.registers)
+                self.registers.append(None)
+                segment.steps.append((instruction, _applying(change, slot, [source])))
 
     def _call_hooks(self, names: Sequence[str], segment: Segment, at: ir.Instruction) -> Segment:
         """End the segment with their calls, and give the one that follows them."""
@@ -118,6 +135,8 @@ class Code:
                 continue
             if instruction is exit:
                 segment = self._call_hooks(self._on_exit, segment, instruction)
+            if self._core.changes and isinstance(instruction, ir.Store | ir.Call | ir.Return):
+                self._change_operands(instruction, segment)
             if instruction.is_terminator:
                 segment.steps += [(c, self._speculation(c)) for c in self._hoisted.get(block, ())]
             if instruction.is_terminator or isinstance(instruction, ir.Call):
@@ -135,7 +154,8 @@ class Code:
     def _step(self, instruction: ir.Instruction) -> Step:
         if isinstance(instruction, _FUNCLETS):
             raise Unsupported("funclet-based exception handling")
-        result, operands = self._slot(instruction), list(map(self._slot, instruction.operands))
+        result = self._slot(instruction)
+        operands = [self._operand(instruction, n) for n in range(len(instruction.operands))]
         step = accesses.compile_access(self._executor, instruction, result, operands)
         return step or _applying(self._executor.operations.of(instruction), result, operands)
 
@@ -148,6 +168,7 @@ class Code:
         checks: list[Check] = executor.promises.of_metadata(instruction)
         if isinstance(instruction, ir.Phi | ir.Call):
             checks += filter(None, [executor.operations.result_flags(type, instruction.flags)])
+        checks += filter(None, [core.changes.get(instruction)])
         steps = [_applying(check, slot, [slot]) for check in checks]
         if core.wants_record:
             log, extent = core.events.append, executor.memory.extent
@@ -211,7 +232,7 @@ class Code:
             case ir.Return(None):
                 return lambda r: executor.return_(None)
             case ir.Return(value) if value is not None:
-                slot = self._slot(value)
+                slot = self._operand(instruction, 0)
                 return lambda r: executor.return_(r[slot])
             case ir.Resume():
                 slot = self._slot(instruction.value)
@@ -236,7 +257,7 @@ class Code:
     def _call(self, call: ir.Call, following: Segment) -> Exit:
         executor = self._executor
         callee, result = self._slot(call.callee), self._slot(call)
-        arguments = [self._slot(argument) for argument in call.arguments]
+        arguments = [self._operand(call, n) for n in range(len(call.arguments))]
         after = self._after(call)
         onward = self._edge(call, call.successors[0]) if call.is_terminator else None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from random import Random
 from threading import Lock
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from attrs import Factory, define
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from ..observe.rules import EffectRule
     from .api import External
     from .executor import Frame
+
+Changes: TypeAlias = Mapping[ir.Value | tuple[ir.Instruction, int], Callable[[Value], Value]]
 
 ADDRESS_IS_NULL = ir.Captures(["address_is_null"]).other
 ADDRESS = ir.Captures(["address"]).other
@@ -58,6 +60,7 @@ class Core:
     externals: Mapping[str, External]
     globals: Mapping[str, bytes]
     devices: Mapping[str, bytes]
+    changes: Changes
     max_steps: int
     max_depth: int
     wants_record: bool

@@ -132,3 +132,26 @@ def test_an_unsupported_initializer_is_never_read_as_zeros():
     define ptr @f() { br label %b | a: | %x = load ptr, ptr @v | ret ptr %x | b: | %y = load ptr, ptr @v | ret ptr %y | }"""
     with pytest.raises(Unsupported, match="the ifunc @i"):
         run_ir(text)
+
+
+def test_a_change_alters_a_value_or_one_use_of_it():
+    module = ir.parse_module("""@g = global i8 0
+    define i8 @same(i8 %y) {
+      ret i8 %y
+    }
+    define i8 @f(i8 %x) {
+      store i8 %x, ptr @g
+      %r = call i8 @same(i8 %x)
+      %sum = add i8 %r, %x
+      ret i8 %sum
+    }""")
+    function = module.function("f")
+    store, call, _, ret = function.instructions()
+
+    def with_ten_more(key):
+        result = run(module, "f", [1], changes={key: lambda value: value + 10})
+        return result.value, *result.globals["@g"]
+
+    assert with_ten_more(function.arguments[0]) == (22, 11)
+    assert with_ten_more((store, 0)) == (2, 11)
+    assert [with_ten_more(key) for key in (call, (call, 0), (ret, 0))] == [(12, 1)] * 3
