@@ -16,6 +16,7 @@ from .observe.events import (
     Output,
     Synchronization,
 )
+from .observe.parts import Parts
 from .observe.record import Activation, Choice, Fault, Run
 from .values import (
     NULL,
@@ -57,6 +58,7 @@ __all__ = [
     "Machine",
     "MemoryObject",
     "Output",
+    "Parts",
     "Pointer",
     "Run",
     "Synchronization",

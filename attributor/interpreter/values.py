@@ -101,6 +101,7 @@ class MemoryObject:
     cells: list[Byte]
     origin: ir.Value | None = None  # the global, block, alloca or allocating call
     owner: Activation | None = None  # of a stack object
+    maker: Activation | None = None  # the call that allocated it, in a recorded run
     is_live: bool = True
     is_freed: bool = False  # a stack object between lifetime markers is dead but not freed
     is_constant: bool = False

@@ -13,6 +13,7 @@ from attributor.errors import AttributorError
 from ..errors import Stop, Undefined, Unsupported
 from ..library.libc import call_listed, exit_normally
 from ..observe.escapes import observe_reachable
+from ..observe.parts import Parts
 from ..observe.progress import check_willreturn
 from ..observe.record import Activation, Choice, Fault, Run
 from ..values import NULL, UNDEF, Buffer, Byte, Pointer, Value, scalars, start_of
@@ -55,6 +56,7 @@ class Machine:
     devices      gives what volatile reads of variables find.
     changes      gives a function that alters an argument, an instruction's value or one operand.
     data_layout  stands in for the module's.
+    record       keeps the calls and events: all of them, or one of their `Parts` at a time.
     strict       also holds the program to what LLVM's passes assume beyond the language reference.
     """
 
@@ -68,7 +70,7 @@ class Machine:
         max_depth: int = 10_000,
         seed: int = 0,
         threads: int = 1,
-        record: bool = True,
+        record: bool | Parts = True,
         strict: bool = False,
         devices: Mapping[str, bytes] | None = None,
         changes: Changes | None = None,
@@ -77,6 +79,11 @@ class Machine:
         expect(module, ir.Module, "the module", "; parse_module makes one of text")
         if threads < 1:
             raise AttributorError(f"a run needs at least one thread, not {threads}")
+        parts = record if isinstance(record, Parts) else None
+        if parts and (strict or threads > 1):
+            raise AttributorError(
+                "a run that is recorded in parts has one thread and is not strict"
+            )
         self.module = module
         self.data_layout = data_layout or _layout_of(module)
         self.threads = threads
@@ -90,7 +97,8 @@ class Machine:
             changes=changes or {},
             max_steps=max_steps,
             max_depth=max_depth,
-            wants_record=record,
+            wants_record=bool(record),
+            parts=parts,
             is_strict=strict,
             random=Random(seed),
             threads=[Thread(index) for index in range(threads)],
@@ -162,6 +170,7 @@ class Machine:
             choices=[Choice(*key) for key in core.choices],
             calls=core.calls,
             events=core.events,
+            notes=core.parts._notes if core.parts else {},
         )
 
     # Where the run is

@@ -12,12 +12,14 @@ from attrs import Factory, define
 from attributor import ir
 
 from ..errors import Undefined
-from ..observe.events import Capture, Convergent, Event, Output, Synchronization
+from ..observe.events import Capture, Convergent, Output, Synchronization
+from ..observe.log import Log
 from ..observe.races import Clocks
 from ..observe.record import Activation
 from ..values import POISON, UNDEF, Chosen, MemoryObject, Pointer, UndefBits, Value, scalars
 
 if TYPE_CHECKING:
+    from ..observe.parts import Parts
     from ..observe.rules import EffectRule
     from .api import External
     from .executor import Frame
@@ -64,6 +66,7 @@ class Core:
     max_steps: int
     max_depth: int
     wants_record: bool
+    parts: Parts | None
     is_strict: bool
     random: Random
     threads: list[Thread]
@@ -75,7 +78,7 @@ class Core:
     activation: Activation = NO_ACTIVATION
     is_recording: bool = False
     calls: list[Activation] = Factory(list)
-    events: list[Event] = Factory(list)
+    events: Log = Factory(Log)
     output: list[Output] = Factory(list)
     choices: dict[tuple[str, ir.Instruction | None], None] = Factory(dict)
     exposed: dict[MemoryObject, None] = Factory(dict)

@@ -140,6 +140,8 @@ class Executor:
         core, steps = self.core, self.steps
         if steps > core.max_steps:
             raise Stop("out of steps")
+        if core.parts:
+            core.parts._cut_if_full(core, steps)
         if not self.scheduler.is_alone:
             self._next_tick = steps + core.random.randrange(_LONGEST_TURN)
             self.scheduler.preempt()

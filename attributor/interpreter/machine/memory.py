@@ -46,6 +46,7 @@ class Memory:
         target = self.create(kind, f"{kind}{core.serial}", size, align, space, fill)
         target.serial, target.origin, target.family = core.serial, core.at, family
         if core.is_recording:
+            target.maker = core.activation
             core.events.append(Allocation(core.activation, core.at, target))
         return target
 

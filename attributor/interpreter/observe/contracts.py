@@ -166,7 +166,7 @@ class Contract:
         if parameter.captures is not None:
             rules.append(CaptureRule(activation, index, parameter.captures.other))
         outer = pointer._tag
-        while outer and outer.activation.ended and not self._core.wants_record:
+        while outer and outer.activation.ended:
             outer = outer.outer  # or `p = f(p)` in a loop would build an ever longer chain
         return Pointer(target, pointer.address, Tag(activation, index, outer), tuple(rules))
 

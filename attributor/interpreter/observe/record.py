@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from attrs import define, field, frozen
 
@@ -11,6 +11,7 @@ from attributor import ir
 
 from ..values import Byte, MemoryObject, Pointer, Value, show
 from .events import Access, Capture, Convergent, Event, Free, Output, Synchronization, place
+from .log import Keys, Log
 
 E = TypeVar("E", bound=Event)
 
@@ -33,7 +34,7 @@ class Activation:
     serial: int  # objects and activations with a greater one are younger
     thread: int
     start: int  # with `stop`, its range in `Run.events`
-    _log: list[Event]
+    _log: Log
     arguments: Sequence[Value] = ()
     dereferenceable: Sequence[int] = ()  # for each argument, on entry
     result: Value = None
@@ -57,18 +58,20 @@ class Activation:
         return self.events_of(Event)
 
     def events_of(self, kind: type[E]) -> list[E]:
-        return [
-            event
-            for event in self._log[self.start : self.stop]
-            if isinstance(event, kind) and event.activation.thread == self.thread
-        ]
+        return self._select(kind)
+
+    def _select(self, kind: type[E], keys: Keys | None = None, key: Hashable = None) -> list[E]:
+        events = self._log.select(kind, self.start, self.stop, keys, key)
+        return [event for event in events if event.activation.thread == self.thread]
 
     def accesses(self, through: int | None = None) -> list[Access]:
         """All accesses, or those through pointers based on the argument with that index."""
-        accesses = self.events_of(Access)
         if through is None:
-            return accesses
-        return [a for a in accesses if a.pointer and a.pointer.is_based_on(self, through)]
+            return self.events_of(Access)
+        return self._select(Access, _arguments_behind, (self, through))
+
+    def accesses_to(self, target: MemoryObject) -> list[Access]:
+        return self._select(Access, _object_of, target)
 
     def allocated(self, target: MemoryObject) -> bool:
         """Whether the object is younger than the call."""
@@ -106,7 +109,9 @@ class Activation:
         """`accesses`, less those that have no `location` and the reads of what it wrote itself."""
         written: set[int] = set()
         observable = []
-        for access in self.accesses(through):
+        for access in (
+            self._select(Access, _if_shared) if through is None else self.accesses(through)
+        ):
             if self.location(access.pointer, access.kind) is None:
                 continue
             if access.pointer is not None:
@@ -139,9 +144,8 @@ class Activation:
         """The events in which something of that argument got out of this call."""
         return [
             capture
-            for capture in self.events_of(Capture)
-            if capture.pointer.is_based_on(self, index)
-            and (capture.activation is self or capture.how not in ("returned", "stored"))
+            for capture in self._select(Capture, _arguments_behind, (self, index))
+            if (capture.activation is self or capture.how not in ("returned", "stored"))
             and not (capture.compared_with and capture.compared_with.is_based_on(self, index))
         ]
 
@@ -170,6 +174,23 @@ class Activation:
 
     def __repr__(self) -> str:
         return f"<Activation {self}>"
+
+
+def _arguments_behind(event: Access | Capture) -> Iterator[tuple[Activation, int]]:
+    tags = event.pointer.based_on if event.pointer else ()
+    return ((tag.activation, tag.index) for tag in tags)
+
+
+def _object_of(access: Access) -> tuple[MemoryObject | None]:
+    return (access.object,)
+
+
+def _if_shared(access: Access) -> Sequence[None]:
+    """No key for an access to a call's own stack, which none of its callers can observe."""
+    target = access.object
+    return (
+        () if target and target.kind == "stack" and access.activation.allocated(target) else [None]
+    )
 
 
 @frozen
@@ -201,7 +222,8 @@ class Run:
     """How a call ended, and what happened on the way.
 
     `outcome` is "returned", "unwound", "undefined", "out of steps", "exited", "deadlock" or
-    "race". `value` is the result of thread 0, or the exit status.
+    "race"; or "running" for a part of a long run. `value` is the result of thread 0, or the exit
+    status. `notes` is for an oracle's own data, and the parts of a run share it.
     """
 
     outcome: str
@@ -215,7 +237,8 @@ class Run:
     globals: Mapping[str, tuple[Byte, ...]]  # of the writable variables that are not local
     choices: Sequence[Choice]
     calls: Sequence[Activation]
-    events: Sequence[Event]
+    events: Log
+    notes: dict[Hashable, Any] = field(factory=dict)
 
     @property
     def is_deterministic(self) -> bool:
@@ -230,7 +253,7 @@ class Run:
         return [call for call in self.calls if function in (call.function, call.function.name)]
 
     def events_of(self, kind: type[E]) -> list[E]:
-        return [event for event in self.events if isinstance(event, kind)]
+        return self.events.select(kind)
 
     def __str__(self) -> str:
         if self.fault is not None:

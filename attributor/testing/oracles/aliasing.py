@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, partial
 from itertools import combinations, product
 from random import Random
 from typing import Any, NamedTuple
@@ -13,13 +13,14 @@ from attributor import attributes, ir
 from attributor.attributes import UNKNOWN, Privacy, VariadicArguments
 from attributor.attributes.aliasing.targets import Object, Targets
 from attributor.engine import Solution
-from attributor.interpreter import Activation, Allocation, Computed, MemoryObject, Pointer, Run
+from attributor.interpreter import Activation, Computed, MemoryObject, Pointer, Run
 from attributor.interpreter.values import scalars
 
 from .calls import Events
-from .observations import Observation, values_at
+from .observations import Observation, once_per_run, values_at
 
 _SIGHTINGS_PAIRED = 16  # of one object
+_SIGHTINGS_COMPARED = 200  # of one value in one object
 _MOVING = (ir.Argument, ir.Call, ir.MemoryAccess)
 
 
@@ -37,7 +38,7 @@ def points_to(
     """Without a solution to say what has escaped, the unknown object stands for any."""
     for pointer, seen in pointers_at(run, position):
         assert pointer.object
-        origin = _origins(run)[pointer.object]
+        origin = _origins(run)(pointer.object)
         if any(name in targets and targets[name].includes(pointer.offset) for name in origin.names):
             continue
         if UNKNOWN not in targets:
@@ -62,9 +63,10 @@ class Pair(NamedTuple):
 
 
 def may_alias(run: Run, pair: Pair, answer: bool) -> Events:
-    for target, sightings in _sightings(run).items():
-        at_a, at_b = ([each for each in sightings if each.value is value] for value in pair[:2])
-        for one, other in product(at_a, at_b):
+    at_a, at_b = (_sightings_by_value(run).get(value, {}) for value in pair[:2])
+    for target in filter(at_b.__contains__, at_a):
+        some_a, some_b = at_a[target][-_SIGHTINGS_COMPARED:], at_b[target][-_SIGHTINGS_COMPARED:]
+        for one, other in product(some_a, some_b):
             distance = other.offset - one.offset
             if _are_compared(one, other) and -(pair.size_b or 1) < distance < (pair.size_a or 1):
                 yield f"they are at the offsets {one.offset} and {other.offset} of {target}"
@@ -107,7 +109,16 @@ def _are_compared(one: _Sighting, other: _Sighting) -> bool:
     return one.call is other.call or one.call.function is not other.call.function
 
 
-@lru_cache(maxsize=4)
+@once_per_run
+def _sightings_by_value(run: Run) -> Mapping[ir.Value, Mapping[MemoryObject, list[_Sighting]]]:
+    found: dict[ir.Value, dict[MemoryObject, list[_Sighting]]] = defaultdict(dict)
+    for target, sightings in _sightings(run).items():
+        for each in sightings:
+            found[each.value].setdefault(target, []).append(each)
+    return found
+
+
+@once_per_run
 def _sightings(run: Run) -> dict[MemoryObject, list[_Sighting]]:
     """For each object, its symbol or the instruction that made it comes first."""
     values: list[ir.Value] = [event.instruction for event in run.events_of(Computed)]
@@ -155,32 +166,30 @@ class _Origin:
         return f"comes from {attributes.describe(self.names[0]) if self.names else 'outside'}"
 
 
-class _Origins(dict[MemoryObject, _Origin]):
-    def __init__(self, run: Run) -> None:
-        for event in run.events_of(Allocation):
-            self[event.object] = _of_allocation(event)
-        for call in run.calls:
-            for argument, value in zip(call.function.arguments, call.arguments, strict=False):
-                if argument.has("byval") and isinstance(value, Pointer) and value.object:
-                    self[value.object] = _Origin() if call.is_external else _Origin(argument)
-
-    def __missing__(self, target: MemoryObject) -> _Origin:
-        symbol = target.origin
-        return _Origin(symbol) if isinstance(symbol, ir.GlobalValue) else _Origin()
+@once_per_run
+def _origins(run: Run) -> Callable[[MemoryObject], _Origin]:
+    return cache(partial(_origin_of, is_over=run.outcome != "running"))
 
 
-_origins = lru_cache(maxsize=4)(_Origins)
-
-
-def _of_allocation(event: Allocation) -> _Origin:
-    target, maker = event.object, event.activation
+def _origin_of(target: MemoryObject, *, is_over: bool) -> _Origin:
+    maker, owner = target.maker, target.owner
     if target.kind == "heap" and maker:
         calls = [maker]
-        while (caller := calls[-1].parent) and getattr(caller.result, "object", None) is target:
+        while (caller := calls[-1].parent) and _may_hand_up(caller, target, is_over=is_over):
             calls.append(caller)
         return _Origin(calls=tuple(calls))
-    if isinstance(target.origin, ir.Alloca):
+    if isinstance(target.origin, ir.GlobalValue | ir.Alloca):
         return _Origin(target.origin)
-    if target.owner and maker.function.name.startswith("llvm.va_start"):
-        return _Origin(VariadicArguments(target.owner.function))
+    if owner and maker and maker.function.name.startswith("llvm.va_start"):
+        return _Origin(VariadicArguments(owner.function))
+    if owner and not owner.is_external:
+        for argument, value in zip(owner.function.arguments, owner.arguments, strict=False):
+            if argument.has("byval") and getattr(value, "object", None) is target:
+                return _Origin(argument)
     return _Origin()
+
+
+def _may_hand_up(call: Activation, target: MemoryObject, *, is_over: bool) -> bool:
+    if call.ended is None and not is_over:
+        return isinstance(call.function.return_type, ir.PointerType)
+    return getattr(call.result, "object", None) is target

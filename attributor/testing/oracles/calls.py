@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 from attributor import attributes, ir
 from attributor.attributes import CallArgument, CallEdge, Result
@@ -18,7 +19,7 @@ from attributor.interpreter import (
 )
 from attributor.interpreter.observe.record import ACCESS_BITS
 
-from .observations import calls_at, is_copied, values_at
+from .observations import calls_at, is_copied, once_per_run, values_at
 
 Callee = ir.Function | ir.Call
 Passed = ir.Argument | CallArgument
@@ -34,8 +35,9 @@ def noreturn(run: Run, position: Callee, holds: bool) -> Events:
 
 
 def willreturn(run: Run, position: Callee, holds: bool) -> Events:
-    calls = calls_at(run, position)
-    return (f"{call}; the run: {run}" for call in calls if call.ended in (None, "jumped"))
+    for call in calls_at(run, position):
+        if call.ended == "jumped" or (call.ended is None and run.outcome != "running"):
+            yield f"{call}; the run: {run}"
 
 
 def mustprogress(run: Run, position: Callee, holds: bool) -> Events:
@@ -125,16 +127,16 @@ def captures(run: Run, position: Passed, allowed: ir.Captures) -> Events:
             parts = capture.components
             if capture.how in ("compared", "converted"):
                 between = (c for c in capture.activation.stack() if c.serial >= call.serial)
-                parts = parts.intersection(*map(_can_get_out, between))
+                parts = parts.intersection(*(_can_get_out(run, each) for each in between))
             if not parts <= (allowed.ret if capture.how == "returned" else allowed.other):
                 yield capture
 
 
-def _can_get_out(call: Activation) -> frozenset[str]:
+def _can_get_out(run: Run, call: Activation) -> frozenset[str]:
     """What of a pointer that the call only looked at can have reached its caller."""
     if call.ended in ("unwound", "jumped") or call.effects().access() & ir.WRITE:
         return ir.Captures.ALL.other
-    if call.ended == "returned" and call.result is None:
+    if call.result is None and (call.ended == "returned" or run.outcome == "running"):
         return frozenset()
     if isinstance(call.function.return_type, ir.PointerType | ir.VoidType):
         return ir.Captures(["address"]).other
@@ -163,10 +165,9 @@ def _conflicts(call: Activation, index: int) -> Events:
     ours: dict[tuple[object, int], Access] = {}
     others: dict[tuple[object, int], Access] = {}
     through = call.accesses(index)
-    objects = {access.object for access in through}
-    for access in call.accesses() if through else ():
-        if access.pointer is None or access.object not in objects:
-            continue
+    objects = dict.fromkeys(access.object for access in through if access.object)
+    for access in (each for target in objects for each in call.accesses_to(target)):
+        assert access.pointer is not None
         seen = ours if access.pointer.is_based_on(call, index) else others
         for offset in range(access.offset, access.offset + access.size):
             if access.kind == "write" or (access.object, offset) not in seen:
@@ -177,15 +178,31 @@ def _conflicts(call: Activation, index: int) -> Events:
 
 
 def live_blocks(run: Run, function: ir.Function, live: frozenset[ir.Block]) -> Events:
-    for event in run.events_of(Entered):
-        if event.block.function is function and event.block not in live:
-            yield event
+    return (event for event in _entries(run).get(function, ()) if event.block not in live)
+
+
+@once_per_run
+def _entries(run: Run) -> Mapping[ir.Function, list[Entered]]:
+    """For each function, one entry into each block that ran."""
+    entries = defaultdict(list)
+    for block, event in {event.block: event for event in run.events_of(Entered)}.items():
+        entries[block.function].append(event)
+    return entries
+
+
+def accesses_of(run: Run, variable: ir.GlobalVariable) -> list[Access]:
+    return run.events.select(Access, keys=_origin_of, key=variable)
+
+
+def _origin_of(access: Access) -> tuple[ir.Value | None, ...]:
+    target = access.object
+    return (target.origin,) if target and target.kind == "global" else ()
 
 
 def unused(run: Run, symbol: ir.GlobalValue, holds: bool) -> Events:
     yield from calls_at(run, symbol)
     if isinstance(symbol, ir.GlobalVariable):
-        yield from (a for a in run.events_of(Access) if a.object and a.object.origin is symbol)
+        yield from accesses_of(run, symbol)
     for use in symbol.uses:
         # A phi uses only the operand of the edge that was taken.
         if not isinstance(use.user, ir.Phi):

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from functools import wraps
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary, ref
 
 from attributor import ir
 from attributor.attributes import CallArgument, Result, describe
 from attributor.interpreter import Activation, Computed, Run, show
 from attributor.interpreter.values import Value
+
+T = TypeVar("T")
 
 _COPIED = ("byval", "inalloca", "preallocated")
 
@@ -27,6 +30,19 @@ class Observation(NamedTuple):
         return f"{describe(self.position)} is {show(self.value)}"
 
 
+def once_per_run(summarize: Callable[[Run], T]) -> Callable[[Run], T]:
+    """Keep the function's result for as long as its run exists."""
+    results = WeakKeyDictionary[Run, T]()
+
+    @wraps(summarize, updated=())
+    def cached(run: Run) -> T:
+        if run not in results:
+            results[run] = summarize(run)
+        return results[run]
+
+    return cached
+
+
 class _Index:
     def __init__(self, run: Run) -> None:
         self.calls: dict[object, list[Activation]] = defaultdict(list)
@@ -38,7 +54,12 @@ class _Index:
             self.computed[event.instruction].append(event)
 
 
-_index = lru_cache(maxsize=4)(_Index)  # the oracles ask about one run at a time
+_index = once_per_run(_Index)
+
+
+def is_reached(run: Run, position: object) -> bool:
+    """Whether the run has a call or a value there."""
+    return bool(calls_at(run, position)) or position in _index(run).computed
 
 
 def calls_at(run: Run, position: object) -> Sequence[Activation]:
@@ -80,6 +101,29 @@ def values_at(run: Run, position: object) -> list[Observation]:
             if call.parent and n < min(len(call.arguments), len(call.dereferenceable))
         ]
     return []
+
+
+def traits_so_far(
+    run: Run, position: object, trait: Callable[[Value], Hashable], *, per_call: bool
+) -> Mapping[Activation | None, Set[Hashable]]:
+    """The traits of the values that a position has had, in the earlier parts of a run too.
+
+    They are listed under their call, or without `per_call` under None. To miss none, ask in each
+    part of the run.
+    """
+    key = position, trait, per_call
+    latest, traits = run.notes.get(key, (None, {}))
+    if latest is None or latest() is not run:
+        traits = {call: each for call, each in traits.items() if not call or _has_events(call)}
+        for seen in values_at(run, position):
+            traits.setdefault(seen.call if per_call else None, set()).add(trait(seen.value))
+        run.notes[key] = ref(run), traits
+    return traits  # type: ignore[no-any-return]
+
+
+def _has_events(call: Activation) -> bool:
+    """False once the call has ended in an earlier part."""
+    return call.start != call.stop
 
 
 def is_copied(position: object) -> bool:

@@ -6,7 +6,8 @@ Poison satisfies most of them.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import struct
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
 
@@ -28,8 +29,10 @@ from attributor.interpreter import (
 from attributor.interpreter.observe.record import ACCESS_BITS
 from attributor.interpreter.values import Value, identical, is_well_defined
 
-from .calls import Events
-from .observations import Observation, calls_at, values_at
+from .calls import Events, accesses_of
+from .observations import Observation, calls_at, traits_so_far, values_at
+
+_ANY = object()  # the trait of a value that may stand for any other
 
 
 def _concrete(run: Run, position: Any) -> Iterator[tuple[Value, Observation]]:
@@ -145,18 +148,36 @@ def _may_be(constant: ir.Value, value: Value, layout: ir.DataLayout) -> bool:
 
 
 def loaded_values(run: Run, load: ir.Load, contents: frozenset[Held]) -> Events:
+    stored = {
+        held: traits_so_far(run, held.value, _bits, per_call=held.is_local)
+        for held in contents
+        if not isinstance(held.value, ir.Constant)
+    }
+
     def explains(held: Held, value: Value, call: Activation) -> bool:
         if isinstance(held.value, ir.Constant):
             return _may_be(held.value, value, call.function.module.data_layout)
-        return any(
-            not is_well_defined(stored.value) or identical(stored.value, value)
-            for stored in values_at(run, held.value)
-            if stored.call is call or not held.is_local
-        )
+        had = stored[held].get(call if held.is_local else None, ())
+        return _ANY in had or _bits(value) in had
 
     for value, seen in _concrete(run, load):
         if not _is_all_poison(value) and not any(explains(h, value, seen.call) for h in contents):
             yield seen
+
+
+def _bits(value: Value) -> Hashable:
+    """Equal for identical values. It holds on to no object, since a run's notes last."""
+    if not is_well_defined(value):
+        return _ANY
+    if isinstance(value, Pointer):
+        return value.address, _object_behind(value)
+    if isinstance(value, tuple):
+        return tuple(map(_bits, value))
+    return struct.pack("d", value) if isinstance(value, float) else value
+
+
+def _object_behind(value: Value) -> Hashable:
+    return (value.object and value.object.address) if isinstance(value, Pointer) else _ANY
 
 
 def returned(run: Run, argument: ir.Argument, holds: bool) -> Events:
@@ -171,16 +192,20 @@ def returned(run: Run, argument: ir.Argument, holds: bool) -> Events:
 
 
 def underlying_objects(run: Run, position: Any, objects: frozenset[ir.Value]) -> Events:
+    computed = {
+        source: traits_so_far(run, source, _object_behind, per_call=True)
+        for source in objects
+        if not isinstance(source, ir.Constant)
+    }
+
     def explains(source: ir.Value, pointer: Pointer, call: Activation) -> bool:
         target = pointer.object
         if isinstance(source, ir.Function | ir.GlobalVariable):
             return target.origin is source if target else source.linkage == "extern_weak"
         if isinstance(source, ir.Constant):
             return target is None or not isinstance(source, ir.ConstantNull)
-        return any(
-            seen.call is call and getattr(seen.value, "object", target) is target
-            for seen in values_at(run, source)
-        )
+        had = computed[source].get(call, ())
+        return _ANY in had or _object_behind(pointer) in had
 
     for seen in values_at(run, position):
         if isinstance(seen.value, Pointer) and not seen.call.is_external:
@@ -208,8 +233,7 @@ def pointer_info(run: Run, root: ir.Value, info: PointerInfo) -> Events:
 def _accesses_through(run: Run, root: ir.Value) -> Iterator[tuple[Access, int]]:
     """Each with its distance from the root."""
     if isinstance(root, ir.GlobalVariable):
-        accesses = run.events_of(Access)
-        yield from ((a, a.offset) for a in accesses if a.object and a.object.origin is root)
+        yield from ((access, access.offset) for access in accesses_of(run, root))
     for seen in values_at(run, root):
         if not isinstance(start := seen.value, Pointer):
             continue
@@ -217,8 +241,8 @@ def _accesses_through(run: Run, root: ir.Value) -> Iterator[tuple[Access, int]]:
             for access in seen.call.accesses(root.index):
                 assert access.pointer is not None
                 yield access, signed((access.pointer.address - start.address) % (1 << 64), 64)
-        elif isinstance(root, ir.Alloca):
-            yield from ((a, a.offset) for a in seen.call.accesses() if a.object is start.object)
+        elif isinstance(root, ir.Alloca) and start.object:
+            yield from ((access, access.offset) for access in seen.call.accesses_to(start.object))
 
 
 def _is_listed(info: PointerInfo, access: Access, offset: int) -> bool:
