@@ -150,7 +150,7 @@ def test_a_change_alters_a_value_or_one_use_of_it():
 
     def with_ten_more(key):
         result = run(module, "f", [1], changes={key: lambda value: value + 10})
-        return result.value, *result.globals["@g"]
+        return result.value, *result.globals["g"]
 
     assert with_ten_more(function.arguments[0]) == (22, 11)
     assert with_ten_more((store, 0)) == (2, 11)
