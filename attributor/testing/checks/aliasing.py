@@ -90,17 +90,24 @@ def may_alias(q: Query, pair: Pair) -> bool:
 
 def pairs_to_ask(case: Case) -> list[Pair]:
     """Only a pair that aliases in some run can be denied wrongly, so most are such pairs."""
-    random, runs = Random(case.seed), [run for _, run in case.runs]
-
-    def some(pairs: Iterable[Pair], most: int) -> list[Pair]:
-        distinct = list(dict.fromkeys(pairs))
-        return random.sample(distinct, min(len(distinct), _FOCUSED_ASKED if case.focus else most))
-
-    asked = some((pair for run in runs for pair in aliases_of_origins(run)), _ORIGINS_ASKED)
-    asked += some((pair for run in runs for pair in aliases_in(run, random)), _ALIASES_ASKED)
+    runs = [run for _, run in case.runs]
+    asked = true_aliases(runs, Random(case.seed), _FOCUSED_ASKED if case.focus else None)
     case.tally["true aliases asked"] += len(asked)
     crossed = [Pair(one.a, other.b) for one, other in pairwise(asked)]
     return asked + crossed[:_OTHERS_ASKED]
+
+
+def true_aliases(runs: Sequence[Run], random: Random, most: int | None = None) -> list[Pair]:
+    """A sample of the pairs that aliased in these runs, with `most` of each sort."""
+
+    def some(pairs: Iterable[Pair], count: int) -> list[Pair]:
+        distinct = list(dict.fromkeys(pairs))
+        return random.sample(distinct, min(len(distinct), most or count))
+
+    return [
+        *some((pair for run in runs for pair in aliases_of_origins(run)), _ORIGINS_ASKED),
+        *some((pair for run in runs for pair in aliases_in(run, random)), _ALIASES_ASKED),
+    ]
 
 
 def count_precise(claims: Iterable[tuple[Fact, Any]], runs: Sequence[Run]) -> Counter[str]:

@@ -16,7 +16,7 @@ from attributor.errors import AttributorError
 from attributor.interpreter import Run
 
 from ..oracles import aliasing, calls, values
-from ..oracles.observations import calls_at, values_at
+from ..oracles.observations import is_reached
 from ..oracles.refinement import is_conclusive
 from ..strategies import Input
 from ..strategies.world.supply import Supply
@@ -68,14 +68,16 @@ def default_oracles(call_graph: str) -> Oracles:
     return {attribute: oracle for attribute, oracle in ORACLES.items() if attribute not in unused}
 
 
-def attribute_checks(oracles: Oracles, **settings: Any) -> dict[str, Check]:
-    """Every check that applies to these attributes. They share one solve of each module.
-
-    `points_to` brings `may_alias` with it.
-    """
+def subject_of(oracles: Oracles, **settings: Any) -> Subject:
+    """`points_to` brings `may_alias` with it."""
     if attributes.points_to in oracles:
         oracles = {**oracles, may_alias: aliasing.may_alias}
-    subject = Subject(oracles, settings)
+    return Subject(oracles, settings)
+
+
+def attribute_checks(oracles: Oracles, **settings: Any) -> dict[str, Check]:
+    """Every check that applies to these attributes. They share one solve of each module."""
+    subject = subject_of(oracles, **settings)
 
     def on_problem(check: Callable[[Problem], Iterator[Failure]], case: Case) -> Iterator[Failure]:
         return check(_shared_problem(subject, case))
@@ -91,7 +93,8 @@ def _shared_problem(subject: Subject, case: Case) -> Problem:
     return case.shared(Problem, lambda: _problem(subject, case, case.module, []))
 
 
-def _problem(subject: Subject, case: Case, module: ir.Module, uses: list[VirtualUse]) -> Problem:
+def problem_of(subject: Subject, module: ir.Module, uses: Sequence[VirtualUse] = ()) -> Problem:
+    """All facts of the subject's attributes in a module."""
     oracles, program = subject.oracles, Program(module, virtual_uses=uses, **subject.settings)
     seeds = [
         (attribute, position)
@@ -99,10 +102,17 @@ def _problem(subject: Subject, case: Case, module: ir.Module, uses: list[Virtual
         for position in (attribute.positions(program) if attribute.positions else ())
     ]
     seeds += [fact for fact in _instruction_facts(program) if fact[0] in oracles]
-    if may_alias in oracles and module is case.module:  # the pairs are values of that one
-        seeds += [(may_alias, pair) for pair in pairs_to_ask(case)]
-    focus = case.focus.kind if case.focus else None
-    return Problem(program, seeds, uses, describe, case.seed, focus, is_bookkeeping, _is_passing)
+    return Problem(
+        program, seeds, uses, describe, is_bookkeeping=is_bookkeeping, is_passing=_is_passing
+    )
+
+
+def _problem(subject: Subject, case: Case, module: ir.Module, uses: list[VirtualUse]) -> Problem:
+    problem = problem_of(subject, module, uses)
+    problem.seed, problem.focus = case.seed, case.focus.kind if case.focus else None
+    if may_alias in subject.oracles and module is case.module:  # the pairs are values of that one
+        problem.seeds = [*problem.seeds, *((may_alias, pair) for pair in pairs_to_ask(case))]
+    return problem
 
 
 def _is_passing(reversal: Reversal) -> bool:
@@ -125,7 +135,7 @@ def _instruction_facts(program: Program) -> Iterator[Fact]:
                 yield attributes.loaded_values, each
 
 
-def _claims(oracles: Oracles, problem: Problem) -> list[tuple[Fact, Any]]:
+def claims_of(oracles: Oracles, problem: Problem) -> list[tuple[Fact, Any]]:
     return [
         ((attribute, position), value)
         for attribute, oracle in oracles.items()
@@ -135,7 +145,7 @@ def _claims(oracles: Oracles, problem: Problem) -> list[tuple[Fact, Any]]:
     ]
 
 
-def _with_solution(oracles: Oracles, problem: Problem) -> Oracles:
+def with_solution(oracles: Oracles, problem: Problem) -> Oracles:
     return {
         attribute: partial(oracle, solution=problem.solution)  # type: ignore[call-arg]
         if oracle and "solution" in signature(oracle).parameters
@@ -144,7 +154,7 @@ def _with_solution(oracles: Oracles, problem: Problem) -> Oracles:
     }
 
 
-def _contradictions(
+def contradictions(
     oracles: Oracles, claims: Sequence[tuple[Fact, Any]], run: Run
 ) -> Iterator[tuple[Fact, Any, object]]:
     """The first contradicted claim of each attribute."""
@@ -167,14 +177,13 @@ def _contradictions(
 
 def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
     problem = _shared_problem(subject, case)
-    oracles = _with_solution(subject.oracles, problem)
-    claims = _claims(oracles, problem)
+    oracles = with_solution(subject.oracles, problem)
+    claims = claims_of(oracles, problem)
     case.tally.update(count_precise(claims, [run for _, run in case.runs]))
     for input, run in case.runs:
         case.tally["claims"] += len(claims)
-        reached = (calls_at(run, at) or values_at(run, at) for (_, at), _ in claims)
-        case.tally["claims reached"] += sum(map(bool, reached))
-        for fact, value, event in _contradictions(oracles, claims, run):
+        case.tally["claims reached"] += sum(is_reached(run, at) for (_, at), _ in claims)
+        for fact, value, event in contradictions(oracles, claims, run):
             claim, scenario = problem.statement(fact, value), case.scenario(input)
             yield Failure("soundness", fact[0].name, claim, str(event), problem.why(fact), scenario)
 
@@ -190,13 +199,13 @@ def _virtual_uses(subject: Subject, case: Case) -> Iterator[Failure]:
         is_variable = isinstance(symbol, ir.GlobalVariable)
         use = VirtualUse(symbol, lambda q: True, writes=is_variable)
         problem = _problem(subject, case, module, [use])
-        oracles = _with_solution(subject.oracles, problem)
-        claims = _claims(oracles, problem)
+        oracles = with_solution(subject.oracles, problem)
+        claims = claims_of(oracles, problem)
         if is_variable:  # a virtual write changes the initializer, and adds no use
             claims = [claim for claim in claims if claim[0] != (attributes.unused, symbol)]
         for scenario, run in _runs_with_use(case, module, symbol, closed_world):
             case.tally["runs with a virtual use"] += 1
-            for fact, value, event in _contradictions(oracles, claims, run):
+            for fact, value, event in contradictions(oracles, claims, run):
                 claim, why = problem.statement(fact, value), problem.why(fact)
                 yield Failure("virtual-use", fact[0].name, claim, str(event), why, scenario)
 
