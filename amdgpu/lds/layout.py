@@ -20,6 +20,7 @@ SIZE_ATTRIBUTE = '"amdgpu-lds-size"'
 DEFAULT_STRATEGY = "hybrid"
 _MOST_CANDIDATES = 3
 _MOST_FAILURES = 100  # a frame that was repacked in vain so often is taken to be full
+_GRANULE = 256  # every processor hands LDS out in multiples of so many bytes
 
 
 class Need(NamedTuple):
@@ -146,7 +147,8 @@ def _hybrid(statics: _Statics, sharers: _Sharers) -> _Placement:
     """Start from the tightest frames, and fix each address that can be fixed without growth.
 
     The variables that the same kernels share are fixed together, so that a frame is repacked once
-    for all of them. Where that fails, each half of them is tried.
+    for all of them. Where that fails, each half of them is tried. Only the most shared ones may
+    cost some padding.
     """
 
     def most_shared_first(variable: Variable) -> tuple[int, int]:
@@ -160,7 +162,10 @@ def _hybrid(statics: _Statics, sharers: _Sharers) -> _Placement:
     for kernels, group in groups.items():
         involved, batches = sorted((drafts[k] for k in kernels), key=attrgetter("size")), [group]
         while batches:
-            if agreed := _agree(batch := batches.pop(), involved):
+            agreed = _agree(batch := batches.pop(), involved)
+            if not agreed and not fixed and batch is group:
+                agreed = _put_first(group, involved)
+            if agreed:
                 fixed |= agreed
             elif half := len(batch) // 2:
                 batches += batch[half:], batch[:half]
@@ -204,6 +209,17 @@ def _agree(batch: list[Variable], drafts: list[_Draft]) -> Addresses | None:
                 draft.fixed |= wanted
             return wanted
     return None
+
+
+def _put_first(group: list[Variable], drafts: list[_Draft]) -> Addresses | None:
+    """Start all the drafts with some variables, unless the padding costs one another granule."""
+    block = pack(group, {})
+    frames = {draft: pack(draft.variables, block) for draft in drafts}
+    if any(end_of(frame) > draft.size + -draft.size % _GRANULE for draft, frame in frames.items()):
+        return None
+    for draft, frame in frames.items():
+        draft.addresses, draft.fixed, draft.size = frame, dict(block), end_of(frame)
+    return block
 
 
 STRATEGIES: dict[str, Callable[[_Statics, _Sharers], _Placement]] = {

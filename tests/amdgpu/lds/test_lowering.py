@@ -48,6 +48,13 @@ def test_an_address_is_fixed_where_other_variables_can_make_room():
     assert not has_table(module)
 
 
+@pytest.mark.parametrize(("own", "size", "table"), [(32, "48", False), (240, "244", True)])
+def test_the_most_shared_variables_may_cost_padding_but_no_granule(own, size, table):
+    parts = owned("a", 4), variable("own", own, 32 if table else 16), kernel("k", call("use_a"))
+    module = lowered(*parts, kernel("m", use("own"), call("use_a")))
+    assert (sizes(module), has_table(module)) == ({"k": "4", "m": size}, table)
+
+
 @pytest.mark.parametrize(
     ("strategy", "expected", "table"),
     [
