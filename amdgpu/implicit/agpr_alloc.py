@@ -38,8 +38,13 @@ def _functions_with_agprs(program: Program) -> list[ir.Function]:
 
 @attribute(_Registers(best=0, worst=_UNKNOWN), positions=_functions_with_agprs)
 def agprs(q: Query, function: ir.Function) -> int:
-    """How many AGPRs must be set aside for the function and what it calls."""
-    if (reason := doubt(q, function)) and not (function.has(AGPR_ALLOC) or function.has(NO_AGPR)):
+    """How many AGPRs must be set aside for the function and what it calls.
+
+    The number steers register allocation and removes no input, so `optnone` is respected. With
+    none set aside, llc spreads a function that makes calls over twice as many VGPRs.
+    """
+    reason = doubt(q, function) or (function.has("optnone") and "it is optnone")
+    if reason and not (function.has(AGPR_ALLOC) or function.has(NO_AGPR)):
         q.give_up(reason, at=function)
     most = _needed_by_body(q, function)
     for call in outward_calls(q, function):

@@ -9,9 +9,22 @@ from amdgpu import targets
 from amdgpu.implicit import launch_bounds as bounds
 from amdgpu.implicit.agpr_alloc import AGPR_ALLOC, NO_AGPR, agprs, agprs_in_sight
 from amdgpu.implicit.call_edges import outward_calls
-from amdgpu.implicit.inputs import HOSTCALL, HOSTCALL_MARKER, MARKS, is_version_4, marked_unneeded
+from amdgpu.implicit.inputs import (
+    HOSTCALL,
+    HOSTCALL_MARKER,
+    INPUTS,
+    MARKS,
+    is_version_4,
+    marked_unneeded,
+)
 from amdgpu.implicit.kernel_arguments import has_printf_buffer
-from amdgpu.implicit.needed_inputs import hostcall, kept_promises, uncontradicted, unneeded_inputs
+from amdgpu.implicit.needed_inputs import (
+    hostcall,
+    kept_promises,
+    uncontradicted,
+    unneeded_inputs,
+    without_unplaced_lds,
+)
 from amdgpu.implicit.touched_slots import slots_handed_out
 from attributor import ir
 from attributor.attributes import use_list
@@ -122,6 +135,10 @@ class _Plan:
             return
         names = [name for name, bit in MARKS.items() if broken & bit]
         self.attributes[position] = position.attributes.without(*names)
+        # Such a mark is true until LDS is lowered, and LLVM writes it on ordinary programs.
+        if broken == INPUTS.part("lds-kernel-id") and isinstance(position, ir.Function):
+            if not self.q.get(without_unplaced_lds, position):
+                return
         holder = position.reference
         if isinstance(position, ir.Call):
             holder = f"a call of {position.callee.reference} in {position.function.reference}"

@@ -102,6 +102,8 @@ def test_agprs_are_not_written_for_unseen_code_or_other_targets():
     assert allocation("call void @g()", others=f'declare void @g() {AGPRS}="4"\n') == "4"
     assert allocation("call void @g()", others=function(name="g", attributes=f'{AGPRS}="8"')) == "8"
     assert allocation(cpu="gfx908") is None
+    unoptimized = function(name="g", attributes="noinline optnone")
+    assert allocation("call void @g()", others=unoptimized) is None
 
 
 def test_too_few_stated_agprs_are_raised_with_a_warning():

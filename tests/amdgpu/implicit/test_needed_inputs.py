@@ -155,6 +155,14 @@ def test_llvms_lowering_finds_the_kernel_number_below_a_pointer(llvm, call, also
     assert all("lds-kernel-id" in needs(lowered, name) for name in ("k", "f", "middle", "leaf"))
 
 
+def test_the_mark_that_llvm_leaves_below_a_pointer_goes_without_a_warning():
+    text = "@lds = internal addrspace(3) global i32 poison\n@hook = global ptr @f\n"
+    mark = '"amdgpu-no-lds-kernel-id"'
+    text += function("store volatile i32 0, ptr addrspace(3) @lds", name="leaf", attributes=mark)
+    text += function("call void @leaf()", attributes=mark)
+    assert "lds-kernel-id" in needs(marked(text), "leaf")
+
+
 @pytest.mark.parametrize(("system", "expected"), [("amdhsa", set()), ("mesa3d", BLOCK)])
 def test_outside_hsa_the_implicit_arguments_are_aligned_to_four(system, expected):
     obtain = "%args = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()"

@@ -74,16 +74,32 @@ def test_the_hidden_arguments_are_those_that_llc_lists(llvm, cpu, more, version)
     assert len(shown) >= 11
 
 
+def compiled_with_libraries(llvm, version, level):
+    if not (LIBRARIES / "ockl.bc").exists():
+        pytest.skip("rocm-device-libs is not installed")
+    flags = f"-x hip --offload-arch=gfx90a --cuda-device-only -nogpuinc -S -emit-llvm {level} -o -"
+    libraries = [f"--rocm-device-lib-path={LIBRARIES}", f"-mcode-object-version={version}"]
+    return llvm.run("clang-22", *flags.split(), *libraries, HERE / "hostcall_printf.hip")
+
+
+def test_no_kernel_needs_more_registers_than_without_the_pass(llvm):
+    def registers(text):
+        assembly = llvm.run("llc-22", "-o", "-", stdin=text)
+        return [int(count) for count in re.findall(r"\.vgpr_count: +(\d+)", assembly)]
+
+    module = parse_module(text := compiled_with_libraries(llvm, 5, "-O2"))
+    run_passes(module, "amdgpu-attributor")
+    pairs = list(zip(registers(module.text()), registers(text), strict=True))
+    assert len(pairs) == 4
+    assert all(ours <= theirs for ours, theirs in pairs), pairs
+
+
 @pytest.mark.parametrize(
     ("version", "level", "renamed"),
     [(5, "-O1 -Xclang -disable-llvm-passes", False), (5, "-O0", True), (4, "-O2", True)],
 )
 def test_only_the_kernels_that_call_the_host_get_the_buffer(llvm, version, level, renamed):
-    if not (LIBRARIES / "ockl.bc").exists():
-        pytest.skip("rocm-device-libs is not installed")
-    flags = f"-x hip --offload-arch=gfx90a --cuda-device-only -nogpuinc -S -emit-llvm {level} -o -"
-    libraries = [f"--rocm-device-lib-path={LIBRARIES}", f"-mcode-object-version={version}"]
-    text = llvm.run("clang-22", *flags.split(), *libraries, HERE / "hostcall_printf.hip")
+    text = compiled_with_libraries(llvm, version, level)
     assert "@__ockl_" in text
     text = re.sub(r'"amdgpu-no-[-\w]+"', "", text)
     shown, listed = shown_and_listed(
