@@ -48,10 +48,11 @@ class Parser(ArgumentParser):
         """Add `-j`, spelled as for make: `-j4`, `-j 4`, or alone for every core."""
         self.flag("j,jobs", "N", help, type=int, default=default)
 
-    def read(self, words: Iterable[str]) -> Namespace:
+    def read(self, words: Iterable[str], *, stops_at_operand: bool = False) -> Namespace:
         """Parse the words. The values of the passes' flags are in the result's `pass_options`.
 
         Those flags are looked up last, because a `--load` that follows one may declare it.
+        If it `stops_at_operand`, the first operand and all that follows are another program's.
         """
         arguments, remaining, others = Namespace(), deque(words), deque[str]()
         while remaining and (word := remaining.popleft()) != "--":
@@ -59,10 +60,15 @@ class Parser(ArgumentParser):
                 word = word.replace("j", "j=")
             if flag := self._flags.get(_name_in(word)):
                 self._take(flag, word, remaining, arguments)
+            elif stops_at_operand and not word.startswith("-"):
+                remaining.appendleft(word)
+                break
             else:
                 others.append(word)
         operands, arguments.pass_options = self._take_pass_flags(others)
         operands += remaining
+        if stops_at_operand:  # argparse would drop a `--` among them
+            arguments.command, operands = operands, []
         self.parse_args(["--", *operands] if operands else [], arguments)
         invocation().times_passes = getattr(arguments, "time_passes", False)
         invocation().keeps_statistics = getattr(arguments, "stats", False)

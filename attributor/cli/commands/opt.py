@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from argparse import Namespace
 
 from attributor.cli.flags import Parser, cores
 from attributor.cli.input import add_input_flags, chosen_passes, parsed_layout, read_input
 from attributor.cli.invocation import invocation
 from attributor.cli.outputs import Job, Product, plan_jobs, save
-from attributor.cli.streams import UsageError, warn_of, write_stderr
+from attributor.cli.remarks import REMARK_FLAGS, ShownRemarks, add_remark_flags, pattern_of
+from attributor.cli.streams import UsageError, warn_of
 from attributor.ir import Module
 from attributor.ir.bitcode import assemble
 from attributor.passes import Report
 from attributor.passes.verify import VERIFY
 
 _REMARKS_VERSION = 1
-_REMARK_FLAGS = {
-    "passed": "pass-remarks",
-    "missed": "pass-remarks-missed",
-    "analysis": "pass-remarks-analysis",
-}
 
 
 def main(words: list[str]) -> int:
@@ -55,8 +50,7 @@ def _parser() -> Parser:
     parser.switch("disable-output", "write no module")
     parser.switch("reprint", "print all from the model instead of keeping unchanged text")
     add_input_flags(parser)
-    for kind, flag in _REMARK_FLAGS.items():
-        parser.flag(flag, "REGEX", f"show the '{kind}' remarks of the passes that match")
+    add_remark_flags(parser)
     parser.flag("pass-remarks-output", "FILE", "write remarks as YAML; may be a pattern")
     parser.flag("pass-remarks-filter", "REGEX", "write only those of the passes that match")
     return parser
@@ -68,31 +62,23 @@ class _Optimiser:
     def __init__(self, arguments: Namespace) -> None:
         self._arguments = arguments
         self._stages = chosen_passes(arguments.passes)
-        self._shown = {kind: _pattern(arguments, flag) for kind, flag in _REMARK_FLAGS.items()}
-        self._saved = _pattern(arguments, "pass-remarks-filter")
+        self._shown = ShownRemarks(arguments)
+        self._saved = pattern_of(arguments, "pass-remarks-filter")
         parsed_layout(arguments.data_layout)
 
     def make(self, job: Job) -> list[Product]:
         arguments, now = self._arguments, invocation()
         needs_layout = any(stage.step is not VERIFY for stage in self._stages)
         module = read_input(job.input, arguments, needs_layout=needs_layout)
-        wanted = [kind for kind, pattern in self._shown.items() if pattern or job.remarks]
+        wanted = REMARK_FLAGS if job.remarks else self._shown.kinds
         report = now.run_passes(module, self._stages, arguments, wanted)
         now.begin("write")
         warn_of(report.warnings)
-        if any(self._shown.values()):
-            self._show_remarks(report, f"{job.input}: " if len(arguments.files) > 1 else "")
+        self._shown.show(report.remarks, f"{job.input}: " if len(arguments.files) > 1 else "")
         products = [(job.remarks, self._yaml(report))] if job.remarks else []
         if job.module:
             products.append((job.module, self._encoded(module, job.module.path)))
         return products
-
-    def _show_remarks(self, report: Report, without_place: str) -> None:
-        from attributor.report.remarks import remark_line
-
-        for remark in report.remarks:
-            if (pattern := self._shown[remark.kind]) and pattern.search(remark.pass_name):
-                write_stderr(("" if remark.location else without_place) + remark_line(remark))
 
     def _yaml(self, report: Report) -> bytes:
         from attributor.report.remarks import remarks_yaml
@@ -107,11 +93,3 @@ class _Optimiser:
         text = module.to_bytes(reprint=self._arguments.reprint)
         is_bitcode = path.endswith(".bc") and not self._arguments.S
         return assemble(text, module.dialect.version, path) if is_bitcode else text
-
-
-def _pattern(arguments: Namespace, flag: str) -> re.Pattern[str] | None:
-    text = getattr(arguments, flag.replace("-", "_"))
-    try:
-        return re.compile(text) if text else None
-    except re.error as error:
-        raise UsageError(f"-{flag} takes a regular expression, not '{text}': {error}") from None

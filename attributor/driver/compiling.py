@@ -1,0 +1,136 @@
+"""One source through the front end, our passes and the rest of the compiler."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+
+from attributor.driver import front_end, records
+from attributor.driver.pipelines import Optimiser, Stage, Unit
+from attributor.driver.processes import Outcome, relay, run
+from attributor.driver.steps import Listing, Step
+from attributor.errors import AttributorError
+
+_FAT_OBJECTS_SINCE = 18
+_TALLY = re.compile(rb"\d+ (warning|error)s? (and \d+ errors? )?generated")
+
+
+class Compilation:
+    """A step that makes code. Its diagnostics and its status are what the compiler's would be."""
+
+    def __init__(
+        self, step: Step, listing: Listing, optimiser: Optimiser, scratch: str, whole_program: bool
+    ) -> None:
+        self._original, self._origin = step, listing.origin(step)
+        self._optimiser = optimiser
+        self._folder = tempfile.mkdtemp(dir=scratch)
+        self._stdin = os.path.join(self._folder, "stdin") if step.input == "-" else None
+        self._stage = _first_stage(self._origin)
+        self._is_host = self._stage in (Stage.HOST, Stage.HIP_HOST) and not _is_gpu(step)
+        makes_object = step.action == "-emit-obj" or (
+            step.action == "-emit-llvm-bc" and step.has("-flto=.*")
+        )
+        is_assembled = any(each.input == step.output for each in listing.steps if each != step)
+        self._is_recorded = self._is_host and (makes_object or is_assembled)
+        self._is_left_to_the_link = whole_program and self._is_host and makes_object
+        self._step = front_end.without_openmp_opt(step)
+        if self._is_left_to_the_link:
+            if step.llvm_version < _FAT_OBJECTS_SINCE:
+                raise AttributorError(f"--whole-program needs clang {_FAT_OBJECTS_SINCE} or newer")
+            self._step = front_end.with_bitcode_beside_code(self._step)
+
+    def run(self) -> int:
+        if self._stdin:  # it may have to be read twice
+            with open(self._stdin, "wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+        path = self._file(self._stage)
+        first = front_end.to_ir(self._step, path)
+        if self._optimiser.wants_locations:
+            first = front_end.with_locations(first)
+        front = self._run(first)
+        if front.status:
+            relay(front.said)
+            return front.status
+        try:
+            back = self._finish(path)
+        except BaseException:
+            relay(front.said)
+            raise
+        return self._conclude(front, back)
+
+    def _finish(self, path: str) -> Outcome:
+        if self._is_host:
+            self._optimiser.examine(self._unit(path, self._stage))
+        if not (self._is_left_to_the_link and self._stage is Stage.HOST):
+            self._optimise(path, self._stage)
+        if self._is_recorded:
+            records.add_to_module(path, self._origin)
+        is_whole_hip_program = self._stage is Stage.HIP_EARLY and not self._step.has("-fgpu-rdc")
+        if not (is_whole_hip_program and self._pipeline(Stage.HIP_DEVICE)):
+            return self._run(front_end.from_ir(self._step, path))
+        late = self._file(Stage.HIP_DEVICE)
+        middle = self._run(front_end.llvm_passes_only(self._step, path, late))
+        if middle.status:
+            return middle
+        self._optimise(late, Stage.HIP_DEVICE)
+        last = self._run(front_end.without_llvm_passes(front_end.from_ir(self._step, late)))
+        return Outcome(last.status, middle.said + last.said)
+
+    def _conclude(self, front: Outcome, back: Outcome) -> int:
+        """Tell the diagnostics once, and give the status.
+
+        From IR the back end cannot name the source line that it complains of, and the fault may
+        be ours. The unchanged step shows both.
+        """
+        told = front.said.splitlines()
+        lines = back.said.splitlines(keepends=True)
+        news = b"".join(line for line in lines if line.rstrip(b"\n") not in told)
+        if not back.status and not re.search(rb"warning: ", news):
+            relay(front.said + (b"" if _TALLY.match(news) else news))
+            return 0
+        plain = self._run(
+            self._original.writing(self._file("plain")).without("-split-dwarf-output ")
+        )
+        if back.status and not plain.status:
+            relay(plain.said)
+            raise AttributorError(
+                f"{self._origin.input}: error: the compiler fails on what our passes made of this"
+                f" file, and not without them:\n{Outcome(back.status, news).text}"
+            )
+        relay(plain.said if plain.said != front.said else front.said + news)
+        return plain.status
+
+    def _optimise(self, path: str, stage: Stage) -> None:
+        if pipeline := self._pipeline(stage):
+            self._optimiser.run(self._unit(path, stage), pipeline)
+
+    def _pipeline(self, stage: Stage) -> str:
+        return self._optimiser.choice.pipeline(stage, is_optimised=self._step.is_optimised)
+
+    def _unit(self, path: str, stage: Stage) -> Unit:
+        processor = self._step.value("-target-cpu") or ""
+        return Unit(path, self._origin.input, stage, processor, self._step.llvm_version)
+
+    def _file(self, name: str) -> str:
+        return os.path.join(self._folder, f"{name}.ll")
+
+    def _run(self, step: Step) -> Outcome:
+        with ExitStack() as stack:
+            stdin = stack.enter_context(open(self._stdin, "rb")) if self._stdin else None
+            return run(step.words, capture=True, stdin=stdin)
+
+
+def _first_stage(step: Step) -> Stage:
+    if step.has("-fopenmp-is-(target-)?device"):
+        return Stage.OPENMP_DEVICE
+    if (step.value("-x") or "").startswith("hip"):
+        return Stage.HIP_EARLY if step.has("-fcuda-is-device") else Stage.HIP_HOST
+    return Stage.HOST
+
+
+def _is_gpu(step: Step) -> bool:
+    return step.triple.startswith(("amdgcn", "nvptx", "spir"))

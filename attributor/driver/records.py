@@ -1,0 +1,40 @@
+"""How each object of a program was compiled, kept in a section that the linker concatenates."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import zlib
+from base64 import b64encode
+
+from attributor.driver.steps import Step
+
+# With this prefix `strip` removes it, as it does the other paths in a program.
+_SECTION = ".debug_attributor"
+_FLANG_SECTION = ".GCC.command.line"
+_MARK = "attributor:"
+_FREE_NUMBER = 2_000_000_000  # of a metadata node
+_FORMAT_VERSION = 1
+_NOT_ELF = r"apple|darwin|windows|mingw|cygwin|uefi|wasm|aix|zos"
+
+
+def add_to_module(path: str, step: Step) -> None:
+    """Add the record of a front end's step to the IR in a file.
+
+    A build that maps its paths wants none of them in its output, and so gets no record.
+    """
+    if re.search(_NOT_ELF, step.triple) or step.has("-fdebug-prefix-map=.*") or step.input == "-":
+        return
+    # Temporary names are left out, so that two builds give the same bytes.
+    step = step.without("-o ", "-fcuda-include-gpubinary ")
+    record = {"format_version": _FORMAT_VERSION, "directory": os.getcwd(), "words": step.words}
+    # Base 64 needs no escapes, in IR or in assembly.
+    text = _MARK + b64encode(zlib.compress(json.dumps(record).encode())).decode()
+    if step.is_flang:  # which has no assembler
+        lines = [f"!llvm.commandline = !{{!{_FREE_NUMBER}}}", f'!{_FREE_NUMBER} = !{{!"{text}"}}']
+    else:
+        assembly = [f".pushsection {_SECTION}", f".asciz \\22{text}\\22", ".popsection"]
+        lines = [f'module asm "{line}"' for line in assembly]
+    with open(path, "a", encoding="ascii") as module:
+        print("", *lines, sep="\n", file=module)
