@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from .checks.laws import check_lattice
     from .checks.passes import Kit, Trial
     from .checks.soundness import ORACLES, Oracle
+    from .oracles.changes import change_oracle
+    from .oracles.dataflow import analysis_oracles, state_oracle, value_oracle
     from .oracles.observations import Observation, calls_at, values_at
+    from .oracles.visits import Visit, visits_at
 
 __all__ = [
     "ORACLES",
@@ -23,18 +26,26 @@ __all__ = [
     "Observation",
     "Oracle",
     "Trial",
+    "Visit",
+    "analysis_oracles",
     "calls_at",
+    "change_oracle",
     "check_analysis",
     "check_attribute",
     "check_lattice",
     "check_pass",
+    "state_oracle",
+    "value_oracle",
     "values_at",
+    "visits_at",
 ]
 
 # The cheapest to import come first.
 _HOMES = (
     "checks.failure",
     "oracles.observations",
+    "oracles.visits",
+    "oracles.dataflow",
     "checks.laws",
     "checks.soundness",
     "checks.passes",

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from attributor._arguments import checked_call_graph, checked_precision, expect
 from attributor.attributes import points_to
-from attributor.dataflow.llvm import ValueAnalysis
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
@@ -19,7 +18,7 @@ from .checks.passes import TRIVIAL_MODULE, Kit, Rewrite, pass_checks, transform_
 from .checks.search import Search
 from .checks.soundness import ORACLES, Oracle, attribute_checks
 from .checks.sources import generated, given
-from .oracles.dataflow import Allows, state_oracle, value_oracle
+from .oracles.dataflow import AnyAnalysis, analysis_oracles
 from .profiles import current_profile
 from .strategies import ALL_FEATURES, Example
 
@@ -75,8 +74,8 @@ def check_attribute(
 
 
 def check_analysis(
-    analysis: ValueAnalysis[Any],
-    allows: Allows,
+    analysis: AnyAnalysis,
+    allows: Callable[..., object],
     *,
     rules: bool = True,
     modules: Iterable[str | Example] | None = None,
@@ -89,15 +88,17 @@ def check_analysis(
 ) -> Counter[str]:
     """Hold the values and the states of a data-flow analysis against runs.
 
-    `allows(claim, value, type)` says whether a value of the interpreter is among those that a value
-    of the lattice claims. With `rules` the rules' contract is checked too, which takes most of the
-    time. See `check_attribute` for the rest.
+    `allows` says what a value of the lattice means. For a `ValueAnalysis`, `allows(claim, value,
+    type)` is whether a value of the interpreter is among those claimed. For a `DemandAnalysis`,
+    `allows(claim, a, b, type)` is whether `b` may stand for `a`. For the others, `allows(state,
+    visit)` is whether the state is true of a `Visit`.
+
+    With `rules` the rules' contract is checked too, which takes most of the time. See
+    `check_attribute` for the rest.
     """
     __tracebackhide__ = True
-    expect(analysis, ValueAnalysis, "the analysis", "; check_attribute takes any attribute")
-    expect(allows, Callable, "allows")
     checks = attribute_checks(
-        {analysis.attribute: value_oracle(allows), analysis.before: state_oracle(allows)},
+        analysis_oracles(analysis, allows),
         precision=checked_precision(precision),
         call_graph=checked_call_graph(call_graph),
         closed_world=closed_world,

@@ -3,7 +3,6 @@
 import runpy
 from math import inf
 
-from attributor import ir, solve
 from attributor.interpreter import signed
 from tests.documents import ROOT
 
@@ -17,14 +16,5 @@ def within(bounds, value, type):
     return bounds[0] <= signed(value, type.bits) <= bounds[1]
 
 
-def flip_unneeded_bits(analysis, module, **options):
-    """A rewrite that changes nothing that a program does, if the analysis is right."""
-    solution = solve(module, [analysis.attribute], explain=False, **options)
-    for value, needed in solution.values(analysis.attribute).items():
-        if isinstance(value, ir.BinaryOp | ir.Cast | ir.Load) and type(value.type) is ir.IntType:
-            if unneeded := ~needed & ((1 << value.type.bits) - 1):
-                uses = list(value.uses)
-                flipped = ir.BinaryOp("xor", value, ir.ConstantInt(value.type, unneeded))
-                value.block.insert(flipped, before=value.next)
-                for use in uses:
-                    use.user.set_operand(use.index, flipped)
+def agree_on(needed, a, b, type):
+    return not (a ^ b) & needed

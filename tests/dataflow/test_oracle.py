@@ -7,10 +7,9 @@ import pytest
 
 from attributor import AttributorError
 from attributor.dataflow import CallStrings, Summaries
-from attributor.testing import CheckFailed, check_analysis, check_attribute, check_pass
-from attributor.testing.strategies import ALL_FEATURES, example_for
+from attributor.testing import CheckFailed, check_analysis, check_attribute
 from tests.dataflow.counting import counting_program
-from tests.dataflow.examples import Intervals, NeededBits, flip_unneeded_bits, within
+from tests.dataflow.examples import Intervals, NeededBits, agree_on, within
 
 SCALE = int(os.environ.get("ATTRIBUTOR_TEST_SCALE", "1"))
 each_kind_of_context = pytest.mark.parametrize(
@@ -48,13 +47,11 @@ def test_the_runs_of_programs_that_count_lie_within_the_intervals(seed, contexts
 
 @each_kind_of_context
 def test_bits_that_are_not_needed_may_be_flipped(seed, contexts):
-    flip = partial(flip_unneeded_bits, NeededBits(contexts=contexts))
-    programs = [counting_program(seed + n) for n in range(4 * SCALE)]
-    assert check_pass(flip, modules=programs, count=1)["compared runs"]
-    whole = [example_for(each, closed_world=True) for each in programs]
-    assert check_pass(partial(flip, closed_world=True), modules=whole, count=1)["compared runs"]
-    features = ALL_FEATURES - {"poison_attributes"}
-    assert check_pass(flip, features=features, count=6 * SCALE, seed=seed)["compared runs"]
+    check = partial(check_analysis, NeededBits(contexts=contexts), agree_on, rules=False)
+    programs = [counting_program(seed + n) for n in range(2 * SCALE)]
+    for closed_world in (False, True):
+        assert check(modules=programs, count=1, closed_world=closed_world)["changed runs"]
+    assert check(count=4 * SCALE, seed=seed)["changed runs"]
 
 
 def test_a_backward_analysis_keeps_the_contract_of_rules():
@@ -81,6 +78,6 @@ def test_a_rule_that_is_not_monotone_is_caught():
         check_attribute(Fickle().attribute, modules=LOOP, count=1)
 
 
-def test_only_an_analysis_of_values_has_this_oracle():
-    with pytest.raises(AttributorError, match="must be of type ValueAnalysis"):
-        check_analysis(NeededBits(), within)
+def test_an_attribute_is_no_analysis():
+    with pytest.raises(AttributorError, match="check_attribute takes any attribute"):
+        check_analysis(NeededBits().attribute, agree_on)

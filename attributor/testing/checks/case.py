@@ -55,6 +55,11 @@ class Case:
             self.tally["unsupported runs"] += 1
             return None
 
+    def rerun(self, input: Input, **options: Any) -> Run | None:
+        """One of `runs` again, for an oracle that changes something in it."""
+        self.tally["changed runs"] += 1
+        return self.run(self.module, input, **options)
+
     def scenario(self, input: Input, *more: str) -> str:
         """A call, and what the world outside the module does during it."""
         example = self.example

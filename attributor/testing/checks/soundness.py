@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from inspect import signature
 from random import Random
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
@@ -16,7 +15,8 @@ from attributor.errors import AttributorError
 from attributor.interpreter import Run
 
 from ..oracles import aliasing, calls, values
-from ..oracles.observations import is_reached
+from ..oracles.changes import Rerun
+from ..oracles.observations import is_reached, supplied
 from ..oracles.refinement import is_conclusive
 from ..strategies import Input
 from ..strategies.world.supply import Supply
@@ -30,7 +30,8 @@ from .rules import RULE_CHECKS, Problem
 Oracle: TypeAlias = Callable[[Run, Any, Any], Iterable[object] | None]
 """`oracle(run, position, value)` gives the events of the run that contradict the value.
 
-One that has a parameter `solution` also gets the solution that the value is from.
+It also gets each of these for which it has a parameter: the `solution` and the `attribute` that the
+value is from, and `rerun(**options)`, which repeats the run with options of `interpreter.run`.
 """
 Oracles: TypeAlias = Mapping[Attribute[Any, Any], Oracle | None]
 
@@ -145,11 +146,12 @@ def claims_of(oracles: Oracles, problem: Problem) -> list[tuple[Fact, Any]]:
     ]
 
 
-def with_solution(oracles: Oracles, problem: Problem) -> Oracles:
+def with_solution(
+    oracles: Oracles, problem: Problem, rerun: Rerun = lambda **options: None
+) -> Oracles:
     return {
-        attribute: partial(oracle, solution=problem.solution)  # type: ignore[call-arg]
-        if oracle and "solution" in signature(oracle).parameters
-        else oracle
+        attribute: oracle
+        and supplied(oracle, solution=problem.solution, attribute=attribute, rerun=rerun)
         for attribute, oracle in oracles.items()
     }
 
@@ -177,10 +179,10 @@ def contradictions(
 
 def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
     problem = _shared_problem(subject, case)
-    oracles = with_solution(subject.oracles, problem)
-    claims = claims_of(oracles, problem)
+    claims = claims_of(subject.oracles, problem)
     case.tally.update(count_precise(claims, [run for _, run in case.runs]))
     for input, run in case.runs:
+        oracles = with_solution(subject.oracles, problem, partial(case.rerun, input))
         case.tally["claims"] += len(claims)
         case.tally["claims reached"] += sum(is_reached(run, at) for (_, at), _ in claims)
         for fact, value, event in contradictions(oracles, claims, run):

@@ -1,27 +1,40 @@
-"""Oracles for a `ValueAnalysis`: each value and each state of a run lies within what it claims."""
+"""Oracles that are made from what a claim means: for values, for states, and for an analysis."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from attributor import ir
-from attributor.dataflow import UNREACHED
-from attributor.interpreter import Activation, Computed, Run, show
+from attributor._arguments import expect
+from attributor.dataflow import UNREACHED, BackwardAnalysis, ForwardAnalysis
+from attributor.dataflow.llvm import DemandAnalysis, ValueAnalysis
+from attributor.dataflow.llvm.dense.values import all_instructions
+from attributor.engine import Attribute
+from attributor.interpreter import Run, show
 from attributor.interpreter.values import Value
 
+from .changes import change_oracle
 from .observations import values_at
 from .values import _instances
+from .visits import Visit, visits_at
 
 Allows: TypeAlias = Callable[[Any, Value, ir.Type], object]
 """`allows(claim, value, type)` says whether a value of the interpreter is among those claimed."""
 
-_Frame = Mapping[Hashable, Value]
+AnyAnalysis: TypeAlias = (
+    ValueAnalysis[Any] | DemandAnalysis[Any] | ForwardAnalysis[Any] | BackwardAnalysis[Any]
+)
+_Oracle: TypeAlias = Callable[..., Iterator[object]]
 
 
-def value_oracle(allows: Allows) -> Callable[[Run, Any, Any], Iterator[object]]:
+def value_oracle(allows: Allows) -> _Oracle:
+    """The oracle of a fact that says what a value may be.
+
+    `allows(claim, value, type)` is asked about each value of a position. Poison fits any claim,
+    and undef one that allows all it may be.
+    """
+
     def oracle(run: Run, position: Any, claim: Any) -> Iterator[object]:
         seen = values_at(run, position)
         return (each for each in seen if not _is_allowed(allows, claim, each.value, position.type))
@@ -29,35 +42,56 @@ def value_oracle(allows: Allows) -> Callable[[Run, Any, Any], Iterator[object]]:
     return oracle
 
 
-def state_oracle(allows: Allows) -> Callable[[Run, Any, Any], Iterator[object]]:
+def state_oracle(holds: Callable[[Any, Visit], object]) -> _Oracle:
+    """The oracle of the state before an instruction.
+
+    `holds(state, visit)` is asked about each `Visit`. Any visit contradicts `UNREACHED`.
+    """
+
+    def oracle(run: Run, instruction: ir.Instruction, state: Any) -> Iterator[object]:
+        # A part of a long run has neither its whole past nor its future.
+        is_a_part = run.notes.setdefault(state_oracle, run.outcome == "running")
+        for visit in visits_at(run, instruction):
+            if state is UNREACHED or not (is_a_part or holds(state, visit)):
+                yield visit
+
+    return oracle
+
+
+def analysis_oracles(
+    analysis: AnyAnalysis, meaning: Callable[..., object]
+) -> dict[Attribute[Any, Any], _Oracle]:
+    """The attributes of a data-flow analysis with their oracles, as `ORACLES` in a file needs them.
+
+    `meaning` is what `value_oracle` takes for a `ValueAnalysis`, what `change_oracle` takes for a
+    `DemandAnalysis`, and otherwise what `state_oracle` takes. If `analysis.before` has no
+    positions, it is given all instructions.
+    """
+    kinds = (ValueAnalysis, DemandAnalysis, ForwardAnalysis, BackwardAnalysis)
+    expect(analysis, kinds, "the analysis", "; check_attribute takes any attribute")
+    expect(meaning, Callable, "the meaning of its claims")
+    if isinstance(analysis, ValueAnalysis):
+        return {analysis.attribute: value_oracle(meaning), analysis.before: _store_oracle(meaning)}
+    if isinstance(analysis, DemandAnalysis):
+        return {analysis.attribute: change_oracle(meaning)}
+    analysis.before.positions = analysis.before.positions or all_instructions
+    return {analysis.before: state_oracle(meaning)}
+
+
+def _store_oracle(allows: Allows) -> _Oracle:
     """The memory cells of a state are checked by `value_oracle`, when they are loaded."""
 
     def oracle(run: Run, instruction: ir.Instruction, state: Any) -> Iterator[object]:
-        for frame in _frames(run).get(instruction, ()):
+        for visit in visits_at(run, instruction):
             if state is UNREACHED:
-                yield "the instruction runs"
+                yield visit
                 return
-            for key in state.keys() & frame.keys():
-                if not _is_allowed(allows, state[key], frame[key], key.type):
-                    yield f"{key.reference} is {show(frame[key])} there"
+            for key in filter(visit.values.__contains__, state):
+                if not _is_allowed(allows, state[key], visit.values[key], key.type):
+                    yield f"{key.reference} is {show(visit.values[key])} there"
 
     return oracle
 
 
 def _is_allowed(allows: Allows, claim: Any, value: Value, type: ir.Type) -> bool:
-    """Poison is allowed by any claim, and undef by one that allows all it may be."""
     return all(allows(claim, each, type) for each in _instances(value, type))
-
-
-@lru_cache(maxsize=4)
-def _frames(run: Run) -> Mapping[ir.Instruction, list[_Frame]]:
-    """For each time that an instruction gave a value, what its call had computed before."""
-    latest: dict[Activation, _Frame] = {}
-    found = defaultdict(list)
-    for event in run.events_of(Computed):
-        call = event.activation
-        if call not in latest:
-            latest[call] = dict(zip(call.function.arguments, call.arguments, strict=False))
-        found[event.instruction].append(latest[call])
-        latest[call] = {**latest[call], event.instruction: event.value}
-    return found

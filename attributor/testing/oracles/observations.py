@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence, Set
-from functools import wraps
+from functools import lru_cache, partial, wraps
+from inspect import signature
 from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary, ref
 
@@ -124,6 +125,17 @@ def traits_so_far(
 def _has_events(call: Activation) -> bool:
     """False once the call has ended in an earlier part."""
     return call.start != call.stop
+
+
+def supplied(oracle: Callable[..., T], **offered: object) -> Callable[..., T]:
+    """The oracle, with each of the offered arguments for which it has a parameter."""
+    wanted = _parameters(oracle)
+    return partial(oracle, **{name: each for name, each in offered.items() if name in wanted})
+
+
+@lru_cache(maxsize=256)
+def _parameters(oracle: Callable[..., object]) -> frozenset[str]:
+    return frozenset(signature(oracle).parameters)
 
 
 def is_copied(position: object) -> bool:

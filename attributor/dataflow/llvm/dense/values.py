@@ -43,7 +43,7 @@ class _OfValues(Generic[V]):
         self.attribute: Attribute[Any, V] = flow._equations.declare("", self.lattice, self._find)
         self.attribute.positions, self.attribute.__doc__ = attributes.values, type(self).__doc__
         self.before: Attribute[Any, Any] = flow.before
-        self.before.positions = _instructions
+        self.before.positions = all_instructions
 
     def widen(self, old: V, new: V) -> V:
         """A value no better than `new`, such that every chain of them ends. `old` is better."""
@@ -57,6 +57,8 @@ class _OfValues(Generic[V]):
         if isinstance(position, attributes.Result):
             attributes.trust(q, position.function)
             return self._read(q, RESULT, Exit(position.function), is_after=False)
+        if isinstance(position, ir.Alloca) and _is_promoted(q, position):
+            q.give_up("it is the address of a promoted slot, whose uses are not followed")
         if isinstance(position, ir.Instruction):
             return self._read(q, position, *_point_at(q, position, is_after=True))
         if not isinstance(position, ir.Argument):
@@ -79,6 +81,10 @@ class _OfValues(Generic[V]):
         return None
 
 
+def _is_promoted(q: Query, slot: ir.Alloca) -> bool:
+    return slot in attributes.ssa_form(q, slot.function).slots
+
+
 def _point_at(q: Query, instruction: ir.Instruction, is_after: bool) -> tuple[Any, bool]:
     """A phi, or an access to a promoted slot, has the state before the next that does something."""
     graph = flow_graph(q, instruction.function)
@@ -91,7 +97,7 @@ def _point_at(q: Query, instruction: ir.Instruction, is_after: bool) -> tuple[An
     return point, is_after and point is instruction
 
 
-def _instructions(program: attributes.Program) -> Iterator[ir.Instruction]:
+def all_instructions(program: attributes.Program) -> Iterator[ir.Instruction]:
     return (each for function in program.definitions for each in function.instructions())
 
 
