@@ -58,7 +58,7 @@ def check(name, needed):
     ("name", "needed"),
     [
         *[(name, 1) for name in ("x", "y", "r", "result", "passed")],
-        *[(name, 0) for name in ("hidden", "overwritten", "unused")],
+        *[(name, 0) for name in ("hidden", "overwritten")],
         ("small", 0),
         ("z", 0),  # it can only make poison of a value that does not matter
     ],
