@@ -18,6 +18,7 @@ from attributor.cli.invocation import Invocation
 COMMANDS = {
     "opt": "run passes on a module, with the flags of LLVM's opt",
     "cc": "run a compiler's command with our passes in it, as a launcher in any build",
+    "link": "compile a project into one module with debug info",
     "analyze": "show the facts that hold, as a table or as JSON",
     "why": "explain why a fact holds or was lost",
     "what-if": "assume a fact and list what else would hold, or find the best one to assume",

@@ -19,6 +19,7 @@ class LoadedFiles:
 
     def __init__(self) -> None:
         self.modules: dict[str, ModuleType] = {}  # by the path as it was given
+        self.left_out: list[str] = []
         self._folders: set[str] = set()
         self._added_to_path: list[str] = []
         self._names: list[str] = []
@@ -39,6 +40,7 @@ class LoadedFiles:
         except (Exception, SystemExit) as error:  # someone else's code may fail in any way
             place = place_of(error, lambda file, _: self.has(file)) or path
             which = "this plug-in" if place.startswith(path) else f"the plug-in {path}"
+            self.left_out.append(path)
             warn(f"{place}: warning: {which} is left out: {cause_of(error)}")
 
     def _execute(self, path: str, source: bytes) -> ModuleType:

@@ -26,19 +26,21 @@ class Compilation:
         self, step: Step, listing: Listing, optimiser: Optimiser, scratch: str, whole_program: bool
     ) -> None:
         self._original, self._origin = step, listing.origin(step)
-        self._optimiser = optimiser
+        self._optimiser, self._choice = optimiser, optimiser.choice
+        lasting = (each.output for each in listing.steps[listing.steps.index(step) :])
+        self._output = next((each for each in lasting if each and scratch not in each), "")
         self._folder = tempfile.mkdtemp(dir=scratch)
         self._stdin = os.path.join(self._folder, "stdin") if step.input == "-" else None
         self._stage = _first_stage(self._origin)
-        self._is_host = self._stage in (Stage.HOST, Stage.HIP_HOST) and not _is_gpu(step)
+        self._is_host = self._stage in (Stage.HOST, Stage.HIP_HOST) and not step.is_for_a_gpu
         makes_object = step.action == "-emit-obj" or (
             step.action == "-emit-llvm-bc" and step.has("-flto=.*")
         )
         is_assembled = any(each.input == step.output for each in listing.steps if each != step)
         self._is_recorded = self._is_host and (makes_object or is_assembled)
-        self._is_left_to_the_link = whole_program and self._is_host and makes_object
         self._step = front_end.without_openmp_opt(step)
-        if self._is_left_to_the_link:
+        if whole_program and self._is_host and makes_object:
+            self._choice = self._choice.before_the_link(self._stage)
             if step.llvm_version < _FAT_OBJECTS_SINCE:
                 raise AttributorError(f"--whole-program needs clang {_FAT_OBJECTS_SINCE} or newer")
             self._step = front_end.with_bitcode_beside_code(self._step)
@@ -63,10 +65,7 @@ class Compilation:
         return self._conclude(front, back)
 
     def _finish(self, path: str) -> Outcome:
-        if self._is_host:
-            self._optimiser.examine(self._unit(path, self._stage))
-        if not (self._is_left_to_the_link and self._stage is Stage.HOST):
-            self._optimise(path, self._stage)
+        self._optimise(path, self._stage)
         if self._is_recorded:
             records.add_to_module(path, self._origin)
         is_whole_hip_program = self._stage is Stage.HIP_EARLY and not self._step.has("-fgpu-rdc")
@@ -105,15 +104,13 @@ class Compilation:
         return plain.status
 
     def _optimise(self, path: str, stage: Stage) -> None:
-        if pipeline := self._pipeline(stage):
-            self._optimiser.run(self._unit(path, stage), pipeline)
+        step = self._step
+        processor = (step.is_for_a_gpu and step.value("-target-cpu")) or ""
+        unit = Unit(path, self._origin.input, self._output, stage, processor, step.llvm_version)
+        self._optimiser.run(unit, self._pipeline(stage))
 
     def _pipeline(self, stage: Stage) -> str:
-        return self._optimiser.choice.pipeline(stage, is_optimised=self._step.is_optimised)
-
-    def _unit(self, path: str, stage: Stage) -> Unit:
-        processor = self._step.value("-target-cpu") or ""
-        return Unit(path, self._origin.input, stage, processor, self._step.llvm_version)
+        return self._choice.pipeline(stage, is_optimised=self._step.is_optimised)
 
     def _file(self, name: str) -> str:
         return os.path.join(self._folder, f"{name}.ll")
@@ -130,7 +127,3 @@ def _first_stage(step: Step) -> Stage:
     if (step.value("-x") or "").startswith("hip"):
         return Stage.HIP_EARLY if step.has("-fcuda-is-device") else Stage.HIP_HOST
     return Stage.HOST
-
-
-def _is_gpu(step: Step) -> bool:
-    return step.triple.startswith(("amdgcn", "nvptx", "spir"))

@@ -20,7 +20,11 @@ def to_ir(step: Step, path: str, action: str = "-emit-llvm") -> Step:
 
 def from_ir(step: Step, path: str) -> Step:
     """The rest of the step, on the IR in a file."""
-    return step.without("-discard-value-names", *_LIBRARIES, *_LOGS).reading_ir(path)
+    return without_logs(step).without("-discard-value-names", *_LIBRARIES).reading_ir(path)
+
+
+def without_logs(step: Step) -> Step:
+    return step.without(*_LOGS)
 
 
 def llvm_passes_only(step: Step, source: str, path: str) -> Step:

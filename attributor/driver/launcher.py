@@ -32,8 +32,8 @@ def launch(command: Sequence[str], optimiser: Optimiser, *, whole_program: bool 
             step: Compilation(step, listing, optimiser, scratch, whole_program)
             for step in listing.compilations()
         }
-        for step in listing.steps:
-            if step.is_link and (link := Link(step, command, optimiser, scratch, whole_program)):
+        for step in (each for each in listing.steps if each.is_link):
+            if (link := Link(step, command, optimiser, scratch, whole_program)).is_ours:
                 work[step] = link
         if work:
             return _run_steps(command, listing, work)

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import os
+import tempfile
 from collections.abc import Sequence
+from functools import partial
 
+from attributor.driver import lto, offloading
 from attributor.driver.front_end import NO_OPENMP_OPT
-from attributor.driver.pipelines import Optimiser
-from attributor.driver.processes import run
-from attributor.driver.steps import Step
+from attributor.driver.pipelines import Optimiser, Stage, Unit
+from attributor.driver.processes import Outcome, relay, run
+from attributor.driver.steps import Step, list_steps
+from attributor.errors import AttributorError
+from attributor.ir.bitcode import nearest_tool
+
+_OLDEST_LLD = 19  # for --lto-emit-llvm
 
 
 class Link:
-    """A link step. It is false if it can run as the driver would run it."""
+    """A link step. Its diagnostics and its status are the linker's."""
 
     def __init__(
         self,
@@ -21,21 +29,111 @@ class Link:
         scratch: str,
         whole_program: bool,
     ) -> None:
-        self._original = step
+        self._original, self._command = step, command
+        self._optimiser, self._scratch = optimiser, scratch
         self._step = _without_openmp_opt(step)
+        is_for_a_gpu = step.value("-m") == "elf64_amdgpu"
+        self._is_whole_program = whole_program and not is_for_a_gpu
+        # Without -fgpu-rdc each file is a device program, and has had its passes.
+        self._is_hip_program = is_for_a_gpu and bool({"-fgpu-rdc", "--hip-link"} & set(command))
 
-    def __bool__(self) -> bool:
-        return self._step != self._original
+    @property
+    def is_ours(self) -> bool:
+        """Whether it differs from the step as the driver would run it."""
+        is_changed = self._step != self._original or _is_wrapper(self._step)
+        return is_changed or self._is_whole_program or self._is_hip_program
 
     def run(self) -> int:
-        return run(self._step.words).status
+        outcome = self._link()
+        if outcome.status:
+            # The unchanged step tells a fault of the program from one of ours.
+            elsewhere = _without_openmp_opt(self._original).writing(self._folder() + "/plain")
+            plain = run(elsewhere.words, capture=True)
+            if not plain.status:
+                raise AttributorError(
+                    f"{self._subject}: error: the link fails with our passes in it, and not"
+                    f" without them:\n{outcome.text}"
+                )
+            outcome = plain
+        relay(outcome.said)
+        return outcome.status
+
+    def _link(self) -> Outcome:
+        step, outcome = self._step, None
+        if _is_wrapper(step) and self._optimiser.choice.pipeline(Stage.OPENMP_LINKED):
+            optimise = partial(self._optimise, Stage.OPENMP_LINKED)
+            step = offloading.with_optimised_images(step, self._folder(), optimise)
+        if self._is_whole_program:
+            outcome = lto.link_through(
+                self._with_lld(step),
+                self._folder(),
+                self._optimise_program,
+                before=["--lto-newpm-passes=globaldce"],  # LLVM's passes are to follow ours
+            )
+        elif self._is_hip_program and self._optimiser.choice.pipeline(Stage.HIP_DEVICE):
+            step = step.without("--lto-partitions=.*")
+            after = ["--lto-newpm-passes=verify"]  # and here to precede them
+            outcome = lto.link_through(step, self._folder(), self._optimise_hip, after=after)
+        if outcome is None:
+            outcome = run(step.words, capture=True)
+            if step != self._step and not outcome.status:
+                lto.correct_dependencies(step, [], self._scratch)
+        return outcome
+
+    def _with_lld(self, step: Step) -> Step:
+        """The step as `-flto -fuse-ld=lld` would make it, and taking bitcode from fat objects."""
+        listing = list_steps(self._command, self._scratch, "-flto")
+        for_lto = next((each for each in reversed(listing.steps) if each.is_link), step)
+        lld = _find_lld(for_lto)
+        flags = [flag for flag in for_lto.matching("-plugin-opt=.*") if flag not in step.words]
+        step = _without_openmp_opt(step.without("-plugin ").adding(*flags, "--fat-lto-objects"))
+        if _is_wrapper(step):
+            return step.without("--linker-path=.*").adding(f"--linker-path={lld}")
+        return Step((lld, *step.words[1:]))
+
+    def _optimise_program(self, path: str, version: int) -> None:
+        self._optimise(Stage.WHOLE_PROGRAM, path, version, "")
+
+    def _optimise_hip(self, path: str, version: int) -> None:
+        processor = "".join(self._step.matching("-plugin-opt=mcpu=.*")).rpartition("=")[2]
+        self._optimise(Stage.HIP_DEVICE, path, version, processor)
+
+    def _optimise(self, stage: Stage, path: str, version: int, processor: str) -> None:
+        unit = Unit(path, self._subject, self._subject, stage, processor, version)
+        self._optimiser.run(unit, self._optimiser.choice.pipeline(stage))
+
+    @property
+    def _subject(self) -> str:
+        """The program. A device link's own output is a temporary file."""
+        return Step(tuple(self._command)).value("-o") or self._step.output or "a.out"
+
+    def _folder(self) -> str:
+        return tempfile.mkdtemp(dir=self._scratch)
+
+
+def _is_wrapper(step: Step) -> bool:
+    return "linker-wrapper" in step.tool
 
 
 def _without_openmp_opt(step: Step) -> Step:
-    if step.has(f".*{NO_OPENMP_OPT}"):
-        return step
-    if "linker-wrapper" in step.tool:
-        step = step.adding(f"--offload-opt={NO_OPENMP_OPT}")
+    flags = [f"--offload-opt={NO_OPENMP_OPT}"] if _is_wrapper(step) else []
     if step.has("-plugin-opt=.*") and step.has("-lomp"):
-        step = step.adding(f"-plugin-opt={NO_OPENMP_OPT}")
-    return step
+        flags.append(f"-plugin-opt={NO_OPENMP_OPT}")
+    return step.adding(*(flag for flag in flags if flag not in step.words))
+
+
+def _find_lld(step: Step) -> str:
+    """The lld that the user chose, or else that of the compiler, or else the nearest newer one."""
+    chosen = "".join(step.matching("--linker-path=.*")).partition("=")[2] or step.words[0]
+    if "lld" in os.path.basename(chosen):
+        return chosen
+    plugin = step.value("-plugin") or ""
+    beside = os.path.normpath(os.path.join(os.path.dirname(plugin), "..", "bin", "ld.lld"))
+    if plugin and os.path.exists(beside):
+        return beside
+    if found := nearest_tool("ld.lld", _OLDEST_LLD):
+        return found[0]
+    raise AttributorError(
+        f"--whole-program needs ld.lld {_OLDEST_LLD} or newer, and no older than the compiler;"
+        " install it (on Debian or Ubuntu, the package lld-VERSION)"
+    )

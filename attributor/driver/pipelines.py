@@ -23,7 +23,7 @@ PIPELINES = {
     Stage.HOST: "attributor",
     Stage.WHOLE_PROGRAM: "attributor",
     Stage.OPENMP_DEVICE: "openmp-opt",
-    Stage.OPENMP_LINKED: "",
+    Stage.OPENMP_LINKED: "openmp-opt-postlink",
     Stage.HIP_HOST: "hip-direct-launch,attributor",
     Stage.HIP_EARLY: "",
     Stage.HIP_DEVICE: "amdgpu-attributor,amdgpu-lower-module-lds",
@@ -49,15 +49,26 @@ class Choice(NamedTuple):
         theirs = () if stage in _SECOND_STAGES else self.loaded
         return ",".join(filter(None, [*theirs, PIPELINES[stage] if is_optimised else ""]))
 
+    def before_the_link(self, stage: Stage) -> Choice:
+        """For host code whose passes wait for the link. Those for HIP's launches cannot wait."""
+        return Choice(
+            "" if self.everywhere is not None or stage is Stage.HOST else None, self.by_stage, ()
+        )
+
 
 class Unit(NamedTuple):
     """A module on its way through a build."""
 
     path: str  # its IR, as text
     subject: str  # the source or the program that it comes from
+    output: str  # the file that the command makes, which tells two compilations of a source apart
     stage: Stage
     processor: str
     llvm_version: int
+
+    @property
+    def is_for_the_host(self) -> bool:
+        return self.stage in (Stage.HOST, Stage.WHOLE_PROGRAM, Stage.HIP_HOST)
 
 
 class Optimiser(Protocol):
@@ -66,8 +77,5 @@ class Optimiser(Protocol):
     choice: Choice
     wants_locations: bool  # whether someone will read remarks or findings
 
-    def examine(self, unit: Unit) -> None:
-        """Look for bugs in the module, if the user wants that."""
-
     def run(self, unit: Unit, pipeline: str) -> None:
-        """Replace the module's file by what the passes make of it."""
+        """Replace the module's file by what the passes make of it. There may be none."""

@@ -12,6 +12,8 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from attributor._output import failing_to
+from attributor.errors import AttributorError
+from attributor.ir.bitcode import nearest_tool
 
 _LONGEST_COMMAND = 100_000  # characters; beyond it the words go in a response file
 
@@ -51,6 +53,15 @@ def run(words: Sequence[str], *, capture: bool = False, **options: Any) -> Outco
     return Outcome(tool.returncode, said or b"")
 
 
+def output_of(words: Sequence[str], *, check: bool = True) -> str:
+    """What a tool prints. With `check`, its failure is an error."""
+    with failing_to("run", words[0]):
+        done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True)
+    if check and done.returncode:
+        raise AttributorError(f"{words[0]} failed: {os.fsdecode(done.stderr).strip()}")
+    return os.fsdecode(done.stdout)
+
+
 def quoted(word: str) -> str:
     """The word as a response file spells it."""
     return '"' + re.sub(r'["\\]', r"\\\g<0>", word) + '"'
@@ -62,3 +73,13 @@ def relay(said: bytes) -> None:
         sys.stderr.flush()
         sys.stderr.buffer.write(said)
         sys.stderr.buffer.flush()
+
+
+def llvm_tool(name: str, version: int) -> str:
+    """The path of a tool of that LLVM, or of the nearest newer one."""
+    if found := nearest_tool(name, version):
+        return found[0]
+    raise AttributorError(
+        f"this needs {name} {version} or newer; install LLVM {version} (on Debian or Ubuntu,"
+        f" the package llvm-{version})"
+    )

@@ -6,13 +6,13 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from attributor.driver.processes import Outcome, run
 from attributor.errors import AttributorError
-from attributor.ir.target.dialect import NEWEST_VERSION
+from attributor.ir.target.dialect import NEWEST_VERSION, OLDEST_VERSION
 
-_OLDEST_VERSION = 16
 _CODE_ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
 _WORD = r' "(?:[^"\\]|\\.)*"'
 _STEP = re.compile(rf"^(?: \(in-process\)\n)?((?:{_WORD})+)\n", re.MULTILINE | re.DOTALL)
@@ -69,6 +69,10 @@ class Step(NamedTuple):
         return self.value("-triple") or ""
 
     @property
+    def is_for_a_gpu(self) -> bool:
+        return self.triple.startswith(("amdgcn", "nvptx", "spir"))
+
+    @property
     def is_optimised(self) -> bool:
         return self.matching(r"-O(\d|[gsz]|fast)?")[-1:] not in ([], ["-O0"])
 
@@ -77,9 +81,9 @@ class Step(NamedTuple):
         """That of a front end, which names its folder of headers after it."""
         number = re.match(r"\d+", os.path.basename(self.value("-resource-dir") or ""))
         version = int(number[0]) if number else NEWEST_VERSION
-        if version < _OLDEST_VERSION:
+        if version < OLDEST_VERSION:
             raise AttributorError(
-                f"{self.words[0]} is of LLVM {version}; use one of LLVM {_OLDEST_VERSION} or newer"
+                f"{self.words[0]} is of LLVM {version}; use one of LLVM {OLDEST_VERSION} or newer"
             )
         return min(version, NEWEST_VERSION)
 
@@ -91,8 +95,7 @@ class Step(NamedTuple):
 
     def value(self, flag: str) -> str | None:
         """The word after the last use of a flag."""
-        pairs = zip(self.words[-2:0:-1], self.words[::-1], strict=False)
-        return next((value for word, value in pairs if word == flag), None)
+        return dict(pairwise(self.words)).get(flag)
 
     def without(self, *patterns: str) -> Step:
         """Without the words that match. A pattern that ends in a space takes the next word too."""
@@ -111,7 +114,10 @@ class Step(NamedTuple):
         return Step((*self.words[:at], *words, *self.words[at:]))
 
     def writing(self, path: str, action: str | None = None) -> Step:
-        step = self.without("-o ").adding("-o", path)
+        """With another output. It keeps its place, where the linker wrapper adds an input."""
+        words = self.words
+        step = Step((words[0], *(path if flag == "-o" else word for flag, word in pairwise(words))))
+        step = step if "-o" in words else step.adding("-o", path)
         return step.without(*_CODE_ACTIONS).adding(action) if action else step
 
     def reading_ir(self, path: str) -> Step:

@@ -50,7 +50,7 @@ def disassemble(bitcode: bytes, name: str) -> tuple[bytes, int]:
         found = (tools[version], version) if version >= wanted else None
     else:
         wanted = max(int(numbered[1]) if numbered else 0, _OLDEST_TOOL)
-        found = _nearest("llvm-dis", wanted)
+        found = nearest_tool("llvm-dis", wanted)
     if found is None:
         task = f"reading bitcode from {written_by}" if written_by else "reading bitcode"
         raise _missing("llvm-dis", wanted, name, task)
@@ -58,7 +58,7 @@ def disassemble(bitcode: bytes, name: str) -> tuple[bytes, int]:
 
 
 def assemble(text: bytes, version: int, name: str) -> bytes:
-    found = _nearest("llvm-as", version)
+    found = nearest_tool("llvm-as", version)
     if found is None:
         raise _missing("llvm-as", version, name, "writing bitcode")
     return _run(found[0], text.removeprefix(BOM_UTF8), name)
@@ -163,7 +163,7 @@ def _first_record(bits: _Bits) -> list[int]:
     return record
 
 
-def _nearest(tool: str, wanted: int) -> tuple[str, int] | None:
+def nearest_tool(tool: str, wanted: int) -> tuple[str, int] | None:
     """The path and version of `tool` at version `wanted`, or else the nearest newer one."""
     import shutil
 

@@ -12,20 +12,30 @@ from attributor.cli.flags import Parser
 from attributor.cli.input import add_call_graph_flag, add_precision_flag
 from attributor.cli.invocation import invocation
 from attributor.cli.remarks import add_remark_flags
-from attributor.cli.streams import require_known
+from attributor.cli.streams import UsageError, require_known, write_output
 from attributor.driver.launcher import launch
 from attributor.driver.pipelines import Choice, Stage
+from attributor.errors import AttributorError
 from attributor.passes import Pass
 
 
 def main(words: list[str]) -> int:
     parser = _parser()
     arguments = parser.read(words, stops_at_operand=True)
+    if not arguments.command and arguments.report:
+        from attributor.driver.build_report import read_entries, summary
+
+        write_output(summary(read_entries(arguments.report)))
+        return 0
     if not arguments.command:
         parser.error("name a compiler, as in `attributor cc clang -O2 -c a.c`")
     optimiser = BuildPasses(arguments, _choice(arguments))
     try:
+        for path in invocation().files.left_out:
+            raise AttributorError(f"the build would lack the passes of {path}")
         return launch(arguments.command, optimiser, whole_program=arguments.whole_program)
+    except UsageError:
+        raise
     except Exception as error:
         again = shlex.join(optimiser.failed or ["cc", *words])
         error.add_note(f"to repeat this: cd {shlex.quote(os.getcwd())} && {_program()} {again}")
@@ -66,4 +76,6 @@ def _choice(arguments: Namespace) -> Choice:
 
 def _program() -> str:
     """This installation, whatever is on the PATH of the shell that repeats a command."""
+    if os.path.basename(sys.argv[0]) == "attributor":
+        return shlex.quote(os.path.abspath(sys.argv[0]))
     return shlex.join([sys.executable, "-m", "attributor"])

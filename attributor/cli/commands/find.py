@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from attributor.attributes import solve
 from attributor.checkers import BUILT_IN
@@ -19,12 +20,14 @@ from attributor.cli.streams import (
     write_stderr,
 )
 from attributor.cli.whole_program import add_whole_program_flag, apply_whole_program_flag
-from attributor.dataflow import Checker, collect_findings
+from attributor.dataflow import Checker, Finding, collect_findings
 from attributor.engine import Solution
+from attributor.ir import Module
 from attributor.report import format_findings, format_sarif
 
 FOUND = 3
 """The exit status if there is a finding. Those below it are for errors."""
+_DEFAULTS = {"precision": "quick", "call_graph": "points-to"}
 _NAMED = 3  # functions in a warning
 
 
@@ -59,7 +62,7 @@ def _gaps(solution: Solution, checkers: Sequence[Checker]) -> Iterator[str]:
 
 def _parser() -> Parser:
     parser = module_parser("find", "Report bugs, each with the path from its cause to its effect.")
-    parser.set_defaults(precision="quick", call_graph="points-to")
+    parser.set_defaults(**_DEFAULTS)
     add_whole_program_flag(parser)
     parser.flag("r,rule", "A,B", "only these rules; may be repeated", action="append")
     parser.flag("sarif", "FILE", "write SARIF 2.1.0 too; with - write only that, to stdout")
@@ -69,12 +72,21 @@ def _parser() -> Parser:
 def _solution(arguments: Namespace) -> Solution:
     module = read_input(arguments.file, arguments, lazily=True)
     apply_whole_program_flag(module, arguments)
+    invocation().begin("solve and report")
+    return _solved(module, **invocation().settings(arguments))
+
+
+def every_finding(module: Module) -> Sequence[Finding]:
+    """What the command finds with no flags. The module is changed."""
+    return collect_findings(_solved(module, **_DEFAULTS), _checkers())
+
+
+def _solved(module: Module, **settings: Any) -> Solution:
     # Any copy of an inline function or a vtable has the same bugs, so `points_to` may trust ours.
     for symbol in module.symbols:
         if symbol.linkage == "linkonce_odr":
             symbol.linkage = "internal"
-    invocation().begin("solve and report")
-    return solve(module, (), explain=False, **invocation().settings(arguments))
+    return solve(module, (), explain=False, **settings)
 
 
 def _checkers() -> list[Checker]:
