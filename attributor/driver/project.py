@@ -98,7 +98,8 @@ def _needed_by(main: Part, parts: Sequence[Part]) -> list[Part]:
         paths = [os.path.join(each.directory, each.output or each.file) for each in sources]
         return len(os.path.commonpath(paths))
 
-    defining, weakly_defining = defaultdict(list), {}
+    defining: dict[str, list[Part]] = defaultdict(list)
+    weakly_defining: dict[str, Part] = {}
     for part in (each for each in parts if "main" not in each.defined):
         weakly_defining |= dict.fromkeys(part.weak, part)
         for name in part.defined:
