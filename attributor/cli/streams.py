@@ -81,12 +81,12 @@ def complain(severity: str, message: str) -> None:
     write_stderr(message)
 
 
-def write_stderr(message: str) -> None:
+def write_stderr(message: str, end: str = "\n") -> None:
     lines = ("\t".join(map(printable, line.split("\t"))) for line in message.split("\n"))
     if sys.stderr is not None:
         with invocation().progress:
             try:
-                print(*lines, sep="\n", file=sys.stderr)
+                print(*lines, sep="\n", end=end, file=sys.stderr, flush=True)
             except BrokenPipeError:
                 raise
             except OSError:  # a log on a full disk must not cost the output as well

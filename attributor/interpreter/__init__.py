@@ -2,7 +2,8 @@
 
 from .errors import Unsupported
 from .library.defaults import DEFAULT_EXTERNALS
-from .machine.api import External, Machine, run
+from .machine.api import External, Machine, run, run_program
+from .machine.core import LAPSES
 from .machine.unwinding import Thrown
 from .observe.events import (
     Access,
@@ -37,6 +38,7 @@ from .values import (
 
 __all__ = [
     "DEFAULT_EXTERNALS",
+    "LAPSES",
     "NULL",
     "POISON",
     "UNDEF",
@@ -69,6 +71,7 @@ __all__ = [
     "Value",
     "WideFloat",
     "run",
+    "run_program",
     "show",
     "signed",
 ]

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
+from io import BufferedIOBase
 from itertools import islice
 
 from attributor import ir
+from attributor._output import failing_to
 from attributor.cli.input import chosen_passes, module_parser, read_input
 from attributor.cli.invocation import invocation
 from attributor.cli.streams import UsageError, complain, warn_of, write_output, write_stderr
-from attributor.interpreter import POISON, UNDEF, Buffer, Machine, Run, show, signed
+from attributor.interpreter import LAPSES, POISON, UNDEF, Buffer, Machine, Output, Run, show, signed
+from attributor.interpreter.machine.api import PROGRAM_STEPS
 
-_DEFAULT_STEPS = 100_000_000
 _MOST_FRAMES = 10
 _MOST_THREADS = 1024  # each is a thread of the host
 _WORDS = {"poison": POISON, "undef": UNDEF}
@@ -38,7 +41,9 @@ def main(words: list[str]) -> int:
     parser.flag("passes", "A,B", "run these passes on the module first", default="")
     parser.flag("seed", "N", "decides undef, addresses and the schedule", type=int, default=0)
     parser.flag("threads", "N", "call the function on this many threads", type=int, default=1)
-    parser.flag("max-steps", "N", "stop after N instructions", type=int, default=_DEFAULT_STEPS)
+    parser.flag("max-steps", "N", "stop after N instructions", type=int, default=PROGRAM_STEPS)
+    parser.switch("write-files", "apply the program's changes to files once it has exited")
+    parser.switch("pedantic", "do not tolerate stray pointers and wide copies in a program")
     parser.switch("trace", "print every event to standard error")
     options = parser.read(words)
     if options.threads < 1 or options.max_steps < 1:
@@ -58,6 +63,12 @@ def main(words: list[str]) -> int:
         threads=options.threads,
         max_steps=options.max_steps,
         record=options.trace,
+        stdin=_standard_input(),
+        environment=os.environ,
+        host_files=True,
+        on_output=_print_output,
+        zero_declared=False,
+        lenient=not (options.function or options.pedantic),
     )
     if options.function:
         function = module.function(options.function.removeprefix("@"))
@@ -65,18 +76,52 @@ def main(words: list[str]) -> int:
     elif module.symbol("main") is None:
         raise UsageError(f"{module.name} has no @main; name a function with --function")
     else:
-        run = machine.run_program([os.fsencode(w) for w in (options.file, *options.arguments)])
+        run = machine.run_program([options.file, *options.arguments])
 
     for event in run.events:
         thread = f"[{event.activation.thread}] " if options.threads > 1 else ""
         write_stderr(f"{thread}{event}")
-    write_output(run.stdout)
-    if errors := b"".join(event.values[0] for event in run.output if event.kind == "stderr"):
-        write_stderr(errors.decode(errors="surrogateescape").removesuffix("\n"))
+    _warn_of_lapses(module, run)
+    has_finished = run.outcome == "returned" or (run.outcome == "exited" and run.value >= 0)
+    _settle_files(machine.changed_files, options.write_files, has_finished)
     if run.outcome == "returned":
         _print_result(function, run)
         return 0
     return _report_end(module, run)
+
+
+def _standard_input() -> bytes | BufferedIOBase:
+    stream = getattr(sys.stdin, "buffer", None)  # there is none if it is closed
+    return stream if isinstance(stream, BufferedIOBase) else b""
+
+
+def _print_output(event: Output) -> None:
+    if event.kind == "stdout":
+        write_output(event.values[0])
+    elif event.kind == "stderr":
+        write_stderr(event.values[0].decode(errors="surrogateescape"), end="")
+
+
+def _warn_of_lapses(module: ir.Module, run: Run) -> None:
+    for lapse, meaning in LAPSES.items():
+        if places := [choice.instruction for choice in run.choices if choice.cause == lapse]:
+            count = f" (the first of {len(places)} places)" * (len(places) > 1)
+            message = module.error(f"{meaning}{count}; --pedantic holds it to that", at=places[0])
+            write_stderr(str(message).replace(": error: ", ": warning: ", 1))
+
+
+def _settle_files(changes: Mapping[str, bytes | None], is_asked: bool, has_finished: bool) -> None:
+    """Apply the changes, or say why not. Removals come last, so a failure loses no renamed file."""
+    if is_asked and has_finished:
+        for path, contents in sorted(changes.items(), key=lambda change: change[1] is None):
+            if contents is None:
+                with failing_to("remove", path):
+                    os.remove(path)
+            else:
+                write_output(contents, path)
+    elif changes:
+        why = "the program did not finish" if is_asked else "--write-files applies them"
+        complain("note", f"the changes to {', '.join(changes)} were not saved: {why}")
 
 
 def _arguments(function: ir.Function, words: Sequence[str]) -> list[object]:

@@ -6,17 +6,37 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from .cxx import CXX
+from .c.characters import CHARACTERS
+from .c.maths import MATHS
+from .c.numbers import NUMBERS
+from .c.printing import PRINTING
+from .c.scanning import SCANNING
+from .c.sorting import SORTING
+from .c.strings import STRINGS
+from .cxx.abi import CXX
 from .heap import HEAP
 from .intrinsics import INTRINSICS
 from .jumps import JUMPS
-from .libc import LIBC
-from .stdio import STDIO
+from .prototypes import Library
+from .system.clock import CLOCK
+from .system.descriptors import DESCRIPTORS
+from .system.exits import EXITS
+from .system.locks import LOCKS
+from .system.process import PROCESS
+from .system.streams import OUTPUT, STREAMS
+from .x86 import X86
 
 if TYPE_CHECKING:
     from ..machine.api import External
 
-BUILTINS = INTRINSICS | LIBC | HEAP | STDIO | JUMPS | CXX
+CORE = Library.of(
+    INTRINSICS, X86, HEAP, STRINGS, NUMBERS, MATHS, PRINTING, OUTPUT, JUMPS, EXITS, CXX
+)
+"""The functions that compilers know by name. A generated world gives the others hostile bodies."""
+
+BUILTINS = Library.of(
+    CORE, CHARACTERS, SCANNING, SORTING, STREAMS, DESCRIPTORS, CLOCK, PROCESS, LOCKS
+)
 
 DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(
     {name: builtin.body for name, builtin in BUILTINS.items()}

@@ -45,7 +45,7 @@ def _calloc(machine: Machine, count: Value, size: Value) -> Pointer:
 
 
 @HEAP.define("realloc", "ptr(ptr, int)")
-def _realloc(machine: Machine, old: Value, size: Value) -> Pointer:
+def reallocate(machine: Machine, old: Value, size: Value) -> Pointer:
     new = allocate(machine, size)
     if new.object is not None:
         kept = min(new.object.size, old.dereferenceable) if type(old) is Pointer else 0

@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from attributor import ir
 
 from ..errors import Unsupported
+from ..values import Byte
 
 if TYPE_CHECKING:
-    from ..machine.api import External
+    from ..machine.api import External, Machine
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,6 +38,7 @@ _PLAIN: dict[str, type[ir.Type]] = {
     "ptr": ir.PointerType,
     "void": ir.VoidType,
     "token": ir.TokenType,
+    "array": ir.ArrayType,
     "any": ir.Type,
 }
 _BITS = {"bools": 1, "i8": 8}
@@ -62,10 +64,22 @@ class Builtin(NamedTuple):
 
 
 class Library(dict[str, Builtin]):
-    """Built-in bodies by name. `names` are separated by blanks, and each gets the `prefix`."""
+    """Built-in bodies by name. `names` are separated by blanks, and each gets the `prefix`.
+
+    `variables` gives the first contents of the library's variables.
+    """
 
     def __init__(self, prefix: str = "") -> None:
         self._prefix = prefix
+        self.variables: dict[str, Callable[[Machine], Sequence[Byte]]] = {}
+
+    @classmethod
+    def of(cls, *parts: Library) -> Library:
+        whole = cls()
+        for part in parts:
+            whole.update(part)
+            whole.variables |= part.variables
+        return whole
 
     def add(self, names: str, prototype: str, body: External) -> None:
         self.update({self._prefix + name: Builtin(body, prototype) for name in names.split()})

@@ -5,6 +5,7 @@ So `va_arg` works, and so does the code that clang writes in its place for the t
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from attributor import ir
@@ -65,13 +66,33 @@ def copy(machine: Machine, destination: Value, source: Value) -> None:
     machine.store(_list_type(machine), machine.load(_list_type(machine), source), destination)
 
 
-def next_argument(machine: Machine, va_list: Value, type: ir.Type) -> Value:
-    values = list(machine.load(_list_type(machine), va_list))
-    index = [value for _, value in _fields(machine)].index(_STACK)
-    cursor = values[index]
+def reader(machine: Machine, va_list: Value) -> Callable[[ir.Type], Value]:
+    """Gives the arguments in turn, for a function such as `vprintf` that was passed the list.
+
+    A list that is a struct is passed by its address, and one that is a pointer by value.
+    """
+    if len(_fields(machine)) > 1:
+        return lambda type: next_argument(machine, va_list, type)
+
+    def take(type: ir.Type) -> Value:
+        nonlocal va_list
+        place, va_list = _advance(machine, va_list, type)
+        return machine.load(type, place)
+
+    return take
+
+
+def _advance(machine: Machine, cursor: Value, type: ir.Type) -> tuple[Pointer, Pointer]:
+    """Where the next argument is, and the cursor after it."""
     if not isinstance(cursor, Pointer):
         machine.undefined("va_arg", f"the list holds {cursor}, so it was not started")
     offset, end = _place(machine, cursor.offset, type)
-    values[index] = cursor + (end - cursor.offset)
+    return cursor + (offset - cursor.offset), cursor + (end - cursor.offset)
+
+
+def next_argument(machine: Machine, va_list: Value, type: ir.Type) -> Value:
+    values = list(machine.load(_list_type(machine), va_list))
+    index = [value for _, value in _fields(machine)].index(_STACK)
+    place, values[index] = _advance(machine, values[index], type)
     machine.store(_list_type(machine), values, va_list)
-    return machine.load(type, cursor + (offset - cursor.offset))
+    return machine.load(type, place)

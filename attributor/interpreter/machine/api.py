@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from io import BufferedIOBase
+from itertools import islice, takewhile
+from os import fsencode
 from random import Random
 from typing import Any, NoReturn, TypeAlias
 
@@ -11,20 +15,24 @@ from attributor._arguments import expect
 from attributor.errors import AttributorError
 
 from ..errors import Stop, Undefined, Unsupported
-from ..library.libc import call_listed, exit_normally
+from ..library.system.exits import run_main
+from ..library.system.filesystem import FileSystem
 from ..observe.escapes import observe_reachable
+from ..observe.events import Output
 from ..observe.parts import Parts
 from ..observe.progress import check_willreturn
 from ..observe.record import Activation, Choice, Fault, Run
-from ..values import NULL, UNDEF, Buffer, Byte, Pointer, Value, scalars, start_of
+from ..values import NULL, POISON, UNDEF, Byte, Pointer, Value, scalars, start_of
 from .core import EVERYTHING, NO_ACTIVATION, Changes, Core, Thread
 from .executor import Executor
+from .memory import LARGEST_OBJECT
 from .unwinding import Thrown
 
 External: TypeAlias = Callable[..., Value]
 """A body in Python: `body(machine, *arguments)`. Its result is converted like an argument."""
 
 DEFAULT_STEPS = 1_000_000
+PROGRAM_STEPS = 1_000_000_000
 
 
 def run(
@@ -36,6 +44,15 @@ def run(
     global or its name.
     """
     return Machine(module, **options).run(function, arguments)
+
+
+def run_program(module: ir.Module, words: Sequence[str | bytes] = ("main",), **options: Any) -> Run:
+    """Run a whole program, with `words` as its `argv`. The options are `Machine`'s.
+
+    Unless they say otherwise, it may take a billion steps, keeps no record, and is `lenient`.
+    """
+    defaults: dict[str, Any] = {"max_steps": PROGRAM_STEPS, "record": False, "lenient": True}
+    return Machine(module, **defaults | options).run_program(words)
 
 
 def _layout_of(module: ir.Module) -> ir.DataLayout:
@@ -58,6 +75,14 @@ class Machine:
     data_layout  stands in for the module's.
     record       keeps the calls and events: all of them, or one of their `Parts` at a time.
     strict       also holds the program to what LLVM's passes assume beyond the language reference.
+    stdin        is the standard input, as bytes or as a binary stream that is read on demand.
+    environment  gives the environment variables.
+    files        gives the files that exist at the start, by path.
+    host_files   also lets the run read the host's files. It never changes them.
+    on_output    is called with each `Output` as it happens.
+    zero_declared  makes a variable that nothing defines zero. Otherwise, and always in
+                 `run_program`, an access to one is `Unsupported`.
+    lenient      goes on after the `LAPSES`, and lists their places in `Run.choices`.
     """
 
     def __init__(
@@ -75,8 +100,17 @@ class Machine:
         devices: Mapping[str, bytes] | None = None,
         changes: Changes | None = None,
         data_layout: ir.DataLayout | None = None,
+        stdin: bytes | BufferedIOBase = b"",
+        environment: Mapping[str, str] | None = None,
+        files: Mapping[str, bytes] | None = None,
+        host_files: bool = False,
+        on_output: Callable[[Output], None] | None = None,
+        zero_declared: bool = True,
+        lenient: bool = False,
     ) -> None:
         expect(module, ir.Module, "the module", "; parse_module makes one of text")
+        if isinstance(stdin, str) or not all(isinstance(f, bytes) for f in (files or {}).values()):
+            raise AttributorError("the standard input and the contents of files must be bytes")
         if threads < 1:
             raise AttributorError(f"a run needs at least one thread, not {threads}")
         parts = record if isinstance(record, Parts) else None
@@ -95,6 +129,9 @@ class Machine:
             globals=globals or {},
             devices=devices or {},
             changes=changes or {},
+            zeroes_declared=zero_declared,
+            is_lenient=lenient,
+            on_output=on_output,
             max_steps=max_steps,
             max_depth=max_depth,
             wants_record=bool(record),
@@ -105,7 +142,18 @@ class Machine:
         )
         self._executor = Executor(self, self._core)
         self._memory = self._executor.memory
+        self._environment = environment or {}
+        self._open_files = partial(FileSystem, self, stdin, files or {}, host_files)
         self._has_run = False
+
+    @cached_property
+    def _files(self) -> FileSystem:
+        return self._open_files()
+
+    @property
+    def changed_files(self) -> dict[str, bytes | None]:
+        """What the run has written to files, by absolute path. None marks a removed file."""
+        return self._files.changes()
 
     def run(self, function: str | ir.Function, arguments: Iterable[Value] = ()) -> Run:
         """Call `function` on every thread. A machine runs once."""
@@ -114,20 +162,13 @@ class Machine:
         values = self._executor.arguments.convert_all(callee, list(arguments))
         return self.drive(lambda machine: machine.call(callee, values))
 
-    def run_program(self, words: Sequence[bytes] = (b"main",)) -> Run:
+    def run_program(self, words: Sequence[str | bytes] = ("main",)) -> Run:
         """Run the constructors, `main` with these words as `argv`, and what `exit` runs."""
-        main, pointer = self.module.function("main"), ir.PointerType()
-
-        def driver(machine: Machine) -> None:
-            argv = self.allocate((len(words) + 1) * self._executor.codecs[pointer].size)
-            texts = [Buffer(word + b"\0") for word in words]
-            self.store(ir.ArrayType(pointer, len(words) + 1), [*texts, None], argv)
-            call_listed(self, "llvm.global_ctors")
-            self.state["has constructed"] = True
-            status = self.call(main, [len(words), argv, None][: len(main.arguments)])
-            exit_normally(self, 0 if status is None else status)
-
-        return self.drive(driver)
+        if isinstance(words, str | bytes):
+            raise AttributorError("the words must be a list, with the program's name first")
+        self._core.zeroes_declared = False
+        self._memory.leave_low_addresses()
+        return self.drive(partial(run_main, [fsencode(word) for word in words]))
 
     def drive(self, driver: Callable[[Machine], Value]) -> Run:
         """Run `driver(machine)` on every thread, to make several calls or to prepare memory."""
@@ -239,14 +280,33 @@ class Machine:
 
     def read_string(self, pointer: Value, limit: int | None = None) -> bytes:
         """The bytes before the first zero, at most `limit` of them."""
-        text = bytearray()
-        while limit is None or len(text) < limit:
-            byte = self.integer(self.load(ir.IntType(8), pointer))
-            if not byte:
-                break
-            text.append(byte)
-            pointer += 1
-        return bytes(text)
+        return self.read_while(pointer, bool, limit)
+
+    def read_while(
+        self, pointer: Value, accepts: Callable[[int], object], limit: int | None = None
+    ) -> bytes:
+        """The bytes before the first that is not accepted, at most `limit` of them."""
+        text, room = b"", LARGEST_OBJECT + 1 if limit is None else min(limit, LARGEST_OBJECT + 1)
+        while len(text) < room:
+            ahead = islice(takewhile(accepts, self._memory.peek(pointer)), room - len(text) - 1)
+            size = len(bytes(ahead)) + 1
+            text += self.read_bytes(pointer, size)
+            if not accepts(text[-1]):
+                return text[:-1]
+            pointer += size
+        return text
+
+    def read_bytes(self, pointer: Value, size: int, *, allows_undef: bool = False) -> bytes:
+        """Plain bytes. Poison is undefined behaviour here; so is undef, unless it is allowed."""
+        cells = self.read(pointer, size)
+        try:
+            return bytes(cells)
+        except TypeError:
+            decode = self._executor.codecs[ir.IntType(8)].decode
+            values = [decode([cell]) for cell in cells]
+        if allows_undef and POISON not in values:
+            return bytes(self._core.settle(value, 8) for value in values)
+        return bytes(map(self.integer, values))
 
     def allocate(
         self,

@@ -11,6 +11,7 @@ from attrs import Factory, define, field
 from attributor import ir
 
 from ..errors import Undefined, Unsupported
+from ..library import x86
 from ..observe.events import Computed, Entered
 from ..observe.promises import Check
 from ..operations.integers import Operation
@@ -256,7 +257,7 @@ class Code:
 
     def _call(self, call: ir.Call, following: Segment) -> Exit:
         executor = self._executor
-        callee, result = self._slot(call.callee), self._slot(call)
+        result = self._slot(call)
         arguments = [self._operand(call, n) for n in range(len(call.arguments))]
         after = self._after(call)
         onward = self._edge(call, call.successors[0]) if call.is_terminator else None
@@ -267,6 +268,10 @@ class Code:
                 step(r)
             return onward(r) if onward else following
 
+        if isinstance(call.callee, ir.InlineAsm):
+            operation = x86.assembly(executor.machine, call)
+            return lambda r: finish(r, operation(*[r[slot] for slot in arguments]))
+        callee = self._slot(call.callee)
         site = Site(call, finish, self._landing(call) if isinstance(call, ir.Invoke) else None)
         assumed = [
             (tag, [self._slot(value) for value in values], [value.type for value in values])

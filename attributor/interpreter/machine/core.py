@@ -30,6 +30,12 @@ ADDRESS_IS_NULL = ir.Captures(["address_is_null"]).other
 ADDRESS = ir.Captures(["address"]).other
 EVERYTHING = ir.Captures.ALL.other
 
+LAPSES = {
+    "stray pointer": "this pointer leaves its object, which makes it poison",
+    "wide copy": "this vector holds uninitialised bytes, which `noundef` forbids",
+}
+"""What working programs do against the language reference, and a lenient run tolerates."""
+
 # What `Core.activation` is while a driver runs, outside any call. Nothing is recorded then.
 NO_ACTIVATION = cast("Activation", None)
 
@@ -63,6 +69,9 @@ class Core:
     globals: Mapping[str, bytes]
     devices: Mapping[str, bytes]
     changes: Changes
+    zeroes_declared: bool
+    is_lenient: bool
+    on_output: Callable[[Output], None] | None
     max_steps: int
     max_depth: int
     wants_record: bool
@@ -94,6 +103,12 @@ class Core:
 
     def note_choice(self, cause: str) -> None:
         self.choices[cause, self.at] = None
+
+    def tolerates(self, lapse: str) -> bool:
+        """Whether to go on after one of the `LAPSES` as compiled code would. That is a choice."""
+        if self.is_lenient:
+            self.note_choice(lapse)
+        return self.is_lenient
 
     def pick(self, bits: int) -> int:
         """Any integer of that width; edge cases are likelier, since they find more faults."""
@@ -140,6 +155,8 @@ class Core:
             self.note_choice("schedule")
         event = Output(self.activation, self.at, kind, values)
         self.output.append(event)
+        if self.on_output is not None:
+            self.on_output(event)
         if self.is_recording:
             self.events.append(event)
 

@@ -75,7 +75,7 @@ class Executor:
         self.operations = Operations(core)
         self.codecs = self.operations.codecs
         self.promises = Promises(core, self.memory)
-        self.symbols = Symbols(core, self.memory, self.operations, BUILTINS)
+        self.symbols = Symbols(machine, core, self.memory, self.operations, BUILTINS)
         self.arguments = Arguments(self.memory, self.symbols)
         self.selectors = Selectors()
         # Code has the addresses of globals built in, and those of thread-local ones differ.

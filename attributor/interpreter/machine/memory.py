@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from attributor import ir
 
@@ -24,6 +24,10 @@ class Memory:
         self._zero_page: MemoryObject | None = None
         # While the search for a repeated state is on: what each written object held before.
         self.earlier: dict[MemoryObject, list[Byte]] | None = None
+
+    def leave_low_addresses(self) -> None:
+        """Real programs compare pointers far below their objects, and expect them not to wrap."""
+        self._next_address += 1 << min(self._core.layout.pointer_bits() - 3, 29)
 
     def create(
         self, kind: str, name: str, size: int, align: int, space: int = 0, fill: Byte = 0
@@ -146,6 +150,15 @@ class Memory:
         if ordering:
             self._atomic(ordering)
             core.clocks.atomic_write(core.thread.index, pointer.address, ordering, is_update)
+
+    def peek(self, pointer: Value) -> Iterator[int]:
+        """The defined bytes from there on. This is no access: it only helps to size one."""
+        if type(pointer) is Pointer and pointer.object is not None and pointer.is_in_bounds:
+            cells = pointer.object.cells
+            for offset in range(pointer.offset, len(cells)):
+                if type(cell := cells[offset]) is not int:
+                    return
+                yield cell
 
     def remember(self, target: MemoryObject) -> None:
         if self.earlier is not None and target not in self.earlier:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from typing import TYPE_CHECKING
 
 from attributor import ir
 from attributor.errors import AttributorError
 
 from ..errors import Unsupported
+from ..library.prototypes import Library
+from ..observe.rules import UnknownContents
 from ..operations.codecs import filled, member_offsets, members
 from ..operations.floats import format_of
 from ..operations.instructions import Operations
@@ -16,7 +19,10 @@ from ..values import NULL, POISON, UNDEF, Byte, MemoryObject, Pointer, Value, st
 from .core import Core
 from .memory import Memory
 
-STREAMS = ("stdout", "stderr")  # the C library's variables, and the objects that they point to
+if TYPE_CHECKING:
+    from .api import Machine
+
+_UNKNOWN_SIZE = 1 << 16  # the least of an undefined variable, so that an index stays inside it
 _OPAQUE_SIZE = 64  # of a declared variable whose type says nothing of its size
 _TYPE_SUFFIX = re.compile(r"\.((nx)?v\d+)?([ipf]\d+|bf16|ppcf128|a\d+\w+|sl_\w+)$")
 
@@ -43,9 +49,9 @@ def _zero(type: ir.Type) -> Value:
 
 class Symbols:
     def __init__(
-        self, core: Core, memory: Memory, operations: Operations, library: Container[str]
+        self, machine: Machine, core: Core, memory: Memory, operations: Operations, library: Library
     ) -> None:
-        self._core, self._memory, self._library = core, memory, library
+        self._machine, self._core, self._memory, self._library = machine, core, memory, library
         self._codecs, self._operations = operations.codecs, operations
         self._pointers: dict[tuple[ir.Value, int, bool], Pointer] = {}
         self._unfilled: list[tuple[MemoryObject, ir.Constant]] = []
@@ -143,13 +149,17 @@ class Symbols:
         return target
 
     def _create_variable(
-        self, variable: ir.GlobalVariable, given: bytes | None
+        self, variable: ir.GlobalVariable, given: Sequence[Byte] | None
     ) -> MemoryObject | None:
         layout = self._core.layout
+        if given is None and variable.is_declaration and variable.name in self._library.variables:
+            given = self._library.variables[variable.name](self._machine)
         if variable.linkage == "extern_weak" and given is None:
             return None
         size = layout.alloc_size(variable.value_type) or 0
+        is_unknown = variable.is_declaration and given is None and not self._core.zeroes_declared
         if variable.is_declaration:
+            size = max(size, _UNKNOWN_SIZE * is_unknown)
             size = max(size, len(given)) if given is not None else size or _OPAQUE_SIZE
             align = layout.abi_align(variable.value_type)
         else:
@@ -163,9 +173,9 @@ class Symbols:
             target.cells[: len(given)] = given
         elif variable.initializer is not None:
             self._unfilled.append((target, variable.initializer))
-        elif variable.name in STREAMS and isinstance(variable.value_type, ir.PointerType):
-            pointer = start_of(self._memory.create("global", variable.name, 1, 8))
-            target.cells[:] = self._codecs[variable.value_type].encode(pointer)
+        elif is_unknown:
+            UnknownContents(target)
+            target.cells.clear()
         target._initial = target.cells[:]
         return target
 

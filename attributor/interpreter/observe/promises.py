@@ -12,6 +12,7 @@ from ..machine.core import Core
 from ..machine.memory import Memory
 from ..operations.codecs import members
 from ..operations.floats import CLASS_BITS, format_of
+from ..operations.instructions import width
 from ..operations.integers import samples
 from ..values import POISON, UNDEF, Pointer, Value, is_well_defined, show
 
@@ -66,7 +67,7 @@ class Promises:
                 checks.append(self._not_of_class(_class_mask(detail), type))
         for name, detail in stated:
             if name == "noundef":
-                checks.append(self._defined(subject))
+                checks.append(self._defined(type, subject))
             elif name in _SIZED:
                 size = detail if isinstance(detail, int) else self.core.layout.store_size(detail)
                 checks.append(self._dereferenceable(name, size or 0, type, subject))
@@ -153,9 +154,14 @@ class Promises:
             lambda value, of: value is not UNDEF and not format_of(of).class_of(value) & mask, type
         )
 
-    def _defined(self, subject: Callable[[], str]) -> Check:
+    def _defined(self, value_type: ir.Type, subject: Callable[[], str]) -> Check:
+        lane = value_type.scalar if isinstance(value_type, ir.VectorType) else None
+
         def check(value: Value) -> Value:
             if type(value) is not int and not is_well_defined(value):
+                is_copy = isinstance(lane, ir.IntType) and POISON not in value
+                if is_copy and self.core.tolerates("wide copy"):
+                    return tuple(self.core.resolve(each, width(value_type)) for each in value)
                 raise Undefined("noundef", f"{subject()} is {show(value)}")
             return value
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from attributor import ir
 
-from ..errors import Undefined
+from ..errors import Undefined, Unsupported
 from ..values import POISON, UNDEF, Byte, MemoryObject, Pointer
 from .record import ACCESS_BITS, Activation
 
@@ -139,6 +139,13 @@ class ObjectRule:
 
     def end(self, how: str) -> None:
         self._object._rules = tuple(rule for rule in self._object._rules if rule is not self)
+
+
+class UnknownContents(ObjectRule):
+    """A variable that nothing defines. Its address may be used, but not what it holds."""
+
+    def access(self, pointer: Pointer, size: int, kind: str, thread: int, volatile: bool) -> None:
+        raise Unsupported(f"a {kind} of {self._object}, which has no definition")
 
 
 class KeptAlive(ObjectRule):

@@ -35,6 +35,7 @@ class Format:
         self._fraction_bits = fraction_bits
         self._top_exponent = (1 << exponent_bits) - 1
         self._bias = self._top_exponent >> 1
+        self.least_exponent = 1 - self._bias  # of a normal number
         self._has_leading_bit = fraction_bits == 63  # x86_fp80 stores it
         self._sign = 1 << exponent_bits + fraction_bits
         self._packer = struct.Struct("<" + code) if code else None

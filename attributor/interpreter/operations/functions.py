@@ -93,16 +93,19 @@ _EXACT: dict[str, Callable[..., Number]] = {
     "fma": _fused,
     "fmod": lambda a, b: exactly("frem", a, b),
     "canonicalize": lambda a: a,
+    "fdim": lambda a, b: 0.0 if a <= b else exactly("fsub", a, b),
 }
 _APPROXIMATE = [
     *["sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"],
-    *["exp", "exp2", "log", "log2", "log10", "pow"],
+    *["exp", "exp2", "log", "log2", "log10", "pow", "asinh", "acosh", "atanh", "expm1", "log1p"],
+    *["exp10", "cbrt", "hypot", "erf", "erfc", "tgamma", "lgamma", "remainder"],
 ]
 _EXTREMES = ["minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"]
 
 FLOAT_FUNCTIONS = {
     **dict.fromkeys([*_EXACT, *_APPROXIMATE, "fabs"], 1),
     **dict.fromkeys([*_EXTREMES, "fmod", "atan2", "pow", "copysign"], 2),
+    **dict.fromkeys(["fdim", "hypot", "remainder"], 2),
     **dict.fromkeys(["fma", "fmuladd"], 3),
 }
 """The number of operands of each function that `float_function` makes."""
@@ -110,13 +113,19 @@ FLOAT_FUNCTIONS = {
 
 def _from_host(name: str, *numbers: float) -> float:
     """Python raises where C gives an infinity or a NaN."""
+    if name == "exp10":
+        name, numbers = "pow", (10.0, *numbers)
     first, is_odd_power = numbers[0], name == "pow" and numbers[1] % 2 == 1
     try:
-        return float(getattr(math, name)(*numbers))
+        return float(getattr(math, "gamma" if name == "tgamma" else name)(*numbers))
     except OverflowError:
         return math.copysign(math.inf, first if name == "sinh" or is_odd_power else 1)
     except ValueError:
-        if first:
+        if name == "lgamma":
+            return math.inf
+        if (name, first) in (("log1p", -1), ("atanh", -1), ("atanh", 1), ("tgamma", 0)):
+            return math.copysign(math.inf, first)
+        if first or name in ("acosh", "remainder"):
             return math.nan
         return math.copysign(math.inf, first if is_odd_power else 1 if name == "pow" else -1)
 

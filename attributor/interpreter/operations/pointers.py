@@ -102,7 +102,9 @@ def element_pointer(
             for turn in range(max(map(len, tries), default=1))
         ]
         if POISON in results:
-            return POISON
+            if not core.tolerates("stray pointer"):
+                return POISON
+            return element_pointer(core, source, indices, space, frozenset())(pointer, *values)
         if any(map(is_undef, values)):
             core.note_choice("undef")
         # Not UNDEF, which stands for any pointer: this one keeps its object and its alignment.

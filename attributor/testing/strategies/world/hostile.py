@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from attributor import ir
 from attributor.graphs import closure
-from attributor.interpreter import DEFAULT_EXTERNALS
+from attributor.interpreter.library.defaults import CORE
 
 from .data import Action, Behaviour, Fresh, Given, Held, Kept, Loaded, Memory, Passed, Turn
 from .needs import calls_to
@@ -26,7 +26,7 @@ def behaviours(supply: Supply, callbacks: bool = True) -> tuple[Behaviour, ...]:
         _Chooser(supply, function, callbacks).behaviour()
         for function in replaceable_functions(module)
         if function not in personalities and supply.may_replace(function)
-        if not (supply.closed_world and function.name in DEFAULT_EXTERNALS)
+        if not (supply.closed_world and function.name in CORE)
         if not has_fixed_meaning(function) and (function.is_declaration or supply.chance(0.6))
     )
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 
 from attributor import ir
-from attributor.interpreter import DEFAULT_EXTERNALS, Unsupported
+from attributor.interpreter import Unsupported
+from attributor.interpreter.library.defaults import CORE
 from attributor.interpreter.machine.implicit_calls import ON_ENTRY, ON_EXIT, hook, hook_names
 
 from .needs import calls_to
@@ -35,7 +36,7 @@ def has_fixed_meaning(function: ir.Function) -> bool:
 
 def is_from_the_library(function: ir.Function) -> bool:
     """It is the program's own instead, if every call that may reach it ignores its name."""
-    if function.name not in DEFAULT_EXTERNALS:
+    if function.name not in CORE:
         return False
     calls = calls_to(function)
     return not calls or not all(_ignores_the_name(call, function) for call in calls)

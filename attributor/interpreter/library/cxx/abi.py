@@ -9,13 +9,13 @@ from attrs import define
 
 from attributor import ir
 
-from ..values import NULL, Pointer, Value
-from .heap import MALLOC_ALIGN, allocate
-from .libc import abort
-from .prototypes import Library
+from ...values import NULL, Pointer, Value
+from ..heap import MALLOC_ALIGN, allocate
+from ..prototypes import Library
+from ..system.exits import abort
 
 if TYPE_CHECKING:
-    from ..machine.api import Machine
+    from ...machine.api import Machine
 
 CXX = Library()
 

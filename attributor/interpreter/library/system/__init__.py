@@ -1,0 +1,1 @@
+"""The parts of the C library that reach outside the program: files, time and the process."""

@@ -1,0 +1,85 @@
+"""Measure how many of GCC's execution tests end in the interpreter as they do natively.
+
+    python benchmarks/interpreter_suite.py TESTS CACHE [--every N] [--only NAME ...]
+
+TESTS is `gcc/testsuite/gcc.c-torture/execute` in GCC's sources (Debian's `gcc-12-source`). A
+program counts if clang builds it at -O2 and it exits with 0. CACHE keeps each module, from before
+LLVM's passes, as NAME.ll, and what a program that counts prints as NAME.expected.
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from attributor import ir
+from attributor.errors import AttributorError
+from attributor.interpreter import run_program
+
+OLD_C = ["implicit-function-declaration", "implicit-int", "int-conversion"]
+EMIT = [
+    *["clang-22", "-std=gnu17", "-O2", "-w", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"],
+    *(f"-Wno-error={name}" for name in [*OLD_C, "incompatible-pointer-types"]),
+]
+MAX_STEPS = 20_000_000
+
+
+def prepare(source: Path, module: Path) -> bytes | None:
+    """Write the module, and give what the native build prints; None if it does not count."""
+    expected, refused = module.with_suffix(".expected"), module.with_suffix(".refused")
+    if not expected.exists() and not refused.exists():
+        with tempfile.TemporaryDirectory() as work:
+
+            def output_of(*command: str | Path) -> bytes:
+                return subprocess.check_output(
+                    command, cwd=work, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, timeout=30
+                )
+
+            try:
+                output_of(*EMIT, source, "-o", module)
+                output_of("clang++-22", "-O2", "-w", module, "-o", "program")
+                expected.write_bytes(output_of("./program"))
+            except subprocess.SubprocessError:
+                refused.touch()
+    return expected.read_bytes() if expected.exists() else None
+
+
+def judge(module: Path, expected: bytes) -> tuple[str, str]:
+    """The kind of the interpreter's result, and the details."""
+    try:
+        run = run_program(ir.read_module(module), max_steps=MAX_STEPS)
+    except AttributorError as error:
+        return "unsupported", str(error).partition("\n")[0]
+    if run.outcome != "exited":
+        return run.outcome, str(run)
+    return "agree" if (run.value, run.stdout) == (0, expected) else "differ", str(run)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Run GCC's execution tests in the interpreter.")
+    parser.add_argument("tests", type=Path)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="without the .c")
+    options = parser.parse_args()
+    options.cache.mkdir(parents=True, exist_ok=True)
+    verdicts = Counter[str]()
+    for source in sorted(options.tests.resolve().glob("*.c"))[:: options.every]:
+        if options.only and source.stem not in options.only:
+            continue
+        module = options.cache.resolve() / f"{source.stem}.ll"
+        if (expected := prepare(source, module)) is not None:
+            verdict, details = judge(module, expected)
+            verdicts[verdict] += 1
+            if verdict != "agree":
+                print(f"{source.stem}: {verdict}: {details}", flush=True)
+    print(f"{verdicts.total()} programs:", ", ".join(f"{n} {v}" for v, n in verdicts.most_common()))
+    return 1 if verdicts["differ"] or not verdicts else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
