@@ -27,10 +27,10 @@ from amdgpu.implicit.needed_inputs import (
 )
 from amdgpu.implicit.touched_slots import slots_handed_out
 from attributor import ir
-from attributor.attributes import use_list
+from attributor.attributes import Edits, use_list
 from attributor.engine import Query
 from attributor.passes import Context, Option, Pass
-from attributor.rewrites import Remark
+from attributor.rewrites import Remark, refine_gpu_accesses
 
 _NAME = "amdgpu-attributor"
 _MARK = Option(
@@ -54,9 +54,10 @@ def _run(module: ir.Module, context: Context) -> None:
         if marks_hostcalls:
             # A marker is a source of need, so the rest must be solved with the new ones in place.
             _mark_hostcalls(solve().ask(_needing_hostcall))
-        solution = solve()
+        solution, accesses = solve(), Edits(module)
         with module.frozen():
             plan, needing = solution.ask(_Plan), solution.ask(_needing_hostcall)
+            solution.ask(partial(refine_gpu_accesses, edits=accesses))
         if marks_hostcalls and (context.monitor.stopped or not solution.complete):
             raise module.error(
                 f"{_NAME} was stopped by a deadline or a cancel before it knew which functions"
@@ -66,6 +67,7 @@ def _run(module: ir.Module, context: Context) -> None:
             return
         for position, attributes in plan.attributes.items():
             position.attributes = attributes
+        accesses.apply()  # which gives no function a new need
         if marks_hostcalls:  # a withdrawn promise may have hidden a need so far
             _mark_hostcalls(needing)
     for warning in plan.warnings:

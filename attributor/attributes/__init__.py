@@ -10,6 +10,7 @@ from attributor.attributes.aliasing.overlap import offsets_overlap
 from attributor.attributes.aliasing.points_to import points_to, targets_of
 from attributor.attributes.aliasing.targets import UNKNOWN, VariadicArguments
 from attributor.attributes.contents.held import Held
+from attributor.attributes.contents.invariant_memory import invariant_memory
 from attributor.attributes.contents.loaded_values import loaded_values
 from attributor.attributes.control.assumptions import assumptions
 from attributor.attributes.control.call_targets import (
@@ -165,6 +166,8 @@ LLVM_NAMES: dict[str, tuple[Attribute[Any, Any], ...]] = {
     "AAPointerInfo": (pointer_info,),
     "AAAssumptionInfo": (assumptions,),
     "AAAddressSpace": (address_spaces,),
+    "AANoAliasAddrSpace": (address_spaces,),
+    "AAInvariantLoadPointer": (invariant_memory,),
 }
 """For each class of LLVM's Attributor, the core attributes that do its work."""
 CORE = tuple(dict.fromkeys(each for group in LLVM_NAMES.values() for each in group))
@@ -252,6 +255,7 @@ __all__ = [
     "instrumentation_hooks",
     "integer_range",
     "intrinsic",
+    "invariant_memory",
     "is_edge_live",
     "is_found_by_name",
     "is_kernel",

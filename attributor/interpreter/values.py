@@ -115,6 +115,11 @@ class MemoryObject:
     def __repr__(self) -> str:
         return self.name
 
+    @property
+    def gpu_space(self) -> int:
+        """The address space in which a GPU keeps it: 5 for the stack, and 1 if none is named."""
+        return 5 if self.kind == "stack" else self.address_space or 1
+
 
 @define(eq=False, repr=False)
 class Tag:

@@ -16,6 +16,11 @@ from attributor.passes.interface import REMARK_KINDS, Context, Option, Pass, Pip
 from attributor.rewrites.dead_code import remove_dead_code
 from attributor.rewrites.dead_instructions import remove_dead_instructions
 from attributor.rewrites.direct_calls import make_calls_direct
+from attributor.rewrites.gpu_accesses import (
+    has_flat_accesses,
+    mark_invariant_loads,
+    narrow_flat_accesses,
+)
 from attributor.rewrites.heap_to_stack import move_heap_to_stack
 from attributor.rewrites.plan import Plan, Remark
 from attributor.rewrites.rounds import MAX_ROUNDS, cost_of, first_focus, next_focus
@@ -103,9 +108,22 @@ def _run(module: Module, context: Context, *, rewriting: bool) -> None:
             reshaped = _round(module, context, written, rewrites, focus, missed)
             if not (focus := next_focus(functions, reshaped)):
                 break
+        if rewriting and has_flat_accesses(module) and not context.monitor.stopped:
+            _refine_accesses(module, context, allowed)
     for name, remarks in missed.items():
         for remark in remarks if module.symbol(name) else ():
             context.remark(remark)
+
+
+def _refine_accesses(module: Module, context: Context, allowed: set[str]) -> None:
+    """A round of its own, since these edits show the rules nothing new and add casts."""
+    by_attribute = {
+        attributes.address_spaces.name: narrow_flat_accesses,
+        attributes.invariant_memory.name: mark_invariant_loads,
+    }
+    rewrites: list[Rewrite] = [by for name, by in by_attribute.items() if name in allowed]
+    focus = first_focus(attributes.Program(module, closed_world=context.closed_world))
+    _round(module, context, [], rewrites, set(focus), {})
 
 
 def _round(

@@ -17,7 +17,7 @@ from .checks.failure import CheckFailed
 from .checks.passes import TRIVIAL_MODULE, Kit, Rewrite, pass_checks, transform_of
 from .checks.search import Search
 from .checks.soundness import ORACLES, Oracle, attribute_checks
-from .checks.sources import generated, given
+from .checks.sources import GPU_ATTRIBUTES, generated, given
 from .oracles.dataflow import AnyAnalysis, analysis_oracles
 from .profiles import current_profile
 from .strategies import ALL_FEATURES, Example
@@ -47,7 +47,8 @@ def check_attribute(
     count     how many modules to try, from `seed` on. Both default to the profile's.
 
     `precision`, `call_graph` and `closed_world` are those of `solve`. For `points_to`, and with its
-    call graph, every other generated module builds linked structures.
+    call graph, every other generated module builds linked structures; for `address_spaces` and
+    `invariant_memory`, every other one has GPU kernels.
 
     Returns counts of what was tried.
     """
@@ -63,8 +64,10 @@ def check_attribute(
     checks = attribute_checks(
         {attribute: oracle}, call_graph=checked_call_graph(call_graph), **settings
     )
-    linked = attribute is points_to or call_graph == "points-to"
-    tally = _check(checks, modules, features, count, seed, closed_world=closed_world, linked=linked)
+    linked, gpu = attribute is points_to or call_graph == "points-to", attribute in GPU_ATTRIBUTES
+    tally = _check(
+        checks, modules, features, count, seed, closed_world=closed_world, linked=linked, gpu=gpu
+    )
     if oracle and not tally["claims"]:
         raise AttributorError(
             f"the oracle was never asked: on {tally['modules']} modules with"
@@ -152,12 +155,13 @@ def _check(
     *,
     closed_world: bool = False,
     linked: bool = False,
+    gpu: bool = False,
 ) -> Counter[str]:
     __tracebackhide__ = True
     count, seed = current_profile(count, seed)
     if modules is None:
         features = kit.features if kit and features is ALL_FEATURES else features
-        source = generated(features, kit, closed_world=closed_world, linked=linked)
+        source = generated(features, kit, closed_world=closed_world, linked=linked, gpu=gpu)
     else:
         listed = [modules] if isinstance(modules, str | Example) else list(modules)
         named = [(f"module {n}", each) for n, each in enumerate(listed)]

@@ -22,6 +22,8 @@ define ptr @new() { %r = call ptr @malloc(i64 1)  ret ptr %r }
 define i8 @small(i8 %x) { %r = and i8 %x, 3  ret i8 %r }
 define i8 @any() { %r = call i8 @number()  ret i8 %r }
 define ptr @local(ptr addrspace(3) %p) { %r = addrspacecast ptr addrspace(3) %p to ptr  ret ptr %r }
+@text = constant i8 0
+define ptr @fixed() { ret ptr @text }
 define void @stops() { unreachable }
 define void @calls_stops() { call void @stops()  ret void }
 define internal void @idle() { call void @idle()  ret void }
@@ -45,6 +47,7 @@ PLACES = {
     "noalias": ("new result", "bad result", "unknown"),
     "integer_range": ("small result", "any result", "number"),
     "address_spaces": ("local result", "bad result", "unknown"),
+    "invariant_memory": ("fixed result", "bad result", "unknown"),
     "noreturn": ("calls_stops", "good", "good"),
     "unused": ("idle", "identity", "good"),
     "callers": ("identity", "good", "good"),

@@ -47,6 +47,11 @@ def is_entry_point(q: Query, function: ir.Function) -> bool:
     return is_started and not ir.direct_calls(use_list(q, function))
 
 
+def is_launched(q: Query, function: ir.Function) -> bool:
+    """Whether the function is a kernel that only a launch starts."""
+    return is_kernel(function) and is_entry_point(q, function)
+
+
 def null_is_valid(function: ir.Function | None, pointer: ir.Type) -> bool:
     """Whether an object may lie at address 0."""
     if isinstance(pointer, ir.PointerType) and pointer.address_space != 0:

@@ -35,7 +35,7 @@ from attributor.testing.checks.passes import (
 )
 from attributor.testing.checks.search import Findings, Search
 from attributor.testing.checks.soundness import ORACLES, attribute_checks, default_oracles
-from attributor.testing.checks.sources import Source, generated, given
+from attributor.testing.checks.sources import GPU_ATTRIBUTES, Source, generated, given
 from attributor.testing.profiles import random_seed
 from attributor.testing.strategies import ALL_FEATURES
 
@@ -171,8 +171,9 @@ def _source(arguments: Namespace, kit: Kit | None) -> Source:
         streams.require_known("feature", name, sorted(features))
     if not arguments.files:
         linked = arguments.call_graph == "points-to" or points_to in _named_attributes(arguments)
+        gpu = not GPU_ATTRIBUTES.isdisjoint(_named_attributes(arguments))
         features = features.difference(left_out)
-        return generated(features, kit, closed_world=arguments.closed_world, linked=linked)
+        return generated(features, kit, closed_world=arguments.closed_world, linked=linked, gpu=gpu)
     if left_out:
         raise streams.UsageError("--without is for generated modules, not for files")
     modules = []

@@ -28,6 +28,32 @@ def compile_access(
     executor: Executor, instruction: ir.Instruction, result: int, operands: Sequence[int]
 ) -> Step | None:
     """The instruction's step, or None for a pure one."""
+    step = _step(executor, instruction, result, operands)
+    if step and isinstance(instruction, ir.MemoryAccess):
+        if node := instruction.metadata.get("noalias.addrspace"):
+            return _outside(node, operands[isinstance(instruction, ir.Store)], step)
+    return step
+
+
+def _outside(ranges: ir.MDNode, pointer: int, step: Step) -> Step:
+    """An access that must not be to an object in some ranges of address spaces."""
+    bounds = [each.value for each in ranges.operands if isinstance(each, ir.ConstantInt)]
+    spans = [
+        (low, (high - low) % 2**32) for low, high in zip(bounds[::2], bounds[1::2], strict=False)
+    ]
+
+    def checked(r: Registers) -> None:
+        target = r[pointer].object if type(r[pointer]) is Pointer else None
+        if target and any((target.gpu_space - low) % 2**32 < count for low, count in spans):
+            raise Undefined("noalias.addrspace", f"{target} is in address space {target.gpu_space}")
+        step(r)
+
+    return checked
+
+
+def _step(
+    executor: Executor, instruction: ir.Instruction, result: int, operands: Sequence[int]
+) -> Step | None:
     match instruction:
         case ir.Load():
             return _load(executor, instruction, result, *operands)

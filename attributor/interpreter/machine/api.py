@@ -113,6 +113,7 @@ class Machine:
             raise AttributorError("the standard input and the contents of files must be bytes")
         if threads < 1:
             raise AttributorError(f"a run needs at least one thread, not {threads}")
+        self._has_called = False
         parts = record if isinstance(record, Parts) else None
         if parts and (strict or threads > 1):
             raise AttributorError(
@@ -341,7 +342,11 @@ class Machine:
         code = self.address_of(function) if isinstance(function, str | ir.Function) else function
         callee = self._executor.function_at(code)
         passed = self._executor.arguments.convert_all(callee, list(arguments))
-        return self._executor.call(callee, passed, bool(code.object and code.object._is_shadowed))
+        if self._has_called and self._core.module.triple.startswith(("amdgcn", "nvptx", "spir")):
+            self._memory.forget_invariance()  # on a GPU, each launch is a program
+        result = self._executor.call(callee, passed, bool(code.object and code.object._is_shadowed))
+        self._has_called = True
+        return result
 
     def throw(self, exception: Pointer = NULL, type_info: Pointer | None = None) -> NoReturn:
         """Unwind. With no `type_info`, only a cleanup or `catch ptr null` stops it."""

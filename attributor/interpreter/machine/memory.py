@@ -24,6 +24,8 @@ class Memory:
         self._zero_page: MemoryObject | None = None
         # While the search for a repeated state is on: what each written object held before.
         self.earlier: dict[MemoryObject, list[Byte]] | None = None
+        self._invariant: set[MemoryObject] = set()
+        self._is_as_at_first = True
 
     def leave_low_addresses(self) -> None:
         """Real programs compare pointers far below their objects, and expect them not to wrap."""
@@ -170,10 +172,17 @@ class Memory:
         if target is None or target.is_constant:
             return
         span = range(pointer.offset, pointer.offset + size)
-        initial = target._initial
+        initial = target._initial if self._is_as_at_first else None
         if always and initial is not None and any(initial[i] != target.cells[i] for i in span):
             raise Undefined("invariant", f"{pointer} has changed, but is invariant")
         target._invariant = (target._invariant or set()).union(span)
+        self._invariant.add(target)
+
+    def forget_invariance(self) -> None:
+        """Let all memory have changed, as it may between two launches of kernels."""
+        self._is_as_at_first = False
+        while self._invariant:
+            self._invariant.pop()._invariant = None
 
     def touch_inaccessible(self, access: int) -> None:
         core = self._core

@@ -231,7 +231,7 @@ def cast_address_space(core: Core, new_space: int) -> Operation:
         if target is None:
             core.note_choice("address space")  # the target says what null becomes
         elif is_gpu and new_space:
-            home = _PRIVATE_SPACE if target.kind == "stack" else target.address_space
+            home = target.gpu_space
             if home != new_space and (home in apart or new_space in apart):
                 return POISON
         return Pointer(target, pointer.address & top, pointer._tag, pointer._rules)

@@ -343,6 +343,12 @@ class MemoryAccess(Instruction):
     syncscope: str | None
     volatile: bool
 
+    def set_pointer(self, pointer: Value) -> None:
+        """Access memory through another pointer, which may be in another address space."""
+        if not isinstance(pointer.type, PointerType):
+            raise EditError(f"'{self}' needs a pointer, not {pointer.type}")
+        journal.set_operand(self, 1 if isinstance(self, Store) else 0, pointer)
+
 
 class Load(MemoryAccess):
     """`load`: reads a value of `type` at `pointer`."""

@@ -27,6 +27,7 @@ _INTRODUCED = {
     "#dbg_": 19,
     "samesign": 20,
     "noext": 20,
+    "!noalias.addrspace": 20,
     "captures": 21,
     "errnomem": 21,
     "dead_on_return": 21,

@@ -49,6 +49,7 @@ _POINTER_FACTS = (
     attributes.address_spaces,
     attributes.align,
     attributes.dereferenceable,
+    attributes.invariant_memory,
     attributes.nonnull,
     attributes.points_to,
     attributes.underlying_objects,

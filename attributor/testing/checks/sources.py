@@ -7,14 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from attributor import ir
+from attributor.attributes import address_spaces, invariant_memory
 from attributor.errors import AttributorError
 
 from ..reduce.reducer import reduce_example, valid_module
-from ..strategies import Example, example_for, generate, generate_linked
+from ..strategies import Example, example_for, generate, generate_kernels, generate_linked
 from .passes import Kit
 
 StillFails = Callable[[Example], bool]
 
+GPU_ATTRIBUTES = frozenset([address_spaces, invariant_memory])
 _LINKED_NEEDS = frozenset({"heap", "indirect_calls", "pointers_in_memory"})
 
 
@@ -41,13 +43,19 @@ def generated(
     *,
     closed_world: bool = False,
     linked: bool = False,
+    gpu: bool = False,
 ) -> Source:
-    """With `linked`, each odd seed gives linked structures, if the features allow for those."""
+    """With `linked`, each odd seed gives linked structures, if the features allow for those.
+
+    With `gpu`, each even one gives kernels.
+    """
     chosen = frozenset([features] if isinstance(features, str) else features)
 
     def example(seed: int) -> Example:
         if linked and seed % 2 and chosen >= _LINKED_NEEDS:
             return generate_linked(seed, chosen)
+        if gpu and not seed % 2:
+            return generate_kernels(seed)
         return generate(seed, chosen, closed_world=closed_world)
 
     if kit is None:

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from attributor import attributes, ir
-from attributor.attributes import CallArgument, Held, PointerInfo, Range
+from attributor.attributes import CallArgument, Held, PointerInfo, Range, is_kernel
 from attributor.interpreter import (
     NULL,
     POISON,
@@ -217,8 +217,29 @@ def address_spaces(run: Run, position: Any, spaces: frozenset[int]) -> Events:
     if 0 not in spaces and position.type.address_space not in spaces:
         for seen in values_at(run, position):
             target = seen.value.object if isinstance(seen.value, Pointer) else None
-            if target is not None and target.address_space not in spaces:
+            if target is not None and spaces.isdisjoint([target.address_space, target.gpu_space]):
                 yield f"{seen}, in address space {target.address_space}"
+
+
+def invariant_memory(run: Run, position: Any, holds: bool) -> Events:
+    """No byte that a load reads through it is written; under a kernel, in that launch."""
+    loads = [use.user for use in getattr(position, "uses", ()) if isinstance(use.user, ir.Load)]
+    for load in loads:
+        for read in run.events.select(Access, keys=_instruction_of, key=load):
+            *_, launch = read.activation.stack()
+            for write in run.events.select(Access, keys=_written_object, key=read.object):
+                overlaps = -write.size < write.offset - read.offset < read.size
+                is_near = launch in write.activation.stack() or not is_kernel(launch.function)
+                if overlaps and is_near:
+                    yield write
+
+
+def _instruction_of(access: Access) -> tuple[object, ...]:
+    return (access.instruction,)
+
+
+def _written_object(access: Access) -> tuple[object, ...]:
+    return (access.object,) if access.kind == "write" else ()
 
 
 def pointer_info(run: Run, root: ir.Value, info: PointerInfo) -> Events:

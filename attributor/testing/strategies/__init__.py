@@ -2,6 +2,7 @@
 
 from .example import Example, example_for, generate, generate_linked, programs
 from .features import ALL_FEATURES
+from .kernels import generate_kernels
 from .lattice_values import values
 from .rule_systems import System, systems
 from .world.data import Input
@@ -13,6 +14,7 @@ __all__ = [
     "System",
     "example_for",
     "generate",
+    "generate_kernels",
     "generate_linked",
     "programs",
     "systems",

@@ -23,6 +23,7 @@ entry:
   %bad = add nsw i32 2147483647, 1
   %none = select i1 true, ptr null, ptr %p
   %flat = addrspacecast ptr addrspace(3) @shared to ptr
+  %zero = load i32, ptr %flat
   %target = select i1 true, ptr @busy, ptr null
   %old = call ptr %target(ptr %p, ptr %p, ptr %doomed)
   %new = call ptr @fresh()
@@ -124,6 +125,7 @@ CLAIMS = {
     a.dereferenceable: ((read, 9), (read, 8)),
     a.dereferenceable_or_null: ((local["second"], 5), (local["none"], 5)),
     a.integer_range: ((local["seven"], between(0, 6)), (local["seven"], between(7, 9))),
+    a.invariant_memory: ((local["second"], True), (local["flat"], True)),
     a.live_blocks: ((main, set(main.blocks[:2])), (main, set(main.blocks[::2]))),
     a.loaded_values: ((local["back"], {Held(i32(0))}), (local["back"], {Held(local["seven"])})),
     a.memory: ((busy, ir.MemoryEffects.of({"argmem": 3})), (quiet, ir.MemoryEffects.NONE)),
