@@ -16,7 +16,7 @@ from attributor.passes.interface import REMARK_KINDS
 from attributor.passes.registry import Registry
 
 if TYPE_CHECKING:
-    from attributor.engine import Monitor
+    from attributor.engine import Monitor, NeedsWidening
     from attributor.ir import Module
     from attributor.passes import Report
     from attributor.passes.pipeline import Stage
@@ -26,6 +26,13 @@ _CURRENT: ContextVar[Invocation] = ContextVar("invocation")
 
 def invocation() -> Invocation:
     return _CURRENT.get()
+
+
+def _tell_if_overdue(fall: NeedsWidening) -> None:
+    from attributor.cli.streams import complain
+
+    if fall.is_overdue:
+        complain("warning", str(fall))
 
 
 class Invocation:
@@ -59,7 +66,7 @@ class Invocation:
         if self._monitor is None:
             from attributor.engine import Monitor
 
-            self._monitor = Monitor(profile=self.keeps_statistics)
+            self._monitor = Monitor(profile=self.keeps_statistics, on_long_fall=_tell_if_overdue)
         return self._monitor
 
     def begin(self, stage: str) -> None:

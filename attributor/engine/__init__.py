@@ -26,6 +26,7 @@ from attributor.engine.lattices import (
     at_least,
     describe_value,
 )
+from attributor.engine.long_falls import NeedsWidening
 from attributor.engine.monitor import Monitor, Work
 from attributor.engine.query import GaveUp, Query
 from attributor.engine.solution import Solution, Statistics, solve
@@ -51,6 +52,7 @@ __all__ = [
     "Lattice",
     "Map",
     "Monitor",
+    "NeedsWidening",
     "Ordered",
     "Product",
     "Query",

@@ -8,6 +8,7 @@ from time import monotonic, perf_counter
 from typing import NamedTuple
 
 from attributor.engine.declarations import Input
+from attributor.engine.long_falls import NeedsWidening
 from attributor.engine.node import Node
 from attributor.engine.observer import Kind, Observer, call_back
 from attributor.engine.signals import Stop
@@ -31,6 +32,8 @@ class Monitor:
     timeout      stop this many seconds from now.
     profile      fill `work`, which slows a solve.
     on_progress  is called with the monitor every few hundred runs, in the solving thread.
+    on_long_fall  is called with a `NeedsWidening` when a fact on a cycle has changed 128 times,
+                 and again each time that this doubles. The solve then gives no warning itself.
     """
 
     def __init__(
@@ -39,6 +42,7 @@ class Monitor:
         timeout: float | None = None,
         profile: bool = False,
         on_progress: Callable[[Monitor], object] | None = None,
+        on_long_fall: Callable[[NeedsWidening], object] | None = None,
     ) -> None:
         if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
             raise AttributorError(
@@ -47,7 +51,7 @@ class Monitor:
         self._deadline = None if timeout is None else monotonic() + timeout
         self._cancelled = False
         self._profile = profile
-        self._on_progress = on_progress
+        self._on_progress, self._on_long_fall = on_progress, on_long_fall
         self._runs = 0
         self._work: dict[str, Work] = {}
 

@@ -181,6 +181,7 @@ class Solution:
         if gone:
             self._seeds = [s for s in self._seeds if isinstance(s, Attribute) or s[1] not in gone]
         self._is_seeded = False
+        self._solver.long_falls.start_anew()
         return self._updater("update").update(named, gone)
 
     def note_manifest(self) -> None:
@@ -317,6 +318,8 @@ def solve(
     uses = each_of(virtual_uses, VirtualUse, "virtual_uses")
     rules = definitions(getattr(program, "replacements", {}), ()) | definitions(replace, disable)
     solver = Solver(program, rules, uses, shuffle, describe)
+    if monitor and monitor._on_long_fall:
+        solver.long_falls.report = monitor._on_long_fall
     limits = Limits(solver, budget, monitor)
     recorder = Recorder(solver) if explain or updatable else None
     observers = [

@@ -29,6 +29,7 @@ from typing import Any, NamedTuple
 
 from attributor.engine.contributions import Inbox, takes_part
 from attributor.engine.declarations import AnyAttribute, AnyInput, Fact, Input, P, V, VirtualUse
+from attributor.engine.long_falls import MANY_RUNS, LongFalls
 from attributor.engine.node import NO_LINK, Node
 from attributor.engine.observer import Hooks, Observer
 from attributor.engine.query import Demand, GaveUp, Query
@@ -76,6 +77,7 @@ class Solver:
         self._depth = 0
 
         self.runs = self.falls = self.phases = 0
+        self.long_falls = LongFalls()
         self.is_cut_off = False
         self.failure: BaseException | None = None  # what has made the solver unusable
 
@@ -209,6 +211,8 @@ class Solver:
             has_moved = self._rise(node, result) if node.is_inductive else self._fall(node, result)
             if has_moved and node.readers:
                 self.propagate(node)
+                if node.runs > MANY_RUNS:
+                    self.long_falls.note(node, self.name)
         if node.settled:
             return
         if node.lowlink == NO_LINK and not node.provisional:

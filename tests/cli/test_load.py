@@ -225,3 +225,15 @@ def test_check_ends_when_a_worker_is_killed(cli):
     Path("mine.py").write_text(f"{code}import os\nPARENT = os.getpid()")
     check = "check in.ll --count 1 -j2 --load mine.py --passes set-status"
     assert "in.ll, seed 5: its worker was killed" in cli(f"{check} --seed 5", status=1).err
+
+
+def test_a_value_that_keeps_falling_is_warned_of(cli, tmp_path):
+    (tmp_path / "tall.py").write_text(
+        "from attributor.attributes import functions\n"
+        "from attributor.engine import BoundedInteger, attribute\n"
+        "@attribute(BoundedInteger(best=0, worst=9000), positions=functions)\n"
+        "def depth(q, function):\n"
+        "    return q.get(depth, function) + 1 if function.name == 'main' else 0\n"
+    )
+    told = cli("analyze --load tall.py -a depth -", stdin=MODULE).err
+    assert told.startswith("attributor: warning: 'depth' at @main has fallen over 8,192 times")

@@ -22,6 +22,7 @@ from ..oracles.refinement import difference
 from ..strategies.world.supply import is_exported
 from .case import Case, Check
 from .failure import Failure
+from .long_falls import raising_long_falls
 
 Rewrite: TypeAlias = str | Pass | Callable[[ir.Module], object]
 Transform: TypeAlias = Callable[[str], str]
@@ -134,7 +135,8 @@ def pass_checks(transform: Transform, kit: Kit | None = None) -> dict[str, Check
 def _trial(transform: Transform, case: Case, check: str, invalid: str) -> Trial | Failure:
     """Run the transform. If its output is no module, that fails `check` with the kind `invalid`."""
     try:
-        output = transform(case.example.text)
+        with raising_long_falls():
+            output = transform(case.example.text)
     except ToolFailed as failed:
         return Failure(check, failed.kind, "the tool takes any valid module", str(failed))
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from random import Random
 from typing import Any
 
@@ -17,6 +17,7 @@ from attributor.graphs import closure
 from .contributions import Outbox, Total
 from .failure import Failure
 from .laws import broken_law
+from .long_falls import ENDLESS, FallGuard
 from .reference import UNSOLVED, Evaluation, Evaluator, Fact, Reference, Reversal
 
 _MAX_PROBES = 150
@@ -52,7 +53,12 @@ class Problem:
 
     def solve(self, *, explain: bool = False, **options: Any) -> Solution:
         options |= {"virtual_uses": self.virtual_uses, "describe": self.describe}
-        return engine.solve(self.program, self.seeds, explain=explain, **options)
+        solve = partial(engine.solve, self.program, self.seeds, explain=explain, **options)
+        return self._guard.run(lambda monitor: solve(monitor=monitor))
+
+    @cached_property
+    def _guard(self) -> FallGuard:
+        return FallGuard(at_once=self.focus == ENDLESS)
 
     @cached_property
     def solution(self) -> Solution:

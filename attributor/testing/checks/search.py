@@ -15,12 +15,14 @@ from typing import NamedTuple, TypeVar
 import attrs
 
 from attributor._workers import Lost, in_workers
+from attributor.engine import NeedsWidening
 from attributor.errors import AttributorError
 
 from ..strategies import Example
 from .case import Case, Check
 from .failure import Failure
 from .limits import OutOfTime, Stuck, deadline, processor_limit
+from .long_falls import widening_failure
 from .sources import Source
 
 T = TypeVar("T")
@@ -111,6 +113,8 @@ class Search:
                 found = list(self.checks[name](case))
         except Stuck:
             found = [Failure("hang", name, "the check ends", f"it ran for {limit:.0f} s")]
+        except NeedsWidening as fall:
+            found = [widening_failure(fall)]
         except Exception as error:
             found = [_crash(error)]
         origin = self.source.origin(case.seed)
