@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .checks.laws import check_lattice
     from .checks.passes import Kit, Trial
     from .checks.soundness import ORACLES, Oracle
+    from .checks.tally import Tally
+    from .mutation.survey import Mutations, Survivor, Verdict
     from .oracles.changes import change_oracle
     from .oracles.dataflow import analysis_oracles, state_oracle, value_oracle
     from .oracles.observations import Observation, calls_at, values_at
@@ -23,9 +25,13 @@ __all__ = [
     "CheckFailed",
     "Failure",
     "Kit",
+    "Mutations",
     "Observation",
     "Oracle",
+    "Survivor",
+    "Tally",
     "Trial",
+    "Verdict",
     "Visit",
     "analysis_oracles",
     "calls_at",
@@ -49,6 +55,7 @@ _HOMES = (
     "checks.laws",
     "checks.soundness",
     "checks.passes",
+    "mutation.survey",
     "api",
 )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import logging
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
@@ -15,12 +15,16 @@ from attributor.passes import Pass
 from .checks.case import Check
 from .checks.failure import CheckFailed
 from .checks.passes import TRIVIAL_MODULE, Kit, Rewrite, pass_checks, transform_of
-from .checks.search import Search
-from .checks.soundness import ORACLES, Oracle, attribute_checks
+from .checks.search import Findings, Search
+from .checks.soundness import ORACLES, Oracle, Oracles, Subject, attribute_checks, subject_of
 from .checks.sources import GPU_ATTRIBUTES, generated, given
+from .checks.tally import Tally
+from .mutation.survey import require_mutable, survey
 from .oracles.dataflow import AnyAnalysis, analysis_oracles
 from .profiles import current_profile
+from .steering.guide import Guide
 from .strategies import ALL_FEATURES, Example
+from .strategies.features import checked_features
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -37,20 +41,24 @@ def check_attribute(
     precision: str = "full",
     call_graph: str = "values",
     closed_world: bool = False,
-) -> Counter[str]:
+    mutate: bool = False,
+) -> Tally:
     """Try every check that applies; raise `CheckFailed` with the first failure, reduced.
 
     oracle    `oracle(run, position, value)` gives the events that contradict a value. A core
               attribute has its own. Without one, only the rule's contract is checked.
     modules   IR or examples to use in place of generated modules.
     features  what generated modules may contain.
-    count     how many modules to try, from `seed` on. Both default to the profile's.
+    count     how many modules to try, from `seed` on. Both default to the profile's. Up to three
+              times as many small cases come first.
+    mutate    once the rule has passed, plant faults in it and see which are not caught.
 
     `precision`, `call_graph` and `closed_world` are those of `solve`. For `points_to`, and with its
     call graph, every other generated module builds linked structures; for `address_spaces` and
     `invariant_memory`, every other one has GPU kernels.
 
-    Returns counts of what was tried.
+    Returns what was tried, with the lines of the rule that never ran; those are logged too. A check
+    in which no run tested a claim raises an `AttributorError`.
     """
     __tracebackhide__ = True
     expect(attribute, Attribute, "the attribute")
@@ -59,21 +67,10 @@ def check_attribute(
             f"'{attribute.name}' lists no positions, so there is nothing to check; declare it"
             " with `positions=`, such as `functions` or `values` of attributor.attributes"
         )
-    oracle = oracle or ORACLES.get(attribute)
-    settings = {"precision": checked_precision(precision), "closed_world": closed_world}
-    checks = attribute_checks(
-        {attribute: oracle}, call_graph=checked_call_graph(call_graph), **settings
+    subject = _subject(
+        {attribute: oracle or ORACLES.get(attribute)}, precision, call_graph, closed_world
     )
-    linked, gpu = attribute is points_to or call_graph == "points-to", attribute in GPU_ATTRIBUTES
-    tally = _check(
-        checks, modules, features, count, seed, closed_world=closed_world, linked=linked, gpu=gpu
-    )
-    if oracle and not tally["claims"]:
-        raise AttributorError(
-            f"the oracle was never asked: on {tally['modules']} modules with"
-            f" {tally['conclusive runs']} conclusive runs, '{attribute.name}' claims nothing"
-        )
-    return tally
+    return _check_rules(subject, True, mutate, modules, features, count, seed)
 
 
 def check_analysis(
@@ -88,7 +85,8 @@ def check_analysis(
     precision: str = "full",
     call_graph: str = "values",
     closed_world: bool = False,
-) -> Counter[str]:
+    mutate: bool = False,
+) -> Tally:
     """Hold the values and the states of a data-flow analysis against runs.
 
     `allows` says what a value of the lattice means. For a `ValueAnalysis`, `allows(claim, value,
@@ -100,18 +98,8 @@ def check_analysis(
     `check_attribute` for the rest.
     """
     __tracebackhide__ = True
-    checks = attribute_checks(
-        analysis_oracles(analysis, allows),
-        precision=checked_precision(precision),
-        call_graph=checked_call_graph(call_graph),
-        closed_world=closed_world,
-    )
-    checks = checks if rules else {"soundness": checks["soundness"]}
-    linked = call_graph == "points-to"
-    tally = _check(checks, modules, features, count, seed, closed_world=closed_world, linked=linked)
-    if not tally["claims"]:
-        raise AttributorError(f"on {tally['modules']} modules, the analysis claims nothing")
-    return tally
+    subject = _subject(analysis_oracles(analysis, allows), precision, call_graph, closed_world)
+    return _check_rules(subject, rules, mutate, modules, features, count, seed)
 
 
 def check_pass(
@@ -123,7 +111,7 @@ def check_pass(
     features: Iterable[str] = ALL_FEATURES,
     count: int | None = None,
     seed: int | None = None,
-) -> Counter[str]:
+) -> Tally:
     """Raise `CheckFailed` unless each output is valid and does only what its input could.
 
     `rewrite` is a pipeline or a `Pass`, which take `options`; or a function that edits the module
@@ -137,11 +125,58 @@ def check_pass(
         transform(TRIVIAL_MODULE)  # a mistake in the pipeline is no counterexample
     elif options:
         raise AttributorError("options are for a pipeline or a Pass, not for a function")
-    tally = _check(pass_checks(transform, kit), modules, features, count, seed, kit)
+    tally = _check(pass_checks(transform, kit), modules, features, count, seed, kit).tally
     if not tally["changed modules"]:
         raise AttributorError(f"the pass changed none of {tally['modules']} modules")
     if not tally["compared runs"]:
         raise AttributorError("no run was free of undefined behaviour and of nondeterminism")
+    return tally
+
+
+def _subject(oracles: Oracles, precision: str, call_graph: str, closed_world: bool) -> Subject:
+    return subject_of(
+        oracles,
+        precision=checked_precision(precision),
+        call_graph=checked_call_graph(call_graph),
+        closed_world=closed_world,
+    )
+
+
+def _check_rules(
+    subject: Subject,
+    rules: bool,
+    mutate: bool,
+    modules: Iterable[str | Example] | None,
+    features: Iterable[str],
+    count: int | None,
+    seed: int | None,
+) -> Tally:
+    __tracebackhide__ = True
+    checks = attribute_checks(subject.oracles, **subject.settings)
+    checks = checks if rules else {"soundness": checks["soundness"]}
+    features, closed_world = checked_features(features), subject.settings["closed_world"]
+    guide = Guide(subject.oracles, features if modules is None else None, closed_world=closed_world)
+    if mutate:
+        require_mutable(subject, guide)
+    linked = points_to in subject.oracles or subject.settings["call_graph"] == "points-to"
+    findings = _check(
+        checks,
+        modules,
+        features,
+        count,
+        seed,
+        guide=guide,
+        closed_world=closed_world,
+        linked=linked,
+        gpu=not GPU_ATTRIBUTES.isdisjoint(subject.oracles),
+    )
+    tally, attribute = findings.tally, guide.attributes[0]
+    findings.require_tested([attribute] if subject.oracles[attribute] else [])
+    if mutate:
+        tally.mutations = survey(subject, guide, patience=tally["modules"])
+    level = logging.WARNING if tally.never_ran or mutate else logging.INFO
+    passed = f"'{attribute.name}' passed, with {tally['claims tested']:,} claims tested"
+    logging.getLogger(__package__).log(level, "\n".join([passed, *tally.gaps()]))
     return tally
 
 
@@ -153,10 +188,11 @@ def _check(
     seed: int | None,
     kit: Kit | None = None,
     *,
+    guide: Guide | None = None,
     closed_world: bool = False,
     linked: bool = False,
     gpu: bool = False,
-) -> Counter[str]:
+) -> Findings:
     __tracebackhide__ = True
     count, seed = current_profile(count, seed)
     if modules is None:
@@ -167,7 +203,9 @@ def _check(
         named = [(f"module {n}", each) for n, each in enumerate(listed)]
         source = given(named, kit, closed_world=closed_world)
         count = max(count, len(listed))
-    findings = Search(checks, source).run(range(seed, seed + count), stop_at_first=True)
+    findings = Search(checks, source, guide=guide).run(
+        range(seed, seed + count), stop_at_first=True
+    )
     if findings.failures:
         raise CheckFailed(findings.failures)
-    return findings.tally
+    return findings

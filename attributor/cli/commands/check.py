@@ -7,7 +7,7 @@ import re
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from textwrap import indent
 from typing import Any
@@ -25,6 +25,7 @@ from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
 from attributor.passes.pipeline import parse_pipeline
+from attributor.testing.checks.aliasing import may_alias
 from attributor.testing.checks.case import Check
 from attributor.testing.checks.passes import (
     TRIVIAL_MODULE,
@@ -34,14 +35,23 @@ from attributor.testing.checks.passes import (
     transform_of,
 )
 from attributor.testing.checks.search import Findings, Search
-from attributor.testing.checks.soundness import ORACLES, attribute_checks, default_oracles
+from attributor.testing.checks.soundness import (
+    ORACLES,
+    Subject,
+    attribute_checks,
+    default_oracles,
+    subject_of,
+)
 from attributor.testing.checks.sources import GPU_ATTRIBUTES, Source, generated, given
-from attributor.testing.profiles import random_seed
+from attributor.testing.mutation.survey import require_mutable, survey
+from attributor.testing.profiles import COUNTS, random_seed
+from attributor.testing.steering.guide import Guide
 from attributor.testing.strategies import ALL_FEATURES
 
 _SECONDS = 100
 _MODULES = 5000
 _TRIES_FOR_A_FILE = 20
+_ALIASING = frozenset({"points_to", "may_alias"})
 
 
 def _parser() -> Parser:
@@ -59,6 +69,7 @@ def _parser() -> Parser:
     add_precision_flag(parser)
     add_call_graph_flag(parser)
     parser.switch("closed-world", "solve each module as the whole program, and run it as one")
+    parser.switch("mutate", "then plant faults in the loaded rules, and list those that survive")
     parser.flag("only", "A,B", "run only these checks, such as soundness,refinement")
     parser.flag("without", "A,B", "generate modules without these features, such as undef")
     parser.flag("seed", "N", "the seed of the first module; by default a random one", type=int)
@@ -76,23 +87,50 @@ def main(words: list[str]) -> int:
             raise streams.UsageError(f"--{name} must be positive and below 10^9, but is {value}")
 
     kit = _kit(arguments)
-    search = Search(_checks(arguments, kit), _source(arguments, kit), arguments.jobs)
+    subject = _subject(arguments)
+    checks, source = _checks(arguments, subject, kit), _source(arguments, kit)
+    guide = _guide(arguments, subject) if subject else None
+    search = Search(checks, source, arguments.jobs, guide)
     seed = random_seed() if arguments.seed is None else arguments.seed
-    count = arguments.count or _TRIES_FOR_A_FILE * len(arguments.files) or _MODULES
-    seconds = arguments.time or (None if arguments.count else _SECONDS)
+    count = arguments.count or _TRIES_FOR_A_FILE * len(arguments.files)
+    count = count or (COUNTS["quick"] if arguments.mutate else _MODULES)
+    seconds = arguments.time or (None if arguments.count or arguments.mutate else _SECONDS)
     start = time.monotonic()
     show = partial(_show_progress, count, seconds, start)
     findings = search.run(range(seed, seed + count), seconds=seconds, on_progress=show)
-    if not findings.tally["modules"]:
+    if not findings.tally["modules"] and not findings.failures:
         raise AttributorError("time ran out before one module was checked; give a larger --time")
+    if not findings.failures:
+        _require_tested(arguments, findings, search, subject)
+        if subject and guide and arguments.mutate:
+            invocation().progress.status = lambda: "planting faults"
+            patience = findings.tally["modules"]
+            findings.tally.mutations = survey(subject, guide, patience, arguments.jobs)
     streams.write_output(_report(findings, seed, time.monotonic() - start))
     if arguments.save:
         _save(findings, arguments.save)
-    if findings.tally["runs"] and not findings.tally["conclusive runs"]:
-        streams.complain(
-            "warning", "no run ended without undefined behaviour, so none tested a claim"
-        )
     return 1 if findings.failures else 0
+
+
+def _require_tested(
+    arguments: Namespace, findings: Findings, search: Search, subject: Subject | None
+) -> None:
+    """Of the core attributes, those that are not named need not each claim something."""
+    if findings.tally["runs"] and not findings.tally["conclusive runs"]:
+        raise AttributorError("the check tested nothing: no run ended without undefined behaviour")
+    if subject and search.guide and "soundness" in search.checks:
+        held = [each for each in search.guide.attributes if subject.oracles[each]]
+        own = [each for each in held if each not in ORACLES and each is not may_alias]
+        is_any_tested = any(each.name in findings.tested for each in held)
+        findings.require_tested(own if is_any_tested else held)
+
+
+def _guide(arguments: Namespace, subject: Subject) -> Guide:
+    features = None if arguments.files else ALL_FEATURES.difference(_left_out(arguments))
+    guide = Guide(subject.oracles, features, closed_world=arguments.closed_world)
+    if arguments.mutate:
+        require_mutable(subject, guide)
+    return guide
 
 
 def _kit(arguments: Namespace) -> Kit | None:
@@ -112,26 +150,43 @@ def _kit(arguments: Namespace) -> Kit | None:
     return kits[arguments.kit]
 
 
-def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
+def _settings(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("precision", "call_graph", "closed_world")}
+
+
+def _subject(arguments: Namespace) -> Subject | None:
+    """The attributes to check, if any are."""
+    if arguments.mutate and (arguments.tool is not None or arguments.passes is not None):
+        raise streams.UsageError("--mutate is for attributes, not for --passes or --tool")
+    if not arguments.attribute and (arguments.tool is not None or arguments.passes is not None):
+        return None
+    offered = dict(invocation().files.offered(Attribute))
+    oracles = _loaded_oracles()
+    loaded = [*offered, *oracles]
+    if arguments.mutate and not loaded and not arguments.attribute:
+        raise streams.UsageError("--mutate needs a rule of yours; name its file with --load")
+    core = () if arguments.mutate else default_oracles(arguments.call_graph)
+    chosen = _named_attributes(arguments, oracles) or [*core, *loaded]
+    # The states of a data-flow analysis come with its values.
+    states = {f"{each.name}_before" for each in chosen}
+    chosen += [each for each in oracles if each.name in states]
+    oracles = dict(ORACLES) | oracles
+    for each, path in offered.items():
+        if each in chosen and not oracles.get(each):
+            streams.complain(
+                "warning",
+                f"no run is held against '{each.name}'; for that, {path} must define"
+                " ORACLES = {ATTRIBUTE: ORACLE}",
+            )
+    return subject_of({each: oracles.get(each) for each in chosen}, **_settings(arguments))
+
+
+def _checks(arguments: Namespace, subject: Subject | None, kit: Kit | None) -> dict[str, Check]:
     if arguments.tool is not None and arguments.passes is not None:
         raise streams.UsageError("give --tool or --passes, not both")
-    is_default = not arguments.attribute and arguments.tool is None and arguments.passes is None
-    checks: dict[str, Check] = {}
-    settings = {
-        name: getattr(arguments, name) for name in ("precision", "call_graph", "closed_world")
-    }
-    if is_default or arguments.attribute:
-        loaded = [each for each, _ in invocation().files.offered(Attribute)]
-        chosen = _named_attributes(arguments) or [*default_oracles(arguments.call_graph), *loaded]
-        oracles = dict(ORACLES) | _loaded_oracles()
-        checks |= attribute_checks({each: oracles.get(each) for each in chosen}, **settings)
-        for each, path in invocation().files.offered(Attribute):
-            if each in chosen and not oracles.get(each):
-                streams.complain(
-                    "warning",
-                    f"no run is held against '{each.name}'; for that, {path} must define"
-                    " ORACLES = {ATTRIBUTE: ORACLE}",
-                )
+    is_default = not arguments.attribute and not arguments.mutate
+    settings = _settings(arguments)
+    checks = attribute_checks(subject.oracles, **settings) if subject else {}
     if is_default or arguments.tool is not None or arguments.passes is not None:
         pipeline = "attributor" if arguments.passes is None else arguments.passes
         passes = [each for each, _ in invocation().files.offered(Pass)]
@@ -148,10 +203,17 @@ def _checks(arguments: Namespace, kit: Kit | None) -> dict[str, Check]:
     return {name: check for name, check in checks.items() if name in wanted}
 
 
-def _named_attributes(arguments: Namespace) -> list[Attribute[Any, Any]]:
-    names = [name for text in arguments.attribute or () for name in text.split(",")]
-    others = [name for name in names if name not in ("points_to", "may_alias")]
-    return [*(chosen_attributes(others) if others else ()), *[points_to] * (others != names)]
+def _names(arguments: Namespace) -> list[str]:
+    return [name for text in arguments.attribute or () for name in text.split(",")]
+
+
+def _named_attributes(
+    arguments: Namespace, with_oracles: Iterable[Attribute[Any, Any]]
+) -> list[Attribute[Any, Any]]:
+    known = dict.fromkeys(_ALIASING, points_to) | {each.name: each for each in with_oracles}
+    others = [name for name in _names(arguments) if name not in known]
+    named = [known[name] for name in _names(arguments) if name in known]
+    return [*(chosen_attributes(others) if others else ()), *named]
 
 
 def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
@@ -164,14 +226,18 @@ def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
     return oracles
 
 
+def _left_out(arguments: Namespace) -> list[str]:
+    return arguments.without.split(",") if arguments.without else []
+
+
 def _source(arguments: Namespace, kit: Kit | None) -> Source:
     features = kit.features if kit else ALL_FEATURES
-    left_out = arguments.without.split(",") if arguments.without else []
+    left_out = _left_out(arguments)
     for name in left_out:
         streams.require_known("feature", name, sorted(features))
     if not arguments.files:
-        linked = arguments.call_graph == "points-to" or points_to in _named_attributes(arguments)
-        gpu = not GPU_ATTRIBUTES.isdisjoint(_named_attributes(arguments))
+        linked = arguments.call_graph == "points-to" or not _ALIASING.isdisjoint(_names(arguments))
+        gpu = any(each.name in _names(arguments) for each in GPU_ATTRIBUTES)
         features = features.difference(left_out)
         return generated(features, kit, closed_world=arguments.closed_world, linked=linked, gpu=gpu)
     if left_out:
@@ -218,6 +284,7 @@ def _report(findings: Findings, seed: int, seconds: float) -> str:
     )
     counts = [f"{number:,} {what}" for what, number in sorted(tally.items()) if what != "modules"]
     lines += [f"  {each}" for each in counts]
+    lines += [] if findings.failures else tally.gaps()
     for title, sightings in findings.sightings.items():
         lines.append(f"FAILED {title}, in {_counted(len(sightings), 'module')}")
     return "\n".join(lines if findings.failures else [*lines, "no failure"]) + "\n"

@@ -15,18 +15,25 @@ from attributor.interpreter import Run, Unsupported
 from ..oracles.refinement import is_conclusive
 from ..strategies import Example, Input
 from .failure import Failure
+from .reference import Fact
 
 T = TypeVar("T")
 
 
 @attrs.define(eq=False)
 class Case:
-    """`tally` counts what was compared. `focus` is the failure being reduced, if any."""
+    """`tally` counts what was compared. `focus` is the failure being reduced, if any.
+
+    `soundness` leaves its `claims` here, and in `tested` the names of the attributes of which a run
+    tested one.
+    """
 
     example: Example
     seed: int
     focus: Failure | None = None
     tally: Counter[str] = attrs.Factory(Counter)
+    claims: list[tuple[Fact, Any]] = attrs.Factory(list)
+    tested: set[str] = attrs.Factory(set)
     _shared: dict[object, Any] = attrs.Factory(dict)
 
     def shared(self, key: object, make: Callable[[], T]) -> T:

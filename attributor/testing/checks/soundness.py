@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attributor import attributes, ir
 from attributor.attributes import Program, describe
-from attributor.engine import Attribute, VirtualUse
+from attributor.dataflow.dense.parts import Part
+from attributor.engine import FLAG, Attribute, VirtualUse
 from attributor.errors import AttributorError
 from attributor.interpreter import Run
 
@@ -180,15 +181,40 @@ def contradictions(
 
 def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
     problem = _shared_problem(subject, case)
-    claims = claims_of(subject.oracles, problem)
-    case.tally.update(count_precise(claims, [run for _, run in case.runs]))
+    claims = case.claims = claims_of(subject.oracles, problem)
+    runs = [run for _, run in case.runs]
+    case.tally.update(count_precise(claims, runs))
+    for fact, _ in claims if runs else ():
+        reached = sum(is_reached(run, fact[1]) for run in runs)
+        case.tally["claims"] += len(runs)
+        case.tally["claims reached"] += reached
+        if reached or not _needs_a_value(fact):
+            case.tally["claims tested"] += 1
+            case.tested.add(fact[0].name)
+    for input, fact, value, event in refutations(subject, case, problem, claims):
+        claim, scenario = problem.statement(fact, value), case.scenario(input)
+        yield Failure("soundness", fact[0].name, claim, str(event), problem.why(fact), scenario)
+
+
+def refutations(
+    subject: Subject, case: Case, problem: Problem, claims: Sequence[tuple[Fact, Any]]
+) -> Iterator[tuple[Input, Fact, Any, object]]:
+    """The `contradictions` of each conclusive run of a case, with its input."""
     for input, run in case.runs:
         oracles = with_solution(subject.oracles, problem, partial(case.rerun, input))
-        case.tally["claims"] += len(claims)
-        case.tally["claims reached"] += sum(is_reached(run, at) for (_, at), _ in claims)
-        for fact, value, event in contradictions(oracles, claims, run):
-            claim, scenario = problem.statement(fact, value), case.scenario(input)
-            yield Failure("soundness", fact[0].name, claim, str(event), problem.why(fact), scenario)
+        yield from ((input, *each) for each in contradictions(oracles, claims, run))
+
+
+def _needs_a_value(fact: Fact) -> bool:
+    """Whether only a run that has a value there tests a claim.
+
+    Any other claim may be that something never happens, and so may a flag of an instruction.
+    """
+    attribute, position = fact
+    if isinstance(position, ir.Instruction):
+        is_plain_flag = attribute.lattice is FLAG and not isinstance(attribute, Part)
+        return not is_plain_flag and not isinstance(position.type, ir.VoidType)
+    return isinstance(position, ir.Argument | attributes.Result | attributes.CallArgument)
 
 
 def _virtual_uses(subject: Subject, case: Case) -> Iterator[Failure]:

@@ -37,6 +37,20 @@ class Source(NamedTuple):
             still_fails(reduce_example(self.example(seed), still_fails))
 
 
+class Draw(NamedTuple):
+    """One example of a source. `kind` is what a tally counts it as."""
+
+    source: Source
+    seed: int
+    kind: str = "modules"
+
+    def example(self) -> Example:
+        return self.source.example(self.seed)
+
+    def origin(self) -> str:
+        return self.source.origin(self.seed)
+
+
 def generated(
     features: Iterable[str],
     kit: Kit | None = None,

@@ -1,0 +1,1 @@
+"""Small cases: each instruction and each small shape, on operands whose facts vary."""

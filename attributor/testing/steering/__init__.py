@@ -1,0 +1,1 @@
+"""Choosing what to try next from how the rule under test responds."""
