@@ -7,15 +7,15 @@ import re
 import shutil
 import sys
 import tempfile
-from contextlib import ExitStack
 
-from attributor.driver import front_end, records
+from attributor.driver import front_end, link_warnings, records
 from attributor.driver.pipelines import Optimiser, Stage, Unit
 from attributor.driver.processes import Outcome, relay, run
 from attributor.driver.steps import Listing, Step
 from attributor.errors import AttributorError
 
 _FAT_OBJECTS_SINCE = 18
+_CODE_OUTPUTS = ("-split-dwarf-output ", "-stack-usage-file ", "-opt-record-file ")
 _TALLY = re.compile(rb"\d+ (warning|error)s? (and \d+ errors? )?generated")
 
 
@@ -27,8 +27,7 @@ class Compilation:
     ) -> None:
         self._original, self._origin = step, listing.origin(step)
         self._optimiser, self._choice = optimiser, optimiser.choice
-        lasting = (each.output for each in listing.steps[listing.steps.index(step) :])
-        self._output = next((each for each in lasting if each and scratch not in each), "")
+        self._output = listing.product(step, scratch)
         self._folder = tempfile.mkdtemp(dir=scratch)
         self._stdin = os.path.join(self._folder, "stdin") if step.input == "-" else None
         self._stage = _first_stage(self._origin)
@@ -39,7 +38,8 @@ class Compilation:
         is_assembled = any(each.input == step.output for each in listing.steps if each != step)
         self._is_recorded = self._is_host and (makes_object or is_assembled)
         self._step = front_end.without_openmp_opt(step)
-        if whole_program and self._is_host and makes_object:
+        self._waits_for_link = whole_program and self._is_host and makes_object
+        if self._waits_for_link:
             self._choice = self._choice.before_the_link(self._stage)
             if step.llvm_version < _FAT_OBJECTS_SINCE:
                 raise AttributorError(f"--whole-program needs clang {_FAT_OBJECTS_SINCE} or newer")
@@ -53,7 +53,7 @@ class Compilation:
         first = front_end.to_ir(self._step, path)
         if self._optimiser.wants_locations:
             first = front_end.with_locations(first)
-        front = self._run(first)
+        front = _run(first, self._stdin)
         if front.status:
             relay(front.said)
             return front.status
@@ -68,15 +68,16 @@ class Compilation:
         self._optimise(path, self._stage)
         if self._is_recorded:
             records.add_to_module(path, self._origin)
+            link_warnings.add_to_module(path, self._step, whole_program=self._waits_for_link)
         is_whole_hip_program = self._stage is Stage.HIP_EARLY and not self._step.has("-fgpu-rdc")
         if not (is_whole_hip_program and self._pipeline(Stage.HIP_DEVICE)):
-            return self._run(front_end.from_ir(self._step, path))
+            return _run(front_end.from_ir(self._step), path)
         late = self._file(Stage.HIP_DEVICE)
-        middle = self._run(front_end.llvm_passes_only(self._step, path, late))
+        middle = _run(front_end.llvm_passes_only(self._step, late), path)
         if middle.status:
             return middle
         self._optimise(late, Stage.HIP_DEVICE)
-        last = self._run(front_end.without_llvm_passes(front_end.from_ir(self._step, late)))
+        last = _run(front_end.without_llvm_passes(front_end.from_ir(self._step)), late)
         return Outcome(last.status, middle.said + last.said)
 
     def _conclude(self, front: Outcome, back: Outcome) -> int:
@@ -91,9 +92,10 @@ class Compilation:
         if not back.status and not re.search(rb"warning: ", news):
             relay(front.said + (b"" if _TALLY.match(news) else news))
             return 0
-        plain = self._run(
-            self._original.writing(self._file("plain")).without("-split-dwarf-output ")
-        )
+        # After a failure it keeps its outputs, since they may be what cannot be written.
+        aside = self._original.writing(self._file("plain")).without(*_CODE_OUTPUTS)
+        is_in_place = back.status and self._original.output != "-"
+        plain = _run(self._original if is_in_place else aside, self._stdin)
         if back.status and not plain.status:
             relay(plain.said)
             raise AttributorError(
@@ -115,10 +117,12 @@ class Compilation:
     def _file(self, name: str) -> str:
         return os.path.join(self._folder, f"{name}.ll")
 
-    def _run(self, step: Step) -> Outcome:
-        with ExitStack() as stack:
-            stdin = stack.enter_context(open(self._stdin, "rb")) if self._stdin else None
-            return run(step.words, capture=True, stdin=stdin)
+
+def _run(step: Step, stdin: str | None) -> Outcome:
+    if stdin is None:  # ours stays open, for a source named /dev/stdin
+        return run(step.words, capture=True)
+    with open(stdin, "rb") as stream:
+        return run(step.words, capture=True, stdin=stream)
 
 
 def _first_stage(step: Step) -> Stage:

@@ -18,18 +18,18 @@ def to_ir(step: Step, path: str, action: str = "-emit-llvm") -> Step:
     return without_llvm_passes(step.without(*_LTO, *_EMBEDDING).writing(path, action))
 
 
-def from_ir(step: Step, path: str) -> Step:
-    """The rest of the step, on the IR in a file."""
-    return without_logs(step).without("-discard-value-names", *_LIBRARIES).reading_ir(path)
+def from_ir(step: Step) -> Step:
+    """The rest of the step, on IR from standard input: a temporary name would get into outputs."""
+    return without_logs(step).without("-discard-value-names", *_LIBRARIES).reading_ir("-")
 
 
 def without_logs(step: Step) -> Step:
     return step.without(*_LOGS)
 
 
-def llvm_passes_only(step: Step, source: str, path: str) -> Step:
+def llvm_passes_only(step: Step, path: str) -> Step:
     """The middle of the step, from IR to IR."""
-    return from_ir(step, source).without(*_LTO, *_EMBEDDING).writing(path, "-emit-llvm")
+    return from_ir(step).without(*_LTO, *_EMBEDDING).writing(path, "-emit-llvm")
 
 
 def without_llvm_passes(step: Step) -> Step:

@@ -33,7 +33,8 @@ def launch(command: Sequence[str], optimiser: Optimiser, *, whole_program: bool 
             for step in listing.compilations()
         }
         for step in (each for each in listing.steps if each.is_link):
-            if (link := Link(step, command, optimiser, scratch, whole_program)).is_ours:
+            product = listing.product(step, scratch)
+            if (link := Link(step, command, product, optimiser, scratch, whole_program)).is_ours:
                 work[step] = link
         if work:
             return _run_steps(command, listing, work)

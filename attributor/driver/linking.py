@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from functools import partial
 
-from attributor.driver import lto, offloading
+from attributor.driver import link_warnings, lto, offloading
 from attributor.driver.front_end import NO_OPENMP_OPT
 from attributor.driver.pipelines import Optimiser, Stage, Unit
 from attributor.driver.processes import Outcome, relay, run
@@ -25,11 +25,12 @@ class Link:
         self,
         step: Step,
         command: Sequence[str],
+        product: str,
         optimiser: Optimiser,
         scratch: str,
         whole_program: bool,
     ) -> None:
-        self._original, self._command = step, command
+        self._original, self._command, self._subject = step, command, product
         self._optimiser, self._scratch = optimiser, scratch
         self._step = _without_openmp_opt(step)
         is_for_a_gpu = step.value("-m") == "elf64_amdgpu"
@@ -46,9 +47,8 @@ class Link:
     def run(self) -> int:
         outcome = self._link()
         if outcome.status:
-            # The unchanged step tells a fault of the program from one of ours.
-            elsewhere = _without_openmp_opt(self._original).writing(self._folder() + "/plain")
-            plain = run(elsewhere.words, capture=True)
+            # The step without our passes tells a fault of the program from one of ours.
+            plain = run(self._step.words, capture=True)
             if not plain.status:
                 raise AttributorError(
                     f"{self._subject}: error: the link fails with our passes in it, and not"
@@ -102,11 +102,6 @@ class Link:
         unit = Unit(path, self._subject, self._subject, stage, processor, version)
         self._optimiser.run(unit, self._optimiser.choice.pipeline(stage))
 
-    @property
-    def _subject(self) -> str:
-        """The program. A device link's own output is a temporary file."""
-        return Step(tuple(self._command)).value("-o") or self._step.output or "a.out"
-
     def _folder(self) -> str:
         return tempfile.mkdtemp(dir=self._scratch)
 
@@ -116,7 +111,7 @@ def _is_wrapper(step: Step) -> bool:
 
 
 def _without_openmp_opt(step: Step) -> Step:
-    flags = [f"--offload-opt={NO_OPENMP_OPT}"] if _is_wrapper(step) else []
+    flags = [f"--offload-opt={NO_OPENMP_OPT}", link_warnings.SILENCE] if _is_wrapper(step) else []
     if step.has("-plugin-opt=.*") and step.has("-lomp"):
         flags.append(f"-plugin-opt={NO_OPENMP_OPT}")
     return step.adding(*(flag for flag in flags if flag not in step.words))

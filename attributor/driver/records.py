@@ -7,6 +7,7 @@ import os
 import re
 import zlib
 from base64 import b64decode, b64encode
+from collections.abc import Iterable
 
 from attributor.driver.processes import llvm_tool, output_of
 from attributor.driver.sources import Source, is_llvm_compiler
@@ -20,7 +21,6 @@ _MARK = "attributor:"
 _FREE_NUMBER = 2_000_000_000  # of a metadata node
 _FORMAT_VERSION = 1
 _DECOMPRESSES_SINCE = 18
-_NOT_ELF = r"apple|darwin|windows|mingw|cygwin|uefi|wasm|aix|zos"
 
 
 def add_to_module(path: str, step: Step) -> None:
@@ -28,7 +28,7 @@ def add_to_module(path: str, step: Step) -> None:
 
     A build that maps its paths wants none of them in its output, and so gets no record.
     """
-    if re.search(_NOT_ELF, step.triple) or step.has("-fdebug-prefix-map=.*") or step.input == "-":
+    if not step.is_elf or step.has("-fdebug-prefix-map=.*") or step.input == "-":
         return
     # Temporary names are left out, so that two builds give the same bytes.
     step = step.without("-o ", "-fcuda-include-gpubinary ")
@@ -36,10 +36,19 @@ def add_to_module(path: str, step: Step) -> None:
     # Base 64 needs no escapes, in IR or in assembly.
     text = _MARK + b64encode(zlib.compress(json.dumps(record).encode())).decode()
     if step.is_flang:  # which has no assembler
-        lines = [f"!llvm.commandline = !{{!{_FREE_NUMBER}}}", f'!{_FREE_NUMBER} = !{{!"{text}"}}']
+        node = f"!{_FREE_NUMBER}"
+        _append(path, [f"!llvm.commandline = !{{{node}}}", f'{node} = !{{!"{text}"}}'])
     else:
-        assembly = [f".pushsection {_SECTION}", f".asciz \\22{text}\\22", ".popsection"]
-        lines = [f'module asm "{line}"' for line in assembly]
+        add_assembly(path, [f".pushsection {_SECTION}", f'.asciz "{text}"', ".popsection"])
+
+
+def add_assembly(path: str, lines: Iterable[str]) -> None:
+    """Add lines of assembly to the IR in a file."""
+    escaped = (line.replace('"', r"\22") for line in lines)
+    _append(path, (f'module asm "{line}"' for line in escaped))
+
+
+def _append(path: str, lines: Iterable[str]) -> None:
     with open(path, "a", encoding="ascii") as module:
         print("", *lines, sep="\n", file=module)
 

@@ -73,6 +73,10 @@ class Step(NamedTuple):
         return self.triple.startswith(("amdgcn", "nvptx", "spir"))
 
     @property
+    def is_elf(self) -> bool:
+        return not re.search("apple|darwin|windows|mingw|cygwin|uefi|wasm|aix|zos", self.triple)
+
+    @property
     def is_optimised(self) -> bool:
         return self.matching(r"-O(\d|[gsz]|fast)?")[-1:] not in ([], ["-O0"])
 
@@ -133,6 +137,11 @@ class Listing(NamedTuple):
 
     def producer(self, path: str) -> Step | None:
         return next((step for step in self.steps if step.output == path != "-"), None)
+
+    def product(self, step: Step, scratch: str) -> str:
+        """The first file from this step on that outlasts the command."""
+        outputs = (each.output for each in self.steps[self.steps.index(step) :])
+        return next((each for each in outputs if each and scratch not in each), "")
 
     def origin(self, step: Step) -> Step:
         """The front end that reads the source, where several hand one file on."""
