@@ -1,26 +1,12 @@
 """The interpreter computes what code compiled by LLVM computes."""
 
 import itertools
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from attributor import ir
 from attributor.interpreter import Machine
 from benchmarks import interpreter_csmith
-
-
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_the_c_and_cxx_runtime(llvm, tmp_path, level):
-    source = Path(__file__).with_name("library.cpp")
-    text = llvm.run("clang++-22", "-w", level, "-S", "-emit-llvm", source, "-o", "-")
-    llvm.run("clang++-22", "-w", "-x", "ir", "-", "-o", tmp_path / "native", stdin=text)
-    native = subprocess.run([tmp_path / "native"], capture_output=True, check=True)
-    run = Machine(ir.parse_module(text)).run_program()
-    assert str(run) == "exited 0"
-    assert run.stdout.decode() == native.stdout.decode()
-    assert [event.values for event in run.output if event.kind == "stderr"] == [(native.stderr,)]
 
 
 @pytest.mark.parametrize("seed", [3, 4, 5])

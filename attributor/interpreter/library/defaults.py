@@ -14,6 +14,14 @@ from .c.scanning import SCANNING
 from .c.sorting import SORTING
 from .c.strings import STRINGS
 from .cxx.abi import CXX
+from .cxx.buffers import BUFFERS
+from .cxx.containers import CONTAINERS
+from .cxx.errors import ERRORS
+from .cxx.exceptions import EXCEPTIONS
+from .cxx.formatting import FORMATTING
+from .cxx.streams import IOSTREAMS
+from .cxx.strings import CXX_STRINGS
+from .cxx.type_info import TYPES
 from .heap import HEAP
 from .intrinsics import INTRINSICS
 from .jumps import JUMPS
@@ -30,12 +38,14 @@ if TYPE_CHECKING:
     from ..machine.api import External
 
 CORE = Library.of(
-    INTRINSICS, X86, HEAP, STRINGS, NUMBERS, MATHS, PRINTING, OUTPUT, JUMPS, EXITS, CXX
+    INTRINSICS, X86, HEAP, STRINGS, NUMBERS, MATHS, PRINTING, OUTPUT, JUMPS, EXITS, CXX, EXCEPTIONS
 )
 """The functions that compilers know by name. A generated world gives the others hostile bodies."""
 
 BUILTINS = Library.of(
-    CORE, CHARACTERS, SCANNING, SORTING, STREAMS, DESCRIPTORS, CLOCK, PROCESS, LOCKS
+    CORE,
+    *(CHARACTERS, SCANNING, SORTING, STREAMS, DESCRIPTORS, CLOCK, PROCESS, LOCKS),
+    *(TYPES, ERRORS, CXX_STRINGS, CONTAINERS, BUFFERS, IOSTREAMS, FORMATTING),
 )
 
 DEFAULT_EXTERNALS: Mapping[str, External] = MappingProxyType(

@@ -121,7 +121,7 @@ class Machine:
             )
         self.module = module
         self.data_layout = data_layout or _layout_of(module)
-        self.threads = threads
+        self.threads: int = threads
         self.state: dict[Hashable, Any] = {}
         self._core = Core(
             module=module,
@@ -163,7 +163,7 @@ class Machine:
         values = self._executor.arguments.convert_all(callee, list(arguments))
         return self.drive(lambda machine: machine.call(callee, values))
 
-    def run_program(self, words: Sequence[str | bytes] = ("main",)) -> Run:
+    def run_program(self, words: Sequence[str | bytes] = (b"main",)) -> Run:
         """Run the constructors, `main` with these words as `argv`, and what `exit` runs."""
         if isinstance(words, str | bytes):
             raise AttributorError("the words must be a list, with the program's name first")
@@ -299,7 +299,10 @@ class Machine:
 
     def read_bytes(self, pointer: Value, size: int, *, allows_undef: bool = False) -> bytes:
         """Plain bytes. Poison is undefined behaviour here; so is undef, unless it is allowed."""
-        cells = self.read(pointer, size)
+        return self.plain_bytes(self.read(pointer, size), allows_undef=allows_undef)
+
+    def plain_bytes(self, cells: Sequence[Byte], *, allows_undef: bool = False) -> bytes:
+        """What `read_bytes` makes of the cells that `read` gave."""
         try:
             return bytes(cells)
         except TypeError:

@@ -77,14 +77,14 @@ class Executor:
         self.promises = Promises(core, self.memory)
         self.symbols = Symbols(machine, core, self.memory, self.operations, BUILTINS)
         self.arguments = Arguments(self.memory, self.symbols)
-        self.selectors = Selectors()
+        self.selectors = Selectors(machine)
         # Code has the addresses of globals built in, and those of thread-local ones differ.
         self._has_code_per_thread = core.is_parallel and any(
             variable.thread_local for variable in machine.module.variables
         )
         self._code: dict[tuple[ir.Function, int], Code] = {}
         self._direct_targets: dict[tuple[ir.Function, bool], Target] = {}
-        self._in_flight: dict[Pointer, Thrown] = {}
+        self.in_flight: dict[Pointer, Thrown] = {}
         self.steps = self._next_tick = 0
         self._watch: Watch | None = None
         self._watch_start = _FIRST_WATCH
@@ -413,7 +413,7 @@ class Executor:
 
     def deliver(self, thrown: Thrown, selector: int, type: ir.Type) -> None:
         """Give the next landing pad its value."""
-        self._in_flight[thrown.exception] = thrown
+        self.in_flight[thrown.exception] = thrown
         pointer, number = ir.PointerType(), ir.IntType(32)
         if type.contained == (pointer, number):
             self.core.thread.value = thrown.exception, selector & 0xFFFFFFFF
@@ -424,5 +424,5 @@ class Executor:
 
     def resume(self, value: Value) -> None:
         exception = next((v for v in scalars(value) if type(v) is Pointer), NULL)
-        known = self._in_flight.get(exception)
+        known = self.in_flight.get(exception)
         self._unwind(Thrown(exception, known.type_info if known else None), None)

@@ -52,10 +52,21 @@ class Scanner:
 
     source: Source
     taken: int = 0
+    has_met_end: bool = False
+
+    def _next(self) -> bytes:
+        byte = self.source.read(1)
+        self.has_met_end = not byte
+        return byte
+
+    def give_back(self, text: bytes) -> None:
+        if text:
+            self.source.unread(text)
+            self.taken, self.has_met_end = self.taken - len(text), False
 
     def take(self, accepts: Callable[[int], bool], limit: int = _ENDLESS) -> bytes:
         text = bytearray()
-        while len(text) < limit and (byte := self.source.read(1)):
+        while len(text) < limit and (byte := self._next()):
             if not accepts(byte[0]):
                 self.source.unread(byte)
                 break
@@ -64,7 +75,7 @@ class Scanner:
         return bytes(text)
 
     def is_at_end(self) -> bool:
-        self.source.unread(byte := self.source.read(1))
+        self.source.unread(byte := self._next())
         return not byte
 
     def skip_spaces(self) -> None:
@@ -77,8 +88,7 @@ class Scanner:
         """An integer in that base, or with None a float. None if the text is no such number."""
         text = self.take(IN_NUMBERS.__contains__, limit)
         value, length = parse_float(text) if base is None else parse_integer(text, base)
-        self.source.unread(text[length:])
-        self.taken -= len(text) - length
+        self.give_back(text[length:])
         return value if length else None
 
 

@@ -137,19 +137,19 @@ def standard(machine: Machine, name: str) -> Stream:
     return once(machine, name, create)
 
 
-def _stream(machine: Machine, pointer: Value) -> Stream:
+def stream_at(machine: Machine, pointer: Value) -> Stream:
     if isinstance(pointer, str):
         return standard(machine, pointer)
     if (stream := _streams(machine).get(c_pointer(machine, pointer))) is not None:
         return stream
-    if pointer.is_null or (pointer.object and pointer.object.is_freed):
+    if pointer.is_null or (pointer.object and pointer.object.family == "fopen"):
         machine.undefined("stream", f"{pointer} is not an open stream")
     machine.unsupported(f"the stream {pointer}, which the library did not open")
 
 
 def _used(machine: Machine, pointer: Value) -> Stream:
     machine.touch_inaccessible()
-    return _stream(machine, pointer)
+    return stream_at(machine, pointer)
 
 
 # Writing
@@ -160,14 +160,14 @@ def _used(machine: Machine, pointer: Value) -> Stream:
 @failing_with(EOF)
 def _put_character(machine: Machine, character: Value, stream: Value = "stdout") -> int:
     byte = machine.integer(character) & 0xFF
-    _stream(machine, stream).write(bytes([byte]))
+    stream_at(machine, stream).write(bytes([byte]))
     return byte
 
 
 @OUTPUT.define("fputs fputs_unlocked", "int(ptr, ptr)")
 @failing_with(EOF)
 def _put_text(machine: Machine, text: Value, stream: Value) -> int:
-    _stream(machine, stream).write(machine.read_string(text))
+    stream_at(machine, stream).write(machine.read_string(text))
     return 1
 
 
@@ -180,7 +180,7 @@ def _put_line(machine: Machine, text: Value) -> int:
 @define_variadic(OUTPUT, "{}fprintf", "ptr, ptr")
 @failing_with(-1)
 def _fprintf(machine: Machine, stream: Value, template: Value, rest: Arguments) -> int:
-    return _stream(machine, stream).write(formatted(machine, template, rest))
+    return stream_at(machine, stream).write(formatted(machine, template, rest))
 
 
 @define_variadic(OUTPUT, "{}printf", "ptr")
@@ -200,7 +200,7 @@ def _dprintf(machine: Machine, descriptor: Value, template: Value, rest: Argumen
 @failing_with(0)
 def _fwrite(machine: Machine, data: Value, size: Value, count: Value, stream: Value) -> Value:
     total = machine.integer(size) * machine.integer(count)
-    _stream(machine, stream).write(machine.read_bytes(data, total, allows_undef=True))
+    stream_at(machine, stream).write(machine.read_bytes(data, total, allows_undef=True))
     return count if total else 0
 
 
@@ -219,7 +219,7 @@ def _print_error(machine: Machine, subject: Value) -> None:
 @STREAMS.define("getc fgetc getc_unlocked fgetc_unlocked _IO_getc __uflow", "int(ptr)")
 @failing_with(EOF)
 def _get_character(machine: Machine, stream: Value = "stdin") -> int:
-    return next(iter(_stream(machine, stream).read(1)), EOF)
+    return next(iter(stream_at(machine, stream).read(1)), EOF)
 
 
 @STREAMS.define("ungetc", "int(int, ptr)")
@@ -234,7 +234,7 @@ def _unget(machine: Machine, character: Value, stream: Value) -> int:
 @failing_with(NULL)
 def _get_text(machine: Machine, target: Value, size: Value, stream: Value) -> Value:
     room = c_int(machine, size) - 1
-    line = _stream(machine, stream).read_line(ord("\n"), room)
+    line = stream_at(machine, stream).read_line(ord("\n"), room)
     if room and not line:
         return NULL
     machine.write(target, line + b"\0")
@@ -244,7 +244,7 @@ def _get_text(machine: Machine, target: Value, size: Value, stream: Value) -> Va
 @STREAMS.define("getdelim __getdelim", "int(ptr, ptr, int, ptr)")
 @failing_with(-1)
 def _get_line(machine: Machine, place: Value, size: Value, end: Value, stream: Value) -> int:
-    line = _stream(machine, stream).read_line(machine.integer(end) & 0xFF, 1 << 64)
+    line = stream_at(machine, stream).read_line(machine.integer(end) & 0xFF, 1 << 64)
     target = machine.load(POINTER, place)
     if target == NULL or machine.integer(machine.load(long_type(machine), size)) <= len(line):
         machine.store(POINTER, target := reallocate(machine, target, len(line) + 1), place)
@@ -257,7 +257,7 @@ def _get_line(machine: Machine, place: Value, size: Value, end: Value, stream: V
 @STREAMS.define("fread fread_unlocked", "int(ptr, int, int, ptr)")
 @failing_with(0)
 def _fread(machine: Machine, target: Value, size: Value, count: Value, stream: Value) -> int:
-    data = _stream(machine, stream).read(machine.integer(size) * machine.integer(count))
+    data = stream_at(machine, stream).read(machine.integer(size) * machine.integer(count))
     machine.write(target, data)
     return len(data) // int(size or 1)
 
@@ -265,7 +265,7 @@ def _fread(machine: Machine, target: Value, size: Value, count: Value, stream: V
 @define_variadic(STREAMS, spelled("{}fscanf"), "ptr, ptr")
 @failing_with(EOF)
 def _fscanf(machine: Machine, stream: Value, template: Value, rest: Arguments) -> int:
-    return scan(machine, _stream(machine, stream), template, rest)
+    return scan(machine, stream_at(machine, stream), template, rest)
 
 
 @define_variadic(STREAMS, spelled("{}scanf"), "ptr")
@@ -296,7 +296,7 @@ def _new_stream(machine: Machine, descriptor: int) -> Pointer:
 
 @STREAMS.define("fopen fopen64", "ptr(ptr, ptr)")
 @failing_with(NULL)
-def _open(machine: Machine, path: Value, mode: Value) -> Pointer:
+def open_stream(machine: Machine, path: Value, mode: Value) -> Pointer:
     return _new_stream(machine, _open_path(machine, path, mode))
 
 
@@ -326,11 +326,11 @@ def _reopen(machine: Machine, path: Value, mode: Value, pointer: Value) -> Value
 
 @STREAMS.define("fclose", "int(ptr)")
 @failing_with(EOF)
-def _close(machine: Machine, pointer: Value) -> int:
-    descriptor = _stream(machine, pointer).descriptor
+def close_stream(machine: Machine, pointer: Value) -> int:
+    """The `FILE` is not freed, since LLVM takes this function to be `nofree`."""
+    descriptor = stream_at(machine, pointer).descriptor
     if pointer.object.kind == "heap":
         del _streams(machine)[pointer]
-        machine.free(pointer, family="fopen")
     file_system(machine).close(descriptor)
     return 0
 
@@ -368,7 +368,7 @@ def _rewind(machine: Machine, stream: Value) -> None:
 
 def _has_flag(flag: int, machine: Machine, stream: Value) -> bool:
     machine.touch_inaccessible(ir.READ)
-    return bool(_stream(machine, stream).flags & flag)
+    return bool(stream_at(machine, stream).flags & flag)
 
 
 def _needs_no_work(machine: Machine, stream: Value, *rest: Value) -> int:
@@ -386,7 +386,7 @@ STREAMS.add("getline", "int(ptr, ptr, ptr)", lambda m, p, size, f: _get_line(m, 
 STREAMS.add("feof feof_unlocked", "int(ptr)", partial(_has_flag, _AT_END))
 STREAMS.add("ferror ferror_unlocked", "int(ptr)", partial(_has_flag, _FAILED))
 STREAMS.add("clearerr clearerr_unlocked", "void(ptr)", lambda m, f: _used(m, f).set_flags(0))
-STREAMS.add("fileno fileno_unlocked", "int(ptr)", lambda m, stream: _stream(m, stream).descriptor)
+STREAMS.add("fileno fileno_unlocked", "int(ptr)", lambda m, stream: stream_at(m, stream).descriptor)
 STREAMS.add("setvbuf ftrylockfile", "int(ptr, ...)", _needs_no_work)
 STREAMS.add("setbuf setlinebuf flockfile funlockfile", "void(ptr, ...)", _needs_no_work)
 STREAMS.variables |= {name: partial(_variable, name) for name in _STANDARD}
