@@ -1,10 +1,12 @@
 """Measure how many of GCC's execution tests end in the interpreter as they do natively.
 
-    python benchmarks/interpreter_suite.py TESTS CACHE [--every N] [--only NAME ...]
+    python benchmarks/interpreter_suite.py TESTS CACHE [--every N] [--only NAME ...] [--check]
 
 TESTS is `gcc/testsuite/gcc.c-torture/execute` in GCC's sources (Debian's `gcc-12-source`). A
 program counts if clang builds it at -O2 and it exits with 0. CACHE keeps each module, from before
-LLVM's passes, as NAME.ll, and what a program that counts prints as NAME.expected.
+LLVM's passes, as NAME.ll, and what a program that counts prints as NAME.expected. With --check,
+the facts of each program are held against its run, as `attributor check --on` does: once with the
+default settings, and once in a closed world with the points-to call graph.
 """
 
 from __future__ import annotations
@@ -19,6 +21,7 @@ from pathlib import Path
 from attributor import ir
 from attributor.errors import AttributorError
 from attributor.interpreter import run_program
+from attributor.testing import CheckFailed, check_program
 
 OLD_C = ["implicit-function-declaration", "implicit-int", "int-conversion"]
 EMIT = [
@@ -59,12 +62,26 @@ def judge(module: Path, expected: bytes) -> tuple[str, str]:
     return "agree" if (run.value, run.stdout) == (0, expected) else "differ", str(run)
 
 
+def check(module: Path) -> tuple[str, str]:
+    """Whether the run refutes a fact, and the details."""
+    program = ir.read_module(module)
+    try:
+        check_program(program, max_steps=MAX_STEPS)
+        check_program(program, closed_world=True, call_graph="points-to", max_steps=MAX_STEPS)
+    except CheckFailed as failed:
+        return "differ", str(failed)
+    except AttributorError as error:
+        return "inconclusive", str(error).partition("\n")[0]
+    return "agree", ""
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Run GCC's execution tests in the interpreter.")
     parser.add_argument("tests", type=Path)
     parser.add_argument("cache", type=Path)
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="without the .c")
+    parser.add_argument("--check", action="store_true", help="hold the facts against each run")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
     verdicts = Counter[str]()
@@ -73,7 +90,7 @@ def main() -> int:
             continue
         module = options.cache.resolve() / f"{source.stem}.ll"
         if (expected := prepare(source, module)) is not None:
-            verdict, details = judge(module, expected)
+            verdict, details = check(module) if options.check else judge(module, expected)
             verdicts[verdict] += 1
             if verdict != "agree":
                 print(f"{source.stem}: {verdict}: {details}", flush=True)

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterable
+from io import BufferedIOBase
 
 from attributor._nearest import did_you_mean
 from attributor._output import failing_to, write_atomically
@@ -29,6 +30,12 @@ def require_known(kind: str, name: str, known: Collection[str], otherwise: str =
     if name not in known:
         otherwise = otherwise or f"the {kind}s are {', '.join(known) or 'none'}"
         raise UsageError(f"there is no {kind} named '{name}'{did_you_mean(name, known, otherwise)}")
+
+
+def standard_input() -> bytes | BufferedIOBase:
+    """What an interpreted program reads."""
+    stream = getattr(sys.stdin, "buffer", None)  # there is none if it is closed
+    return stream if isinstance(stream, BufferedIOBase) else b""
 
 
 def write_output(contents: str | bytes, path: str = "-") -> None:

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import check_analysis, check_attribute, check_pass
+    from .api import check_analysis, check_attribute, check_pass, check_program
     from .checks.failure import CheckFailed, Failure
     from .checks.laws import check_lattice
     from .checks.passes import Kit, Trial
@@ -40,6 +40,7 @@ __all__ = [
     "check_attribute",
     "check_lattice",
     "check_pass",
+    "check_program",
     "state_oracle",
     "value_oracle",
     "values_at",

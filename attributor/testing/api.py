@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
+from attributor import ir
 from attributor._arguments import checked_call_graph, checked_precision, expect
 from attributor.attributes import points_to
 from attributor.engine import Attribute
@@ -15,8 +16,17 @@ from attributor.passes import Pass
 from .checks.case import Check
 from .checks.failure import CheckFailed
 from .checks.passes import TRIVIAL_MODULE, Kit, Rewrite, pass_checks, transform_of
+from .checks.programs import hold_against_program
 from .checks.search import Findings, Search
-from .checks.soundness import ORACLES, Oracle, Oracles, Subject, attribute_checks, subject_of
+from .checks.soundness import (
+    ORACLES,
+    Oracle,
+    Oracles,
+    Subject,
+    attribute_checks,
+    default_oracles,
+    subject_of,
+)
 from .checks.sources import GPU_ATTRIBUTES, generated, given
 from .checks.tally import Tally
 from .mutation.survey import require_mutable, survey
@@ -130,6 +140,33 @@ def check_pass(
         raise AttributorError(f"the pass changed none of {tally['modules']} modules")
     if not tally["compared runs"]:
         raise AttributorError("no run was free of undefined behaviour and of nondeterminism")
+    return tally
+
+
+def check_program(
+    module: ir.Module,
+    words: Sequence[str | bytes] = ("main",),
+    *,
+    oracles: Oracles | None = None,
+    precision: str = "full",
+    call_graph: str = "values",
+    closed_world: bool = False,
+    **options: Any,
+) -> Tally:
+    """Solve a whole program, run its `main`, and raise `CheckFailed` if the run refutes a fact.
+
+    `words` are its `argv`. `oracles` gives the attributes to check, each with its oracle; by
+    default the core's. The `options` are those of `run_program`, such as `stdin` and `files`.
+    A run with undefined behaviour, or one that does not end, raises an `AttributorError`.
+    """
+    __tracebackhide__ = True
+    expect(module, ir.Module, "the module", "; read_module makes one of a file")
+    oracles = default_oracles(call_graph) if oracles is None else oracles
+    expect(oracles, Mapping, "the oracles", "; give {ATTRIBUTE: ORACLE}")
+    subject = _subject(oracles, precision, call_graph, closed_world)
+    failures, tally, _ = hold_against_program(subject, module, words, **options)
+    if failures:
+        raise CheckFailed(failures)
     return tally
 
 

@@ -101,3 +101,52 @@ def test_an_amdgpu_kit_passes_its_pass_and_fails_a_tool_that_does_nothing(cli, t
     check = "check in.ll --load kit.py --seed 0 --count 1"
     assert "compared runs" in cli(f"{check} --passes {kit.passes[0]}").out
     assert "FAILED" in cli(f"{check} --kit {kit.name} --tool cat", status=1).out
+
+
+ECHO = """
+declare i32 @getchar()
+define internal i32 @length(i32 %words) {
+  %byte = call i32 @getchar()
+  %sum = add i32 %words, %byte
+  ret i32 %sum
+}
+define i32 @main(i32 %argc, ptr %argv) {
+  %status = call i32 @length(i32 %argc)
+  ret i32 %status
+}
+"""
+BELOW_100 = """
+from attributor.attributes import values
+from attributor.engine import FLAG, attribute
+from attributor.testing import value_oracle
+
+@attribute(FLAG, positions=values)
+def below_100(q, value):
+    return getattr(value, "name", None) == "sum"
+
+ORACLES = {below_100: value_oracle(lambda holds, value, type: value < 100)}
+"""
+
+
+def test_a_program_gets_its_arguments_and_its_input(cli, tmp_path):
+    (tmp_path / "echo.ll").write_text(ECHO)
+    (tmp_path / "rule.py").write_text(BELOW_100)
+    out = cli("check --on echo.ll --load rule.py -- -x", "a").out
+    assert out.startswith("the program exited with 99,")
+    assert out.endswith("no false fact\n")
+    out = cli("check --on echo.ll --load rule.py -- -x y", "a", status=1).out
+    assert "is 100" in out
+    assert out.endswith("FAILED soundness: below_100\n")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--on echo.ll --passes attributor", "--passes does not go with --on"),
+        ("--on echo.ll --max-steps 0", "at least 1"),
+        ("--max-steps 5", "goes with --on"),
+    ],
+)
+def test_flags_that_do_not_go_with_a_program(cli, tmp_path, flags, cause):
+    (tmp_path / "echo.ll").write_text(ECHO)
+    assert cause in cli(f"check {flags}", status=2).err

@@ -17,6 +17,7 @@ import attrs
 from attributor import ir
 from attributor.attributes import points_to
 from attributor.cli import streams
+from attributor.cli.check_on import check_on
 from attributor.cli.flags import Parser
 from attributor.cli.input import add_call_graph_flag, add_precision_flag
 from attributor.cli.invocation import invocation
@@ -51,6 +52,7 @@ from attributor.testing.strategies import ALL_FEATURES
 _SECONDS = 100
 _MODULES = 5000
 _TRIES_FOR_A_FILE = 20
+_NOT_WITH_ON = ("passes", "tool", "kit", "mutate", "only", "without", "count", "time", "save")
 _ALIASING = frozenset({"points_to", "may_alias"})
 
 
@@ -61,7 +63,10 @@ def _parser() -> Parser:
         " By default this checks the core attributes and the attributor pass.",
         runs_passes=True,
     )
-    parser.add_argument("files", nargs="*", metavar="FILE", help="in place of generated modules")
+    operands = "modules in place of generated ones; with --on, the arguments of the program"
+    parser.add_argument("files", nargs="*", metavar="FILE", help=operands)
+    parser.flag("on", "FILE", "solve this program, run it, and hold every fact against the run")
+    parser.flag("max-steps", "N", "with --on, give up after N instructions", type=int)
     parser.flag("attribute", "A,B", "check these attributes", action="append")
     parser.flag("passes", "PIPELINE", "check this pipeline")
     parser.flag("tool", "COMMAND", "check a shell command from IR on stdin to IR on stdout")
@@ -85,6 +90,10 @@ def main(words: list[str]) -> int:
     for name in ("count", "time", "jobs"):
         if (value := getattr(arguments, name)) is not None and not 0 < value < 1e9:
             raise streams.UsageError(f"--{name} must be positive and below 10^9, but is {value}")
+    if arguments.on is not None:
+        return _check_on(arguments)
+    if arguments.max_steps is not None:
+        raise streams.UsageError("--max-steps goes with --on")
 
     kit = _kit(arguments)
     subject = _subject(arguments)
@@ -110,6 +119,16 @@ def main(words: list[str]) -> int:
     if arguments.save:
         _save(findings, arguments.save)
     return 1 if findings.failures else 0
+
+
+def _check_on(arguments: Namespace) -> int:
+    for name in _NOT_WITH_ON:
+        if getattr(arguments, name):
+            hint = "; `attributor run --passes` runs a program after passes" * (name == "passes")
+            raise streams.UsageError(f"--{name} does not go with --on{hint}")
+    subject = _subject(arguments)
+    assert subject is not None
+    return check_on(arguments, subject)
 
 
 def _require_tested(

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Mapping, Sequence
-from io import BufferedIOBase
 from itertools import islice
 
 from attributor import ir
 from attributor._output import failing_to
 from attributor.cli.input import chosen_passes, module_parser, read_input
 from attributor.cli.invocation import invocation
-from attributor.cli.streams import UsageError, complain, warn_of, write_output, write_stderr
+from attributor.cli.streams import (
+    UsageError,
+    complain,
+    standard_input,
+    warn_of,
+    write_output,
+    write_stderr,
+)
 from attributor.interpreter import LAPSES, POISON, UNDEF, Buffer, Machine, Output, Run, show, signed
 from attributor.interpreter.machine.api import PROGRAM_STEPS
 
@@ -63,7 +68,7 @@ def main(words: list[str]) -> int:
         threads=options.threads,
         max_steps=options.max_steps,
         record=options.trace,
-        stdin=_standard_input(),
+        stdin=standard_input(),
         environment=os.environ,
         host_files=True,
         on_output=_print_output,
@@ -88,11 +93,6 @@ def main(words: list[str]) -> int:
         _print_result(function, run)
         return 0
     return _report_end(module, run)
-
-
-def _standard_input() -> bytes | BufferedIOBase:
-    stream = getattr(sys.stdin, "buffer", None)  # there is none if it is closed
-    return stream if isinstance(stream, BufferedIOBase) else b""
 
 
 def _print_output(event: Output) -> None:

@@ -213,6 +213,7 @@ class Machine:
             calls=core.calls,
             events=core.events,
             notes=core.parts._notes if core.parts else {},
+            is_whole=not (core.parts and core.parts._has_cut),
         )
 
     # Where the run is

@@ -153,7 +153,8 @@ class Executor:
                 self._watch = Watch(core, self.memory, segment)
             else:
                 self._watch.compare(segment)
-        self._next_tick = min(self._watch_start, core.max_steps + 1, steps + _LONGEST_SILENCE)
+        silence = min(core.parts._size, _LONGEST_SILENCE) if core.parts else _LONGEST_SILENCE
+        self._next_tick = min(self._watch_start, core.max_steps + 1, steps + silence)
 
     # Calls
 

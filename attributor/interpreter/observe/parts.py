@@ -11,6 +11,7 @@ from .record import Activation, Run
 
 if TYPE_CHECKING:
     from ..machine.core import Core
+    from ..values import MemoryObject
 
 
 class Parts:
@@ -25,10 +26,12 @@ class Parts:
     def __init__(self, take: Callable[[Run], object], size: int = 1_000_000) -> None:
         self._take, self._size, self._full = take, size, size
         self._notes: dict[Hashable, Any] = {}
+        self._has_cut = False
 
     def _cut_if_full(self, core: Core, steps: int) -> None:
         if len(core.events) >= self._full:
-            record = core.calls, core.events, self._notes
+            self._has_cut = True
+            record = core.calls, core.events, self._notes, False
             self._take(
                 Run("running", None, (), None, False, steps, core.output, (), {}, (), *record)
             )
@@ -47,7 +50,7 @@ def _begin_next(core: Core) -> None:
         if call.ended:
             call.start = call.stop = 0
     events: list[Event] = []
-    kept_stores = []
+    kept_stores: list[tuple[MemoryObject, int, int]] = []
     for frame, event_span, store_span in zip(frames, event_spans, store_spans, strict=True):
         frame.activation.start, frame.first_store = len(events), len(kept_stores)
         events += _digest(frame.activation, log[slice(*event_span)])

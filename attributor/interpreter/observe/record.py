@@ -223,7 +223,8 @@ class Run:
 
     `outcome` is "returned", "unwound", "undefined", "out of steps", "exited", "deadlock" or
     "race"; or "running" for a part of a long run. `value` is the result of thread 0, or the exit
-    status. `notes` is for an oracle's own data, and the parts of a run share it.
+    status. `is_whole` is false for each part of a run that was cut, the last one included. `notes`
+    is for an oracle's own data, and the parts of a run share it.
     """
 
     outcome: str
@@ -239,6 +240,7 @@ class Run:
     calls: Sequence[Activation]
     events: Log
     notes: dict[Hashable, Any] = field(factory=dict)
+    is_whole: bool = True
 
     @property
     def is_deterministic(self) -> bool:

@@ -188,7 +188,7 @@ def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
         reached = sum(is_reached(run, fact[1]) for run in runs)
         case.tally["claims"] += len(runs)
         case.tally["claims reached"] += reached
-        if reached or not _needs_a_value(fact):
+        if reached or not needs_a_value(fact):
             case.tally["claims tested"] += 1
             case.tested.add(fact[0].name)
     for input, fact, value, event in refutations(subject, case, problem, claims):
@@ -205,7 +205,7 @@ def refutations(
         yield from ((input, *each) for each in contradictions(oracles, claims, run))
 
 
-def _needs_a_value(fact: Fact) -> bool:
+def needs_a_value(fact: Fact) -> bool:
     """Whether only a run that has a value there tests a claim.
 
     Any other claim may be that something never happens, and so may a flag of an instruction.

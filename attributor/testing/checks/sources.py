@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attributor import ir
 from attributor.attributes import address_spaces, invariant_memory
+from attributor.engine import Attribute
 from attributor.errors import AttributorError
 
 from ..reduce.reducer import reduce_example, valid_module
@@ -16,7 +17,7 @@ from .passes import Kit
 
 StillFails = Callable[[Example], bool]
 
-GPU_ATTRIBUTES = frozenset([address_spaces, invariant_memory])
+GPU_ATTRIBUTES: set[Attribute[Any, Any]] = {address_spaces, invariant_memory}
 _LINKED_NEEDS = frozenset({"heap", "indirect_calls", "pointers_in_memory"})
 
 

@@ -124,11 +124,13 @@ def nofree_argument(run: Run, position: Passed, holds: bool) -> Events:
 def captures(run: Run, position: Passed, allowed: ir.Captures) -> Events:
     for call in _calls_given(run, position):
         for capture in call.captures(position.index):
-            parts = capture.components
-            if capture.how in ("compared", "converted"):
+            parts = capture.components - (
+                allowed.ret if capture.how == "returned" else allowed.other
+            )
+            if parts and capture.how in ("compared", "converted"):
                 between = (c for c in capture.activation.stack() if c.serial >= call.serial)
                 parts = parts.intersection(*(_can_get_out(run, each) for each in between))
-            if not parts <= (allowed.ret if capture.how == "returned" else allowed.other):
+            if parts:
                 yield capture
 
 

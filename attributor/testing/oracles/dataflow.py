@@ -49,10 +49,8 @@ def state_oracle(holds: Callable[[Any, Visit], object]) -> _Oracle:
     """
 
     def oracle(run: Run, instruction: ir.Instruction, state: Any) -> Iterator[object]:
-        # A part of a long run has neither its whole past nor its future.
-        is_a_part = run.notes.setdefault(state_oracle, run.outcome == "running")
         for visit in visits_at(run, instruction):
-            if state is UNREACHED or not (is_a_part or holds(state, visit)):
+            if state is UNREACHED or not holds(state, visit):
                 yield visit
 
     return oracle

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from attributor import attributes, ir
@@ -267,13 +268,17 @@ def _accesses_through(run: Run, root: ir.Value) -> Iterator[tuple[Access, int]]:
 
 
 def _is_listed(info: PointerInfo, access: Access, offset: int) -> bool:
-    sites = {access.instruction, *(call.call for call in access.activation.stack())}
-    listed = info.accesses(ACCESS_BITS[access.kind]) or []
-    if any(free.object is access.object for free in access.activation.events_of(Free)):
-        listed += info.accesses(attributes.FREE) or []
-    return any(
-        site in sites and (span is None or 0 <= offset - span.offset <= span.size - access.size)
-        for site, _, span in listed
+    def is_listed_as(kind: int) -> bool:
+        sites = chain([access.instruction], (call.call for call in access.activation.stack()))
+        return any(
+            spans is None or any(0 <= offset - s.offset <= s.size - access.size for s in spans)
+            for spans in (listed.get((site, kind), ()) for site in sites)
+        )
+
+    listed: Mapping[Any, Any] = info.sites or {}
+    return is_listed_as(ACCESS_BITS[access.kind]) or (
+        is_listed_as(attributes.FREE)
+        and any(free.object is access.object for free in access.activation.events_of(Free))
     )
 
 

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import TypeAlias
 
 import attrs
 
 from attributor import ir
+from attributor.errors import AttributorError
 from attributor.interpreter import Activation, Capture, Computed, Entered, Event, Run, Value
 from attributor.interpreter.observe.events import place
 
 from .observations import once_per_run
+
+_History: TypeAlias = dict[ir.Value, list[tuple[int, Value]]]
+"""The values of each argument and instruction of one call, with the steps that gave them."""
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -19,14 +26,28 @@ class Visit:
     """One moment just before `instruction` ran in `call`.
 
     `values` has the latest value of each argument and instruction of that call. What the
-    instruction itself does belongs to the future.
+    instruction itself does belongs to the future. The past and the future of a run that was too
+    long to keep whole are not at hand, and asking for them is an error.
     """
 
     instruction: ir.Instruction
     call: Activation
-    values: Mapping[ir.Value, Value]
-    _steps: Sequence[Event | Activation]
+    _history: _History
+    _whole_run: Sequence[Event | Activation] | None
     _now: int
+
+    @property
+    def values(self) -> Mapping[ir.Value, Value]:
+        return _LatestValues(self._history, self._now)
+
+    @property
+    def _steps(self) -> Sequence[Event | Activation]:
+        if self._whole_run is None:
+            raise AttributorError(
+                "an oracle reads the past or the future of a visit, but the run is too long to"
+                " keep whole; give the program a smaller input"
+            )
+        return self._whole_run
 
     @property
     def events_before(self) -> list[Event]:
@@ -50,6 +71,24 @@ class Visit:
         return f"the run is {place(self.instruction, None)}"
 
 
+@attrs.frozen(eq=False)
+class _LatestValues(Mapping[ir.Value, Value]):
+    _history: _History
+    _now: int
+
+    def __getitem__(self, key: ir.Value) -> Value:
+        values = self._history.get(key, [])
+        if count := bisect_left(values, self._now, key=itemgetter(0)):
+            return values[count - 1][1]
+        raise KeyError(key)
+
+    def __iter__(self) -> Iterator[ir.Value]:
+        return filter(self.__contains__, self._history)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 def visits_at(run: Run, instruction: object) -> Sequence[Visit]:
     """Each moment at which a run of one thread was about to execute an instruction."""
     return _visits(run).get(instruction, ())
@@ -59,7 +98,7 @@ def visits_at(run: Run, instruction: object) -> Sequence[Visit]:
 class _Progress:
     """How far a call has got. `next` is None from the start of a terminator to the next block."""
 
-    values: Mapping[ir.Value, Value]
+    history: _History
     next: ir.Instruction | None = None
 
     def advance(self, last: ir.Instruction | None) -> list[ir.Instruction]:
@@ -78,13 +117,14 @@ class _Progress:
 def _visits(run: Run) -> Mapping[object, list[Visit]]:
     """An instruction that leaves no event, as `ret`, is placed just before the next that does."""
     steps = _in_order(run)
+    whole_run = steps if run.is_whole else None
     found: dict[object, list[Visit]] = defaultdict(list)
     running: dict[Activation, _Progress] = {}
 
     def advance(call: Activation, last: ir.Instruction | None, now: int) -> None:
         progress = running[call]
         for each in progress.advance(last):
-            found[each].append(Visit(each, call, progress.values, steps, now))
+            found[each].append(Visit(each, call, progress.history, whole_run, now))
 
     def end_calls(now: int, going_on: set[Activation]) -> list[Activation]:
         ended = [each for each in reversed(running) if each not in going_on]
@@ -103,12 +143,12 @@ def _visits(run: Run) -> Mapping[object, list[Visit]]:
             advance(call, at, now)
         if isinstance(step, Activation):
             arguments = zip(step.function.arguments, step.arguments, strict=False)
-            running[step] = _Progress(dict(arguments))
+            running[step] = _Progress({argument: [(now, value)] for argument, value in arguments})
         elif isinstance(step, Entered):
             running[step.activation].next = step.block.instructions[0]
         elif isinstance(step, Computed):
-            progress = running[step.activation]
-            progress.values = {**progress.values, step.instruction: step.value}
+            history = running[step.activation].history
+            history.setdefault(step.instruction, []).append((now, step.value))
     end_calls(len(steps), set())
     return found
 
