@@ -1,4 +1,4 @@
-"""OpenMP device code: kernel info, SPMDization and custom state machines."""
+"""OpenMP code: kernel info, SPMDization and custom state machines, and the host's runtime calls."""
 
 from openmp_opt.attributes.globalization import fits_shared_memory, fits_the_stack
 from openmp_opt.attributes.parallel_regions import no_nested_parallelism, parallel_regions
@@ -6,6 +6,8 @@ from openmp_opt.attributes.reaching_kernels import reaching_kernels
 from openmp_opt.attributes.spmd import spmd
 from openmp_opt.attributes.spmd_amenable import spmd_amenable
 from openmp_opt.attributes.statistics import guarded_instructions, kernel_mode, shared_bytes
+from openmp_opt.host.control_variables import icvs_before
+from openmp_opt.host.idleness import idle
 from openmp_opt.passes import PASSES
 from openmp_opt.rewrites.virtual_uses import virtual_uses
 
@@ -20,6 +22,8 @@ ATTRIBUTES = (
     reaching_kernels,
     fits_the_stack,
     fits_shared_memory,
+    idle,
+    icvs_before,
 )
 """The attributes that the commands show."""
 
@@ -29,6 +33,8 @@ __all__ = [
     "fits_shared_memory",
     "fits_the_stack",
     "guarded_instructions",
+    "icvs_before",
+    "idle",
     "kernel_mode",
     "no_nested_parallelism",
     "parallel_regions",

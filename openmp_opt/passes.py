@@ -17,6 +17,8 @@ from attributor.passes import Context, Option, Pass, PipelineError
 from attributor.rewrites import Remark, remove_unused
 from openmp_opt.attributes.spmd import spmd
 from openmp_opt.attributes.spmd_amenable import spmd_amenable
+from openmp_opt.host.runtime import is_host_module
+from openmp_opt.host.steps import optimise_host_code
 from openmp_opt.rewrites import folding, virtual_uses
 from openmp_opt.rewrites.barrier_elimination import remove_barriers
 from openmp_opt.rewrites.deglobalization import deglobalize
@@ -44,7 +46,7 @@ _OPTIONS = (
     Option("openmp-opt-disable", bool, False, "do nothing"),
     *(
         Option(f"openmp-opt-disable-{name}", bool, False, f"leave out {name.replace('-', ' ')}")
-        for name in dict.fromkeys(_SWITCHES.values())
+        for name in dict.fromkeys([*_SWITCHES.values(), "region-deletion"])
     ),
     Option("openmp-opt-verbose-remarks", bool, False, "also report each folded runtime call"),
     Option("openmp-opt-max-iterations", int, None, "stop a solve after this many sweeps' work"),
@@ -206,7 +208,12 @@ def _report_generic_kernels(solution: Solution, plan: Plan) -> None:
 
 def _pass(name: str, steps: Callable[[_Driver], None], summary: str) -> Pass:
     def run(module: ir.Module, context: Context) -> None:
-        if is_device_module(module) and not context.options["openmp-opt-disable"]:
+        if context.options["openmp-opt-disable"]:
+            return
+        if is_host_module(module):
+            with module.transaction():
+                optimise_host_code(module, context)
+        elif is_device_module(module):
             driver = _Driver(module, context, is_postlink=name.endswith("-postlink"))
             with module.transaction():
                 steps(driver)
@@ -220,7 +227,7 @@ PASSES = (
     _pass(
         "openmp-opt",
         _optimise_module,
-        "optimise OpenMP device code: SPMD mode, worker loops, globalized variables",
+        "optimise OpenMP code: on a GPU its mode and variables, on the host its runtime calls",
     ),
     _pass("openmp-opt-postlink", _optimise_module, "the same once the device runtime is linked in"),
     _pass(

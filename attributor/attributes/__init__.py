@@ -36,7 +36,7 @@ from attributor.attributes.control.recursion import outside_recursion
 from attributor.attributes.control.shape import dominators, loops, may_repeat, precedes
 from attributor.attributes.control.undefined import breaks_a_demand
 from attributor.attributes.control.uses import all_uses, mentions
-from attributor.attributes.control.willreturn import mustprogress, willreturn
+from attributor.attributes.control.willreturn import mustprogress, require_finite_loops, willreturn
 from attributor.attributes.effects.memory import memory
 from attributor.attributes.effects.nonconvergent import nonconvergent
 from attributor.attributes.effects.operations import never_synchronizes
@@ -307,6 +307,7 @@ __all__ = [
     "reached_instructions",
     "readnone",
     "readonly",
+    "require_finite_loops",
     "returned",
     "simplified",
     "solve",

@@ -38,6 +38,8 @@ class Compilation:
         is_assembled = any(each.input == step.output for each in listing.steps if each != step)
         self._is_recorded = self._is_host and (makes_object or is_assembled)
         self._step = front_end.without_openmp_opt(step)
+        if self._is_host and step.has("-fopenmp"):
+            self._choice = self._choice.with_openmp()
         self._waits_for_link = whole_program and self._is_host and makes_object
         if self._waits_for_link:
             self._choice = self._choice.before_the_link(self._stage)

@@ -39,21 +39,27 @@ class Choice(NamedTuple):
     everywhere: str | None  # from `--passes=A,B`
     by_stage: Mapping[Stage, str]  # from `--passes=STAGE=A,B`
     loaded: Sequence[str]  # the passes of `--load`
+    last: str = ""  # what a language extension adds to the stage's own passes
 
     def pipeline(self, stage: Stage, *, is_optimised: bool = True) -> str:
         """The passes to run. At -O0 they are only those that the user named or loaded."""
         if stage in self.by_stage:
             return self.by_stage[stage]
         if self.everywhere is not None:
-            return "" if stage in _SECOND_STAGES else self.everywhere
-        theirs = () if stage in _SECOND_STAGES else self.loaded
-        return ",".join(filter(None, [*theirs, PIPELINES[stage] if is_optimised else ""]))
+            theirs, ours = [self.everywhere], [self.last]
+        else:
+            theirs, ours = list(self.loaded), [PIPELINES[stage], self.last]
+        chosen = theirs * (stage not in _SECOND_STAGES) + ours * is_optimised
+        return ",".join(filter(None, chosen))
+
+    def with_openmp(self) -> Choice:
+        """For host code under -fopenmp. Its pass does not wait for the link."""
+        return self._replace(last="openmp-opt") if self.everywhere is None else self
 
     def before_the_link(self, stage: Stage) -> Choice:
         """For host code whose passes wait for the link. Those for HIP's launches cannot wait."""
-        return Choice(
-            "" if self.everywhere is not None or stage is Stage.HOST else None, self.by_stage, ()
-        )
+        waits = self.everywhere is not None or stage is Stage.HOST
+        return self._replace(everywhere="" if waits else None, loaded=())
 
 
 class Unit(NamedTuple):

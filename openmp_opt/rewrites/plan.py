@@ -15,7 +15,7 @@ from openmp_opt.runtime.kernels import kernels
 from openmp_opt.runtime.shared_memory import SharedMemory
 
 _KINDS: dict[int, Literal["passed", "missed", "analysis"]] = {
-    **dict.fromkeys((110, 111, 120, 130, 131, 170, 180, 190), "passed"),
+    **dict.fromkeys((110, 111, 120, 130, 131, 160, 170, 180, 190), "passed"),
     **dict.fromkeys((112, 113), "missed"),
 }
 _LOST_WITH_A_CALL = ("nosync", "nofree", "speculatable", "nocallback", "willreturn")

@@ -113,6 +113,11 @@ def role_of(call: ir.Value) -> Role | None:
     return role if signature in signatures or "*" in signatures else None
 
 
+def signature_of(type: ir.FunctionType) -> str:
+    """The letters of a function's result and fixed parameters."""
+    return "".join(_LETTERS.get(each.__class__, "?") for each in (type.result, *type.parameters))
+
+
 def is_runtime(function: ir.Value) -> bool:
     """Whether a value is a function of the runtime or of the table, whose body is not analysed."""
     if not isinstance(function, ir.Function):

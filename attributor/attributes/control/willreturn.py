@@ -31,12 +31,17 @@ def willreturn(q: Query, function: ir.Function) -> bool:
         if isinstance(instruction, ir.Call) and "willreturn" not in stated(q, instruction):
             for callee in portable.callees(q, operation):
                 q.require(willreturn, callee)
+    require_finite_loops(q, function)
+    return True
+
+
+def require_finite_loops(q: Query, function: ir.Function) -> None:
+    """Give up unless a counter ends each live cycle in the function's own control flow."""
     if returns_twice(q, function):
         q.give_up("a call in it may return twice", at=function)
     for source, target in back_edges(q, function):
         if liveness.is_edge_live(q, source, target) and not _is_bounded(q, source, target):
             q.give_up("it has a loop that may not end", at=source.terminator)
-    return True
 
 
 def _is_bounded(q: Query, latch: ir.Block, header: ir.Block) -> bool:

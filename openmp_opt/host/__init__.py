@@ -1,0 +1,1 @@
+"""OpenMP host code: control variables, repeated runtime calls, and regions with no effect."""
