@@ -12,8 +12,9 @@ TAINT = Taint(
     {"taint": "Outside input reaches a command, a format string or the length of a copy."},
     sources={
         "getenv secure_getenv readline": Bytes(RESULT),
-        "gets": Bytes(0),
-        "fgets": Bytes(0, length=(1,)),
+        # After a call through a pointer, the result is not known to be the buffer.
+        "gets": [Bytes(0), Bytes(RESULT)],
+        "fgets": [Bytes(0, length=(1,)), Bytes(RESULT, length=(1,))],
         "fread": Bytes(0, length=(1, 2)),
         "read pread recv recvfrom": Bytes(1, length=(2,)),
         "getline getdelim": Bytes(0, is_indirect=True),

@@ -10,6 +10,7 @@ from attributor.attributes import (
     Privacy,
     address_taken,
     calls_without_a_name,
+    ssa_form,
     targets_of,
     use_list,
 )
@@ -63,11 +64,12 @@ def _named_targets(q: Query, call: ir.Call) -> frozenset[ir.Function] | None:
 
 @attribute(Choices[ir.Call]())
 def known_calls(q: Query, function: ir.Function) -> frozenset[ir.Call] | None:
-    """The calls that have the function among their `known_callees`."""
+    """The calls that have the function among their `known_callees`, but for unreachable ones."""
     uses = use_list(q, function)
     direct = ir.direct_calls(uses)
     others = calls_without_a_name(q, q.program.module) if len(direct) < len(uses) else ()
-    return Ordered([*direct, *(each for each in others if function in known_callees(q, each))])
+    calls = [*direct, *(each for each in others if function in known_callees(q, each))]
+    return Ordered(each for each in calls if each.block in ssa_form(q, each.function).blocks)
 
 
 @attribute(Choices[ir.Function]())

@@ -39,7 +39,8 @@ class Places:
 
     def __init__(self, q: Query, function: ir.Function) -> None:
         form = ssa_form(q, function)
-        self.layout: ir.DataLayout = q.program.data_layout
+        # Paths only have to tell fields apart, so the default layout will do for an unknown target.
+        self.layout: ir.DataLayout = q.program.module.data_layout
         self.pointer_size = self.layout.pointer_bits() // 8
         self.copies = dict(form.definitions)
         self.moves: dict[ir.Instruction, Sequence[Move]] = {}
@@ -69,6 +70,8 @@ class Places:
 
     def place(self, pointer: ir.Value) -> Place:
         pointer = self.value(pointer)
+        if isinstance(pointer, ir.GlobalAlias):
+            return self.place(pointer.aliasee)
         if isinstance(pointer, ir.ConstantExpr) and pointer.source_type is not None:
             return self._element(pointer)
         return self._places.get(pointer) or Place(pointer)
