@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import check_analysis, check_attribute, check_pass, check_program
+    from .api import check_analysis, check_attribute, check_findings, check_pass, check_program
     from .checks.failure import CheckFailed, Failure
     from .checks.laws import check_lattice
     from .checks.passes import Kit, Trial
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from .oracles.dataflow import analysis_oracles, state_oracle, value_oracle
     from .oracles.observations import Observation, calls_at, values_at
     from .oracles.visits import Visit, visits_at
+    from .strategies.library import LibraryFunction
 
 __all__ = [
     "ORACLES",
     "CheckFailed",
     "Failure",
     "Kit",
+    "LibraryFunction",
     "Mutations",
     "Observation",
     "Oracle",
@@ -38,6 +40,7 @@ __all__ = [
     "change_oracle",
     "check_analysis",
     "check_attribute",
+    "check_findings",
     "check_lattice",
     "check_pass",
     "check_program",

@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 from attributor import ir
 from attributor._arguments import checked_call_graph, checked_precision, expect
 from attributor.attributes import points_to
+from attributor.dataflow import Checker
 from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.passes import Pass
 
 from .checks.case import Check
 from .checks.failure import CheckFailed
+from .checks.findings import finding_checks, require_bugs
 from .checks.passes import TRIVIAL_MODULE, Kit, Rewrite, pass_checks, transform_of
 from .checks.programs import hold_against_program
 from .checks.search import Findings, Search
@@ -31,10 +33,12 @@ from .checks.sources import GPU_ATTRIBUTES, generated, given
 from .checks.tally import Tally
 from .mutation.survey import require_mutable, survey
 from .oracles.dataflow import AnyAnalysis, analysis_oracles
+from .oracles.findings import FindingOracle, witness_of
 from .profiles import current_profile
 from .steering.guide import Guide
 from .strategies import ALL_FEATURES, Example
 from .strategies.features import checked_features
+from .strategies.library import LibraryFunction, checked_library
 
 P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
@@ -46,6 +50,7 @@ def check_attribute(
     oracle: Oracle | None = None,
     modules: Iterable[str | Example] | None = None,
     features: Iterable[str] = ALL_FEATURES,
+    library: Iterable[LibraryFunction] = (),
     count: int | None = None,
     seed: int | None = None,
     precision: str = "full",
@@ -59,6 +64,7 @@ def check_attribute(
               attribute has its own. Without one, only the rule's contract is checked.
     modules   IR or examples to use in place of generated modules.
     features  what generated modules may contain.
+    library   functions for them to call, such as a source, a sink or an allocator.
     count     how many modules to try, from `seed` on. Both default to the profile's. Up to three
               times as many small cases come first.
     mutate    once the rule has passed, plant faults in it and see which are not caught.
@@ -80,7 +86,7 @@ def check_attribute(
     subject = _subject(
         {attribute: oracle or ORACLES.get(attribute)}, precision, call_graph, closed_world
     )
-    return _check_rules(subject, True, mutate, modules, features, count, seed)
+    return _check_rules(subject, True, mutate, modules, features, library, count, seed)
 
 
 def check_analysis(
@@ -90,6 +96,7 @@ def check_analysis(
     rules: bool = True,
     modules: Iterable[str | Example] | None = None,
     features: Iterable[str] = ALL_FEATURES,
+    library: Iterable[LibraryFunction] = (),
     count: int | None = None,
     seed: int | None = None,
     precision: str = "full",
@@ -109,7 +116,37 @@ def check_analysis(
     """
     __tracebackhide__ = True
     subject = _subject(analysis_oracles(analysis, allows), precision, call_graph, closed_world)
-    return _check_rules(subject, rules, mutate, modules, features, count, seed)
+    return _check_rules(subject, rules, mutate, modules, features, library, count, seed)
+
+
+def check_findings(
+    checker: Checker,
+    oracle: FindingOracle | None = None,
+    *,
+    modules: Iterable[str | Example] | None = None,
+    features: Iterable[str] = ALL_FEATURES,
+    library: Iterable[LibraryFunction] = (),
+    count: int | None = None,
+    seed: int | None = None,
+    precision: str = "quick",
+    call_graph: str = "points-to",
+    closed_world: bool = False,
+) -> Tally:
+    """Raise `CheckFailed` if a run shows a bug of which the checker has no finding.
+
+    `oracle(run)` gives a `Finding` for each bug in a run. A built-in checker, and one of its name,
+    has an oracle and a library of its own. The defaults of the solve are those of `attributor
+    find`. See `check_attribute` for the rest.
+    """
+    __tracebackhide__ = True
+    expect(checker, Checker, "the checker")
+    witness = witness_of(checker, oracle)
+    settings = _subject({}, precision, call_graph, closed_world).settings
+    checks = finding_checks({checker: witness}, **settings)
+    library = (*witness.library, *checked_library(library))
+    findings = _check(checks, modules, features, library, count, seed, closed_world=True)
+    require_bugs([checker], findings.tested)
+    return findings.tally
 
 
 def check_pass(
@@ -119,6 +156,7 @@ def check_pass(
     kit: Kit | None = None,
     modules: Iterable[str | Example] | None = None,
     features: Iterable[str] = ALL_FEATURES,
+    library: Iterable[LibraryFunction] = (),
     count: int | None = None,
     seed: int | None = None,
 ) -> Tally:
@@ -135,7 +173,7 @@ def check_pass(
         transform(TRIVIAL_MODULE)  # a mistake in the pipeline is no counterexample
     elif options:
         raise AttributorError("options are for a pipeline or a Pass, not for a function")
-    tally = _check(pass_checks(transform, kit), modules, features, count, seed, kit).tally
+    tally = _check(pass_checks(transform, kit), modules, features, library, count, seed, kit).tally
     if not tally["changed modules"]:
         raise AttributorError(f"the pass changed none of {tally['modules']} modules")
     if not tally["compared runs"]:
@@ -185,6 +223,7 @@ def _check_rules(
     mutate: bool,
     modules: Iterable[str | Example] | None,
     features: Iterable[str],
+    library: Iterable[LibraryFunction],
     count: int | None,
     seed: int | None,
 ) -> Tally:
@@ -200,6 +239,7 @@ def _check_rules(
         checks,
         modules,
         features,
+        library,
         count,
         seed,
         guide=guide,
@@ -221,6 +261,7 @@ def _check(
     checks: Mapping[str, Check],
     modules: Iterable[str | Example] | None,
     features: Iterable[str],
+    library: Iterable[LibraryFunction],
     count: int | None,
     seed: int | None,
     kit: Kit | None = None,
@@ -232,13 +273,18 @@ def _check(
 ) -> Findings:
     __tracebackhide__ = True
     count, seed = current_profile(count, seed)
+    library = checked_library(library)
+    if kit and library:
+        raise AttributorError("a kit brings its own modules, which call no `library`")
     if modules is None:
         features = kit.features if kit and features is ALL_FEATURES else features
-        source = generated(features, kit, closed_world=closed_world, linked=linked, gpu=gpu)
+        source = generated(
+            features, kit, closed_world=closed_world, linked=linked, gpu=gpu, library=library
+        )
     else:
         listed = [modules] if isinstance(modules, str | Example) else list(modules)
         named = [(f"module {n}", each) for n, each in enumerate(listed)]
-        source = given(named, kit, closed_world=closed_world)
+        source = given(named, kit, closed_world=closed_world, library=library)
         count = max(count, len(listed))
     findings = Search(checks, source, guide=guide).run(
         range(seed, seed + count), stop_at_first=True

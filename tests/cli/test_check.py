@@ -150,3 +150,63 @@ def test_a_program_gets_its_arguments_and_its_input(cli, tmp_path):
 def test_flags_that_do_not_go_with_a_program(cli, tmp_path, flags, cause):
     (tmp_path / "echo.ll").write_text(ECHO)
     assert cause in cli(f"check {flags}", status=2).err
+
+
+DOORS = """
+from attributor.checkers import Becomes, Typestate
+from attributor.dataflow import Finding, Report
+from attributor.dataflow.llvm import RESULT
+from attributor.testing import LibraryFunction
+
+doors = Typestate(
+    "door",
+    {"door": "A door is shut twice."},
+    calls={"door": Becomes("open", RESULT), "SHUTTING": Becomes("shut")},
+    errors={("shut", "shut"): Report("door", "it is shut twice")},
+)
+LIBRARY = [
+    LibraryFunction("ptr @door()", lambda machine: machine.allocate(0), is_handle=True),
+    LibraryFunction("void @shut(ptr)", lambda machine, door: None, arguments={0: "@door"}),
+]
+
+def shut_twice(run):
+    shut = [call.arguments[0] for call in run.calls_of("shut")]
+    return [Finding("door", None, "a door is shut twice")] * (len(set(shut)) < len(shut))
+
+ORACLES = {doors: shut_twice}
+"""
+
+
+def test_a_loaded_checker_with_its_library(cli, tmp_path):
+    (tmp_path / "right.py").write_text(DOORS.replace("SHUTTING", "shut"))
+    (tmp_path / "wrong.py").write_text(DOORS.replace("SHUTTING", "close"))
+    flags = "--checker door --seed 0 --count 8"
+    assert "bugs in runs" in cli(f"check --load right.py {flags}").out
+    assert "FAILED findings: door" in cli(f"check --load wrong.py {flags}", status=1).out
+    assert "give --checker or --mutate" in cli(f"check {flags} --mutate", status=2).err
+
+
+LEAVES = """
+from attributor import ir
+from attributor.attributes import call_targets, calls
+from attributor.engine import FLAG, attribute
+from attributor.testing import calls_at
+
+@attribute(FLAG, positions=calls)
+def calls_a_method(q, call):
+    targets = q.get(call_targets, call)
+    is_indirect = not isinstance(call.callee, ir.Function)
+    return is_indirect and bool(targets) and all("method" in each.name for each in targets)
+
+def others(run, call, holds):
+    return [each for each in calls_at(run, call) if "method" not in each.function.name]
+
+ORACLES = {calls_a_method: others}
+"""
+
+
+def test_a_loaded_rule_gets_the_call_graph_and_its_modules(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(LEAVES)
+    line = "check --load mine.py --attribute calls_a_method --only soundness --seed 0 --count 8"
+    assert "the check tested nothing" in cli(line, status=1).err
+    assert "claims tested" in cli(f"{line} --call-graph points-to --closed-world").out

@@ -7,7 +7,7 @@ import re
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 from textwrap import indent
 from typing import Any
@@ -18,6 +18,7 @@ from attributor import ir
 from attributor.attributes import points_to
 from attributor.cli import streams
 from attributor.cli.check_on import check_on
+from attributor.cli.check_plugins import chosen_witnesses, loaded_library, loaded_oracles
 from attributor.cli.flags import Parser
 from attributor.cli.input import add_call_graph_flag, add_precision_flag
 from attributor.cli.invocation import invocation
@@ -28,6 +29,7 @@ from attributor.passes import Pass
 from attributor.passes.pipeline import parse_pipeline
 from attributor.testing.checks.aliasing import may_alias
 from attributor.testing.checks.case import Check
+from attributor.testing.checks.findings import finding_checks, require_bugs
 from attributor.testing.checks.passes import (
     TRIVIAL_MODULE,
     Kit,
@@ -48,11 +50,23 @@ from attributor.testing.mutation.survey import require_mutable, survey
 from attributor.testing.profiles import COUNTS, random_seed
 from attributor.testing.steering.guide import Guide
 from attributor.testing.strategies import ALL_FEATURES
+from attributor.testing.strategies.library import Library
 
 _SECONDS = 100
 _MODULES = 5000
 _TRIES_FOR_A_FILE = 20
-_NOT_WITH_ON = ("passes", "tool", "kit", "mutate", "only", "without", "count", "time", "save")
+_NOT_WITH_ON = (
+    "checker",
+    "passes",
+    "tool",
+    "kit",
+    "mutate",
+    "only",
+    "without",
+    "count",
+    "time",
+    "save",
+)
 _ALIASING = frozenset({"points_to", "may_alias"})
 
 
@@ -68,6 +82,7 @@ def _parser() -> Parser:
     parser.flag("on", "FILE", "solve this program, run it, and hold every fact against the run")
     parser.flag("max-steps", "N", "with --on, give up after N instructions", type=int)
     parser.flag("attribute", "A,B", "check these attributes", action="append")
+    parser.flag("checker", "A,B", "check that these checkers miss no bug that a run shows")
     parser.flag("passes", "PIPELINE", "check this pipeline")
     parser.flag("tool", "COMMAND", "check a shell command from IR on stdin to IR on stdout")
     parser.flag("kit", "NAME", "use this plug-in's modules and checks; a pass may bring its own")
@@ -86,7 +101,10 @@ def _parser() -> Parser:
 
 
 def main(words: list[str]) -> int:
-    arguments = _parser().read(words)
+    parser = _parser()
+    if any(re.match("--?checker(=|$)", word) for word in words):
+        parser.set_defaults(precision="quick", call_graph="points-to")  # as for `find`
+    arguments = parser.read(words)
     for name in ("count", "time", "jobs"):
         if (value := getattr(arguments, name)) is not None and not 0 < value < 1e9:
             raise streams.UsageError(f"--{name} must be positive and below 10^9, but is {value}")
@@ -95,9 +113,14 @@ def main(words: list[str]) -> int:
     if arguments.max_steps is not None:
         raise streams.UsageError("--max-steps goes with --on")
 
-    kit = _kit(arguments)
-    subject = _subject(arguments)
-    checks, source = _checks(arguments, subject, kit), _source(arguments, kit)
+    witnesses = chosen_witnesses(arguments)
+    if witnesses:
+        subject, checks = None, finding_checks(witnesses, **_settings(arguments))
+        source = _source(arguments, None, loaded_library(witnesses.values()), closed_world=True)
+    else:
+        kit, subject = _kit(arguments), _subject(arguments)
+        checks = _checks(arguments, subject, kit)
+        source = _source(arguments, kit, loaded_library(), closed_world=arguments.closed_world)
     guide = _guide(arguments, subject) if subject else None
     search = Search(checks, source, arguments.jobs, guide)
     seed = random_seed() if arguments.seed is None else arguments.seed
@@ -110,6 +133,7 @@ def main(words: list[str]) -> int:
     if not findings.tally["modules"] and not findings.failures:
         raise AttributorError("time ran out before one module was checked; give a larger --time")
     if not findings.failures:
+        require_bugs(witnesses, findings.tested)
         _require_tested(arguments, findings, search, subject)
         if subject and guide and arguments.mutate:
             invocation().progress.status = lambda: "planting faults"
@@ -135,7 +159,7 @@ def _require_tested(
     arguments: Namespace, findings: Findings, search: Search, subject: Subject | None
 ) -> None:
     """Of the core attributes, those that are not named need not each claim something."""
-    if findings.tally["runs"] and not findings.tally["conclusive runs"]:
+    if findings.tally["runs"] and not (findings.tally["conclusive runs"] or arguments.checker):
         raise AttributorError("the check tested nothing: no run ended without undefined behaviour")
     if subject and search.guide and "soundness" in search.checks:
         held = [each for each in search.guide.attributes if subject.oracles[each]]
@@ -180,8 +204,8 @@ def _subject(arguments: Namespace) -> Subject | None:
     if not arguments.attribute and (arguments.tool is not None or arguments.passes is not None):
         return None
     offered = dict(invocation().files.offered(Attribute))
-    oracles = _loaded_oracles()
-    loaded = [*offered, *oracles]
+    oracles: dict[Attribute[Any, Any], Any] = loaded_oracles(Attribute)
+    loaded: list[Attribute[Any, Any]] = [*offered, *oracles]
     if arguments.mutate and not loaded and not arguments.attribute:
         raise streams.UsageError("--mutate needs a rule of yours; name its file with --load")
     core = () if arguments.mutate else default_oracles(arguments.call_graph)
@@ -235,21 +259,13 @@ def _named_attributes(
     return [*(chosen_attributes(others) if others else ()), *named]
 
 
-def _loaded_oracles() -> dict[Attribute[Any, Any], Any]:
-    oracles: dict[Attribute[Any, Any], Any] = {}
-    for path, module in invocation().files.modules.items():
-        given = getattr(module, "ORACLES", {})
-        if not isinstance(given, Mapping) or not all(isinstance(key, Attribute) for key in given):
-            raise AttributorError(f"{path}: error: ORACLES must map attributes to their oracles")
-        oracles |= given
-    return oracles
-
-
 def _left_out(arguments: Namespace) -> list[str]:
     return arguments.without.split(",") if arguments.without else []
 
 
-def _source(arguments: Namespace, kit: Kit | None) -> Source:
+def _source(
+    arguments: Namespace, kit: Kit | None, library: Library, *, closed_world: bool
+) -> Source:
     features = kit.features if kit else ALL_FEATURES
     left_out = _left_out(arguments)
     for name in left_out:
@@ -258,7 +274,9 @@ def _source(arguments: Namespace, kit: Kit | None) -> Source:
         linked = arguments.call_graph == "points-to" or not _ALIASING.isdisjoint(_names(arguments))
         gpu = any(each.name in _names(arguments) for each in GPU_ATTRIBUTES)
         features = features.difference(left_out)
-        return generated(features, kit, closed_world=arguments.closed_world, linked=linked, gpu=gpu)
+        return generated(
+            features, kit, closed_world=closed_world, library=library, linked=linked, gpu=gpu
+        )
     if left_out:
         raise streams.UsageError("--without is for generated modules, not for files")
     modules = []
@@ -266,7 +284,7 @@ def _source(arguments: Namespace, kit: Kit | None) -> Source:
         module = ir.read_module(sys.stdin.buffer if path == "-" else path)
         ir.verify(module)
         modules.append((path, module.text()))
-    return given(modules, kit, closed_world=arguments.closed_world)
+    return given(modules, kit, closed_world=closed_world, library=library)
 
 
 def _show_progress(count: int, seconds: float | None, start: float, findings: Findings) -> None:

@@ -50,10 +50,16 @@ class Case:
     @cached_property
     def runs(self) -> list[tuple[Input, Run]]:
         """The runs that can contradict a claim: they are defined, and were not cut short."""
-        found = [(input, self.run(self.module, input)) for input in self.example.inputs]
-        conclusive = [(input, run) for input, run in found if run and is_conclusive(run)]
-        self.tally.update({"runs": len(found), "conclusive runs": len(conclusive)})
+        conclusive = [(input, run) for input, run in self.all_runs if is_conclusive(run)]
+        self.tally["conclusive runs"] += len(conclusive)
         return conclusive
+
+    @cached_property
+    def all_runs(self) -> list[tuple[Input, Run]]:
+        """The run of each input, unless the interpreter lacks something for it."""
+        found = [(input, self.run(self.module, input)) for input in self.example.inputs]
+        self.tally["runs"] += len(found)
+        return [(input, run) for input, run in found if run]
 
     def run(self, module: ir.Module, input: Input, **options: Any) -> Run | None:
         try:

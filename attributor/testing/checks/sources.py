@@ -13,6 +13,7 @@ from attributor.errors import AttributorError
 
 from ..reduce.reducer import reduce_example, valid_module
 from ..strategies import Example, example_for, generate, generate_kernels, generate_linked
+from ..strategies.library import Library
 from .passes import Kit
 
 StillFails = Callable[[Example], bool]
@@ -59,6 +60,7 @@ def generated(
     closed_world: bool = False,
     linked: bool = False,
     gpu: bool = False,
+    library: Library = (),
 ) -> Source:
     """With `linked`, each odd seed gives linked structures, if the features allow for those.
 
@@ -71,7 +73,7 @@ def generated(
             return generate_linked(seed, chosen)
         if gpu and not seed % 2:
             return generate_kernels(seed)
-        return generate(seed, chosen, closed_world=closed_world)
+        return generate(seed, chosen, closed_world=closed_world, library=library)
 
     if kit is None:
         return Source(example)
@@ -84,6 +86,7 @@ def given(
     kit: Kit | None = None,
     *,
     closed_world: bool = False,
+    library: Library = (),
 ) -> Source:
     """The named modules in turn, each time with new inputs unless it is an `Example`.
 
@@ -98,7 +101,9 @@ def given(
         _, module = modules[seed % len(modules)]
         if isinstance(module, Example):
             return module
-        return Example(module) if kit else example_for(module, seed, closed_world=closed_world)
+        if kit:
+            return Example(module)
+        return example_for(module, seed, closed_world=closed_world, library=library)
 
     def origin(seed: int) -> str:
         return f"{modules[seed % len(modules)][0]}, seed {seed}"

@@ -14,6 +14,7 @@ from attributor.errors import AttributorError
 from attributor.interpreter import Computed, Unsupported
 
 from ..strategies import Example, example_for
+from ..strategies.library import is_called_as_stated
 from . import edits
 from . import text as texts
 from .worlds import fitted, simpler_worlds, without_parameter, without_result
@@ -48,10 +49,21 @@ def _size(example: Example) -> tuple[int, ...]:
     return lines, len(re.findall(r"[%@]|\n  ret (?!void)", text)), len(text), len(str(example))
 
 
+def _respects_library(example: Example, module: ir.Module) -> bool:
+    restricted = [each for each in example.library if each.arguments]
+    for input in example.inputs if restricted else ():
+        with suppress(Unsupported):
+            run = example.run(module, input)
+            if not all(is_called_as_stated(each, run) for each in restricted):
+                return False
+    return True
+
+
 class _Reducer:
     def __init__(self, example: Example, still_fails: Callable[[Example], bool]) -> None:
         self.best, self.module = example, example.module()
         self._still_fails, self._tried = still_fails, {example}
+        self._was_fair = _respects_library(example, self.module)
 
     def reduce(self) -> Example:
         self._rename()
@@ -82,10 +94,14 @@ class _Reducer:
             return False
         candidate = fitted(candidate, module)
         with suppress(Unsupported):
-            if self._still_fails(candidate):
+            if self._is_fair(candidate, module) and self._still_fails(candidate):
                 self.best, self.module = candidate, module
                 return True
         return False
+
+    def _is_fair(self, candidate: Example, module: ir.Module) -> bool:
+        """Whether its runs pass the library only what they may, if those of the first one did."""
+        return not self._was_fair or _respects_library(candidate, module)
 
     def _edited(self, changes: Iterable[edits.Edit]) -> Example | None:
         """The example after the changes, which are then undone."""
@@ -151,5 +167,11 @@ class _Reducer:
             if smaller := self._edited([partial(edits.bypass, self.module.function(name))]):
                 for seed in range(_NEW_WORLDS):
                     with suppress(ir.IRError):
-                        world = example_for(smaller.text, seed, inputs=6)
+                        world = example_for(
+                            smaller.text,
+                            seed,
+                            inputs=6,
+                            closed_world=self.best.is_closed,
+                            library=self.best.library,
+                        )
                         yield attrs.evolve(smaller, inputs=world.inputs)

@@ -54,6 +54,8 @@ def fitted(example: Example, module: ir.Module) -> Example:
             if isinstance(variable := module.symbol(each.variable), ir.GlobalVariable)
             if (each.is_device or is_set_outside(variable)) and is_allowed(each)
         ),
+        example.library,
+        example.is_closed,
     )
 
 

@@ -8,7 +8,8 @@ from functools import partial
 
 from attributor.graphs import closure
 
-from . import arithmetic, calls, control, helpers, memory, vectors
+from ..library import Library
+from . import arithmetic, calls, control, helpers, library_calls, memory, vectors
 from .body import Body
 from .contracts import Kind
 from .outline import Callee, Dice, Outline
@@ -89,8 +90,11 @@ _NESTING: list[tuple[Statement, float, str | None]] = [
 _BY_DEPTH = [_PLAIN + _CALLS + _NESTING] * _MAX_DEPTH + [_PLAIN + _CALLS, _PLAIN]
 
 
-def module_text(seed: int, features: frozenset[str], dropped: Container[int] = ()) -> str:
-    outline = Outline(Dice(seed, features))
+def module_text(
+    seed: int, features: frozenset[str], dropped: Container[int] = (), library: Library = ()
+) -> str:
+    outline = Outline(Dice(seed, features), library)
+    outline.lines |= library_calls.declarations(library)
     callers = [outline.dice.random.randrange(rank) for rank in range(1, len(outline.functions))]
     # Mostly in the first function, which every run reaches.
     featured = [
@@ -98,17 +102,22 @@ def module_text(seed: int, features: frozenset[str], dropped: Container[int] = (
         for statement, chance, feature in _FEATURED
         if outline.dice.chance(chance, feature)
     ]
+    if library:
+        ranks = (0, outline.dice.pick(range(len(outline.functions))))
+        featured[:0] = [(library_calls.use_library, rank) for rank in ranks]
     bodies = {}
     for rank, function in enumerate(outline.functions):
         callees = [f for f, by in zip(outline.functions[1:], callers, strict=True) if by == rank]
         own = [statement for statement, place in featured if place == rank]
         bodies[function.name] = _body(outline, function, callees, own, seed, dropped)
-    return _assemble(outline, bodies)
+    return library_calls.with_real_names(_assemble(outline, bodies), library)
 
 
 def _statement(body: Body) -> None:
     depth = body.depth + (len(body.lines) > _LINES // len(body.outline.functions))
     options = _BY_DEPTH[min(depth + (depth > body.depth), len(_BY_DEPTH) - 1)]
+    if body.outline.library and not depth:
+        options = [*options, (library_calls.use_library, 5, None)]
     before = len(body.lines)
     while len(body.lines) == before:  # some find nothing to work on
         body.dice.weighted(options)(body)

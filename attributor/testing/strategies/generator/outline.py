@@ -11,6 +11,7 @@ from typing import TypeVar
 import attrs
 
 from ..features import COMPANIONS, LAYOUTS, RARE_FEATURES
+from ..library import Library
 from .contracts import Contract, Kind, Signature, Value, data_pointer
 
 T = TypeVar("T")
@@ -130,8 +131,8 @@ class Callee:
 
 
 class Outline:
-    def __init__(self, dice: Dice) -> None:
-        self.dice = dice
+    def __init__(self, dice: Dice, library: Library = ()) -> None:
+        self.dice, self.library = dice, library
         self.lines: dict[str, str] = {}  # by symbol; printed only for those that are mentioned
         self.helpers: dict[str, str] = {}  # the same, for functions that a statement brought
         self._counts: Counter[str] = Counter()
