@@ -41,6 +41,8 @@ from attributor.attributes.effects.memory import memory
 from attributor.attributes.effects.nonconvergent import nonconvergent
 from attributor.attributes.effects.operations import never_synchronizes
 from attributor.attributes.effects.side_effects import is_plain_write, is_removable
+from attributor.attributes.floats.denormal_mode import denormal_mode
+from attributor.attributes.floats.nofpclass import nofpclass
 from attributor.attributes.framework.call_edge import CallEdge
 from attributor.attributes.framework.declare import (
     arguments,
@@ -88,6 +90,7 @@ from attributor.attributes.framework.semantics import (
     parts_of,
 )
 from attributor.attributes.framework.sets import Choices
+from attributor.attributes.framework.simplification import Simplification
 from attributor.attributes.framework.solve import manifest, solve
 from attributor.attributes.framework.stated import stated
 from attributor.attributes.framework.trust import (
@@ -120,11 +123,13 @@ from attributor.attributes.pointers.argument_flags import (
     writeonly,
 )
 from attributor.attributes.pointers.dereferenceable import dereferenceable, dereferenceable_or_null
+from attributor.attributes.pointers.initializes import initializes
 from attributor.attributes.pointers.known_accesses import accessed_bytes, known_accesses
 from attributor.attributes.pointers.noalias import noalias
 from attributor.attributes.pointers.nonnull import nonnull
 from attributor.attributes.pointers.objects import objects_of, underlying_objects
 from attributor.attributes.pointers.pointer_info import pointer_info
+from attributor.attributes.pointers.used_bytes import used_bytes
 from attributor.attributes.value.constants import constants, potential_constants
 from attributor.attributes.value.inflows import inflows
 from attributor.attributes.value.noundef import noundef
@@ -168,9 +173,12 @@ LLVM_NAMES: dict[str, tuple[Attribute[Any, Any], ...]] = {
     "AAAddressSpace": (address_spaces,),
     "AANoAliasAddrSpace": (address_spaces,),
     "AAInvariantLoadPointer": (invariant_memory,),
+    "AANoFPClass": (nofpclass,),
+    "AADenormalFPMath": (denormal_mode,),
+    "AAAllocationInfo": (used_bytes,),
 }
 """For each class of LLVM's Attributor, the core attributes that do its work."""
-CORE = tuple(dict.fromkeys(each for group in LLVM_NAMES.values() for each in group))
+CORE = (*dict.fromkeys(each for group in LLVM_NAMES.values() for each in group), initializes)
 """The attributes that the `attributor` pass writes back and that `analyze` shows."""
 
 __all__ = [
@@ -209,6 +217,7 @@ __all__ = [
     "Returns",
     "SSAForm",
     "Scans",
+    "Simplification",
     "SlotPhi",
     "Span",
     "Stores",
@@ -239,6 +248,7 @@ __all__ = [
     "constant_at",
     "constants",
     "definition",
+    "denormal_mode",
     "dereferenceable",
     "dereferenceable_or_null",
     "describe",
@@ -252,6 +262,7 @@ __all__ = [
     "indirect_targets",
     "inflows",
     "inherit",
+    "initializes",
     "instrumentation_hooks",
     "integer_range",
     "intrinsic",
@@ -283,6 +294,7 @@ __all__ = [
     "mustprogress",
     "never_synchronizes",
     "noalias",
+    "nofpclass",
     "nofree",
     "nofree_argument",
     "nonconvergent",
@@ -320,6 +332,7 @@ __all__ = [
     "underlying_objects",
     "unused",
     "use_list",
+    "used_bytes",
     "uses_of",
     "value_flag_attribute",
     "values",

@@ -24,6 +24,7 @@ from attributor.rewrites.gpu_accesses import (
 from attributor.rewrites.heap_to_stack import move_heap_to_stack
 from attributor.rewrites.plan import Plan, Remark
 from attributor.rewrites.rounds import MAX_ROUNDS, cost_of, first_focus, next_focus
+from attributor.rewrites.shrink_allocations import shrink_allocations
 from attributor.rewrites.unused_symbols import remove_unused_symbols
 from attributor.rewrites.values import replace_values
 
@@ -80,6 +81,7 @@ def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:
         (attributes.live_blocks.name, remove_dead_code),
         (_HEAP_TO_STACK, partial(move_heap_to_stack, max_size=size)),
         (attributes.live_blocks.name, partial(remove_dead_instructions, with_writes=with_writes)),
+        (attributes.used_bytes.name, shrink_allocations),
         (attributes.call_targets.name, partial(make_calls_direct, max_targets=targets)),
         (attributes.unused.name, remove_unused_symbols),
     ]

@@ -75,11 +75,15 @@ def _withdraw_argument_claims(plan: Plan, argument: ir.Argument) -> None:
         access &= ~(ir.WRITE * q.get(readonly, argument) | ir.READ * q.get(writeonly, argument))
     if not access:
         return
-    plan.edits.remove(argument, *_IMPLIED_WRITES)
+    plan.edits.later(partial(_drop_implied_writes, argument))  # this round may deduce one
     for edge in known_callers(q, function) or ():
         if edge.is_exact:
             plan.edits.remove(CallArgument(edge.call, argument.index), *_IMPLIED_WRITES)
     plan.edits.withdraw(function, memory=ir.MemoryEffects.of({"other": access, "errnomem": access}))
+
+
+def _drop_implied_writes(argument: ir.Argument) -> None:
+    argument.attributes = argument.attributes.without(*_IMPLIED_WRITES)
 
 
 def _is_fixed_callee(use: ir.Use) -> bool:

@@ -30,6 +30,15 @@ define internal void @idle() { call void @idle()  ret void }
 define void @half() { entry: ret void  dead: ret void }
 define void @selects(i1 %c) { %f = select i1 %c, ptr @half, ptr @stops  call void %f()  ret void }
 define void @indirect(ptr %f) { call void %f()  ret void }
+declare float @real()
+define float @whole(i8 %x) { %r = uitofp i8 %x to float  ret float %r }
+define float @any_real() { %r = call float @real()  ret float %r }
+define void @clears(ptr %p) { store i8 0, ptr %p  ret void }
+define void @reads_first(ptr %p) { %v = load i8, ptr %p  store i8 %v, ptr %p  ret void }
+define internal void @follows() "denormal-fp-math"="dynamic" { ret void }
+define internal void @is_lost() "denormal-fp-math"="dynamic" { ret void }
+define void @flushes() "denormal-fp-math"="preserve-sign" { call void @follows()  ret void }
+define void @open() "denormal-fp-math"="dynamic" { call void @is_lost()  ret void }
 define internal void @inherits() { ret void }
 define void @assumes() "llvm.assume"="a" { call void @inherits()  ret void }
 """
@@ -48,6 +57,10 @@ PLACES = {
     "integer_range": ("small result", "any result", "number"),
     "address_spaces": ("local result", "bad result", "unknown"),
     "invariant_memory": ("fixed result", "bad result", "unknown"),
+    "nofpclass": ("whole result", "any_real result", "real"),
+    "denormal_mode": ("follows", "is_lost", "open"),
+    "initializes": ("clears %p", "reads_first %p", "reads_first"),
+    "used_bytes": ("clears %p", "bad %p", "unknown"),
     "noreturn": ("calls_stops", "good", "good"),
     "unused": ("idle", "identity", "good"),
     "callers": ("identity", "good", "good"),

@@ -8,6 +8,7 @@ from math import gcd
 from attributor import ir
 from attributor.attributes.contents import initializers
 from attributor.attributes.framework.semantics import is_no_object
+from attributor.attributes.framework.simplification import is_simplified, promised_values
 from attributor.attributes.pointers.addresses import Address, object_size, stripped, wrapped
 from attributor.attributes.value import constants
 from attributor.engine import Query
@@ -65,7 +66,7 @@ def _last_offset(q: Query, table: ir.GlobalVariable, type: ir.Type) -> int:
 
 def strided(q: Query, table: ir.GlobalVariable, first: int, stride: int, type: ir.Type) -> range:
     end = _last_offset(q, table, type) + 1
-    if isinstance(table.initializer, ir.ZeroInitializer | ir.Undef):
+    if isinstance(table.initializer, ir.ZeroInitializer | ir.Undef) and not is_simplified(q, table):
         return range(1)
     if (end - first) // stride > _MAX_TABLE:
         q.give_up("the table is too large", at=table)
@@ -75,16 +76,22 @@ def strided(q: Query, table: ir.GlobalVariable, first: int, stride: int, type: i
 def initially(
     q: Query, table: ir.GlobalVariable, offsets: Iterable[int], type: ir.Type
 ) -> Iterator[ir.Constant]:
-    initializer = table.initializer
-    is_final = q.program.is_final_or_odr(table)
-    if initializer is None or table.externally_initialized or not is_final:
-        q.give_up("it may start with another value than its initializer", at=table)
+    starts = _initializers(q, table)
     q.exclude_virtual_writes(table)
     layout = q.program.data_layout
     end = _last_offset(q, table, type)
     for offset in offsets:
         if 0 <= offset <= end or table.linkage not in ("internal", "private", "external"):
-            yield known(q, initializers.read(layout, initializer, offset, type))
+            yield from (known(q, initializers.read(layout, each, offset, type)) for each in starts)
+
+
+def _initializers(q: Query, table: ir.GlobalVariable) -> Iterable[ir.Constant]:
+    if is_simplified(q, table):
+        return q.require(promised_values, table) or ()
+    is_final = q.program.is_final_or_odr(table)
+    if table.initializer is None or table.externally_initialized or not is_final:
+        q.give_up("it may start with another value than its initializer", at=table)
+    return [table.initializer]
 
 
 def known(q: Query, constant: ir.Constant | None) -> ir.Constant:

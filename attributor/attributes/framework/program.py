@@ -16,6 +16,7 @@ from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import function_of
 from attributor.attributes.framework.precision import QUICK
 from attributor.attributes.framework.semantics import is_for_gpu
+from attributor.attributes.framework.simplification import Simplification, by_value
 from attributor.engine import Query, VirtualUse
 from attributor.graphs import closure, components
 from attributor.portable import Callees, Callers, Edge, FlowGraph, Mention, Operation
@@ -45,6 +46,7 @@ class Program(portable.Program, portable.ControlFlow):
         call_models: Iterable[CallModel] = (),
         respect_optnone: bool = False,
         virtual_uses: Iterable[VirtualUse] = (),
+        simplifications: Iterable[Simplification] = (),
         focus: Container[ir.Function] | None = None,
     ) -> None:
         self.module = module
@@ -64,6 +66,7 @@ class Program(portable.Program, portable.ControlFlow):
         self.virtually_used_locals = [
             v for v in used if isinstance(v, ir.Argument | ir.Instruction)
         ]
+        self.simplifications = by_value(module, simplifications)
         self.is_for_gpu = is_for_gpu(module)
         self.has_valid_null = any(f.has("null_pointer_is_valid") for f in module.functions)
         self._models = {each.name: each for each in call_models}

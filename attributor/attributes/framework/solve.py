@@ -14,6 +14,7 @@ from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
 from attributor.attributes.framework.program import Program
 from attributor.attributes.framework.semantics import is_copied
+from attributor.attributes.framework.simplification import Simplification
 from attributor.attributes.framework.trust import doubt, is_changeable
 from attributor.attributes.value import returned
 from attributor.attributes.value.ssa import definition
@@ -35,6 +36,7 @@ def solve(
     respect_optnone: bool = False,
     call_models: Iterable[CallModel] = (),
     virtual_uses: Iterable[VirtualUse] = (),
+    simplifications: Iterable[Simplification] = (),
     focus: Container[ir.Function] | None = None,
     replace: Mapping[Attribute[Any, Any], Attribute[Any, Any]] | None = None,
     disable: Iterable[Attribute[Any, Any]] = (),
@@ -67,6 +69,7 @@ def solve(
         call_models=each_of(call_models, CallModel, "call_models"),
         respect_optnone=respect_optnone,
         virtual_uses=virtual_uses,
+        simplifications=each_of(simplifications, Simplification, "simplifications"),
         focus=focus,
     )
     follower = None

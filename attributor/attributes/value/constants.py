@@ -18,6 +18,7 @@ from attributor.attributes.framework.declare import signatures
 from attributor.attributes.framework.positions import Position
 from attributor.attributes.framework.semantics import intrinsic, parts_of
 from attributor.attributes.framework.sets import Choices
+from attributor.attributes.framework.simplification import is_simplified
 from attributor.attributes.pointers import nonnull
 from attributor.attributes.pointers.addresses import arithmetic_of, displaced, object_size, stripped
 from attributor.attributes.value import folding, noundef, ranges, returned, sources
@@ -66,7 +67,8 @@ def potential_constants(q: Query, position: Position) -> Constants:
         if _counts(q, position):
             q.give_up("it counts the turns of a loop", at=position)
     elif isinstance(position, ir.Call):
-        if intrinsic(position).startswith(("expect.", "ssa.copy")):
+        is_copy = intrinsic(position).startswith(("expect.", "ssa.copy"))
+        if is_copy and not is_simplified(q, position):
             return constants(q, position.operands[0])
     elif isinstance(position, ir.Constant):
         return constants(q, position)

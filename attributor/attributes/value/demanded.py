@@ -26,6 +26,7 @@ from attributor import ir
 from attributor.attributes.control import willreturn
 from attributor.attributes.control.shape import block_order, dominators, index_in_block, precedes
 from attributor.attributes.framework.semantics import may_trap
+from attributor.attributes.framework.simplification import is_simplified
 from attributor.attributes.framework.trust import doubt
 from attributor.attributes.value import demanding_uses, demands
 from attributor.attributes.value.demands import Demand, Demands
@@ -73,7 +74,7 @@ def _may_be_demanded(value: object, wanted: Demand, q: Query) -> TypeGuard[Local
     """Whether a value has a use that could demand some of `wanted`. A slot needs none."""
     if not isinstance(value, (ir.Argument, ir.Instruction)) or isinstance(value, ir.Alloca):
         return False
-    return bool(demanding_uses.of_value(q, value).possible & wanted)
+    return bool(demanding_uses.of_value(q, value).possible & wanted) and not is_simplified(q, value)
 
 
 def at_definition(q: Query, value: object, wanted: Demand) -> Demand:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from attributor import ir
 from attributor.attributes.framework.positions import Position, Result
 from attributor.attributes.framework.semantics import intrinsic
+from attributor.attributes.framework.simplification import is_simplified
 from attributor.attributes.framework.stated import stated
 from attributor.attributes.value import sources
 from attributor.engine import Query
@@ -53,6 +54,8 @@ def _computed_from(q: Query, position: Position) -> list[ir.Value] | None:
             return [position.if_true, position.if_false]
         case ir.ExtractValue() if sources.inserted(position) is None:
             return [position.aggregate]
+        case ir.Call() if is_simplified(q, position):
+            return None
         case ir.Call(callee=ir.Function() as callee) if intrinsic(position):
             # One that takes only numbers, such as llvm.frameaddress, reads the machine's state.
             if not all(isinstance(each, ir.ConstantInt) for each in position.arguments):

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from attributor import ir
 from attributor.attributes.control import call_targets
+from attributor.attributes.floats import nofpclass
 from attributor.attributes.framework.declare import signatures, value_flag_attribute
 from attributor.attributes.framework.inputs import use_list
 from attributor.attributes.framework.library import TOTAL_INTRINSICS, table_name
 from attributor.attributes.framework.positions import CallArgument, Position, Result, written
 from attributor.attributes.framework.semantics import intrinsic, is_copied
+from attributor.attributes.framework.simplification import is_simplified, promised_values
 from attributor.attributes.framework.stated import is_stated, stated, stated_of_value
 from attributor.attributes.pointers import align, dereferenceable, nonnull
 from attributor.attributes.pointers.addresses import arithmetic_of
@@ -57,6 +59,8 @@ def noundef(q: Query, position: Position) -> bool:
     """The value is neither undef nor poison, in any bit."""
     if _is_always_defined(q, position):
         return True
+    if is_simplified(q, position):
+        return q.require(promised_values, position) is not None
     if demanded.at_definition(q, position, demands.DEFINED):
         return True
     if isinstance(position, (ir.Instruction, ir.Constant)):
@@ -127,7 +131,8 @@ def _keeps(
     q: Query, value: Position, place: ir.Instruction | None, promised: ir.AttributeSet
 ) -> bool:
     if "nofpclass" in promised:
-        return False
+        if nofpclass.classes_at(q, value, place) & nofpclass.ruled_out_by(promised):
+            return False
     if "nonnull" in promised and not nonnull.nonnull_at(q, value, place):
         return False
     if promised.get("align", 1) > 1 and align.align_at(q, value, place) < promised["align"]:

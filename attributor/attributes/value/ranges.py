@@ -12,8 +12,10 @@ from functools import reduce
 from attributor import ir
 from attributor.attributes.control.shape import block_order
 from attributor.attributes.framework.declare import integers_in_signatures
-from attributor.attributes.framework.positions import Position
+from attributor.attributes.framework.edits import Edits
+from attributor.attributes.framework.positions import Position, Result, written
 from attributor.attributes.framework.semantics import intrinsic, metadata_integers
+from attributor.attributes.framework.simplification import is_simplified
 from attributor.attributes.framework.stated import stated_of_value
 from attributor.attributes.value import constants, range_arithmetic, sources
 from attributor.attributes.value.guards import Guard, edge_guard, guards_at
@@ -95,7 +97,20 @@ def _hull(values: Iterable[ir.Constant]) -> Range | None:
     return hull
 
 
-@attribute(RANGES, known=_stated_range, positions=integers_in_signatures)
+def _write_back(edits: Edits, position: Position, found: Range | None) -> None:
+    """Write the shorter interval. A single number is not written, since it replaces the value."""
+    if found is None or found is ANY or found.single is not None:
+        return
+    if isinstance(position, ir.Argument | Result) and edits.module.dialect.supports("range"):
+        size, old = 1 << found.bits, written(position).get("range")
+        start, length = (old[1], (old[2] - old[1]) % size) if old else (0, size)
+        for low, high in sorted((found.signed, found.unsigned), key=lambda pair: pair[1] - pair[0]):
+            if high + 1 - low < length and (not old or (low - start) % size + high - low < length):
+                edits.add(position, "range", (position.type, low % size, (high + 1) % size))
+                return
+
+
+@attribute(RANGES, known=_stated_range, positions=integers_in_signatures, manifest=_write_back)
 def integer_range(q: Query, position: Position) -> Range | None:
     """A signed and an unsigned interval that hold the value."""
     if not _width(position):
@@ -119,7 +134,7 @@ def _by_origin(q: Query, position: Position) -> Range | None:
     if isinstance(position, ir.Cast) and _width(position.value) and position.opcode != "bitcast":
         a = range_at(q, position.value, position)
         return a and range_arithmetic.cast(position.opcode, position.flags, a, _width(position))
-    if isinstance(position, ir.Call):
+    if isinstance(position, ir.Call) and not is_simplified(q, position):
         if (name := intrinsic(position).partition(".")[0]) in _EXTREMES:
             return _extreme(q, position, name)
     thresholds = _thresholds(q, position)

@@ -12,6 +12,7 @@ from attributor.attributes.framework.edits import Edits
 from attributor.attributes.framework.positions import CallArgument, Position, Result
 from attributor.attributes.framework.semantics import is_copied
 from attributor.attributes.framework.sets import Choices
+from attributor.attributes.framework.simplification import is_simplified
 from attributor.attributes.framework.stated import attribute_list, stated_of_value
 from attributor.attributes.framework.trust import doubt
 from attributor.attributes.value import sources
@@ -49,7 +50,7 @@ def stated_returned(q: Query, call: ir.Call) -> ir.Value | None:
 
 def passed_through(q: Query, call: ir.Call) -> list[ir.Value] | None:
     """The operands and constants that a call's result is always one of."""
-    if is_new_object(q, call):
+    if is_new_object(q, call) or is_simplified(q, call):
         return None
     if (passed := stated_returned(q, call)) is not None:
         return [passed]
@@ -72,7 +73,7 @@ def passed_through(q: Query, call: ir.Call) -> list[ir.Value] | None:
 def _origins_of(q: Query, position: Position) -> frozenset[ir.Value] | None:
     position = definition(q, position)
     if isinstance(position, ir.Argument):
-        return None if is_copied(position) else Ordered([position])
+        return None if is_copied(position) or is_simplified(q, position) else Ordered([position])
     if isinstance(position, ir.Constant):
         return EMPTY if isinstance(position, ir.Poison) else Ordered([position])
     if isinstance(position, (ir.Phi, ir.Select, ir.Call, ir.Load, ir.ExtractValue, Result)):
@@ -85,7 +86,7 @@ def origins(q: Query, position: Position) -> frozenset[ir.Value] | None:
     """The constants, and arguments of the same call, that a value is always a copy of."""
     if is_new_object(q, position):
         q.give_up("it is a new object", at=position)
-    if isinstance(position, ir.Call):
+    if isinstance(position, ir.Call) and not is_simplified(q, position):
         passed = passed_through(q, position)
         if passed is None:
             if callee := call_targets.plain_callee(q, position):

@@ -9,6 +9,7 @@ from attributor import ir
 from attributor.attributes.contents import loaded_values
 from attributor.attributes.control.shape import precedes
 from attributor.attributes.framework.semantics import parts_of
+from attributor.attributes.framework.simplification import is_simplified
 from attributor.attributes.pointers import nonnull
 from attributor.attributes.value import constants, folding, noundef, ranges, returned, sources
 from attributor.attributes.value.guards import comparison, guards_at
@@ -72,6 +73,8 @@ def _original(q: Query, copy: ir.Instruction) -> ir.Value | None:
 
 
 def _only_source(q: Query, copy: ir.Instruction) -> ir.Value | None:
+    if is_simplified(q, copy):
+        return None
     if isinstance(copy, ir.Load) and (stored := ssa_form(q, copy.function).stored.get(copy)):
         return stored
     # Each is kept as the program has it: what a load from a slot stands for may be a `SlotPhi`.

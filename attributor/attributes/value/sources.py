@@ -10,6 +10,7 @@ from attributor.attributes.contents import loaded_values
 from attributor.attributes.control import call_targets, callers, liveness
 from attributor.attributes.framework.positions import CallArgument, Position, Result
 from attributor.attributes.framework.semantics import is_copied
+from attributor.attributes.framework.simplification import is_simplified, promised_values
 from attributor.attributes.framework.trust import trust
 from attributor.attributes.value import constants, returned
 from attributor.attributes.value.ssa import SlotPhi, definition, ssa_form
@@ -34,7 +35,9 @@ def sources(q: Query, position: Position) -> Iterator[Source]:
 
     The copy may be poison where the original is not. Gives up if it is not a copy.
     """
-    if isinstance(position, ir.Phi):
+    if is_simplified(q, position) and not isinstance(position, ir.GlobalVariable):
+        yield from ((each, None) for each in q.require(promised_values, position) or ())
+    elif isinstance(position, ir.Phi):
         for value, block in zip(position.operands, position.incoming_blocks, strict=True):
             if liveness.is_edge_live(q, block, position.block):
                 yield value, block.terminator

@@ -170,6 +170,7 @@ class _Promotion:
         self.stored: dict[ir.Load, ir.Value] = {}
         self.definitions: dict[ir.Value, ir.Value] = {}
         self.assumed = {position for _, position in q.assumptions(function)}
+        self.simplified = q.program.simplifications
 
     def run(self) -> SSAForm | None:
         size = 0
@@ -216,8 +217,10 @@ class _Promotion:
                 value = self.stored[instruction] = slot.written.get(block) or self.at_start(
                     slot, block
                 )
-                if instruction in self.assumed or not _CLAIMING_METADATA.isdisjoint(
-                    instruction.metadata
+                if (
+                    instruction in self.assumed
+                    or instruction in self.simplified
+                    or not _CLAIMING_METADATA.isdisjoint(instruction.metadata)
                 ):
                     left.append(instruction)
                 else:

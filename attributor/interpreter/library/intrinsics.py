@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from attributor import ir
 
 from ..machine.core import Core
-from ..operations import floats, functions, integers
+from ..operations import denormals, floats, functions, integers
 from ..operations.codecs import members
 from ..operations.floats import format_of
 from ..operations.instructions import lanewise, width
@@ -49,7 +49,12 @@ def _integer(name: str, core: Core, types: Sequence[ir.Type], result: ir.Type) -
 
 
 def float_builder(name: str, core: Core, types: Sequence[ir.Type], result: ir.Type) -> Operation:
-    return lanewise(functions.float_function(core, name, format_of(result.scalar)), result)
+    operation = functions.float_function(core, name, format_of(result.scalar))
+    if name not in ("fabs", "copysign") and any(
+        map(denormals.states_a_mode, core.module.functions)
+    ):
+        operation = denormals.flushing(core, operation, result.scalar, result.scalar)
+    return lanewise(operation, result)
 
 
 def _checked(name: str, core: Core, types: Sequence[ir.Type], result: ir.Type) -> Operation:

@@ -12,7 +12,7 @@ from attributor import ir
 from ..errors import Unsupported
 from ..machine.core import Core
 from ..values import NULL, POISON, UNDEF, Chosen, Pointer, Value, identical, is_well_defined
-from . import floats, integers, pointers
+from . import denormals, floats, integers, pointers
 from .codecs import Codecs, members
 from .floats import format_of
 from .integers import Operation, is_undef
@@ -100,6 +100,7 @@ class Operations:
             case "fptrunc" | "fpext":
                 format = format_of(source)
                 convert = floats.on_numbers(core, lambda n: n, format, format_of(result))
+                convert = self._in_mode(node, convert)
                 return floats.with_flags(core, convert, flags, format_of(result), is_select=True)
         if isinstance(source, ir.IntType):
             return integers.binary(core, opcode, source.bits, flags)
@@ -109,7 +110,14 @@ class Operations:
         else:
             is_unary = opcode == "fneg"
             plain = floats.negate(format) if is_unary else floats.binary(core, opcode, format)
+        plain = plain if opcode == "fneg" else self._in_mode(node, plain)
         return floats.with_flags(core, plain, flags, format)
+
+    def _in_mode(self, node: ir.Instruction | ir.ConstantExpr, plain: Operation) -> Operation:
+        if isinstance(node, ir.Instruction) and denormals.states_a_mode(node.function):
+            source = node.operands[0].type.scalar
+            return denormals.flushing(self._core, plain, source, node.type.scalar)
+        return plain
 
     def result_flags(self, type: ir.Type, flags: frozenset[str]) -> Operation | None:
         """What the fast-math flags of a `phi`, `select` or call do to its value."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 
 # Exponent and fraction bits. x86_fp80 also stores the leading bit, which is put in afterwards.
-_FORMATS = {
+FORMATS = {
     "half": (5, 10),
     "bfloat": (8, 7),
     "float": (8, 23),
@@ -35,7 +35,7 @@ def _shift(number: int, left: int) -> tuple[int, bool]:
 
 
 def _convert(bits: int, source: str, target: str) -> tuple[int, bool]:
-    (exponent_bits, width), (new_exponent_bits, new_width) = _FORMATS[source], _FORMATS[target]
+    (exponent_bits, width), (new_exponent_bits, new_width) = FORMATS[source], FORMATS[target]
     top, new_top = (1 << exponent_bits) - 1, (1 << new_exponent_bits) - 1
     sign = bits >> exponent_bits + width << new_exponent_bits + new_width
     exponent, fraction = bits >> width & top, bits & (1 << width) - 1

@@ -15,7 +15,7 @@ from attributor.engine import FLAG, Attribute, VirtualUse
 from attributor.errors import AttributorError
 from attributor.interpreter import Run
 
-from ..oracles import aliasing, calls, values
+from ..oracles import aliasing, calls, extents, floats, values
 from ..oracles.changes import Rerun
 from ..oracles.observations import is_reached, supplied
 from ..oracles.refinement import is_conclusive
@@ -39,7 +39,7 @@ Oracles: TypeAlias = Mapping[Attribute[Any, Any], Oracle | None]
 ORACLES: Mapping[Attribute[Any, Any], Oracle] = MappingProxyType(
     {
         attribute: getattr(home, name)
-        for home in (calls, values, aliasing)
+        for home in (calls, values, extents, floats, aliasing)
         for name, attribute in sorted(vars(attributes).items())
         if isinstance(attribute, Attribute) and hasattr(home, name)
     }
@@ -130,6 +130,8 @@ def _instruction_facts(program: Program) -> Iterator[Fact]:
                 yield from ((attribute, each) for attribute in _POINTER_FACTS)
             elif isinstance(each.type, ir.IntType):
                 yield attributes.integer_range, each
+            elif isinstance(each.type.scalar, ir.FloatType):
+                yield attributes.nofpclass, each
             else:
                 continue
             yield attributes.potential_constants, each

@@ -9,8 +9,8 @@ from attributor.errors import AttributorError
 
 # Most programs have none of these, so fewer modules get each.
 RARE_FEATURES = frozenset({
-    "allocators", "async_contexts", "coroutines", "hooks", "jumps", "nobuiltin", "pools",
-    "read_back", "speculatable", "targets", "vectors",
+    "allocators", "async_contexts", "coroutines", "floats", "hooks", "jumps", "nobuiltin",
+    "out_parameters", "pools", "read_back", "spare_bytes", "speculatable", "targets", "vectors",
 })  # fmt: skip
 ALL_FEATURES = RARE_FEATURES | {
     "aggregates", "aliases", "assume", "atomics", "bundles", "byval", "callbacks", "dead_code",
@@ -24,7 +24,7 @@ ALL_FEATURES = RARE_FEATURES | {
 # A module that takes a feature takes these too if it may, since alone that one shows little.
 COMPANIONS = {
     "allocators": ("heap", "mixed_accesses"),
-    "jumps": ("heap",),
+    "jumps": ("heap", "out_parameters"),
     "nobuiltin": ("indirect_calls",),
     "pools": ("bundles",),
     "targets": ("globals", "mixed_accesses"),

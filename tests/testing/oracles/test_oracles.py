@@ -28,6 +28,7 @@ entry:
   %old = call ptr %target(ptr %p, ptr %p, ptr %doomed)
   %new = call ptr @fresh()
   call void @recurse(i1 true)
+  %tiny = call float @halve(float 0x3810000000000000)
   invoke void @fail() to label %never unwind label %caught
 never:
   ret i32 0
@@ -64,6 +65,11 @@ done:
   ret void
 }
 
+define float @halve(float %x) "denormal-fp-math"="preserve-sign" {
+  %half = fmul float %x, 0.5
+  ret float %half
+}
+
 define void @fail() {
   call void @throw()
   ret void
@@ -84,6 +90,7 @@ declare i32 @personality(...)
 main, quiet, busy, fresh, recurse, fail, spin = map(
     MODULE.function, ["main", "quiet", "busy", "fresh", "recurse", "fail", "spin"]
 )
+halve = MODULE.function("halve")
 local = {each.name: each for each in main.instructions()}
 read, written, freed = busy.arguments
 x, y, unread = quiet.arguments
@@ -114,6 +121,12 @@ def info(root):
     return a.solve(MODULE, []).get(a.pointer_info, root)
 
 
+def mode(name):
+    return (frozenset([name]),) * 4
+
+
+POSITIVE_ZERO = 1 << 6
+
 # attribute: (a false claim, a true one)
 CLAIMS = {
     a.address_spaces: ((local["flat"], {5}), (local["flat"], {3})),
@@ -122,8 +135,10 @@ CLAIMS = {
     a.call_targets: ((local["old"], {fresh}), (local["old"], {busy})),
     a.callers: ((quiet, set()), (quiet, {CallEdge(local["seven"], quiet)})),
     a.captures: ((read, ir.Captures.NONE), (unread, ir.Captures.NONE)),
+    a.denormal_mode: ((halve, mode("ieee")), (halve, mode("preserve-sign"))),
     a.dereferenceable: ((read, 9), (read, 8)),
     a.dereferenceable_or_null: ((local["second"], 5), (local["none"], 5)),
+    a.initializes: ((read, 1), (unread, 0)),
     a.integer_range: ((local["seven"], between(0, 6)), (local["seven"], between(7, 9))),
     a.invariant_memory: ((local["second"], True), (local["flat"], True)),
     a.live_blocks: ((main, set(main.blocks[:2])), (main, set(main.blocks[::2]))),
@@ -131,6 +146,7 @@ CLAIMS = {
     a.memory: ((busy, ir.MemoryEffects.of({"argmem": 3})), (quiet, ir.MemoryEffects.NONE)),
     a.mustprogress: ((spin, True), (main, True)),
     a.noalias: ((read, True), (freed, True)),
+    a.nofpclass: ((Result(halve), POSITIVE_ZERO), (Result(halve), 1023 - POSITIVE_ZERO)),
     a.nofree: ((main, True), (fresh, True)),
     a.nofree_argument: ((freed, True), (read, True)),
     a.nonconvergent: ((busy, True), (quiet, True)),
@@ -148,6 +164,7 @@ CLAIMS = {
     a.returned: ((y, True), (x, True)),
     a.underlying_objects: ((Result(busy), {freed}), (Result(busy), {written})),
     a.unused: ((used, True), (MODULE.symbol("idle"), True)),
+    a.used_bytes: ((read, 3), (read, 4)),
     a.willreturn: ((main, True), (fail, True)),
     a.writeonly: ((read, True), (written, True)),
 }
@@ -162,6 +179,24 @@ def test_an_oracle_tells_a_false_claim_from_a_true_one(attribute, recorded):
     false, true = CLAIMS[attribute]
     assert list(ORACLES[attribute](recorded, *false))
     assert list(ORACLES[attribute](recorded, *true)) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_initialized"),
+    [
+        ("store i16 1, ptr %p", True),
+        ("store i16 1, ptr %p  %v = load i16, ptr %p", True),
+        ("store i8 1, ptr %p", False),
+        ("%v = load i8, ptr %p  store i16 1, ptr %p", False),
+        ("store volatile i16 1, ptr %p", False),
+        ("store atomic i16 1, ptr %p monotonic, align 2", False),
+    ],
+)
+def test_bytes_are_initialized_by_a_plain_write_that_comes_first(code, is_initialized):
+    module = ir.parse_module(f"define void @f(ptr %p) {{ {code}  ret void }}")
+    function = module.function("f")
+    events = ORACLES[a.initializes](run(module, function, [Buffer(2)]), function.arguments[0], 0b11)
+    assert (not list(events)) == is_initialized
 
 
 def test_a_noalias_result_is_a_new_object(recorded):

@@ -9,7 +9,8 @@ from collections import Counter
 import pytest
 from hypothesis import find, given, settings
 
-from attributor import ir
+from attributor import ir, solve
+from attributor.attributes import initializes
 from attributor.errors import AttributorError
 from attributor.interpreter import Access, Computed
 from attributor.testing.strategies import ALL_FEATURES, generate, programs
@@ -30,6 +31,7 @@ SPELLINGS = {
     "callbacks": r"@apply|@broker|@notify",
     "coroutines": r"llvm\.coro",
     "exceptions": r"landingpad",
+    "floats": r"fcmp",
     "globals": r"@[abc]\b",
     "heap": r"@malloc|@calloc|@free",
     "indirect_calls": r"(call|invoke) [^@]*%\w+\(",
@@ -82,6 +84,13 @@ def shown_by(run):
             for argument in call.function.arguments
             if not call.function.is_declaration
         ),
+        "out_parameters": any(
+            solve(call.function.module, []).get(initializes, call.function.arguments[0])
+            for call in run.calls
+            if call.function.name.startswith("helper") and call.function.arguments
+            if isinstance(call.function.arguments[0].type, ir.PointerType)
+        ),
+        "spare_bytes": re.search(r"alloca (\[12 x|\[3 x \[|\{ i32, i32, \[)|i64 192\)", text),
         "speculatable": any(call.function.has("speculatable") for call in run.calls),
         "targets": any(call.function.module.triple for call in run.calls),
         "linkages": any(c.function.linkage not in ("external", "internal") for c in run.calls),
@@ -111,7 +120,7 @@ def test_the_modules_are_valid_and_small(examples):
         ir.verify(ir.parse_module(str(example)))
     lines = sorted(len(re.findall(r"(?m)^.", example.text)) for example in examples)
     print("lines, by decile:", lines[COUNT // 10 :: COUNT // 10])
-    assert sum(15 <= count <= 80 for count in lines) >= 0.7 * COUNT
+    assert sum(15 <= count <= 100 for count in lines) >= 0.7 * COUNT
 
 
 def test_llvm_accepts_the_modules(examples, llvm):
@@ -138,7 +147,7 @@ def test_most_runs_are_defined(runs):
     print("outcomes:", dict(outcomes))
     assert all(runs)
     assert outcomes["undefined"] <= 0.15 * outcomes.total()
-    assert outcomes["returned"] >= 0.6 * outcomes.total()
+    assert outcomes["returned"] >= 0.55 * outcomes.total()
     assert set(outcomes) == {"returned", "undefined", "unwound", "exited", "out of steps"}
 
 
@@ -152,6 +161,8 @@ def test_every_feature_is_used_by_defined_runs(runs):
 
 def test_runs_reach_the_corners_that_analyses_miss(runs):
     seen = Counter()
+    aliased = (generate(seed, {"aliases", "linkages"}) for seed in range(40))  # else it is luck
+    runs = [*runs, *([e.run(e.module(), input) for input in e.inputs] for e in aliased)]
     for run in (run for each in runs for run in each if run.outcome != "undefined"):
         for call in run.calls:
             pointers = [value for value in call.passed if getattr(value, "object", None)]

@@ -13,7 +13,8 @@ from .contracts import DATA_ALIGN, DATA_BYTES, Contract, Kind, Signature, Value
 _FRAME_HEADER = 16  # two function pointers, before a coroutine's promise
 
 
-def _call(body: Body, helper: Body, values: Sequence[Value], result: Value | None = None) -> None:
+def call(body: Body, helper: Body, values: Sequence[Value], result: Value | None = None) -> None:
+    """End the body of a helper, and call it."""
     if result:
         helper.emit(f"ret {result}")
     else:
@@ -40,7 +41,7 @@ def _lend(
     duty(helper, attrs.evolve(lent, ahead=pointer.ahead, align=pointer.align))
     if body.dice.chance(0.3):
         helper.statements(1)
-    _call(body, helper, [body.use(pointer), body.integer()])
+    call(body, helper, [body.use(pointer), body.integer()])
 
 
 def _write(body: Body, pointer: Value) -> None:
@@ -65,8 +66,8 @@ def _take_block(body: Body) -> Value:
     start = dice.pick((pool, pool, f"getelementptr inbounds (i8, ptr {pool}, i64 8)"))
     on_callee, at_call = dice.pick((("noalias ", ""), ("", "noalias "), ("noalias ",) * 2))
     outline.helpers[grab] = f"define internal {on_callee}ptr {grab}() {{\n  ret ptr {start}\n}}"
-    call = f"call {at_call}ptr {grab}(){calls.bundle(body)}"
-    block = body.keep(contracts.data_pointer(body.assign("b", call), align=8))
+    text = f"call {at_call}ptr {grab}(){calls.bundle(body)}"
+    block = body.keep(contracts.data_pointer(body.assign("b", text), align=8))
     if dice.chance(0.8):
         _write(body, block)
     if dice.chance(0.3, "pointers_in_memory"):
@@ -88,7 +89,7 @@ def use_pool(body: Body) -> None:
     result = dice.pick((Kind.DATA, Kind.DATA, Kind.INT))
     helper = body.helper(Signature((Contract(Kind.INT),), Contract(result)), "internal")
     _take_block(helper)
-    _call(body, helper, [body.integer()])
+    call(body, helper, [body.integer()])
     if result is Kind.DATA:
         _read(body, body.scope[-1])
 
@@ -103,12 +104,12 @@ def use_block(body: Body) -> None:
             contract = Contract(Kind.DATA)
             helper = body.helper(Signature((contract,), contract), "internal")
             _write(helper, helper.parameters[0])
-            _call(body, helper, [block], helper.parameters[0])
+            call(body, helper, [block], helper.parameters[0])
         case _:
             helper = body.helper(Signature((Contract(Kind.OWNED),), _result(body)), "internal")
             _access(helper, helper.parameters[0])
             memory.free(helper)
-            _call(body, helper, [block])
+            call(body, helper, [block])
             for storage in block.storage:
                 storage.alive = False
             return
@@ -135,12 +136,12 @@ def use_local_block(body: Body) -> None:
     _read(helper, helper.keep(block))
     memory.free(helper)
     if is_overaligned or not body.dice.chance(0.5, "recursion"):
-        _call(body, helper, [body.integer()])
+        call(body, helper, [body.integer()])
         return
     less = Value(helper.assign("n", f"add {helper.parameters[0]}, -1"), "i32")
     with helper.only_if(helper.test(f"ult {less}, 3")):
         calls.call_with(helper, helper.function.name, helper.function.signature, [less])
-    _call(body, helper, [Value(str(body.dice.pick((1, 2))), "i32")])
+    call(body, helper, [Value(str(body.dice.pick((1, 2))), "i32")])
 
 
 def use_promise(body: Body) -> None:
@@ -208,11 +209,17 @@ def read_back(body: Body) -> None:
     _lend(body, pointer, Contract(Kind.DATA, stated), dice.pick((at_once, a_turn_later)))
 
 
+def is_first_return(body: Body) -> Value:
+    """Call `setjmp`, and give the condition that no jump has come back to it."""
+    body.outline.lines.setdefault("@env", "@env = external global [64 x i64], align 16")
+    setjmp = body.outline.declare("@_setjmp", "i32", "ptr", "nounwind returns_twice")
+    jumped = body.compute("i32", f"call i32 {setjmp}(ptr @env) returns_twice")
+    return body.test(f"eq {jumped}, 0")
+
+
 def guard_with_setjmp(body: Body) -> None:
     """Any declaration that runs from here on may jump back, and the object shows how far it got."""
     dice, outline = body.dice, body.outline
-    outline.lines.setdefault("@env", "@env = external global [64 x i64], align 16")
-    setjmp = outline.declare("@_setjmp", "i32", "ptr", "nounwind returns_twice")
     check = outline.declare("@check", "void", "", dice.pick(("", "nounwind")))
 
     def work(helper: Body, pointer: Value) -> None:
@@ -225,8 +232,7 @@ def guard_with_setjmp(body: Body) -> None:
         state = body.keep(body.allocate(on_heap=True))
     else:
         state = body.value(Kind.DATA, lasting=True)
-    jumped = body.compute("i32", f"call i32 {setjmp}(ptr @env) returns_twice")
-    with body.only_if(body.test(f"eq {jumped}, 0")):
+    with body.only_if(is_first_return(body)):
         if dice.chance(0.7):
             _lend(body, state, Contract(Kind.DATA), work)
         else:
@@ -257,7 +263,7 @@ def call_speculatable(body: Body) -> None:
         either = body.assign("z", f"freeze ptr {either}")
     pointer = pointer.merged(either, contracts.NULL)
     with body.only_if(body.test(f"ne {pointer}, null" if dice.chance(0.9) else f"ult {number}, 2")):
-        _call(body, helper, [number, pointer])
+        call(body, helper, [number, pointer])
         body.show(body.scope[-1])
 
 
@@ -265,7 +271,7 @@ def clean_up(body: Body) -> None:
     """A function that only its own `resume` can unwind out of."""
     helper = body.helper(Signature((Contract(Kind.INT),), _result(body)), "internal")
     calls.invoke(helper, f"invoke void {body.outline.declare('@risk', 'void', '')}()")
-    _call(body, helper, [body.integer()])
+    call(body, helper, [body.integer()])
 
 
 def notify(body: Body) -> None:
@@ -278,4 +284,4 @@ def notify(body: Body) -> None:
         helper.emit(f"call void {declaration}()")
     if body.dice.chance(0.5):
         helper.statements(1)
-    _call(body, helper, [Value(str(key), "i32") if body.dice.chance(0.7) else body.integer()])
+    call(body, helper, [Value(str(key), "i32") if body.dice.chance(0.7) else body.integer()])

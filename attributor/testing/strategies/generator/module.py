@@ -9,7 +9,7 @@ from functools import partial
 from attributor.graphs import closure
 
 from ..library import Library
-from . import arithmetic, calls, control, helpers, library_calls, memory, vectors
+from . import arithmetic, calls, control, extents, floats, helpers, library_calls, memory, vectors
 from .body import Body
 from .contracts import Kind
 from .outline import Callee, Dice, Outline
@@ -69,6 +69,9 @@ _FEATURED: list[tuple[Statement, float, str]] = [
     (helpers.read_back, 0.8, "read_back"),
     (helpers.guard_with_setjmp, 1, "jumps"),
     (helpers.call_speculatable, 1, "speculatable"),
+    (floats.compute, 0.8, "floats"),
+    (extents.fill, 0.6, "out_parameters"),
+    (extents.use_a_part, 0.6, "spare_bytes"),
 ]
 _NESTING: list[tuple[Statement, float, str | None]] = [
     (arithmetic.assume, 2, "assume"),

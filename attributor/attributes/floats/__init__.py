@@ -1,0 +1,1 @@
+"""What a floating-point value can be, and how subnormal ones are treated."""
