@@ -34,6 +34,7 @@ from attributor.attributes.control.liveness import (
 from attributor.attributes.control.reachability import may_follow, may_reach, may_run_during
 from attributor.attributes.control.recursion import outside_recursion
 from attributor.attributes.control.shape import dominators, loops, may_repeat, precedes
+from attributor.attributes.control.signatures import changeable_signature
 from attributor.attributes.control.undefined import breaks_a_demand
 from attributor.attributes.control.uses import all_uses, mentions
 from attributor.attributes.control.willreturn import mustprogress, require_finite_loops, willreturn
@@ -245,6 +246,7 @@ __all__ = [
     "calls",
     "calls_without_a_name",
     "captures",
+    "changeable_signature",
     "constant_at",
     "constants",
     "definition",

@@ -23,6 +23,7 @@ from attributor.rewrites.gpu_accesses import (
 )
 from attributor.rewrites.heap_to_stack import move_heap_to_stack
 from attributor.rewrites.plan import Plan, Remark
+from attributor.rewrites.promotion import promote_parameters
 from attributor.rewrites.rounds import MAX_ROUNDS, cost_of, first_focus, next_focus
 from attributor.rewrites.shrink_allocations import shrink_allocations
 from attributor.rewrites.unused_symbols import remove_unused_symbols
@@ -43,17 +44,22 @@ _TARGETS = Option(
     4,
     "the most direct calls for an indirect one",
 )
+_KEEP_SIGNATURES = Option(
+    "attributor-keep-signatures", bool, False, "leave all parameters and results as they are"
+)
 _SHUFFLE = Option("attributor-shuffle", int, None, "solve under a random schedule with this seed")
 _VERIFY = Option("attributor-verify", bool, False, "check that each result is a fixpoint")
-_OPTIONS = (_BUDGET, _ALLOWED, _STACK_SIZE, _TARGETS, _SHUFFLE, _VERIFY)
+_OPTIONS = (_BUDGET, _ALLOWED, _STACK_SIZE, _TARGETS, _KEEP_SIGNATURES, _SHUFFLE, _VERIFY)
 
 _HEAP_TO_STACK = "heap_to_stack"
+_PROMOTION = "promotion"
 
 
 def _allowed_names(context: Context) -> set[str]:
     groups = {name: {each.name for each in group} for name, group in LLVM_NAMES.items()}
     groups |= {each.name: {each.name} for each in CORE}
     groups |= {name: {_HEAP_TO_STACK} for name in (_HEAP_TO_STACK, "AAHeapToStack")}
+    groups |= {name: {_PROMOTION} for name in (_PROMOTION, "AAPrivatizablePtr")}
     groups["nocapture"] = groups["captures"]
     asked = context.options[_ALLOWED.name] or groups
     for name in asked:
@@ -76,15 +82,22 @@ def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:
     """In the order in which their edits are safe to make."""
     size, targets = context.options[_STACK_SIZE.name], context.options[_TARGETS.name]
     with_writes = attributes.pointer_info.name in allowed
+    with_parameters = not context.options[_KEEP_SIGNATURES.name]
+    sweep = partial(
+        remove_dead_instructions, with_writes=with_writes, with_parameters=with_parameters
+    )
     rewrites: list[tuple[str, Rewrite]] = [
         (attributes.potential_constants.name, replace_values),
         (attributes.live_blocks.name, remove_dead_code),
         (_HEAP_TO_STACK, partial(move_heap_to_stack, max_size=size)),
-        (attributes.live_blocks.name, partial(remove_dead_instructions, with_writes=with_writes)),
+        (attributes.live_blocks.name, sweep),
         (attributes.used_bytes.name, shrink_allocations),
         (attributes.call_targets.name, partial(make_calls_direct, max_targets=targets)),
+        (_PROMOTION, promote_parameters),
         (attributes.unused.name, remove_unused_symbols),
     ]
+    if not with_parameters:
+        allowed = allowed - {_PROMOTION}
     if with_writes:  # dead stores leave dead reads behind
         allowed = allowed | {attributes.live_blocks.name}
     return [rewrite for name, rewrite in rewrites if name in allowed]

@@ -25,6 +25,7 @@ from attributor.attributes import (
 )
 from attributor.engine import Query
 from attributor.graphs import closure
+from attributor.rewrites.dead_parameters import Handovers
 from attributor.rewrites.plan import Plan
 
 
@@ -35,7 +36,7 @@ class _Needs(NamedTuple):
     keeps: defaultdict[Hashable, list[Hashable]]
 
 
-def remove_dead_instructions(plan: Plan, *, with_writes: bool) -> None:
+def remove_dead_instructions(plan: Plan, *, with_writes: bool, with_parameters: bool) -> None:
     q, needs = plan.q, _Needs(set(), defaultdict(list))
     writes: list[ir.Instruction] = []
     for function in plan.functions:
@@ -52,7 +53,8 @@ def remove_dead_instructions(plan: Plan, *, with_writes: bool) -> None:
             elif with_writes and isinstance(each, (ir.Store, ir.Call)) and is_plain_write(each):
                 writes.append(each)
     _add_writes(q, needs, writes)
-    plan.edits.later(partial(_sweep, plan, needs))
+    changeable = plan.with_changeable_signature if with_parameters else []
+    plan.edits.later(partial(_sweep, plan, needs, changeable))
 
 
 def _marked_slot(call: ir.Call) -> ir.Alloca | None:
@@ -93,18 +95,20 @@ def _readers(q: Query, target: ir.Value, offset: int, size: int) -> list[ir.Inst
     return [read.site for read in reads if is_live(q, read.site)]
 
 
-def _sweep(plan: Plan, needs: _Needs) -> None:
+def _sweep(plan: Plan, needs: _Needs, changeable: list[ir.Function]) -> None:
     """The other edits are made by now, so what they left without a use goes too."""
+    handovers = Handovers(changeable)
 
     def kept_by(needed: Hashable) -> Sequence[Hashable]:
-        operands = needed.operands if isinstance(needed, ir.Instruction) else ()
+        operands = handovers.kept_by(needed)
         return [*operands, *needs.keeps[needed]] if needed in needs.keeps else operands
 
     bodies = {function: list(function.instructions()) for function in plan.functions}
     roots = (each for body in bodies.values() for each in body if each not in needs.removable)
-    needed = set(closure(roots, kept_by))
+    needed = set(closure([*roots, *handovers.needed_outside(bodies)], kept_by))
     for function, body in bodies.items():
         _erase(plan, function, [each for each in body if each not in needed])
+    handovers.remove_unneeded(plan, needed)
 
 
 def _erase(plan: Plan, function: ir.Function, dead: list[ir.Instruction]) -> None:

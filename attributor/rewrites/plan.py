@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from attributor import ir
-from attributor.attributes import Edits, Program, reached_instructions, ssa_form, unused
+from attributor.attributes import (
+    Edits,
+    Program,
+    changeable_signature,
+    reached_instructions,
+    ssa_form,
+    unused,
+)
 from attributor.engine import Query
 
 
@@ -43,6 +51,12 @@ class Plan:
         self.callees_first = [each for each in self.program.callees_first if each in rewritten]
         self._live: dict[ir.Function, list[ir.Instruction]] = {}
         self._calls: dict[ir.Function, list[ir.Call]] = {}
+
+    @cached_property
+    def with_changeable_signature(self) -> list[ir.Function]:
+        """Those of `callees_first` whose parameters and results may change."""
+        local = (each for each in self.callees_first if each.is_local)
+        return [each for each in local if self.q.get(changeable_signature, each)]
 
     def live_in(self, function: ir.Function) -> list[ir.Instruction]:
         if function not in self._live:

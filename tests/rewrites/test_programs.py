@@ -1,6 +1,7 @@
 """The pass rewrites the functions in `programs/` as their comments say, and keeps their behaviour.
 
-A claim is `has TEXT` or `lacks TEXT` about the rewritten function, `remark NAME`, or `removed`.
+A claim is `has TEXT`, `lacks TEXT` or `type TYPE` about the rewritten function, `remark NAME`, or
+`removed`.
 """
 
 from functools import cache
@@ -56,6 +57,8 @@ def test_a_claim(claim):
     verb, _, text = claim.text.partition(" ")
     if verb == "removed":
         assert claim.function not in [function.name for function in module.functions]
+    elif verb == "type":
+        assert str(module.function(claim.function).function_type) == text
     elif verb == "remark":
         assert text in [remark.name for remark in remarks if remark.function == claim.function]
     else:

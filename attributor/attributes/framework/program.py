@@ -122,7 +122,11 @@ class Program(portable.Program, portable.ControlFlow):
         """Whether a rewrite may touch the body."""
         if function.is_declaration or (self.focus is not None and function not in self.focus):
             return False
-        return not (function.has("naked") or (self.respect_optnone and function.has("optnone")))
+        return not self.must_leave(function)
+
+    def must_leave(self, function: ir.Function) -> bool:
+        """Whether the function asks that its body stay as it is, in the focus or not."""
+        return function.has("naked") or (self.respect_optnone and function.has("optnone"))
 
     def hidden_uses(self, q: Query, value: Hashable) -> Sequence[VirtualUse]:
         """The users of a symbol that no use list shows. Every solve has them as virtual uses."""

@@ -55,10 +55,14 @@ def _rename_local(value: Argument | Block | Instruction, name: str) -> None:
     journal.assign(function.module, value, "_name", unique)
     journal.assign(function.module, value, "_number", -1)
     if isinstance(value, Argument):
-        for number, argument in enumerate(each for each in function.arguments if not each._name):
-            if argument._number != number:
-                _outdate_text(function.module, argument)
-                journal.assign(function.module, argument, "_number", number)
+        renumber_arguments(function)
+
+
+def renumber_arguments(function: Function) -> None:
+    for number, argument in enumerate(each for each in function.arguments if not each._name):
+        if argument._number != number:
+            _outdate_text(function.module, argument)
+            journal.assign(function.module, argument, "_number", number)
 
 
 def _outdate_text(module: Module, value: Value) -> None:

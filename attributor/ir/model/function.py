@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat, starmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,6 +19,7 @@ from attributor.ir.model.types import LABEL, FunctionType, Type
 from attributor.ir.model.values import Editable, Use, Value, editable, renamable, view
 
 if TYPE_CHECKING:
+    from attributor.ir.model.calls import Call
     from attributor.ir.model.module import Module
     from attributor.ir.parse.source import BodyText
 
@@ -44,6 +45,11 @@ class Argument(Value):
 
     def has(self, name: str) -> bool:
         return name in self._attributes._values
+
+    @property
+    def is_attached(self) -> bool:
+        """False once it is removed from its function's signature."""
+        return self.function.arguments[self.index : self.index + 1] == (self,)
 
     @property
     def uses(self) -> Sequence[Use]:
@@ -307,6 +313,43 @@ class Function(GlobalValue):
         from attributor.ir.edit.clone import clone_function
 
         return clone_function(self, name)
+
+    def why_signature_is_fixed(self) -> str | None:
+        """Why `add_parameter`, `remove_parameters` and `remove_result` would fail, or None.
+
+        It sees only the IR. `attributes.changeable_signature` also knows the virtual uses.
+        """
+        from attributor.ir.edit.signature import obstacle
+
+        return obstacle(self)
+
+    def add_parameter(
+        self,
+        type: Type,
+        passed: Callable[[Call], Value],
+        *,
+        index: int | None = None,
+        name: str = "",
+    ) -> Argument:
+        """Add a parameter, by default the last. Each call passes `passed(call)` for it.
+
+        `passed` may insert instructions before the call.
+        """
+        from attributor.ir.edit.signature import add_parameter
+
+        return add_parameter(self, type, passed, index, name)
+
+    def remove_parameters(self, arguments: Iterable[Argument]) -> None:
+        """Remove parameters that are unused, or only passed for one another, from all calls too."""
+        from attributor.ir.edit.signature import remove_parameters
+
+        remove_parameters(self, arguments)
+
+    def remove_result(self) -> None:
+        """Make the function and its calls `void`. Only its own `ret`s may use their results."""
+        from attributor.ir.edit.signature import remove_result
+
+        remove_result(self)
 
     def _read_body(self) -> None:
         if self._unread:

@@ -59,7 +59,16 @@ class MDNode:
     int, a bool, a str or an `MDKeyword`. `DIExpression` and `DIArgList` have operands.
     """
 
-    __slots__ = ("_distinct", "_fields", "_kind", "_module", "_number", "_operands", "_unread")
+    __slots__ = (
+        "_dirty",
+        "_distinct",
+        "_fields",
+        "_kind",
+        "_module",
+        "_number",
+        "_operands",
+        "_unread",
+    )
 
     def __init__(
         self,
@@ -75,7 +84,7 @@ class MDNode:
         self._distinct = distinct
         self._module: Module | None = None  # set if the node was read from text
         self._number: int | None = None
-        self._unread = False
+        self._unread = self._dirty = False
 
     def _read(self) -> MDNode:
         if self._unread and self._module is not None:

@@ -292,7 +292,7 @@ class Module:
                     return value
                 return value.with_operands(filter(None, parts))
         elif (
-            not isinstance(value, Instruction | Block | GlobalValue)
+            not isinstance(value, Instruction | Argument | Block | GlobalValue)
             or value.is_attached
             or (isinstance(value, Block) and value.function._unread)
         ):

@@ -258,7 +258,8 @@ class Writer(Printer):
         match kind:
             case "node":
                 may_be_stale = module._journal.uses_changed and "@" in old
-                if old and not (may_be_stale and self._has_stale_operands(subject._read())):
+                is_stale = may_be_stale and self._has_stale_operands(subject._read())
+                if old and not (is_stale or subject._dirty):
                     return old
                 return f"!{subject._number} = {self.node_body(subject)}"
             case "define" | "declare" | "global" if not subject.is_attached:
