@@ -10,7 +10,8 @@ from attributor.errors import AttributorError
 # Most programs have none of these, so fewer modules get each.
 RARE_FEATURES = frozenset({
     "allocators", "async_contexts", "coroutines", "floats", "hooks", "jumps", "nobuiltin",
-    "out_parameters", "pools", "read_back", "spare_bytes", "speculatable", "targets", "vectors",
+    "out_parameters", "pools", "read_back", "signatures", "spare_bytes", "speculatable", "targets",
+    "vectors",
 })  # fmt: skip
 ALL_FEATURES = RARE_FEATURES | {
     "aggregates", "aliases", "assume", "atomics", "bundles", "byval", "callbacks", "dead_code",
@@ -27,6 +28,7 @@ COMPANIONS = {
     "jumps": ("heap", "out_parameters"),
     "nobuiltin": ("indirect_calls",),
     "pools": ("bundles",),
+    "signatures": ("byval", "linkages", "pointers_in_memory"),
     "targets": ("globals", "mixed_accesses"),
     "vectors": ("globals", "mixed_accesses", "undef"),
 }

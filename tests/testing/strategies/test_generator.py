@@ -46,6 +46,7 @@ SPELLINGS = {
     "poison_attributes": r"(call|invoke|load) (?!void @llvm).*(nonnull|range)",
     "poison_flags": r" (nsw|exact|disjoint|nneg) ",
     "pools": r"@grab",
+    "signatures": r"%q\d+ = getelementptr i8, ptr %s\d+, i64 4\b",
     "switch": r"switch ",
     "undef": r"i\d+ (undef|poison)",
     "vectors": r"<\d+ x |i24|x86_fp80",

@@ -9,7 +9,18 @@ from functools import partial
 from attributor.graphs import closure
 
 from ..library import Library
-from . import arithmetic, calls, control, extents, floats, helpers, library_calls, memory, vectors
+from . import (
+    arithmetic,
+    calls,
+    control,
+    extents,
+    floats,
+    helpers,
+    library_calls,
+    memory,
+    signatures,
+    vectors,
+)
 from .body import Body
 from .contracts import Kind
 from .outline import Callee, Dice, Outline
@@ -59,6 +70,10 @@ _FEATURED: list[tuple[Statement, float, str]] = [
     (vectors.lane_address, 0.7, "vectors"),
     (vectors.choose, 0.9, "vectors"),
     (calls.call_own_version, 1, "nobuiltin"),
+    (signatures.hand_on, 0.25, "signatures"),
+    (signatures.lend_fields, 0.8, "signatures"),
+    (signatures.lend_a_pointer, 0.15, "signatures"),
+    (signatures.call_inline_functions, 0.3, "signatures"),
     (helpers.notify, 0.15, "callbacks"),
     (helpers.clean_up, 0.25, "exceptions"),
     (helpers.use_local_block, 0.2, "heap"),
