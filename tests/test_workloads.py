@@ -93,7 +93,7 @@ def test_callers():
 
 
 @pytest.mark.parametrize(
-    ("family", "work"), [("stores", "store i32"), ("switch", "load i32"), ("callers", "call i32")]
+    ("family", "work"), [("stores", "store i32"), ("switch", "load i32"), ("callers", "@callee(")]
 )
 def test_a_single_shape_is_not_dead_code(family, work):
     module = parse_module(generate(family, 30))
