@@ -15,6 +15,7 @@ from attributor.ir import Function, Module
 from attributor.passes.interface import REMARK_KINDS, Context, Option, Pass, PipelineError
 from attributor.rewrites.dead_code import remove_dead_code
 from attributor.rewrites.dead_instructions import remove_dead_instructions
+from attributor.rewrites.dead_parameters import remove_dead_parameters
 from attributor.rewrites.direct_calls import make_calls_direct
 from attributor.rewrites.gpu_accesses import (
     has_flat_accesses,
@@ -93,11 +94,11 @@ def _rewrites(context: Context, allowed: set[str]) -> list[Rewrite]:
         (attributes.live_blocks.name, sweep),
         (attributes.used_bytes.name, shrink_allocations),
         (attributes.call_targets.name, partial(make_calls_direct, max_targets=targets)),
-        (_PROMOTION, promote_parameters),
-        (attributes.unused.name, remove_unused_symbols),
     ]
-    if not with_parameters:
-        allowed = allowed - {_PROMOTION}
+    if with_parameters:
+        rewrites.append((attributes.live_blocks.name, remove_dead_parameters))
+        rewrites.append((_PROMOTION, promote_parameters))
+    rewrites.append((attributes.unused.name, remove_unused_symbols))
     if with_writes:  # dead stores leave dead reads behind
         allowed = allowed | {attributes.live_blocks.name}
     return [rewrite for name, rewrite in rewrites if name in allowed]

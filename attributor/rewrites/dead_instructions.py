@@ -108,7 +108,7 @@ def _sweep(plan: Plan, needs: _Needs, changeable: list[ir.Function]) -> None:
     needed = set(closure([*roots, *handovers.needed_outside(bodies)], kept_by))
     for function, body in bodies.items():
         _erase(plan, function, [each for each in body if each not in needed])
-    handovers.remove_unneeded(plan, needed)
+    handovers.cut_unneeded(needed)
 
 
 def _erase(plan: Plan, function: ir.Function, dead: list[ir.Instruction]) -> None:

@@ -8,6 +8,7 @@ a value that is only handed down, handed up or passed round a recursion goes in 
 from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterable, Sequence
+from functools import partial
 
 from attributor import ir
 from attributor.attributes import Result
@@ -55,13 +56,31 @@ class Handovers:
             return [end.operands[0] for end in ends if isinstance(end, ir.Return)]
         return ()
 
-    def remove_unneeded(self, plan: Plan, needed: Container[Hashable]) -> None:
-        """Change the signatures. The instructions that are not needed must be gone."""
-        for function in self._calls:
-            if dead := [each for each in function.arguments if each not in needed]:
-                _remove_parameters(plan, function, dead)
-            if not (isinstance(function.return_type, ir.VoidType) or Result(function) in needed):
-                _remove_result(plan, function)
+    def cut_unneeded(self, needed: Container[Hashable]) -> None:
+        """Leave the parameters and results that are not needed without uses.
+
+        What still uses them hands them to one another. `remove_dead_parameters` must follow.
+        """
+        for function, calls in self._calls.items():
+            dead: list[ir.Value] = [each for each in function.arguments if each not in needed]
+            for each in dead if Result(function) in needed else [*dead, *calls]:
+                if each.uses:
+                    each.replace_uses(ir.Poison(each.type))
+
+
+def remove_dead_parameters(plan: Plan) -> None:
+    """Plan this after the edits that know an operand of a call by its number."""
+    plan.edits.later(partial(_remove_unused, plan, plan.with_changeable_signature))
+
+
+def _remove_unused(plan: Plan, functions: list[ir.Function]) -> None:
+    for function in functions:
+        if dead := [each for each in function.arguments if not each.uses]:
+            _remove_parameters(plan, function, dead)
+        has_result = not isinstance(function.return_type, ir.VoidType)
+        if has_result and not any(call.uses for call in ir.direct_calls(function.uses)):
+            plan.remark("DeadResult", function, "removed the result, which no caller uses")
+            function.remove_result()
 
 
 def _remove_parameters(plan: Plan, function: ir.Function, dead: list[ir.Argument]) -> None:
@@ -70,18 +89,4 @@ def _remove_parameters(plan: Plan, function: ir.Function, dead: list[ir.Argument
     if any(isinstance(each.type, ir.PointerType) and not each.has("readnone") for each in dead):
         # What was written of the callers still allows for an access through the pointer.
         plan.reshaped.update(call.function for call in ir.direct_calls(function.uses))
-    _poison_uses(dead)
     function.remove_parameters(dead)
-
-
-def _remove_result(plan: Plan, function: ir.Function) -> None:
-    plan.remark("DeadResult", function, "removed the result, which no caller uses")
-    _poison_uses(ir.direct_calls(function.uses))
-    function.remove_result()
-
-
-def _poison_uses(values: Iterable[ir.Value]) -> None:
-    """What still uses them hands them to another parameter or result that is about to go."""
-    for each in values:
-        if each.uses:
-            each.replace_uses(ir.Poison(each.type))
