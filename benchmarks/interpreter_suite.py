@@ -1,6 +1,7 @@
 """Measure how many of GCC's execution tests end in the interpreter as they do natively.
 
-    python benchmarks/interpreter_suite.py TESTS CACHE [--every N] [--only NAME ...] [--check]
+    python benchmarks/interpreter_suite.py TESTS CACHE [--every N] [--only NAME ...]
+        [--max-steps N] [--check]
 
 TESTS is `gcc/testsuite/gcc.c-torture/execute` in GCC's sources (Debian's `gcc-12-source`). A
 program counts if clang builds it at -O2 and it exits with 0. CACHE keeps each module, from before
@@ -28,7 +29,6 @@ EMIT = [
     *["clang-22", "-std=gnu17", "-O2", "-w", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"],
     *(f"-Wno-error={name}" for name in [*OLD_C, "incompatible-pointer-types"]),
 ]
-MAX_STEPS = 20_000_000
 
 
 def prepare(source: Path, module: Path) -> bytes | None:
@@ -51,10 +51,10 @@ def prepare(source: Path, module: Path) -> bytes | None:
     return expected.read_bytes() if expected.exists() else None
 
 
-def judge(module: Path, expected: bytes) -> tuple[str, str]:
+def judge(module: Path, expected: bytes, max_steps: int) -> tuple[str, str]:
     """The kind of the interpreter's result, and the details."""
     try:
-        run = run_program(ir.read_module(module), max_steps=MAX_STEPS)
+        run = run_program(ir.read_module(module), max_steps=max_steps)
     except AttributorError as error:
         return "unsupported", str(error).partition("\n")[0]
     if run.outcome != "exited":
@@ -62,12 +62,12 @@ def judge(module: Path, expected: bytes) -> tuple[str, str]:
     return "agree" if (run.value, run.stdout) == (0, expected) else "differ", str(run)
 
 
-def check(module: Path) -> tuple[str, str]:
+def check(module: Path, max_steps: int) -> tuple[str, str]:
     """Whether the run refutes a fact, and the details."""
     program = ir.read_module(module)
     try:
-        check_program(program, max_steps=MAX_STEPS)
-        check_program(program, closed_world=True, call_graph="points-to", max_steps=MAX_STEPS)
+        check_program(program, max_steps=max_steps)
+        check_program(program, closed_world=True, call_graph="points-to", max_steps=max_steps)
     except CheckFailed as failed:
         return "differ", str(failed)
     except AttributorError as error:
@@ -81,6 +81,7 @@ def main() -> int:
     parser.add_argument("cache", type=Path)
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="without the .c")
+    parser.add_argument("--max-steps", type=int, default=20_000_000)
     parser.add_argument("--check", action="store_true", help="hold the facts against each run")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
@@ -90,7 +91,10 @@ def main() -> int:
             continue
         module = options.cache.resolve() / f"{source.stem}.ll"
         if (expected := prepare(source, module)) is not None:
-            verdict, details = check(module) if options.check else judge(module, expected)
+            limit = options.max_steps
+            verdict, details = (
+                check(module, limit) if options.check else judge(module, expected, limit)
+            )
             verdicts[verdict] += 1
             if verdict != "agree":
                 print(f"{source.stem}: {verdict}: {details}", flush=True)

@@ -52,6 +52,8 @@ class Site:
     finish: Callable[[Registers, Value], Segment | None]
     land: Callable[[Registers, Thrown], Segment | None] | None
     targets: dict[MemoryObject, Target] = Factory(dict)
+    latest_callee: Value = None
+    latest_target: Target = field(init=False)
 
 
 def _or_failing(compile: Callable[P, T]) -> Callable[P, T | Callable[[Registers], NoReturn]]:
@@ -77,6 +79,8 @@ class Code:
         self._executor, self._core = executor, executor.core
         self._slots: dict[ir.Value, int] = {a: a.index for a in function.arguments}
         self.registers: Registers = [None] * len(function.arguments)
+        self.argument_count = len(function.arguments)
+        self.is_variadic = function.function_type.variadic
         self._changed_operands: dict[tuple[ir.Instruction, int], int] = {}  # their own slots
         self._heads = {block: Segment(block) for block in function.blocks}
         self.entry = self._heads[function.entry]
@@ -281,7 +285,7 @@ class Code:
         def leave(r: Registers) -> Segment | None:
             for tag, slots, types in assumed:
                 executor.promises.assume(tag, [r[slot] for slot in slots], types)
-            return executor.call_from(site, r, r[callee], [r[slot] for slot in arguments])
+            return executor.call_from(site, r, r[callee], [*map(r.__getitem__, arguments)])
 
         return leave
 

@@ -51,6 +51,7 @@ class Target(NamedTuple):
     body: External | None
     is_builtin: bool
     is_shadowed: bool = False
+    needs_frame: bool = True
 
 
 @define(eq=False, repr=False)
@@ -175,7 +176,10 @@ class Executor:
             raise Unsupported(f"a call of {function.reference}, which has no body")
         if builtin and found is builtin.body:
             builtin.check(name, function, call)
-        return Target(function, contract, found, body is None)
+        # Most calls in unoptimised code are these markers. Only a record could show their frames.
+        is_marker = body is None and name.startswith("llvm.lifetime.")
+        is_unseen = is_marker and contract.only_limits_effects and not self.core.wants_record
+        return Target(function, contract, found, body is None, needs_frame=not is_unseen)
 
     def calling_frame(self) -> Frame:
         """The frame of the function that called the intrinsic which is running."""
@@ -248,14 +252,19 @@ class Executor:
     def call_from(
         self, site: Site, registers: Registers, callee: Value, passed: Sequence[Value]
     ) -> Segment | None:
-        function = self.function_at(callee)
-        code = callee.object
-        target = site.targets.get(code)
-        if target is None:
-            target = site.targets[code] = self._target(function, site.call, code._is_shadowed)
+        if callee is not site.latest_callee:
+            function, code = self.function_at(callee), callee.object
+            if code not in site.targets:
+                site.targets[code] = self._target(function, site.call, code._is_shadowed)
+            site.latest_callee, site.latest_target = callee, site.targets[code]
+        target = site.latest_target
         if target.body is None:
             self._enter_definition(target, site, passed)
             return None
+        if not target.needs_frame:
+            self.steps += 1
+            self.core.serial += 1
+            return site.finish(registers, target.body(self.machine, *passed))
         try:
             value = self._run_external(target, site, passed)
         except Thrown as thrown:
@@ -291,7 +300,7 @@ class Executor:
         core.set_activation(activation)
         if frame.outer_depth >= 0:
             self._note_cycle(frame.outer_depth)
-        if function.has("norecurse"):
+        if target.contract.is_norecurse:
             # Older LLVMs promise only this much, and a declaration may describe their code.
             if not function.is_declaration:
                 thread.norecurse.append(depth)
@@ -317,11 +326,11 @@ class Executor:
         if code is None:
             code = self._code[key] = Code(self, function)
         frame = self._enter(target, site, passed)
-        count = len(function.arguments)
+        count = code.argument_count
         frame.registers = registers = code.registers[:]
         registers[:count] = frame.activation.arguments[:count]
         frame.segment = code.entry
-        core.unseen_changes += function.function_type.variadic  # not all are in registers
+        core.unseen_changes += code.is_variadic  # not all are in registers
         if core.is_recording:
             core.events.append(Entered(frame.activation, None, code.entry.block))
 

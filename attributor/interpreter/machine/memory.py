@@ -205,11 +205,15 @@ class Memory:
         if target is None:
             target = self._unnamed_memory(kind, pointer, size, volatile)
             pointer = Pointer(target, pointer.address, pointer._tag, pointer._rules)
+        offset = pointer.address - target.address
+        is_inside = 0 <= offset <= target.size - size
+        if is_inside and target.is_live and align <= target.align and not offset % align:
+            return pointer, target, offset
         if size and target.kind in ("function", "block"):
             raise Undefined("out-of-bounds", f"a {kind} of the code at {target}")
         if target.is_freed or (kind == "write" and not target.is_live):
             raise Undefined("dead-object", f"a {kind} of {pointer} outside its lifetime")
-        if not 0 <= (offset := pointer.address - target.address) <= target.size - size:
+        if not is_inside:
             raise Undefined(
                 "out-of-bounds",
                 f"a {kind} of {size} bytes at {pointer}, whose object has {target.size}",

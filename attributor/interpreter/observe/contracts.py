@@ -31,6 +31,7 @@ class _Parameter(NamedTuple):
     restricts_access: bool
     captures: ir.Captures | None
     copied: ir.Type | None
+    has_rules: bool = False  # that go with the pointer, and so need a pointer of its own
 
 
 class Contract:
@@ -55,6 +56,8 @@ class Contract:
             self._parameter(index, value.type, call.argument_attributes[index] if call else _EMPTY)
             for index, value in enumerate(given)
         ]
+        self._copied = [(i, p, p.copied) for i, p in enumerate(self._parameters) if p.copied]
+        self.is_norecurse = callee.has("norecurse")
         results = [callee.result_attributes, call.result_attributes if call else _EMPTY]
         self._result_checks, self._received_checks = (
             promises.of_attributes(
@@ -64,11 +67,9 @@ class Contract:
         )
         self._returned = [i for i, p in enumerate(self._parameters) if "returned" in p.attributes]
         self.has_noalias_result = any("noalias" in attributes for attributes in results)
+        self._lets_out = any(parameter.captures is not None for parameter in self._parameters)
         self.restricts_result = bool(
-            any(results)
-            or self._returned
-            or "noreturn" in self.attributes
-            or any(parameter.captures for parameter in self._parameters)
+            any(results) or self._returned or "noreturn" in self.attributes or self._lets_out
         )
 
     def _subject(self, index: int) -> str:
@@ -88,6 +89,7 @@ class Contract:
         if "inalloca" in both or "preallocated" in both:
             raise Unsupported("an inalloca or preallocated argument")
         captures = own.get("captures", ir.Captures.ALL) & at_site.get("captures", ir.Captures.ALL)
+        ruling = (*_POINTER_RULES, "writable", *_DEREFERENCEABLE * self._core.is_strict)
         return _Parameter(
             type,
             self._promises.of_attributes([own, at_site], type, partial(self._subject, index)),
@@ -95,20 +97,26 @@ class Contract:
             not _ACCESS_RULES.isdisjoint(both),
             None if captures == ir.Captures.ALL else captures,
             copied,
+            any(name in both for name in ruling),
+        )
+
+    @property
+    def only_limits_effects(self) -> bool:
+        """Whether a call that does nothing which a run watches, and returns, always keeps it."""
+        return "noreturn" not in self.attributes and not any(
+            each.checks or each.restricts_access or each.copied for each in self._parameters
         )
 
     def copy_by_value(self, passed: Sequence[Value]) -> list[Value]:
         """The arguments, with a copy for each `byval` one. The caller makes those."""
         values = list(passed)
-        for index, parameter in enumerate(self._parameters):
-            if parameter.copied is None:
-                continue
+        for index, parameter, type in self._copied:
             layout, original = self._core.layout, values[index]
             for check in parameter.checks:
                 original = check(original)
-            size = layout.alloc_size(parameter.copied) or 0
+            size = layout.alloc_size(type) or 0
             cells = self._memory.read(original, size) if size else []
-            align = parameter.attributes.get("align") or layout.abi_align(parameter.copied)
+            align = parameter.attributes.get("align") or layout.abi_align(type)
             assert isinstance(parameter.type, ir.PointerType)
             copy = self._memory.allocate("stack", size, align, parameter.type.address_space)
             values[index], copy.cells[:] = start_of(copy), cells
@@ -133,7 +141,7 @@ class Contract:
             for check in parameter.checks:
                 value = check(value)
             if type(value) is Pointer:
-                if self._needs_tags or parameter.attributes:
+                if self._needs_tags or parameter.has_rules:
                     value = self._restrict(frame, index, value)
             elif type(value) is tuple and self._needs_tags:
                 value = _map_pointers(partial(_tagged, activation, index), value)
@@ -182,7 +190,7 @@ class Contract:
                 )
         for check in self._result_checks:
             value = check(value)
-        return _map_pointers(partial(self._let_out, activation), value)
+        return _map_pointers(partial(self._let_out, activation), value) if self._lets_out else value
 
     def check_received(self, value: Value) -> Value:
         """Apply the call site's attributes, last: poison that they make is not the callee's."""

@@ -158,7 +158,7 @@ class Promises:
         lane = value_type.scalar if isinstance(value_type, ir.VectorType) else None
 
         def check(value: Value) -> Value:
-            if type(value) is not int and not is_well_defined(value):
+            if type(value) not in (int, Pointer) and not is_well_defined(value):
                 is_copy = isinstance(lane, ir.IntType) and POISON not in value
                 if is_copy and self.core.tolerates("wide copy"):
                     return tuple(self.core.resolve(each, width(value_type)) for each in value)

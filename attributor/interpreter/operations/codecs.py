@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from attributor import ir
@@ -91,7 +92,8 @@ class Codecs(dict[ir.Type, Codec]):
         return codec
 
     def _fragments(self, value: Value, size: int) -> list[Byte]:
-        return [Fragment(value, position) for position in range(size)][:: self._step]
+        pairs = zip(repeat(value), range(size)[:: self._step])
+        return list(map(tuple.__new__, repeat(Fragment), pairs))  # far faster than Fragment(...)
 
     def _integer(self, bits: int, size: int) -> Codec:
         order, top = self._order, (1 << bits) - 1
@@ -182,7 +184,7 @@ class Codecs(dict[ir.Type, Codec]):
         def decode(cells: list[Byte]) -> Value:
             first = cells[0]
             whole = first.value if type(first) is Fragment else None
-            if type(whole) is Pointer and cells == encode(whole):
+            if type(whole) is Pointer and (cells == whole._cells or cells == encode(whole)):
                 return whole
             return pointers.from_integer(self._core, integer.decode(cells), bits)
 

@@ -52,13 +52,18 @@ def _steps(layout: ir.DataLayout, source: ir.Type, indices: Sequence[ir.Value]) 
 
 
 def element_pointer(
-    core: Core, source: ir.Type, indices: Sequence[ir.Value], space: int, flags: frozenset[str]
+    core: Core,
+    source: ir.Type,
+    indices: Sequence[ir.Value],
+    space: int,
+    flags: frozenset[str] = frozenset(),
 ) -> Operation:
     steps = _steps(core.layout, source, indices)
     width = core.layout.index_bits(space)
     top, half = (1 << width) - 1, 1 << width - 1
     inbounds, nuw = "inbounds" in flags, "nuw" in flags
     nusw = inbounds or "nusw" in flags
+    without_flags: Operation | None = None
 
     def is_inside(pointer: Pointer) -> bool:
         if pointer.object is None:
@@ -104,7 +109,9 @@ def element_pointer(
         if POISON in results:
             if not core.tolerates("stray pointer"):
                 return POISON
-            return element_pointer(core, source, indices, space, frozenset())(pointer, *values)
+            nonlocal without_flags
+            without_flags = without_flags or element_pointer(core, source, indices, space)
+            return without_flags(pointer, *values)
         if any(map(is_undef, values)):
             core.note_choice("undef")
         # Not UNDEF, which stands for any pointer: this one keeps its object and its alignment.
