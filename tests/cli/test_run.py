@@ -1,5 +1,7 @@
 """`attributor run`."""
 
+import io
+
 import pytest
 
 from attributor.cli import main
@@ -47,3 +49,48 @@ def test_run(tmp_path, capsys, words, status, out, err):
     printed = capsys.readouterr()
     assert printed.out == out
     assert err in printed.err if err else not printed.err
+
+
+COPIER = r"""
+#include <assert.h>
+#include <stdio.h>
+extern int unknown_variable;
+int unknown_function(void);
+int main(int count, char **words) {
+  FILE *old = fopen("old", "r"), *new = fopen("new", "w");
+  for (int c; (c = getchar()) != EOF || (c = getc(old)) != EOF;)
+    putchar(c), putc(c, new);
+  remove("old");
+  char fault = count > 1 ? words[1][0] : 0;
+  assert(fault != 'a');
+  return fault == 'v' ? unknown_variable : fault == 'f' ? unknown_function() : 0;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "err", "files"),
+    [
+        ("", 0, "were not saved: --write-files applies them", {"old": "stored"}),
+        ("--write-files", 0, "", {"new": "typed, stored"}),
+        ("a --write-files", 134, "int main(int, char **): Assertion `fault != 'a'' failed.", None),
+        ("v --write-files", 1, "a read of @unknown_variable, which has no definition", None),
+        ("f --write-files", 1, "a call of @unknown_function, which has no body", None),
+    ],
+)
+def test_a_program_with_input_and_files(
+    llvm, tmp_path, monkeypatch, capsys, words, status, err, files
+):
+    text = llvm.run("clang-22", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-", stdin=COPIER)
+    (tmp_path / "m.ll").write_text(text)
+    (folder := tmp_path / "files").mkdir()
+    (folder / "old").write_text("stored")
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"typed, ")))
+    assert main(["run", "../m.ll", *words.split()]) == status
+    printed = capsys.readouterr()
+    assert printed.out == "typed, stored"
+    assert err in printed.err if err else not printed.err
+    assert {path.name: path.read_text() for path in folder.iterdir()} == (
+        files or {"old": "stored"}
+    )
