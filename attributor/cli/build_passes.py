@@ -107,7 +107,7 @@ def _read(unit: Unit) -> Module:
 
 def _name(unit: Unit) -> str:
     subject = "stdin" if unit.subject == "-" else os.path.basename(unit.subject)
-    return f"{subject}.{unit.stage}"
+    return ".".join(filter(None, [subject, unit.stage, unit.processor]))
 
 
 def _spelled(value: object) -> str:

@@ -35,12 +35,14 @@ class Compilation:
         makes_object = step.action == "-emit-obj" or (
             step.action == "-emit-llvm-bc" and step.has("-flto=.*")
         )
-        is_assembled = any(each.input == step.output for each in listing.steps if each != step)
-        self._is_recorded = self._is_host and (makes_object or is_assembled)
+        readers = [each for each in listing.steps if each != step and each.input == step.output]
+        self._is_host_object = self._is_host and (makes_object or bool(readers))
         self._step = front_end.without_openmp_opt(step)
         if self._is_host and step.has("-fopenmp"):
             self._choice = self._choice.with_openmp()
-        self._waits_for_link = whole_program and self._is_host and makes_object
+        # GNU's assembler does not know the section that holds the IR.
+        can_hold_ir = all(each.is_built_in for each in readers)
+        self._waits_for_link = whole_program and self._is_host_object and can_hold_ir
         if self._waits_for_link:
             self._choice = self._choice.before_the_link(self._stage)
             if step.llvm_version < _FAT_OBJECTS_SINCE:
@@ -68,11 +70,11 @@ class Compilation:
 
     def _finish(self, path: str) -> Outcome:
         self._optimise(path, self._stage)
-        if self._is_recorded:
+        if self._is_host_object:
             records.add_to_module(path, self._origin)
             link_warnings.add_to_module(path, self._step, whole_program=self._waits_for_link)
-        is_whole_hip_program = self._stage is Stage.HIP_EARLY and not self._step.has("-fgpu-rdc")
-        if not (is_whole_hip_program and self._pipeline(Stage.HIP_DEVICE)):
+        is_last_of_hip = self._stage is Stage.HIP_EARLY and not _is_optimised_at_link(self._step)
+        if not (is_last_of_hip and self._pipeline(Stage.HIP_DEVICE)):
             return _run(front_end.from_ir(self._step), path)
         late = self._file(Stage.HIP_DEVICE)
         middle = _run(front_end.llvm_passes_only(self._step, late), path)
@@ -125,6 +127,12 @@ def _run(step: Step, stdin: str | None) -> Outcome:
         return run(step.words, capture=True)
     with open(stdin, "rb") as stream:
         return run(step.words, capture=True, stdin=stream)
+
+
+def _is_optimised_at_link(device: Step) -> bool:
+    """If so, LDS must not be laid out before."""
+    is_for_lto = device.action == "-emit-llvm-bc" and device.has("--offload-new-driver", "-flto.*")
+    return is_for_lto or device.has("-fgpu-rdc")
 
 
 def _first_stage(step: Step) -> Stage:

@@ -52,4 +52,4 @@ def with_locations(step: Step) -> Step:
 def with_bitcode_beside_code(step: Step) -> Step:
     """The step as `-flto -ffat-lto-objects` would make it, whose object suits any tool."""
     step = step.without(*_LTO).adding("-flto=full", "-ffat-lto-objects")
-    return step.writing(step.output or "-", "-emit-obj")
+    return step if step.action == "-S" else step.writing(step.output or "-", "-emit-obj")

@@ -86,8 +86,7 @@ def _remove_output(step: Step) -> None:
 
 def _obituary(driver: str, step: Step, status: int) -> str:
     """What the driver says of a failed step. Its own front ends and assembler have said all."""
-    is_built_in = step.is_front_end or step.words[1:2] == ("-cc1as",)
-    if is_built_in and status == 1:
+    if step.is_built_in and status == 1:
         return ""
     tool = "linker" if step.is_link else "assembler" if step.tool.endswith("as") else step.tool
     how = f"with exit code {status}" if status > 0 else "due to signal"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Sequence
-from functools import partial
 
 from attributor.driver import link_warnings, lto, offloading
 from attributor.driver.front_end import NO_OPENMP_OPT
@@ -33,10 +32,9 @@ class Link:
         self._original, self._command, self._subject = step, command, product
         self._optimiser, self._scratch = optimiser, scratch
         self._step = _without_openmp_opt(step)
-        is_for_a_gpu = step.value("-m") == "elf64_amdgpu"
+        is_for_a_gpu = step.value("-m") == "elf64_amdgpu" or step.has(offloading.FAT_BINARY_ONLY)
         self._is_whole_program = whole_program and not is_for_a_gpu
-        # Without -fgpu-rdc each file is a device program, and has had its passes.
-        self._is_hip_program = is_for_a_gpu and bool({"-fgpu-rdc", "--hip-link"} & set(command))
+        self._is_hip_program = is_for_a_gpu and step.has("-plugin-opt=-amdgpu-internalize-symbols")
 
     @property
     def is_ours(self) -> bool:
@@ -59,21 +57,24 @@ class Link:
         return outcome.status
 
     def _link(self) -> Outcome:
-        step, outcome = self._step, None
-        if _is_wrapper(step) and self._optimiser.choice.pipeline(Stage.OPENMP_LINKED):
-            optimise = partial(self._optimise, Stage.OPENMP_LINKED)
-            step = offloading.with_optimised_images(step, self._folder(), optimise)
+        step, choice, outcome = self._step, self._optimiser.choice, None
+        if _is_wrapper(step):
+            step = offloading.with_optimised_images(step, self._folder(), choice, self._optimise)
         if self._is_whole_program:
             outcome = lto.link_through(
                 self._with_lld(step),
                 self._folder(),
                 self._optimise_program,
-                before=["--lto-newpm-passes=globaldce"],  # LLVM's passes are to follow ours
+                before=[lto.ONLY_DEAD_CODE],  # LLVM's passes are to follow ours
             )
-        elif self._is_hip_program and self._optimiser.choice.pipeline(Stage.HIP_DEVICE):
-            step = step.without("--lto-partitions=.*")
-            after = ["--lto-newpm-passes=verify"]  # and here to precede them
-            outcome = lto.link_through(step, self._folder(), self._optimise_hip, after=after)
+        elif self._is_hip_program and choice.pipeline(Stage.HIP_DEVICE):
+            outcome = lto.link_through(
+                step.without("--lto-partitions=.*"),
+                self._folder(),
+                self._optimise_hip,
+                before=[lto.NO_LDS_LAYOUT],
+                after=[lto.NO_PASSES],  # and here to precede them
+            )
         if outcome is None:
             outcome = run(step.words, capture=True)
             if step != self._step and not outcome.status:

@@ -18,6 +18,11 @@ from attributor.driver.processes import Outcome, llvm_tool, output_of, run
 from attributor.driver.steps import Step
 from attributor.ir.bitcode import assemble, disassemble
 
+# Flags of lld, for a link that must leave work to our passes or that follows them.
+ONLY_DEAD_CODE = "--lto-newpm-passes=globaldce"
+NO_PASSES = "--lto-newpm-passes=verify"
+NO_LDS_LAYOUT = "-plugin-opt=-amdgpu-enable-lower-module-lds=false"
+
 _MEMBER = re.compile(r"(.*?)\([^/]* at (\d+)\)")
 _SIDE_OUTPUTS = ("--?Map ", "-Map ", "--?Map=.*", "-M", "--print-.*", "-t", "--trace", "--verbose")
 

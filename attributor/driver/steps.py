@@ -39,6 +39,11 @@ class Step(NamedTuple):
         return self.words[1:2] in (("-cc1",), ("-fc1",))
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether it is a front end or the assembler of the driver itself."""
+        return self.is_front_end or self.words[1:2] == ("-cc1as",)
+
+    @property
     def is_flang(self) -> bool:
         return self.words[1:2] == ("-fc1",)
 

@@ -75,7 +75,7 @@ def test_hip(example, shell):
     def words_of(numbers):
         return b"".join(number.to_bytes(4, "little") for number in numbers)
 
-    text = Path("ir/rotate.hip.hip-device.after.ll").read_text()
+    text = Path("ir/rotate.hip.hip-device.gfx90a.after.ll").read_text()
     arguments = [Buffer(words_of([1, 2, 3, 4])), 1]
     group = run_work_group(text, "rotate", arguments, threads=4, lowered=True)
     assert (group.run.outcome, group.faults) == ("returned", [])

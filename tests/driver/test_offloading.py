@@ -68,10 +68,16 @@ def test_fortran_offloading(attributor, llvm):
     assert stages() == [("host", "", str(source)), ("openmp-device", "gfx90a", str(source))]
 
 
-@pytest.mark.parametrize("flags", ["", "-fgpu-rdc", "--offload-new-driver"])
+@pytest.mark.parametrize(
+    "flags", ["", "-fgpu-rdc", "--offload-new-driver", "--offload-new-driver -fgpu-rdc"]
+)
 def test_both_halves_of_hip(flags, attributor):
     source = str(ROOT / "examples/make/hip/rotate.hip")
-    attributor(f"cc --report report clang-22 {HIP} {flags} -fPIC -shared -no-hip-rt {source}")
-    program = "a.out" if "-fgpu-rdc" in flags else source
+    line = f"clang-22 {HIP} {flags} -fPIC -shared -no-hip-rt {source}"
+    attributor(f"cc --report report --save-ir ir {line}")
+    program = "a.out" if flags else source
+    before, after = (next(Path("ir").glob(f"*.gfx90a.{each}.ll")) for each in ("before", "after"))
+    assert "!absolute_symbol" not in before.read_text()  # the layout of LDS is ours
+    assert "!absolute_symbol" in after.read_text()
     assert stages() == [("hip-device", "gfx90a", program), ("hip-host", "", source)]
     assert b"amdgcn-amd-amdhsa--gfx90a" in Path("a.out").read_bytes()

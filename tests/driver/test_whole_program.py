@@ -68,6 +68,13 @@ def test_a_partial_link_hides_nothing(attributor, shell, write):
     shell("./a.out", 42)
 
 
+def test_objects_that_were_assembly_on_the_way(attributor, shell, write):
+    write({"main.c": MAIN, "part.c": "int part(void) { return 42; }"})
+    attributor(f"{CC} -save-temps main.c part.c")
+    shell("./a.out", 42)
+    assert linkages("a.out") == {"main": "external", "part": "internal"}
+
+
 def test_objects_for_thin_lto_stay_apart(attributor, shell, write):
     write({"main.c": MAIN, "part.c": "int part(void) { return 42; }"})
     shell("clang-22 -O2 -flto=thin -c part.c")
