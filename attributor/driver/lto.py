@@ -16,6 +16,7 @@ from pathlib import Path
 from attributor.driver import archives
 from attributor.driver.processes import Outcome, llvm_tool, output_of, run
 from attributor.driver.steps import Step
+from attributor.ir import read_module
 from attributor.ir.bitcode import assemble, disassemble
 
 # Flags of lld, for a link that must leave work to our passes or that follows them.
@@ -23,7 +24,6 @@ ONLY_DEAD_CODE = "--lto-newpm-passes=globaldce"
 NO_PASSES = "--lto-newpm-passes=verify"
 NO_LDS_LAYOUT = "-plugin-opt=-amdgpu-enable-lower-module-lds=false"
 
-_MEMBER = re.compile(r"(.*?)\([^/]* at (\d+)\)")
 _SIDE_OUTPUTS = ("--?Map ", "-Map ", "--?Map=.*", "-M", "--print-.*", "-t", "--trace", "--verbose")
 
 
@@ -54,20 +54,57 @@ def link_through(
         return None
     text, version = disassemble(Path(joined).read_bytes(), step.output or joined)
     thin = _thin_modules(index, version)
-    taken = [name for name in taken if name not in thin]
+    taken = {name: symbols for name, symbols in taken.items() if name not in thin}
     module = Path(folder, "joined.ll")
     module.write_bytes(text)
+    if excluded := _excluded_symbols(step, taken):
+        _hide(excluded, module, version)
     optimise(str(module), version)
     Path(joined).write_bytes(assemble(module.read_bytes(), version, step.output or joined))
-    return _link_again(step.adding(*after), joined, taken, folder)
+    return _link_again(step.adding(*after), joined, list(taken), folder)
 
 
-def _bitcode_inputs(resolution: str) -> list[str]:
-    """The files and members that lld took, each of which it lists before its symbols."""
-    if not os.path.exists(resolution):
-        return []
-    lines = os.fsdecode(Path(resolution).read_bytes()).splitlines()
-    return [line for line in lines if not line.startswith("-r=")]
+def _bitcode_inputs(resolution: str) -> dict[str, list[str]]:
+    """The files and members that lld took, each with the symbols whose definition it supplies."""
+    inputs: dict[str, list[str]] = {}
+    if os.path.exists(resolution):
+        for line in os.fsdecode(Path(resolution).read_bytes()).splitlines():
+            if not line.startswith("-r="):
+                name, inputs[line] = line, []
+                continue
+            symbol, _, flags = line.removeprefix(f"-r={name},").rpartition(",")
+            if "p" in flags:  # prevailing
+                inputs[name].append(symbol)
+    return inputs
+
+
+def _as_member(name: str) -> tuple[str, int] | None:
+    """The archive and the offset in `ARCHIVE(MEMBER at OFFSET)`. Both names may hold brackets."""
+    if offset := re.search(r" at (\d+)\)$", name):
+        for bracket in re.finditer(r"\(", name):
+            if os.path.isfile(archive := name[: bracket.start()]):
+                return archive, int(offset[1])
+    return None
+
+
+def _excluded_symbols(step: Step, taken: dict[str, list[str]]) -> set[str]:
+    """Those of `--exclude-libs`, which in the second link no longer come from an archive."""
+    lists = re.findall(r"\0--?exclude-libs[=\0]([^\0]*)", "\0".join(step.words))
+    libraries = {name for each in lists for name in re.split("[,:]", each)}
+    return {
+        symbol
+        for name, symbols in taken.items()
+        if (member := _as_member(name)) and libraries & {"ALL", os.path.basename(member[0])}
+        for symbol in symbols
+    }
+
+
+def _hide(names: set[str], path: Path, version: int) -> None:
+    module = read_module(path, llvm_version=version)
+    for symbol in module.symbols:
+        if symbol.name in names and symbol.linkage not in ("internal", "private", "appending"):
+            symbol.visibility = "hidden"
+    path.write_bytes(module.to_bytes())
 
 
 def _thin_modules(index: str, version: int) -> set[str]:
@@ -86,8 +123,8 @@ def _link_again(step: Step, joined: str, taken: list[str], folder: str) -> Outco
     members: dict[str, set[int]] = defaultdict(set)
     stand_ins: dict[str, str] = {}
     for name in taken:
-        if member := _MEMBER.fullmatch(name):
-            members[member[1]].add(int(member[2]))
+        if member := _as_member(name):
+            members[member[0]].add(member[1])
         else:
             stand_ins[name] = os.devnull
     for number, (archive, offsets) in enumerate(members.items()):

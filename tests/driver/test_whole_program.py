@@ -61,6 +61,18 @@ def test_shared_libraries_keep_what_they_export_and_what_they_import(attributor,
     assert linkages("program")["spare"] == "external"
 
 
+@pytest.mark.parametrize("excluded", ["ALL", "other.a:lib(1).a", "other.a"])
+def test_an_excluded_library_is_not_exported(excluded, attributor, shell, write):
+    write({"main.c": MAIN, "a (b)/x=y.c": "int n; int part(void) { return ++n; }"})
+    attributor(f"{CC} -fPIC -c 'a (b)/x=y.c'")
+    shell("clang-22 -fPIC -c main.c && ar rcs 'a (b)/lib(1).a' x=y.o")
+    link = f"-shared main.o 'a (b)/lib(1).a' '-Wl,--exclude-libs,{excluded}'"
+    attributor(f"{CC} {link} -o ours.so")
+    shell(f"clang-22 {link} -o plain.so")
+    ours, plain = (shell(f"nm -Dj --defined-only {each}.so").out for each in ("ours", "plain"))
+    assert ours == plain
+
+
 def test_a_partial_link_hides_nothing(attributor, shell, write):
     write({"main.c": MAIN, "part.c": "int part(void) { return 42; }"})
     attributor(f"{CC} -r part.c -o partial.o")
