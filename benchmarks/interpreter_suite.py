@@ -59,7 +59,11 @@ def judge(module: Path, expected: bytes, max_steps: int) -> tuple[str, str]:
         return "unsupported", str(error).partition("\n")[0]
     if run.outcome != "exited":
         return run.outcome, str(run)
-    return "agree" if (run.value, run.stdout) == (0, expected) else "differ", str(run)
+    if (run.value, run.stdout) == (0, expected):
+        return "agree", ""
+    if asked := [choice for choice in run.choices if choice.cause.startswith("llvm.")]:
+        return "need the optimiser", str(asked[0])  # such as a test of __builtin_constant_p
+    return "differ", str(run)
 
 
 def check(module: Path, max_steps: int) -> tuple[str, str]:

@@ -252,10 +252,12 @@ class Code:
 
         def branch(r: Registers) -> Segment | None:
             address = r[slot]
-            target = address.object if type(address) is Pointer and not address.offset else None
-            if target is None or target.origin not in edges:
+            is_label = type(address) is Pointer and address.object is not None
+            # It may be another label plus the distance between the two.
+            block = self._executor.symbols.labels.get(address.address) if is_label else None
+            if block not in edges:
                 raise Undefined("branch", f"{address} is not one of the listed blocks")
-            return edges[target.origin](r)
+            return edges[block](r)
 
         return branch
 

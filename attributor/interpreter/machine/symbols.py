@@ -56,6 +56,7 @@ class Symbols:
         self._pointers: dict[tuple[ir.Value, int, bool], Pointer] = {}
         self._unfilled: list[tuple[MemoryObject, ir.Constant]] = []
         self._is_filling = False
+        self.labels: dict[int, ir.Block] = {}  # by address
         for name in core.globals:
             variable = core.module.symbol(name)
             if not isinstance(variable, ir.GlobalVariable) or variable.is_local:
@@ -135,7 +136,7 @@ class Symbols:
     ) -> MemoryObject | None:
         if isinstance(symbol, ir.BlockAddress):
             target = self._memory.create("block", symbol.reference, 0, 1)
-            target.origin = symbol.block
+            target.origin = self.labels[target.address] = symbol.block
             return target
         if isinstance(symbol, ir.GlobalVariable):
             given = None if is_shadowed else self._core.globals.get(symbol.name)

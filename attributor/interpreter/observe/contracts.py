@@ -100,6 +100,9 @@ class Contract:
             any(name in both for name in ruling),
         )
 
+    def may_write(self, location: str) -> bool:
+        return self._effects is None or bool(self._effects.access(location) & ir.WRITE)
+
     @property
     def only_limits_effects(self) -> bool:
         """Whether a call that does nothing which a run watches, and returns, always keeps it."""

@@ -68,7 +68,7 @@ def element_pointer(
     def is_inside(pointer: Pointer) -> bool:
         if pointer.object is None:
             return pointer.address <= ZERO_PAGE and core.is_null_valid(space)
-        return pointer.is_in_bounds or pointer.object.kind == "function"
+        return pointer.is_in_bounds or pointer.object.kind in ("function", "block")
 
     def moved(pointer: Pointer, values: Sequence[int]) -> Value:
         if inbounds and any(values) and not is_inside(pointer):

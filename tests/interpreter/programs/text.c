@@ -49,6 +49,14 @@ int main(void) {
   double fraction = frexp(x, &exponent);
   printf("%.12g %.12g %.12g %.12g %g %g %ld %g %d %g\n", atan2(x, 1), log10(x), hypot(x, 6), tanh(x),
          fmod(7, x), ldexp(x, 3), lround(x), fraction, exponent, rint(x));
+  double (*volatile functions[])(double) = {acos, exp, log, sqrt};
+  for (int i = 0; i < 4; i++)
+    errno = 0, functions[i](i < 2 ? x * 400 : 0), printf("%d ", errno);
+  static const int distances[] = {0, &&second - &&first};
+  goto *(&&first + distances[x > 1]);
+first:
+  puts("first");
+second:
   srand(7);
   printf("%d %d\n", rand(), div(-7, rand() % 3 + 2).rem);
 }

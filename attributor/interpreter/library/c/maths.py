@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import math
 from fractions import Fraction
 from functools import partial
@@ -10,10 +11,10 @@ from typing import TYPE_CHECKING
 from ...operations import floats, functions
 from ...operations.floats import CLASS_BITS, Format, format_of, is_finite, on_numbers
 from ...operations.instructions import width
-from ...values import POISON, Marker, Value, signed
+from ...values import POISON, Marker, Value, is_well_defined, signed
 from ..intrinsics import float_builder, pure
 from ..prototypes import Library, uniform
-from ..support import INT
+from ..support import INT, set_errno
 
 if TYPE_CHECKING:
     from ...machine.api import External, Machine
@@ -40,6 +41,18 @@ def _format(machine: Machine) -> Format:
 
 def _apply(machine: Machine, name: str, *values: Value) -> Value:
     return functions.float_function(machine._core, name, _format(machine))(*values)
+
+
+def _with_errno(body: External, machine: Machine, *values: Value) -> Value:
+    """Report a new NaN or infinity, unless the call is declared as with `-fno-math-errno`."""
+    result, format = body(machine, *values), _format(machine)
+    if not is_well_defined((result, *values)) or is_finite(number := format.number(result)):
+        return result
+    given = [format.number(value) for value in values]
+    is_new = all(n == n for n in given) if number != number else all(map(is_finite, given))
+    if is_new and machine._core.thread.frames[-1].contract.may_write("errnomem"):
+        set_errno(machine, errno.EDOM if number != number else errno.ERANGE)
+    return result
 
 
 def _defined(machine: Machine, value: Value) -> Value:
@@ -165,7 +178,8 @@ def _divide_complex(machine: Machine, *parts: Value) -> Value:
 
 
 for _name, _count in functions.FLOAT_FUNCTIONS.items():
-    _add(_C_NAMES.get(_name, _name), uniform("float", _count), pure(partial(float_builder, _name)))
+    _body = partial(_with_errno, pure(partial(float_builder, _name)))
+    _add(_C_NAMES.get(_name, _name), uniform("float", _count), _body)
 _add("ldexp scalbn scalbln", "float(float, int)", _scale)
 _add("frexp", "float(float, ptr)", _frexp)
 _add("modf", "float(float, ptr)", _modf)
