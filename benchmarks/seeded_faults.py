@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "testing.md"
 BEGIN, END = "<!-- seeded faults -->", "<!-- end of seeded faults -->"
-MAX_SECONDS = 60
+MAX_SECONDS = 40  # what `attributor check` gives to generated modules, after its small cases
 MAX_LINES = 25
 
 
@@ -325,23 +325,24 @@ def main() -> int:
         "|---|---|---|--:|--:|--:|--:|",
     ]
     print(*lines, sep="\n")
-    passed = 0
+    caught = small = 0
     skipped: list[int] = []
     for fault in chosen:
         result = measure(fault, seed, skipped)
         lines.append(_row(fault, result))
         print(lines[-1], *[result.get("report", "")] * arguments.show, sep="\n", flush=True)
-        passed += bool(result["titles"]) and result["lines"] <= MAX_LINES
+        caught += bool(result["titles"])
+        small += bool(result["titles"]) and result["lines"] <= MAX_LINES
     summary = (
-        f"From seed {seed}, {passed} of {len(chosen)} faults were caught within {MAX_SECONDS} s"
-        f" and reduced to at most {MAX_LINES} lines."
+        f"From seed {seed}, {caught} of {len(chosen)} faults were caught within {MAX_SECONDS} s,"
+        f" and {small} were reduced to at most {MAX_LINES} lines."
     )
     print(summary)
     if arguments.write:
         head, _, rest = PAGE.read_text(encoding="utf-8").partition(BEGIN)
         table = "\n".join([BEGIN, summary, "", *lines, END])
         PAGE.write_text(head + table + rest.partition(END)[2], encoding="utf-8")
-    return 0 if passed == len(chosen) else 1
+    return 0 if caught == len(chosen) else 1
 
 
 if __name__ == "__main__":

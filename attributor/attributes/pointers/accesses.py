@@ -215,7 +215,7 @@ class _PointerInfos:
         if a is self.best:
             return b
         return PointerInfo(
-            a.claims & b.claims,
+            CLAIMS.meet(a.claims, b.claims),
             _SITES.meet(a.sites, b.sites),
             _POINTERS.meet(a.pointers, b.pointers),
             ESCAPES.meet(a.escapes, b.escapes),
@@ -226,7 +226,7 @@ class _PointerInfos:
         if a is self.worst:
             return b
         return PointerInfo(
-            a.claims | b.claims,
+            CLAIMS.join(a.claims, b.claims),
             _SITES.join(a.sites, b.sites),
             _POINTERS.join(a.pointers, b.pointers),
             ESCAPES.join(a.escapes, b.escapes),

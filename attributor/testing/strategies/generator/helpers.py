@@ -58,6 +58,21 @@ def _access(body: Body, pointer: Value) -> None:
     body.dice.pick((_write, _write, _read))(body, body.keep(pointer))
 
 
+def pass_inner_pointers(body: Body) -> None:
+    """Pass pointers into an object, which may overlap, between a store to it and a load."""
+    dice, contract = body.dice, Contract(Kind.DATA)
+    whole = body.allocate(2 * DATA_BYTES)
+    fields = [memory.moved_by(body, whole, dice.pick((0, 4, 8))) for _ in range(dice.pick((1, 2)))]
+    fields[1:] = [dice.pick((fields[0], each)) for each in fields[1:]]
+    helper = body.helper(Signature((contract,) * len(fields), None), "internal")
+    accesses = [_write, *(dice.pick((_write, _read)) for _ in fields[1:])]
+    for access, parameter in zip(accesses, helper.parameters, strict=True):
+        access(helper, parameter)
+    _write(body, fields[0])
+    call(body, helper, fields)
+    _read(body, fields[0])
+
+
 def _take_block(body: Body) -> Value:
     dice, outline = body.dice, body.outline
     pool, grab = outline.fresh_name("@pool"), outline.fresh_name("@grab")

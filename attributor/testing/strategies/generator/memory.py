@@ -10,7 +10,7 @@ from .contracts import DATA_BYTES, Kind, Value, data_pointer, received
 _SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8}
 
 
-def _offset(body: Body, pointer: Value, offset: int, flags: str | None = None) -> Value:
+def moved_by(body: Body, pointer: Value, offset: int, flags: str | None = None) -> Value:
     dice = body.dice
     if flags is None:
         no_wrap = "inbounds nuw " if offset > 0 else "nusw "
@@ -30,7 +30,7 @@ def _place(body: Body, *, write: bool) -> tuple[str, Value, str]:
     step = dice.pick((1, 2, size)) if mixed else size
     offsets = range(step, pointer.ahead - size + 1, step)
     if offsets and dice.chance(0.5 if mixed else 0.2):
-        pointer = body.use(body.keep(_offset(body, pointer, dice.pick(offsets))))
+        pointer = body.use(body.keep(moved_by(body, pointer, dice.pick(offsets))))
     align = dice.pick((1, pointer.align, pointer.align)) if mixed else min(pointer.align, size)
     return type, pointer, f"align {align}"
 
@@ -104,7 +104,7 @@ def element(body: Body) -> None:
     pointer = body.data(DATA_BYTES)
     if dice.chance(0.5):
         offset = dice.pick(range(-(pointer.behind // 4) * 4, pointer.ahead - 3, 4))
-        body.keep(_offset(body, pointer, offset))
+        body.keep(moved_by(body, pointer, offset))
         return
     type = dice.pick(("i8", "i16")) if dice.chance(0.5, "mixed_accesses") else "i32"
     count = 4 if pointer.ahead >= 16 else 2
@@ -121,11 +121,11 @@ def out_of_bounds(body: Body) -> None:
     pointer = body.find(lambda value: value.offers(4)) or body.data(4)
     distance = dice.pick((-4, -16, 32, 64, pointer.ahead, pointer.ahead))
     poisons = dice.chance(0.2, "poison_flags")
-    outside = _offset(body, pointer, distance, "inbounds " * poisons)
+    outside = moved_by(body, pointer, distance, "inbounds " * poisons)
     body.keep(Value(outside.text, "ptr", Kind.OPAQUE, not poisons, storage=pointer.storage))
     if not poisons and dice.chance(0.8):
         shift = 0 if pointer.nullable else dice.pick(range(0, pointer.ahead - 3, 4))
-        body.keep(pointer.moved(_offset(body, outside, shift - distance, "").text, shift))
+        body.keep(pointer.moved(moved_by(body, outside, shift - distance, "").text, shift))
 
 
 def through_integer(body: Body) -> None:

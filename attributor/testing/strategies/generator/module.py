@@ -63,7 +63,7 @@ _CALLS: list[tuple[Statement, float, str | None]] = [
     (calls.recurse, 2, "recursion"),
 ]
 # A module seldom has room for many statements, so it starts with these. Each with its chance.
-_FEATURED: list[tuple[Statement, float, str]] = [
+_FEATURED: list[tuple[Statement, float, str | None]] = [
     (memory.snapshot, 0.15, "volatile"),
     (memory.load_part, 1, "targets"),
     (vectors.load, 0.8, "vectors"),
@@ -87,6 +87,7 @@ _FEATURED: list[tuple[Statement, float, str]] = [
     (floats.compute, 0.8, "floats"),
     (extents.fill, 0.6, "out_parameters"),
     (extents.use_a_part, 0.6, "spare_bytes"),
+    (helpers.pass_inner_pointers, 0.1, None),
 ]
 _NESTING: list[tuple[Statement, float, str | None]] = [
     (arithmetic.assume, 2, "assume"),
@@ -103,7 +104,7 @@ _NESTING: list[tuple[Statement, float, str | None]] = [
     (control.two_entry_loop, 0.3, "loops"),
     (control.endless_loop, 1, "endless"),
     (helpers.use_block, 1.5, "heap"),
-    *((statement, 2, feature) for statement, _, feature in _FEATURED),
+    *((statement, 2, feature) for statement, _, feature in _FEATURED if feature),
 ]
 _BY_DEPTH = [_PLAIN + _CALLS + _NESTING] * _MAX_DEPTH + [_PLAIN + _CALLS, _PLAIN]
 

@@ -189,9 +189,27 @@ _DETOURS = (
 def _through_a_difference(w: Writer, pointer: str) -> str:
     base, address = (w.let(f"ptrtoint ptr {each} to i64") for each in (w.leaf(), pointer))
     distance = w.let(f"sub i64 {address}, {base}")
-    if w.dice.chance(0.5):
+    if w.dice.chance(0.4):
         distance = w.let(f"call i64 @same_number(i64 {distance})")
+    elif w.dice.chance(0.6):
+        distance = _bit_by_bit(w, distance)
     return w.let(f"inttoptr i64 {w.let(f'add i64 {base}, {distance}')} to ptr", "p")
+
+
+def _bit_by_bit(w: Writer, number: str) -> str:
+    """The same number, which only comparisons lead to."""
+    before, head, end = w.block, w.fresh("loop"), w.fresh("end")
+    bit, higher, found, more = map(w.fresh, ("%bit", "%bit", "%v", "%v"))
+    w.do(f"br label %{head}")
+    w.start(head)
+    w.do(f"{bit} = phi i64 [ 1, %{before} ], [ {higher}, %{head} ]")
+    w.do(f"{found} = phi i64 [ 0, %{before} ], [ {more}, %{head} ]")
+    is_set = w.let(f"icmp ne i64 {w.let(f'and i64 {number}, {bit}')}, 0", "c")
+    w.do(f"{more} = or i64 {found}, {w.let(f'select i1 {is_set}, i64 {bit}, i64 0')}")
+    w.do(f"{higher} = shl i64 {bit}, 1")
+    w.do(f"br i1 {w.let(f'icmp eq i64 {more}, {number}', 'c')}, label %{end}, label %{head}")
+    w.start(end)
+    return more
 
 
 def _through_an_aggregate(w: Writer, pointer: str) -> str:
