@@ -61,8 +61,8 @@ def judge(module: Path, expected: bytes, max_steps: int) -> tuple[str, str]:
         return run.outcome, str(run)
     if (run.value, run.stdout) == (0, expected):
         return "agree", ""
-    if asked := [choice for choice in run.choices if choice.cause.startswith("llvm.")]:
-        return "need the optimiser", str(asked[0])  # such as a test of __builtin_constant_p
+    if run.choices:  # it prints an address, say, or tests __builtin_constant_p
+        return "depend on a choice", str(run.choices[0])
     return "differ", str(run)
 
 

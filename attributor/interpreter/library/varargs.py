@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _I32, _POINTER = ir.IntType(32), ir.PointerType()
 _STACK = "the stack"
+_AREA_ALIGN = 64  # that of the widest vector
 
 
 def _fields(machine: Machine) -> list[tuple[ir.Type, Value]]:
@@ -32,11 +33,11 @@ def _list_type(machine: Machine) -> ir.StructType:
     return ir.StructType([type for type, _ in _fields(machine)])
 
 
-def _place(machine: Machine, offset: int, type: ir.Type) -> tuple[int, int]:
+def _place(machine: Machine, offset: int, type: ir.Type, align: int = 1) -> tuple[int, int]:
     """Where an argument goes at or after `offset`, and where its slot ends."""
     layout = machine.data_layout
     slot = layout.pointer_bits() // 8
-    align = max(slot, layout.abi_align(type))
+    align = max(slot, layout.abi_align(type), align)
     start = -(-offset // align) * align
     return start, start + -(-(layout.alloc_size(type) or 0) // slot) * slot
 
@@ -48,12 +49,13 @@ def start(machine: Machine, va_list: Value) -> None:
     pieces, end = [], 0
     for index in range(len(activation.function.arguments), len(activation.arguments)):
         assert call is not None
-        value, copied = activation.arguments[index], call.argument_attributes[index].get("byval")
+        value, attributes = activation.arguments[index], call.argument_attributes[index]
+        copied = attributes.get("byval")
         type = copied or call.arguments[index].type
-        offset, end = _place(machine, end, type)
+        offset, end = _place(machine, end, type, attributes.get("align", 1) if copied else 1)
         cells = value.object.cells if copied else executor.codecs[type].encode(value)
         pieces.append((offset, cells))
-    area = executor.memory.allocate("stack", end, 16, 0)
+    area = executor.memory.allocate("stack", end, _AREA_ALIGN, 0)
     area.owner = activation
     frame.stack.append(area)
     for offset, cells in pieces:

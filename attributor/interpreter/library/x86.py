@@ -54,7 +54,13 @@ def _pass_through(machine: Machine, call: ir.Call, constraints: list[str]) -> Op
     tied = {int(constraints[n]): operands.index(n) for n in operands if constraints[n].isdigit()}
     types = call.type.contained if len(results) > 1 else [call.type] * len(results)
     given = [call.arguments[tied[number]].type if number in tied else None for number in results]
-    if given != list(types):
+    fits_memory = all(
+        call.argument_attributes[operands.index(number)].get("elementtype")
+        is call.arguments[source].type
+        for number, source in tied.items()
+        if number not in results
+    )
+    if given != list(types) or not fits_memory:
         raise Unsupported("inline assembly with an output that no input of its type is tied to")
 
     def run(*values: Value) -> Value:

@@ -12,7 +12,23 @@ static void on_signal(int number) { printf("signal %d\n", number); }
 static void at_end(void) { puts("at exit"); }
 static void first_time(void) { puts("once"); }
 
+struct __attribute__((aligned(32))) wide {
+  long parts[4];
+};
+static void *landing[5];
+
+__attribute__((noinline)) static void print_and_jump(int count, ...) {
+  __builtin_va_list rest;
+  __builtin_va_start(rest, count);
+  printf("%Lg ", __builtin_va_arg(rest, long double));
+  printf("%ld\n", __builtin_va_arg(rest, struct wide).parts[3]);
+  __builtin_longjmp(landing, 1);
+}
+
 int main(void) {
+  if (!__builtin_setjmp(landing))
+    print_and_jump(2, 1.5L, (struct wide){1, 2, 3, 4});
+
   char line[64];
   int number;
   scanf("%d", &number), ungetc('>', stdin);
