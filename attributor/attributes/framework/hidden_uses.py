@@ -36,15 +36,27 @@ _ASSEMBLY_WORD = re.compile(r"[A-Za-z_.][\w.$]*")
 
 def is_found_by_name(symbol: ir.GlobalValue) -> bool:
     """Whether a later pass or the code generator may look for the symbol by its name."""
-    module = symbol.module
-    named = (each.value for each in map(module.flag, _NAMING_FLAGS) if type(each) is ir.MDString)
-    return is_reserved(symbol.name, on_gpu=is_for_gpu(module)) or symbol.name in named
+    return _is_found_among(symbol, _names_in_flags(symbol.module))
+
+
+def _is_found_among(symbol: ir.GlobalValue, flagged: frozenset[str]) -> bool:
+    return symbol.name in flagged or is_reserved(symbol.name, on_gpu=is_for_gpu(symbol.module))
+
+
+def _names_in_flags(module: ir.Module) -> frozenset[str]:
+    flags = map(module.flag, _NAMING_FLAGS)
+    return frozenset(each.value for each in flags if type(each) is ir.MDString)
+
+
+@Input
+def _flagged_names(q: Query, module: ir.Module) -> frozenset[str]:
+    return _names_in_flags(module)
 
 
 @Input
 def of_symbol(q: Query, symbol: ir.GlobalValue) -> Sequence[VirtualUse]:
     uses = list(_uses_outside_operands(q, symbol.module).get(symbol, ()))
-    if is_found_by_name(symbol):
+    if _is_found_among(symbol, _flagged_names(q, symbol.module)):
         uses.append(_use(symbol, "a later pass may look for it by its name"))
     if isinstance(symbol, ir.GlobalVariable) and symbol.section is not None:
         uses.append(_use(symbol, "other code may find it through its section"))
@@ -65,6 +77,7 @@ def _use(symbol: ir.GlobalValue, reason: str, *, accesses: bool = True) -> Virtu
 @Input
 def _uses_outside_operands(q: Query, module: ir.Module) -> Mapping[Hashable, Sequence[VirtualUse]]:
     uses = list(_in_assembly(module, module.inline_asm))
+    groups = dict.fromkeys(module.attribute_groups)
     for name, nodes in module.named_metadata.items():
         uses += _in_metadata(name, nodes)
     for symbol in module.symbols:
@@ -73,8 +86,8 @@ def _uses_outside_operands(q: Query, module: ir.Module) -> Mapping[Hashable, Seq
         if symbol.comdat and (key := module.symbol(symbol.comdat.name)):
             uses.append(_use(key, "a comdat is named after it", accesses=False))
         if isinstance(symbol, ir.Function):
-            uses += _in_attributes(module, symbol.attributes)
-    for group in module.attribute_groups:
+            groups[symbol.attributes] = None
+    for group in groups:
         uses += _in_attributes(module, group)
     for function in module.functions:
         uses += _in_body(q, function)
@@ -90,15 +103,17 @@ def _in_body(q: Query, function: ir.Function) -> Sequence[VirtualUse]:
         return ()
     uses: list[VirtualUse] = []
     attachments: dict[tuple[str, ir.MDNode], None] = {}
+    groups: dict[ir.AttributeSet, None] = {}
     for block in body(q, function):
         for instruction in block.instructions:
             for attachment in instruction.metadata.items():
                 attachments[attachment] = None
             if isinstance(instruction, ir.Call):
-                uses += _in_attributes(function.module, instruction.attributes)
+                groups[instruction.attributes] = None
                 attachments |= dict.fromkeys(_passed_metadata(instruction))
                 if isinstance(instruction.callee, ir.InlineAsm):
                     uses += _in_assembly(function.module, instruction.callee.text)
+    uses += [use for group in groups for use in _in_attributes(function.module, group)]
     return uses + [use for each in attachments if each[0] != "dbg" for use in _attached(q, each)]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat, starmap
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -274,7 +273,7 @@ class Function(GlobalValue):
         text = self._text
         if text is None or self._body_dirty:
             return not self.is_declaration
-        return re.compile(pattern).search(text.source, text.start, text.end) is not None
+        return text.has_match(pattern)
 
     @property
     def location(self) -> SourceLocation | None:

@@ -11,7 +11,7 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
-from attrs import define
+from attrs import Factory, define
 
 from attributor.ir.errors import line_around
 
@@ -88,6 +88,14 @@ class BodyText:
     item_starts: Sequence[int] = ()
     use_orders: Sequence[tuple[int, Any, list[int]]] = ()  # first token, value, indexes
     _offsets: Sequence[int] | None = None
+    _matches: dict[str, bool] = Factory(dict)
+
+    def has_match(self, pattern: str) -> bool:
+        """The text never changes, so every solve but the first finds the answer here."""
+        if pattern not in self._matches:
+            found = re.compile(pattern).search(self.source, self.start, self.end)
+            self._matches[pattern] = found is not None
+        return self._matches[pattern]
 
     def offsets(self) -> Sequence[int]:
         if self._offsets is None:
