@@ -21,6 +21,7 @@ from attributor.attributes.control.call_targets import (
     known_edges,
 )
 from attributor.attributes.control.callers import call_sites, callers, known_callers
+from attributor.attributes.control.copying import can_be_copied
 from attributor.attributes.control.flow_graph import phi_moves
 from attributor.attributes.control.liveness import (
     is_edge_live,
@@ -34,7 +35,7 @@ from attributor.attributes.control.liveness import (
 from attributor.attributes.control.reachability import may_follow, may_reach, may_run_during
 from attributor.attributes.control.recursion import outside_recursion
 from attributor.attributes.control.shape import dominators, loops, may_repeat, precedes
-from attributor.attributes.control.signatures import changeable_signature
+from attributor.attributes.control.signatures import changeable_signature, is_known_by_name
 from attributor.attributes.control.undefined import breaks_a_demand
 from attributor.attributes.control.uses import all_uses, mentions
 from attributor.attributes.control.willreturn import mustprogress, require_finite_loops, willreturn
@@ -245,6 +246,7 @@ __all__ = [
     "callers",
     "calls",
     "calls_without_a_name",
+    "can_be_copied",
     "captures",
     "changeable_signature",
     "constant_at",
@@ -272,6 +274,7 @@ __all__ = [
     "is_edge_live",
     "is_found_by_name",
     "is_kernel",
+    "is_known_by_name",
     "is_live",
     "is_plain_write",
     "is_reached",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from typing import Any
 
 from attributor import attributes
@@ -23,6 +24,7 @@ from attributor.rewrites.gpu_accesses import (
     narrow_flat_accesses,
 )
 from attributor.rewrites.heap_to_stack import move_heap_to_stack
+from attributor.rewrites.local_copies import call_local_copies, choose_copies, has_odr_functions
 from attributor.rewrites.plan import Plan, Remark
 from attributor.rewrites.promotion import promote_parameters
 from attributor.rewrites.rounds import MAX_ROUNDS, cost_of, first_focus, next_focus
@@ -48,12 +50,29 @@ _TARGETS = Option(
 _KEEP_SIGNATURES = Option(
     "attributor-keep-signatures", bool, False, "leave all parameters and results as they are"
 )
+_COPIED_SIZE = Option(
+    "attributor-max-copied-size", int, 2000, "the most instructions to copy from ODR functions"
+)
+_COPY_ALL = Option(
+    "attributor-allow-deep-wrappers", bool, False, "copy ODR functions whatever their size"
+)
 _SHUFFLE = Option("attributor-shuffle", int, None, "solve under a random schedule with this seed")
 _VERIFY = Option("attributor-verify", bool, False, "check that each result is a fixpoint")
-_OPTIONS = (_BUDGET, _ALLOWED, _STACK_SIZE, _TARGETS, _KEEP_SIGNATURES, _SHUFFLE, _VERIFY)
+_OPTIONS = (
+    _BUDGET,
+    _ALLOWED,
+    _STACK_SIZE,
+    _TARGETS,
+    _KEEP_SIGNATURES,
+    _COPIED_SIZE,
+    _COPY_ALL,
+    _SHUFFLE,
+    _VERIFY,
+)
 
 _HEAP_TO_STACK = "heap_to_stack"
 _PROMOTION = "promotion"
+_LOCAL_COPIES = "local_copies"
 
 
 def _allowed_names(context: Context) -> set[str]:
@@ -61,6 +80,7 @@ def _allowed_names(context: Context) -> set[str]:
     groups |= {each.name: {each.name} for each in CORE}
     groups |= {name: {_HEAP_TO_STACK} for name in (_HEAP_TO_STACK, "AAHeapToStack")}
     groups |= {name: {_PROMOTION} for name in (_PROMOTION, "AAPrivatizablePtr")}
+    groups[_LOCAL_COPIES] = {_LOCAL_COPIES}
     groups["nocapture"] = groups["captures"]
     asked = context.options[_ALLOWED.name] or groups
     for name in asked:
@@ -116,8 +136,10 @@ def _run(module: Module, context: Context, *, rewriting: bool) -> None:
     rewrites = _rewrites(context, allowed) if rewriting else []
     missed: dict[str, list[Remark]] = {}
     functions = first_focus(attributes.Program(module, closed_world=context.closed_world))
-    focus = set(functions)
     with module.transaction():
+        if rewriting and _LOCAL_COPIES in allowed and has_odr_functions(module):
+            functions += _copy_odr_callees(module, context, functions)
+        focus = set(functions)
         for _ in range(MAX_ROUNDS):
             if context.monitor.stopped:
                 break
@@ -129,6 +151,21 @@ def _run(module: Module, context: Context, *, rewriting: bool) -> None:
     for name, remarks in missed.items():
         for remark in remarks if module.symbol(name) else ():
             context.remark(remark)
+
+
+def _copy_odr_callees(module: Module, context: Context, callers: list[Function]) -> list[Function]:
+    allowance = inf if context.options[_COPY_ALL.name] else context.options[_COPIED_SIZE.name]
+    solution = context.solve(module, [], respect_optnone=True, explain=False)
+    callers = list(filter(solution.program.may_change, callers))
+    copies = call_local_copies(
+        callers, solution.ask(lambda q: choose_copies(q, callers, allowance))
+    )
+    for original, copy in copies.items():
+        message = f"direct calls of {original.reference} go to a local copy"
+        context.remark(
+            Remark("passed", "attributor", "LocalCopy", copy.name, message, copy.location)
+        )
+    return list(copies.values())
 
 
 def _refine_accesses(module: Module, context: Context, allowed: set[str]) -> None:

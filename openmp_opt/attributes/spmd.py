@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from attributor import ir
-from attributor.attributes import is_reached, ssa_form
+from attributor.attributes import can_be_copied, is_reached, ssa_form
 from attributor.engine import FLAG, BitSet, Query, attribute
 from attributor.graphs import closure
-from openmp_opt.attributes.can_be_copied import can_be_copied
 from openmp_opt.attributes.execution import Execution, Step, step_of
 from openmp_opt.attributes.memory_spaces import Context
 from openmp_opt.attributes.parallel_regions import bodies_run, is_convergent, is_leaf

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from attributor import ir
+from attributor.attributes import can_be_copied
 from attributor.graphs import closure
-from openmp_opt.attributes.can_be_copied import can_be_copied
+from attributor.rewrites import call_local_copies
 from openmp_opt.rewrites.plan import Plan
 from openmp_opt.runtime.functions import is_runtime
 from openmp_opt.runtime.kernels import calls_in, kernel_functions
@@ -38,10 +39,5 @@ def internalize_callees(plan: Plan) -> None:
 
 
 def _rewrite(callers: list[ir.Function], copied: list[ir.Function]) -> None:
-    copies = {function: function.clone(f"{function.name}.internalized") for function in copied}
-    homes = {copies.get(caller, caller) for caller in callers}
-    for function, copy in copies.items():
+    for copy in call_local_copies(callers, copied).values():
         copy.linkage = "private"
-        for call in ir.direct_calls(function.uses):
-            if call.function in homes:
-                call.set_operand(-1, copy)

@@ -1,0 +1,106 @@
+"""Local copies of ODR functions, so that their direct callers may learn from their bodies.
+
+The linker may keep another file's version of an ODR function. That does the same, but may have been
+optimised in another way, so no fact about this body need hold of it. It does hold of a local copy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from math import inf
+
+from attributor import ir
+from attributor.attributes import Program, can_be_copied, is_kernel, is_known_by_name
+from attributor.engine import Query
+from attributor.rewrites.rounds import cost_of
+
+_LINKAGES = ("linkonce_odr", "weak_odr")
+# Nothing is learnt from such a body, or its size matters more than its speed.
+_NOT_WORTH_IT = ("nobuiltin", "presplitcoroutine", "noreturn", "cold", "optsize", "minsize")
+_LARGEST_SHARE = 0.125  # of the allowance, for one function
+
+
+def has_odr_functions(module: ir.Module) -> bool:
+    return any(each.linkage in _LINKAGES for each in module.functions)
+
+
+def choose_copies(
+    q: Query, callers: list[ir.Function], allowance: float = inf
+) -> list[ir.Function]:
+    """The ODR functions to copy for some callers. Together they cost no more than the allowance.
+
+    A copy shows little while its callees are opaque, so each comes with all that it leads to and
+    that may be copied. The cheapest of those groups go first.
+    """
+    cost = cache(cost_of)
+    pinned = _with_virtual_uses(q.program)
+
+    @cache
+    def is_candidate(function: ir.Function) -> bool:
+        is_small = function.linkage in _LINKAGES and cost(function) <= _LARGEST_SHARE * allowance
+        return is_small and function not in pinned and _gains_by_a_copy(q, function)
+
+    @cache
+    def callees(function: ir.Function) -> list[ir.Function]:
+        return list(filter(is_candidate, _direct_callees(function)))
+
+    chosen: dict[ir.Function, None] = {}
+
+    def group_of(root: ir.Function, limit: float) -> tuple[float, list[ir.Function]]:
+        """What choosing a function would add, and its cost, which is infinite over the limit."""
+        group, seen, total = [root], {root}, 0
+        for function in group:
+            if (total := total + cost(function)) > limit:
+                return inf, []
+            group += [each for each in callees(function) if each not in seen and each not in chosen]
+            seen.update(callees(function))
+        return total, group
+
+    roots = list(dict.fromkeys(each for caller in callers for each in callees(caller)))
+    if allowance < inf:
+        roots.sort(key=lambda root: group_of(root, allowance)[0])
+    left = allowance
+    for root in roots:
+        if root not in chosen:
+            total, group = group_of(root, left)
+            chosen |= dict.fromkeys(group)
+            left -= total if group else 0
+    return list(chosen)
+
+
+def _with_virtual_uses(program: Program) -> set[ir.Function]:
+    return {*program.virtually_used, *(each.function for each in program.virtually_used_locals)}
+
+
+def _direct_callees(function: ir.Function) -> Iterable[ir.Function]:
+    named = (each.callee for each in function.instructions() if isinstance(each, ir.Call))
+    return dict.fromkeys(each for each in named if isinstance(each, ir.Function))
+
+
+def _gains_by_a_copy(q: Query, function: ir.Function) -> bool:
+    if q.program.is_final(function) or is_kernel(function) or is_known_by_name(q, function):
+        return False
+    if any(map(function.has, _NOT_WORTH_IT)) or not can_be_copied(q, function):
+        return False
+    # Assembly may define a label, which the copy would define again.
+    calls = (each for each in function.instructions() if isinstance(each, ir.Call))
+    return not any(isinstance(each.callee, ir.InlineAsm) for each in calls)
+
+
+def call_local_copies(
+    callers: Iterable[ir.Function], copied: Iterable[ir.Function]
+) -> dict[ir.Function, ir.Function]:
+    """Make an internal copy of each of some functions, and give the copies by their originals.
+
+    The direct calls in `callers` and in the copies go to the copies. The originals keep their other
+    uses, and so their addresses. Nothing is checked: see `attributes.can_be_copied`.
+    """
+    copies = {function: function.clone(f"{function.name}.internalized") for function in copied}
+    homes = {*copies.values(), *(each for each in callers if each not in copies)}
+    for function, copy in copies.items():
+        copy.linkage = "internal"
+        for call in ir.direct_calls(function.uses):
+            if call.function in homes:
+                call.set_operand(-1, copy)
+    return copies
