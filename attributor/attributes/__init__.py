@@ -1,13 +1,9 @@
 """The core abstract attributes, and what it takes to write another."""
 
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from attributor.attributes.aliasing.cells import Privacy, privacy
-from attributor.attributes.aliasing.indirect import indirect_targets
-from attributor.attributes.aliasing.may_alias import may_alias
 from attributor.attributes.aliasing.offsets import Offsets
-from attributor.attributes.aliasing.overlap import offsets_overlap
-from attributor.attributes.aliasing.points_to import points_to, targets_of
 from attributor.attributes.aliasing.targets import UNKNOWN, VariadicArguments
 from attributor.attributes.contents.held import Held
 from attributor.attributes.contents.invariant_memory import invariant_memory
@@ -143,6 +139,13 @@ from attributor.attributes.value.sources import inherit, sources
 from attributor.attributes.value.ssa import SlotPhi, SSAForm, definition, ssa_form, uses_of
 from attributor.engine import Attribute
 from attributor.portable import may_call, nofree, norecurse, nosync, nounwind, unused
+
+if TYPE_CHECKING:
+    from attributor.attributes.aliasing.cells import Privacy, privacy
+    from attributor.attributes.aliasing.indirect import indirect_targets
+    from attributor.attributes.aliasing.may_alias import may_alias
+    from attributor.attributes.aliasing.overlap import offsets_overlap
+    from attributor.attributes.aliasing.points_to import points_to, targets_of
 
 LLVM_NAMES: dict[str, tuple[Attribute[Any, Any], ...]] = {
     "AAIsDead": (live_blocks, unused),
@@ -345,3 +348,22 @@ __all__ = [
     "writeonly",
     "written_length",
 ]
+
+# The default pass needs no points-to analysis, so that loads on first use.
+_IN_ALIASING = {
+    "Privacy": "cells",
+    "privacy": "cells",
+    "indirect_targets": "indirect",
+    "may_alias": "may_alias",
+    "offsets_overlap": "overlap",
+    "points_to": "points_to",
+    "targets_of": "points_to",
+}
+
+if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
+
+    def __getattr__(name: str) -> Any:
+        if name not in _IN_ALIASING:
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        home = import_module(f"{__name__}.aliasing.{_IN_ALIASING[name]}")
+        return globals().setdefault(name, getattr(home, name))

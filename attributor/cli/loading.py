@@ -93,7 +93,7 @@ def _is_file_of(module: ModuleType, path: str) -> bool:
 def _public(module: ModuleType) -> list[Any]:
     names = vars(module)
     public = names.get("__all__", [name for name in names if not name.startswith("_")])
-    return [names.get(name) for name in public]
+    return [getattr(module, name, None) for name in public]
 
 
 def _built_in(kind: type[Any]) -> set[int]:

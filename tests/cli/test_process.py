@@ -54,7 +54,7 @@ def test_an_interrupt_ends_quietly_and_keeps_the_old_output(tmp_path):
     ("passes", "unused"),
     [
         ("verify", {"attributor.attributes", "attributor.engine"}),
-        ("attributor", {"openmp_opt", "amdgpu"}),
+        ("attributor", {"openmp_opt", "amdgpu", "attributor.attributes.aliasing.cells"}),
         (
             "openmp-opt-postlink -openmp-opt-disable-folding",
             {"attributor.passes.attributor", "amdgpu"},

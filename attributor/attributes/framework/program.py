@@ -7,8 +7,7 @@ from functools import cached_property
 
 from attributor import ir, portable
 from attributor._arguments import checked_call_graph, checked_precision
-from attributor.attributes.aliasing.call_graph import points_to_targets
-from attributor.attributes.control import entries, flow_graph, shape, uses
+from attributor.attributes.control import flow_graph, shape, uses
 from attributor.attributes.control.call_targets import call_targets
 from attributor.attributes.effects import operations
 from attributor.attributes.framework import hidden_uses
@@ -54,6 +53,8 @@ class Program(portable.Program, portable.ControlFlow):
         self.call_graph = checked_call_graph(call_graph)
         self.replacements = dict(QUICK) if precision == "quick" else {}
         if call_graph == "points-to":
+            from attributor.attributes.aliasing.call_graph import points_to_targets
+
             self.replacements[call_targets] = points_to_targets
         self.closed_world = closed_world
         self.respect_optnone = respect_optnone
@@ -170,9 +171,13 @@ class Program(portable.Program, portable.ControlFlow):
         return isinstance(instruction, ir.Call)
 
     def callees(self, q: Query, call: ir.Call) -> Callees:
+        from attributor.attributes.control import entries  # it loads the points-to analysis
+
         return entries.callees_of(q, call)
 
     def callers(self, q: Query, function: ir.Function) -> Callers:
+        from attributor.attributes.control import entries
+
         return entries.callers_of(q, function)
 
     def is_live(self, q: Query, edge: Edge) -> bool:

@@ -40,8 +40,8 @@ ORACLES: Mapping[Attribute[Any, Any], Oracle] = MappingProxyType(
     {
         attribute: getattr(home, name)
         for home in (calls, values, extents, floats, aliasing)
-        for name, attribute in sorted(vars(attributes).items())
-        if isinstance(attribute, Attribute) and hasattr(home, name)
+        for name in sorted(attributes.__all__)
+        if hasattr(home, name) and isinstance(attribute := getattr(attributes, name), Attribute)
     }
 )
 """The oracle of each core attribute."""
