@@ -30,7 +30,8 @@ _NAMING_ATTRIBUTES = (
 _ASSEMBLY_PREFIXES = ("", "_", ".L", "L", "L_", "L..")
 _NAMING_FLAGS = ("stack-protector-guard-symbol", "probe-stack")
 # Assembly, an inline tuple, one of those attributes, or an escape that may spell one.
-_MAY_NAME = "|".join([r"asm\b|![^\w.]|\\", *_NAMING_ATTRIBUTES])
+# Each pattern starts with one fixed character, which makes four searches quicker than one.
+_MAY_NAME = (r"asm\b", r"![^\w.]", r"\\", "|".join(_NAMING_ATTRIBUTES))
 _ASSEMBLY_WORD = re.compile(r"[A-Za-z_.][\w.$]*")
 
 
@@ -99,7 +100,7 @@ def _uses_outside_operands(q: Query, module: ir.Module) -> Mapping[Hashable, Seq
 
 @Input
 def _in_body(q: Query, function: ir.Function) -> Sequence[VirtualUse]:
-    if not (function.module.has_symbols_in_metadata or function.may_contain(_MAY_NAME)):
+    if not (function.module.has_symbols_in_metadata or any(map(function.may_contain, _MAY_NAME))):
         return ()
     uses: list[VirtualUse] = []
     attachments: dict[tuple[str, ir.MDNode], None] = {}

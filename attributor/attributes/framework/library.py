@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from functools import cache
+from functools import cache, lru_cache
 
 from attributor import ir
 from attributor.attributes.framework.models import CallModel
@@ -121,6 +121,7 @@ _LIKE_RESULT = {
 }
 
 
+@lru_cache(maxsize=1024)  # it is asked at each look at a call, and a module has few intrinsics
 def has_known_shape(name: str, type: ir.FunctionType) -> bool:
     """False for an intrinsic that is declared or called with operands that it cannot have."""
     if not name.startswith("llvm."):
