@@ -20,6 +20,7 @@ from attributor.rewrites.plan import Plan
 
 _AGGREGATES = (ir.ArrayType, ir.StructType)
 _HEAP_ALIGN = 16  # a smaller block may be aligned less
+_FRAME_ALIGN = 16  # to save no more than that is not worth what `dereferenceable` loses
 _MAX_BLOCK = 1 << 30  # a larger request may be meant to fail
 _SIZE_CLAIMS = ("dereferenceable", "dereferenceable_or_null")
 
@@ -47,7 +48,7 @@ def _plan_slot(plan: Plan, slot: ir.Alloca) -> None:
     size, used = object_size(layout, slot), plan.q.get(used_bytes, slot)
     if size is not None and used < size and layout.is_known:
         start = _start_of(layout, slot.allocated_type, used)
-        if _size(layout, start) < size and (receivers := _receivers(plan.q, slot)):
+        if _size(layout, start) + _FRAME_ALIGN < size and (receivers := _receivers(plan.q, slot)):
             plan.edits.later(partial(_shrink_slot, plan, slot, start, receivers))
 
 
@@ -120,7 +121,7 @@ def _shrink_slot(plan: Plan, slot: ir.Alloca, type: ir.Type, receivers: _Receive
     if not slot.is_attached:
         return
     layout = plan.program.data_layout
-    size, name = _size(layout, type), slot.name and f"{slot.name}.part"
+    size, name = _size(layout, type), slot.name and slot.name.removesuffix(".part") + ".part"
     _report(plan, slot, _size(layout, slot.allocated_type), size)
     _withdraw_sizes(receivers)
     for call, _ in receivers.operands:

@@ -25,6 +25,8 @@ define i32 @block(i32 %x) {
 }
 ;; has @malloc(i64 -1)
 define i1 @meant_to_fail() { %p = call ptr @malloc(i64 -1)  %failed = icmp eq ptr %p, null  call void @releases(ptr %p)  ret i1 %failed }
+;; has alloca [5 x i32]
+define i32 @little_to_gain(i32 %x) { %a = alloca [5 x i32]  store i32 %x, ptr %a  call void @bump(ptr %a)  %v = load i32, ptr %a  ret i32 %v }
 ;; has alloca [16 x i32]
 define i32 @copied_whole(i32 %x) { %a = alloca [32 x i32]  store i32 %x, ptr %a  call void @takes_a_copy(ptr byval([16 x i32]) %a)  ret i32 0 }
 ;; has alloca [100 x i32]
