@@ -80,12 +80,25 @@ def given(q: Query, value: ir.Value, condition: ir.Value, holds: bool) -> int:
     return classes.union(each for each in classes.members(ALL) if classes.absolute(each) & passing)
 
 
+def _accepted_by(predicate: str) -> int:
+    if predicate in _WHOLE_PREDICATES:
+        return _WHOLE_PREDICATES[predicate]
+    return _RELATIONS[predicate[1:]] | _UNORDERED * (predicate[0] == "u")
+
+
+def outcome(predicate: str, left: ir.Constant, right: ir.Constant) -> bool | None:
+    """What `fcmp` gives for two constants. None if that is open, as for a subnormal number."""
+    if not isinstance(left, ir.ConstantFloat) or not isinstance(right, ir.ConstantFloat):
+        return None
+    a, b = left.value, right.value
+    if a is None or b is None or (classes.of_number(left) | classes.of_number(right)) & classes.SUB:
+        return None
+    relation = _LESS if a < b else _GREATER if a > b else _EQUAL if a == b else _UNORDERED
+    return bool(relation & _accepted_by(predicate))
+
+
 def _compared(q: Query, test: ir.FCmp, holds: bool, other: ir.Value, is_right: bool) -> int:
-    predicate = test.predicate
-    wanted = _WHOLE_PREDICATES.get(predicate)
-    if wanted is None:
-        wanted = _RELATIONS[predicate[1:]] | _UNORDERED * (predicate[0] == "u")
-    wanted = wanted if holds else ~wanted
+    wanted = _accepted_by(test.predicate) if holds else ~_accepted_by(test.predicate)
     if not isinstance(other, ir.ConstantFloat):
         return ALL if wanted & _UNORDERED else ALL & ~NAN
     _, ways = denormal_mode.ways_for(q, test.function, other.type)

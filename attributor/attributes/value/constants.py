@@ -14,6 +14,7 @@ from typing import Any
 from attributor import ir
 from attributor.attributes.contents import initializers
 from attributor.attributes.control import liveness
+from attributor.attributes.floats import conditions
 from attributor.attributes.framework.declare import signatures
 from attributor.attributes.framework.positions import Position
 from attributor.attributes.framework.semantics import intrinsic, parts_of
@@ -204,6 +205,13 @@ def _addresses(q: Query, pointer: ir.GetElementPtr) -> Constants:
     return _of(displaced(layout, base, offset) for base in bases for offset in offsets)
 
 
+def _compared_floats(q: Query, test: ir.FCmp) -> Constants:
+    q.at = test
+    pairs = product(*(require(q, each) for each in test.operands))
+    outcomes = (conditions.outcome(test.predicate, a, b) for a, b in pairs)
+    return _of(None if each is None else _TRUTH[each] for each in outcomes)
+
+
 def _compared(q: Query, test: ir.ICmp) -> Constants:
     q.at = test
     if not isinstance(test.type, ir.IntType):
@@ -265,6 +273,7 @@ def _is_inside_own_object(q: Query, base: ir.Value, offset: int) -> bool:
 _FOLDS: dict[type, Callable[[Query, Any], Constants]] = {
     ir.BinaryOp: _binary,
     ir.ICmp: _compared,
+    ir.FCmp: _compared_floats,
     ir.Cast: _cast,
     ir.GetElementPtr: _addresses,
     ir.Freeze: _frozen,

@@ -84,6 +84,18 @@ define void @lanes(<2 x float> %v, i32 %n) {
   ret void
 }
 
+;; potential_constants %zeros = {true} | potential_constants %less = {true} | potential_constants %nan = {false}
+;; potential_constants %flushed = anything | potential_constants %undefined = anything | potential_constants %wide = anything
+define void @folded(i1 %c) "denormal-fp-math"="dynamic" {
+  %zeros = fcmp oeq float 0.0, -0.0
+  %either = select i1 %c, double 1.0, double 2.0  %less = fcmp ult double %either, 3.0
+  %nan = fcmp oeq float 0x7FF8000000000000, 0x7FF8000000000000
+  %flushed = fcmp oeq float 0x36A0000000000000, 0.0
+  %undefined = fcmp oeq float undef, 0.0
+  %wide = fcmp oeq fp128 0xL00000000000000013FFF000000000000, 0xL00000000000000003FFF000000000000
+  ret void
+}
+
 ;; denormal_mode = preserve-sign,preserve-sign
 define internal void @inherits() "denormal-fp-math"="dynamic" { ret void }
 ;; denormal_mode = dynamic,preserve-sign
