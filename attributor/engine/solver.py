@@ -66,6 +66,8 @@ class Solver:
 
         self.nodes: defaultdict[AnyAttribute, dict[Hashable, Node]] = defaultdict(dict)
         self.inputs: defaultdict[AnyInput, dict[Hashable, Any]] = defaultdict(dict)
+        # An input that makes objects of its own must be shared by solves that are to be compared.
+        self.inputs.update(getattr(program, "shared_inputs", {}))
         self.input_failures: defaultdict[AnyInput, dict[Any, BaseException]] = defaultdict(dict)
         self.inboxes: defaultdict[Node, dict[Fact, Inbox]] = defaultdict(dict)  # by their gate
 

@@ -19,7 +19,7 @@ class OutOfTime(BaseException):
 
 def processor_limit(seconds: float) -> AbstractContextManager[None]:
     """Raise `Stuck` after this much processor time, which a busy machine does not use up."""
-    return _timer("ITIMER_VIRTUAL", "SIGVTALRM", seconds, Stuck)
+    return _timer("ITIMER_PROF", "SIGPROF", seconds, Stuck)
 
 
 def deadline(moment: float | None) -> AbstractContextManager[None]:

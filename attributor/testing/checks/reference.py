@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar, cast
 
 from attributor.engine import Attribute, GaveUp, Input, Query, VirtualUse, at_least
 from attributor.graphs import closure
@@ -35,6 +35,7 @@ class Evaluator:
         self.virtual_uses = tuple(virtual_uses)
         self._inputs: dict[tuple[Input[Any, Any], Any], tuple[Any, BaseException | None]] = {}
         self._replacements = getattr(program, "replacements", {})
+        self._shared_inputs = getattr(program, "shared_inputs", {})
         self._known: dict[Fact, Any] = {}
         self.total_of = cache(contributions.Total)
         # Where the engine's queries find an input at once. It stays empty here.
@@ -61,6 +62,10 @@ class Evaluator:
         return Evaluation(result, reader.reads)
 
     def input(self, source: Input[P, V], key: P) -> V:
+        if (shared := self._shared_inputs.get(source)) is not None:
+            if key not in shared:
+                shared[key] = source.compute(_Reader(self, _no_value), key)
+            return cast("V", shared[key])
         if (entry := self._inputs.get((source, key))) is None:
             try:
                 entry = source.compute(_Reader(self, _no_value), key), None

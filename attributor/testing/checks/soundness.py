@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from random import Random
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 from attributor import attributes, ir
 from attributor.attributes import Program, describe
+from attributor.attributes.value.ssa import ssa_form
 from attributor.dataflow.dense.parts import Part
 from attributor.engine import FLAG, Attribute, VirtualUse
 from attributor.errors import AttributorError
@@ -96,9 +97,17 @@ def _shared_problem(subject: Subject, case: Case) -> Problem:
     return case.shared(Problem, lambda: _problem(subject, case, case.module, []))
 
 
+class _Program(Program):
+    """All its solves have the same phis for promoted slots, since a value may mention those."""
+
+    @cached_property
+    def shared_inputs(self) -> dict[object, dict[ir.Function, object]]:
+        return {ssa_form: {}}
+
+
 def problem_of(subject: Subject, module: ir.Module, uses: Sequence[VirtualUse] = ()) -> Problem:
     """All facts of the subject's attributes in a module."""
-    oracles, program = subject.oracles, Program(module, virtual_uses=uses, **subject.settings)
+    oracles, program = subject.oracles, _Program(module, virtual_uses=uses, **subject.settings)
     seeds = [
         (attribute, position)
         for attribute in oracles
@@ -210,11 +219,13 @@ def refutations(
 def needs_a_value(fact: Fact) -> bool:
     """Whether only a run that has a value there tests a claim.
 
-    Any other claim may be that something never happens, and so may a flag of an instruction.
+    Any other claim may be that something never happens, and so may a flag that is declared on
+    other positions than `values`.
     """
     attribute, position = fact
     if isinstance(position, ir.Instruction):
-        is_plain_flag = attribute.lattice is FLAG and not isinstance(attribute, Part)
+        is_of_values = attribute.positions is attributes.values or isinstance(attribute, Part)
+        is_plain_flag = attribute.lattice is FLAG and not is_of_values
         return not is_plain_flag and not isinstance(position.type, ir.VoidType)
     return isinstance(position, ir.Argument | attributes.Result | attributes.CallArgument)
 

@@ -68,9 +68,10 @@ class Definition:
     def compiled(self, body: list[ast.stmt]) -> CodeType:
         """Code with this body, which can stand in for the functions' own."""
         free = list(self.code.co_freevars)
-        # The outer scopes give it the same free variables, and mangle private names alike.
+        # The outer scopes give it the same free variables, and mangle private names alike. The
+        # underscores keep the class from hiding the real one, and mangling ignores them.
         text = f"def outer({', '.join(free)}):\n"
-        text += f" class {self.class_name}:\n" if self.class_name else " if True:\n"
+        text += f" class ___{self.class_name}:\n" if self.class_name else " if True:\n"
         text += f"  def changed_copy(): {'nonlocal ' + ', '.join(free) if free else 'pass'}"
         tree = ast.increment_lineno(ast.parse(text), self.node.lineno - 1)
         *_, copy = (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef))
