@@ -5,9 +5,11 @@ import subprocess
 import sys
 import time
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
+EVEN = Path(__file__).parents[2] / "examples" / "even.py"
 SUBTRACT = "--tool \"sed 's/= add i32/= sub i32/'\""
 SUM = """
 define i32 @sum(i32 %a, i32 %b) {
@@ -47,6 +49,14 @@ def test_jobs_do_not_change_the_report(cli):
     assert len({re.sub(r"in \d+ s", "", report) for report in reports}) == 1
 
 
+def test_jobs_change_neither_the_small_cases_nor_the_survivors(cli):
+    line = f"check --load {EVEN} --mutate --seed 3 --count 4 --only soundness"
+    one, two = (cli(f"{line} -j {jobs}").out.partition("\n")[2] for jobs in (1, 2))
+    assert one == two
+    assert "12 small cases" in one
+    assert "even.py:13: `0` -> `1`" in one
+
+
 def test_a_tool_that_fails_on_some_input(cli):
     out = cli("check - --tool \"sed '/xor/q3'\" --count 1", SUM, status=1).out
     assert "the tool ends with status 3" in out
@@ -71,6 +81,8 @@ def test_the_time_limit_holds_even_within_a_module(cli):
         ("--attribute nounwnd", 2, "nounwind"),
         ("--only sondness", 2, "soundness"),
         ("--without undefs", 2, "undef"),
+        ("--mutate", 2, "name its file with --load"),
+        ("--mutate --passes verify", 2, "not for --passes"),
         ("--count 0", 2, "must be positive"),
         ("--time nan", 2, "must be positive"),
     ],

@@ -207,7 +207,8 @@ def _floats() -> Iterator[tuple[str, Operation]]:
 def _frozen(writer: Writer) -> None:
     """`freeze` makes any value of poison, whatever fact held of its operand."""
     type = f"i{writer.bits}"
-    for a in written(writer, pairs(writer, type)[0], LEFT, []):
+    operands = pairs(writer, type)[0][-writer.several(_OPERANDS) :]
+    for a in written(writer, operands, LEFT, []):
         flagged = writer.random.choice(("add nsw", "add nuw", "shl nuw", "lshr exact", "mul nsw"))
         poison = writer.assign(f"{flagged} {type} {a}, {writer.any(type, RIGHT)}", SCAFFOLD)
         uses.use(writer, type, writer.assign(f"freeze {type} {poison}"))

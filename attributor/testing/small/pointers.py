@@ -95,8 +95,8 @@ def _index(writer: Writer) -> str:
 
 def _getelementptr(flags: str, writer: Writer) -> None:
     random = writer.random
-    indices = [_index(writer) for _ in range(_POINTERS)]
-    for base in [pointer(writer, LEFT) for _ in range(_POINTERS)]:
+    indices = [_index(writer) for _ in range(writer.several(_POINTERS))]
+    for base in [pointer(writer, LEFT) for _ in range(writer.several(_POINTERS))]:
         start = f"getelementptr {flags} ".replace("  ", " ")
         for index in indices:
             writer.assign(f"{start}{random.choice(_ELEMENTS)}, ptr {base}, {index}")
@@ -107,20 +107,20 @@ def _getelementptr(flags: str, writer: Writer) -> None:
 
 
 def _origins(writer: Writer) -> None:
-    for side in SIDES * _POINTERS:
+    for side in SIDES * writer.several(_POINTERS):
         writer.assign(f"getelementptr i8, ptr {pointer(writer, side)}, i64 0")
 
 
 def _masks(writer: Writer) -> None:
     writer.declare("declare ptr @llvm.ptrmask.p0.i64(ptr, i64)")
-    for base in [pointer(writer, LEFT) for _ in range(_POINTERS)]:
+    for base in [pointer(writer, LEFT) for _ in range(writer.several(_POINTERS))]:
         for mask in writer.random.sample((-1, -2, -4, -8, -16, -64, -3, -9, 0, 15), 4):
             writer.assign(f"call ptr @llvm.ptrmask.p0.i64(ptr {base}, i64 {mask})")
 
 
 def _integers(writer: Writer) -> None:
     random = writer.random
-    for _ in range(_POINTERS):
+    for _ in range(writer.several(_POINTERS)):
         type = random.choice(("i64", "i64", "i32", "i8"))
         address = writer.assign(f"ptrtoint ptr {pointer(writer, LEFT)} to {type}")
         opcode, number = random.choice(("add", "and", "or")), random.choice(_OFFSETS)
@@ -131,7 +131,7 @@ def _integers(writer: Writer) -> None:
 
 def _comparisons(writer: Writer) -> None:
     """Each arm of the branch has a copy, of which a rule may know more."""
-    for _ in range(_POINTERS):
+    for _ in range(writer.several(_POINTERS)):
         a, b = pointer(writer, LEFT), pointer(writer, RIGHT)
         b = writer.random.choice((b, b, a, "null" if "null" in writer.features else a))
         test = writer.assign(

@@ -151,7 +151,8 @@ def _carry(shapes: list[_Shape], writer: Writer) -> None:
     if is_pointer and "pointers_in_memory" not in features:
         shapes = [each for each in shapes if "store" not in each.body + each.top]
     shapes = [each for each in shapes if features.issuperset(each.needs)]
-    for shape in writer.random.sample(shapes * _INSTANCES, _INSTANCES) if shapes else ():
+    count = writer.several(_INSTANCES)
+    for shape in writer.random.sample(shapes * count, count) if shapes else ():
         sides = (LEFT, RIGHT, writer.random.choice(SIDES))
         holes = {
             hole: _value(writer, type, side)
@@ -184,7 +185,9 @@ def _value(writer: Writer, type: str, side: str) -> str:
 def _copies(writer: Writer, type: str, values: list[str], after: str) -> None:
     """What a rule has learned of a value in this block, it may claim of a copy."""
     for value in values:
-        if value.startswith("%"):
+        if writer.is_backward:
+            uses.use(writer, type, value)
+        elif value.startswith("%"):
             writer.assign(f"select i1 {writer.takes(LEFT, 1)}, {type} {value}, {type} {value}")
     writer.emit(f"br label %{after}")
 
@@ -192,6 +195,8 @@ def _copies(writer: Writer, type: str, values: list[str], after: str) -> None:
 def _near(writer: Writer, type: str) -> list[tuple[str, str]]:
     """Pairs of operands whose values are often equal or next to each other."""
     random, bits = writer.random, int(type[1:])
+    if writer.is_backward:
+        return [(uses.source(writer, type, LEFT), uses.source(writer, type, RIGHT))]
     left, right = pairs(writer, type)
     found = []
     for a, b in list(zip(random.sample(left, len(left)), right, strict=True))[:_INSTANCES]:
@@ -222,7 +227,7 @@ def _branches(predicate: str, writer: Writer) -> None:
 def _switches(writer: Writer) -> None:
     bits = max(writer.bits, 2)
     type = f"i{bits}"
-    for _ in range(_INSTANCES):
+    for _ in range(writer.several(_INSTANCES)):
         operand = writer.supply.draw(writer.random, type)
         value = writer.operand(operand, LEFT)
         near = [int(each) + step for each in operand.values or ["0"] for step in (0, 0, -1, 1)]
@@ -240,7 +245,7 @@ def _loops(writer: Writer) -> None:
     """A counter or a moving pointer. A second counter ends the loop if its own test does not."""
     random, bits = writer.random, max(writer.bits, 3)
     type = "ptr" if writer.turn % 4 == 1 else f"i{bits}"
-    for _ in range(2):
+    for _ in range(writer.several(2)):
         number = writer.supply.number(random, bits)
         step = random.choice((1, 1, 2, 3, 4, 8, -1, -1, -2))
         start = literal(number, bits) if type != "ptr" and random.random() < 0.7 else None

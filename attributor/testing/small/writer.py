@@ -54,6 +54,10 @@ class Writer:
         """The width for this turn."""
         return _WIDTHS[self.turn % len(_WIDTHS)]
 
+    def several(self, count: int) -> int:
+        """How many instances to write. A backward oracle runs the case again for each claim."""
+        return 1 if self.is_backward else count
+
     def name(self, stem: str) -> str:
         self._counts[stem] += 1
         return f"{stem}{self._counts[stem]}"

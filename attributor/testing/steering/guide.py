@@ -101,7 +101,9 @@ class Guide:
     def response(self, case: Case) -> Response:
         """What the rule has done since the last call."""
         hits, self.probes.hits = self.probes.hits, set()
-        return response_of(hits, self.telling(case.claims), self._is_backward)
+        runs = case.tally["runs"] + case.tally["changed runs"]
+        response = response_of(hits, self.telling(case.claims), self._is_backward)
+        return response._replace(work=runs * case.example.text.count("\n"))
 
     def telling(self, claims: Iterable[tuple[Fact, Any]]) -> list[tuple[Fact, Any]]:
         """The claims of `attributes`."""

@@ -19,12 +19,14 @@ class Response(NamedTuple):
     """`hits` are those of the probes, and `facts` say by name what is claimed of `@f`'s values.
 
     A situation is a kind of position with the claims about it and about its operands. Only those
-    with a claim are listed, and those that only make an operand are not.
+    with a claim are listed, and those that only make an operand are not. `work` is the number of
+    lines times that of runs.
     """
 
     hits: frozenset[int] = frozenset()
     situations: frozenset[int] = frozenset()
     facts: Mapping[str, Hashable] = {}
+    work: int = 0
 
 
 def response_of(

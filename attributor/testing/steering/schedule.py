@@ -14,6 +14,7 @@ _WITHOUT_A_CLAIM = 0.08  # a rule that claims nothing cannot be wrong
 _FOR_A_BRANCH = 0.1
 _MOST_FOR_BRANCHES = 2
 _PATIENCE = 4
+_WORK_OF_A_TURN = 1000  # a case that takes more counts as several turns
 
 
 @attrs.define(eq=False)
@@ -23,6 +24,7 @@ class Progress:
     family: Family
     turns: int = 0
     last_news: int = 0
+    spent: float = 0
     hits: set[int] = attrs.Factory(set)
     situations: set[int] = attrs.Factory(set)
 
@@ -45,7 +47,7 @@ class Schedule:
     def picks(self, count: int) -> list[tuple[Progress, int]]:
         """Up to `count` families that are due, each with the number of its turn."""
         weights = {each: self._weight(each) for each in self._all if self._goes_on(each)}
-        due = sorted(weights, key=lambda each: each.turns / weights[each])[:count]
+        due = sorted(weights, key=lambda each: each.spent / weights[each])[:count]
         for each in due:
             each.turns += 1
         return [(each, each.turns - 1) for each in due]
@@ -54,6 +56,7 @@ class Schedule:
         new_hits = response.hits - progress.hits
         if new_hits or not response.situations <= progress.situations:
             progress.last_news = progress.turns
+        progress.spent += max(1, response.work / _WORK_OF_A_TURN)
         self._takers.update(new_hits)
         progress.hits |= new_hits
         progress.situations |= response.situations

@@ -1,0 +1,39 @@
+from pathlib import Path
+from runpy import run_path
+
+import pytest
+
+from attributor import AttributorError
+from attributor.attributes import nounwind
+from attributor.testing import Verdict, check_attribute
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "even.py"
+SHIFTS = "define i8 @f(i8 %x) {\n  %y = shl i8 %x, 1\n  %z = shl i8 %x, 0\n  ret i8 %y\n}\n"
+
+
+def verdicts(oracle=None):
+    ((even, right_oracle),) = run_path(str(EXAMPLE))["ORACLES"].items()
+    tally = check_attribute(
+        even, oracle=oracle or right_oracle, modules=SHIFTS, count=3, mutate=True
+    )
+    found = {each.fault: each.verdict for each in tally.mutations.survivors}
+    found |= dict.fromkeys(tally.mutations.caught, Verdict.CAUGHT)
+    return {(fault.old, fault.new): verdict for fault, verdict in found.items()}, str(tally)
+
+
+def test_each_fault_gets_its_verdict():
+    found, _ = verdicts()
+    assert found["0", "-1"] is found["False", "True"] is Verdict.CAUGHT
+    assert found["0", "1"] is Verdict.CLAIMS_LESS
+    assert found["True", "False"] is Verdict.NEVER_RAN
+
+
+def test_a_blind_oracle_shows_in_the_survivors():
+    found, report = verdicts(lambda run, position, holds: [])
+    assert found["0", "-1"] is Verdict.CLAIMS_MORE
+    assert "even.py:13: `0` -> `-1`\n    it claims yes in place of no, at %z = shl" in report
+
+
+def test_there_must_be_code_of_the_users():
+    with pytest.raises(AttributorError, match="no code of yours"):
+        check_attribute(nounwind, mutate=True)
