@@ -1,0 +1,1 @@
+"""How many unsound mutants of ordinary analyses the default check catches."""

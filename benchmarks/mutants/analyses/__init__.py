@@ -1,0 +1,1 @@
+"""Analyses as users write them. Each is right, and gives its oracle in `ORACLES`."""
