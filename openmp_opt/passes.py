@@ -24,22 +24,33 @@ from openmp_opt.rewrites.barrier_elimination import remove_barriers
 from openmp_opt.rewrites.deglobalization import deglobalize
 from openmp_opt.rewrites.internalization import internalize_callees
 from openmp_opt.rewrites.plan import Plan
+from openmp_opt.rewrites.reduction_variables import share_reduction_variables
+from openmp_opt.rewrites.shared_arguments import forward_constant_arguments
 from openmp_opt.rewrites.spmdization import spmdize
 from openmp_opt.rewrites.state_machine import build_state_machines
 from openmp_opt.runtime.functions import INIT, call_models
 from openmp_opt.runtime.kernels import GENERIC, generic_kernels, is_device_module, kernels
+from openmp_opt.state import leftovers
+from openmp_opt.state.specialization import fold_runtime_state
 
 Rewrite = Callable[[Plan], None]
 
 _SWITCHES: dict[Rewrite, str] = {
     internalize_callees: "internalization",
     deglobalize: "deglobalization",
+    share_reduction_variables: "spmdization",
     spmdize: "spmdization",
     folding.drop_wrappers: "folding",
     folding.clear_nesting_flags: "folding",
     folding.fold_runtime_calls: "folding",
+    forward_constant_arguments: "folding",
     build_state_machines: "state-machine-rewrite",
     folding.deduplicate_runtime_calls: "deduplication",
+    fold_runtime_state: "state-folding",
+    leftovers.drop_dead_code: "state-folding",
+    leftovers.allow_inlining: "state-folding",
+    leftovers.drop_unread_variables: "state-folding",
+    leftovers.drop_unread_arguments: "state-folding",
     remove_barriers: "barrier-elimination",
 }
 _OPTIONS = (
@@ -57,6 +68,7 @@ _RUNS_PER_INSTRUCTION = 4
 
 def _optimise_module(driver: _Driver) -> None:
     driver.run(internalize_callees)
+    driver.run(share_reduction_variables)
     has_folded = True
     while has_folded:  # a folded call may have been all that kept a kernel generic
         driver.repeat(deglobalize)
@@ -64,10 +76,16 @@ def _optimise_module(driver: _Driver) -> None:
         driver.run(spmdize, folding.drop_wrappers, folding.clear_nesting_flags)
         has_folded = driver.run(folding.fold_runtime_calls)
     driver.explain_kernels()  # now, while they still have their first shape
+    driver.run(forward_constant_arguments)
     if driver.run(build_state_machines):  # which fixes the mode of their kernels
         driver.run(folding.fold_runtime_calls)
     driver.run(folding.deduplicate_runtime_calls)
+    if driver.run(fold_runtime_state):
+        driver.run(leftovers.drop_dead_code)
     driver.repeat(remove_barriers)
+    driver.run(
+        leftovers.allow_inlining, leftovers.drop_unread_variables, leftovers.drop_unread_arguments
+    )
     driver.finish()
 
 
@@ -192,7 +210,8 @@ def _report_unknown_shapes(plan: Plan) -> None:
     for kernel in kernels(plan.q, plan.module):
         is_openmp = kernel.init or kernel.function.has('"kernel"')
         mode, uses_generic_loop, *_ = kernel.configuration
-        if kernel.problem and is_openmp and (mode != GENERIC or uses_generic_loop):
+        is_done = not uses_generic_loop if mode == GENERIC else kernel.is_spmd and not kernel.init
+        if kernel.problem and is_openmp and not is_done:
             message = f"the kernel keeps its mode and its worker loop: {kernel.problem}"
             plan.remark(121, kernel.function, message)
 

@@ -187,8 +187,21 @@ def may_hold_private(q: Query, pointer: ir.Value, context: Context | None = None
                 return found.index in context.holders
         return isinstance(found, ir.Alloca | ir.Argument) and not q.get(holds_no_private, found)
 
-    objects = objects_of(q, pointer) if isinstance(pointer.type, ir.PointerType) else None
-    return objects is None or any(map(may_hold, objects))
+    if not isinstance(pointer.type, ir.PointerType):
+        return True
+    if (objects := objects_of(q, pointer)) is not None:
+        return any(map(may_hold, objects))
+    base = stripped(q.program.data_layout, pointer).base
+    return not (isinstance(base, ir.Load) and q.get(leads_to_no_private, base))
+
+
+@attribute(FLAG, name="leads_to_no_private_pointer")
+def leads_to_no_private(q: Query, load: ir.Load) -> bool:
+    """No private pointer is in any object whose address is loaded, be it in a caller's frame."""
+    held = q.require(loaded_values, load)
+    if held is None or any(may_hold_private(q, value) for value, _ in held):
+        q.give_up("it may load the address of an object that holds one", at=load)
+    return True
 
 
 def may_be_given_private(q: Query, argument: ir.Argument) -> bool:

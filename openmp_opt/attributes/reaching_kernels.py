@@ -47,8 +47,10 @@ def _device_functions(program: Program) -> list[ir.Function]:
 @attribute(CappedSet[Reach](), positions=_device_functions)
 def reaching_kernels(q: Query, function: ir.Function) -> Domain:
     """The kernels that can call a function, each with the threads on which it does."""
-    if kernel_of(q, function):
-        return None if is_called(q, function) else frozenset([Reach(function, Place.TEAM)])
+    if own := kernel_of(q, function):
+        has_merged_with_runtime = own.init is None and own.configuration.mode
+        place = Place.RUNTIME if has_merged_with_runtime else Place.TEAM
+        return None if is_called(q, function) else frozenset([Reach(function, place)])
     found: set[Reach] = set()
     for call, use in _calls_given(q, function):
         role, domain = role_of(call), domain_of(q, call)

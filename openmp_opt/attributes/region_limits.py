@@ -90,8 +90,13 @@ def _check_barriers(q: Query, call: ir.Call, *, may_shrink: bool) -> None:
     for outlined in functions_in(q, call.operands[OUTLINED]) or ():
         partial += (q.get(parallel_regions, outlined) or Regions()).known
     for each in partial:
-        if not _unused_by(q, each) & _NO_BARRIER:
+        if may_wait(q, each):
             q.give_up(_PARTIAL_BARRIER, at=each)
+
+
+def may_wait(q: Query, call: ir.Call) -> bool:
+    """Whether the region that a parallel call opens may reach a barrier."""
+    return not _unused_by(q, call) & _NO_BARRIER
 
 
 def _unused_by(q: Query, call: ir.Call) -> int:

@@ -18,7 +18,7 @@ from openmp_opt.runtime.kernels import GenericKernel, kernel_functions, kernel_o
 
 _NEEDS_NO_TEAM = (
     Role.UNIFORM, Role.ONCE, Role.ALLOCATE, Role.FREE, Role.DEINIT, Role.STATIC_SCHEDULE,
-    Role.TEAM_LOOP,
+    Role.TEAM_LOOP, Role.ASSIGNMENT, Role.TEAMS_REDUCTION,
 )  # fmt: skip
 _NEEDS = BitSet("guardable", "no guard", "no shared access")
 GUARDABLE, NO_GUARD, NO_SHARED_ACCESS = (1 << bit for bit in range(3))
@@ -74,11 +74,17 @@ def _sequential_code(q: Query, function: ir.Function) -> Iterator[ir.Instruction
 
 @attribute(FLAG)
 def runs_alone(q: Query, function: ir.Function) -> bool:
-    """The function needs no other thread, so all but one can leave the kernel at its start."""
-    for call in (each for each in _sequential_code(q, function) if isinstance(each, ir.Call)):
+    """The function needs no other thread, so all but one can leave the kernel at its start.
+
+    Outside regions, thread 0 does all the work of a teams reduction. Its barriers, like that which
+    flang puts after it, do not wait for threads that have left.
+    """
+    calls = [each for each in _sequential_code(q, function) if isinstance(each, ir.Call)]
+    reduces = any(role_of(call) is Role.TEAMS_REDUCTION for call in calls)
+    for call in calls:
         q.at = call
         role, callees = role_of(call), bodies_run(q, call)
-        if role is not None and role not in _NEEDS_NO_TEAM:
+        if role is not None and role not in _NEEDS_NO_TEAM + (Role.BARRIER,) * reduces:
             q.give_up("it needs the team")
         if callees is None and (not is_leaf(q, call) or is_convergent(q, call)):
             q.give_up("it may need the team")

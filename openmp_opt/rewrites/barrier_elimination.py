@@ -1,19 +1,25 @@
-"""Removing aligned barriers that order nothing."""
+"""Removing aligned barriers that order nothing.
+
+A barrier stays if it may be the first after an access and come before another. Between any two
+accesses that had a barrier, the first one then still stands.
+"""
 
 from __future__ import annotations
-
-from collections.abc import Callable, Iterable
 
 from attributor import ir
 from attributor.attributes import (
     all_instructions,
+    doubt,
     has_hidden_code,
     intrinsic,
+    is_reached,
     memory,
     nosync,
     objects_of,
+    reached_instructions,
+    use_list,
 )
-from attributor.engine import FLAG, CappedSet, Query, attribute
+from attributor.engine import FLAG, Attribute, CappedSet, Query, attribute
 from attributor.graphs import closure
 from openmp_opt.attributes.execution import copies_shared_memory
 from openmp_opt.attributes.globalization import following
@@ -22,13 +28,13 @@ from openmp_opt.attributes.parallel_regions import is_convergent
 from openmp_opt.attributes.reaching_kernels import reaching_kernels
 from openmp_opt.attributes.spmd_amenable import states
 from openmp_opt.rewrites.plan import Plan
-from openmp_opt.runtime.functions import TEAM_BARRIER, Role, is_runtime, role_of
+from openmp_opt.runtime.functions import Role, is_runtime, role_of
+from openmp_opt.runtime.helpers import TEAM_BARRIER
 from openmp_opt.runtime.kernels import calls_in, kernel_of
 
 _ALIGNED = ("nvvm.barrier0", "nvvm.barrier.cta.sync.aligned.all")
 _ASSUMED = "ompx_aligned_barrier"
-_Test = Callable[[ir.Instruction], bool]
-_Step = Callable[[ir.Instruction], Iterable[ir.Instruction]]
+_Points = frozenset[ir.Instruction] | None
 
 
 def remove_barriers(plan: Plan) -> None:
@@ -37,46 +43,91 @@ def remove_barriers(plan: Plan) -> None:
         if is_runtime(function) or states(q, function, _ASSUMED):
             continue
         for call in _aligned_barriers(q, function):
-            needed = q.get(needed_barriers, function)
-            if needed is not None and call not in needed:
+            orders = _is_in(q, after_access, call) and _is_in(q, before_access, call)
+            if not orders and not call.uses:
                 plan.remark(190, call, "removed a barrier that orders nothing")
                 plan.edits.later(call.erase)
 
 
-@attribute(CappedSet[ir.Call]())
-def needed_barriers(q: Query, function: ir.Function) -> frozenset[ir.Call] | None:
-    """The aligned barriers that are the first after an access and come before another.
+def _is_in(q: Query, points: Attribute[ir.Function, _Points], instruction: ir.Instruction) -> bool:
+    found = q.get(points, instruction.function)
+    return found is None or instruction in found
 
-    A caller may access anything before the function starts and after it ends.
-    """
-    barriers, code = set(_aligned_barriers(q, function)), list(all_instructions(q, function))
-    is_whole_kernel = kernel_of(q, function) and not has_hidden_code(function)
-    has_callers = not is_whole_kernel or not q.get(reaching_kernels, function)
 
-    def led_to(
-        candidates: list[ir.Instruction], is_edge: _Test, step: _Step
-    ) -> set[ir.Instruction]:
-        """What steps lead to, from the function's edges and from the accesses."""
-        found: set[ir.Instruction] = set()
-        for each in (each for each in candidates if each not in found):
-            if is_edge(each) or not (each in barriers or _is_invisible(q, each)):
-                found.update(closure([each], lambda at: set(step(at)) - found))
-                if found >= barriers:
-                    break
-        return found
+@attribute(CappedSet[ir.Instruction]())
+def after_access(q: Query, function: ir.Function) -> _Points:
+    """The calls and returns that a thread may reach from an access with no barrier on the way."""
+    barriers, sites = set(_aligned_barriers(q, function)), _call_sites(q, function)
+    code = list(all_instructions(q, function))
+    starts = code[:1] if sites is None or any(_is_in(q, after_access, s) for s in sites) else []
+    stops: set[ir.Instruction] = {*barriers}
+    aborts: list[ir.Instruction] = []
+    for each in code:
+        if not is_reached(q, each):
+            stops.add(each)
+        elif each not in barriers and not _is_invisible(q, each):
+            if _returns_from_a_barrier(q, each):
+                stops.add(each)
+            else:
+                starts += following(each)
+                aborts += [each] if _aborts(q, each) else []
+    # The threads that branch past an abort must wait for it as if it were on their way.
+    before_aborts = closure(aborts, lambda each: () if each in barriers else _preceding(each))
+    starts += (after for each in before_aborts for after in following(each))
+    found = closure(starts, lambda each: () if each in stops else following(each))
+    points = (each for each in found if isinstance(each, ir.Call | ir.Return))
+    return frozenset(each for each in points if is_reached(q, each))
 
-    def is_end(each: ir.Instruction) -> bool:
-        # A thread that got here early would break a promise that another one is yet to abort for.
-        is_promise = isinstance(each, ir.Unreachable) or intrinsic(each) == "assume"
-        return is_promise or (has_callers and not following(each))
 
-    unordered = led_to(
-        code,
-        lambda each: has_callers and each is code[0],
-        lambda each: () if each in barriers else following(each),
-    )
-    needed = unordered & led_to(code[::-1], is_end, _preceding)
-    return frozenset(each for each in barriers if each.uses or each in needed)
+def _aborts(q: Query, instruction: ir.Instruction) -> bool:
+    """Whether a thread gets no further."""
+    after = instruction.next
+    return after is not None and (isinstance(after, ir.Unreachable) or not is_reached(q, after))
+
+
+def _returns_from_a_barrier(q: Query, call: ir.Instruction) -> bool:
+    """Whether a call's last access, and any before the call, is followed by a barrier in it."""
+    callee = _body_run_by(q, call)
+    if callee is None or call.is_terminator or role_of(call) or states(q, callee, _ASSUMED):
+        return False
+    found = q.get(after_access, callee)
+    return found is not None and not any(isinstance(each, ir.Return) for each in found)
+
+
+@attribute(CappedSet[ir.Instruction]())
+def before_access(q: Query, function: ir.Function) -> _Points:
+    """The calls after which a thread may make an access, in this function or in a caller."""
+    barriers, sites = set(_aligned_barriers(q, function)), _call_sites(q, function)
+    goes_on = sites is None or any(_is_in(q, before_access, each) for each in sites)
+
+    def counts(each: ir.Instruction) -> bool:
+        if _may_promise(q, each) or (goes_on and (not following(each) or each.unwinds_to_caller)):
+            return True
+        return each not in barriers and not _is_invisible(q, each)
+
+    accesses = filter(counts, all_instructions(q, function))
+    found = closure((before for each in accesses for before in _preceding(each)), _preceding)
+    return frozenset(each for each in found if isinstance(each, ir.Call))
+
+
+def _may_promise(q: Query, instruction: ir.Instruction) -> bool:
+    """A thread that got here early could break a promise that another one is yet to abort for."""
+    callee = _body_run_by(q, instruction)
+    if callee and not is_runtime(callee) and not states(q, callee, _ASSUMED):
+        return bool(q.get(memory, callee).access())  # which `llvm.assume` is said to have
+    return isinstance(instruction, ir.Unreachable) or intrinsic(instruction) == "assume"
+
+
+def _call_sites(q: Query, function: ir.Function) -> list[ir.Call] | None:
+    """The calls of a function, none for a kernel. None if anything else may run before or after."""
+    if has_hidden_code(function) or function.has("presplitcoroutine"):
+        return None
+    if kernel_of(q, function):
+        return [] if q.get(reaching_kernels, function) else None
+    uses = use_list(q, function)
+    calls = ir.direct_calls(uses)
+    is_plain = not any(copies_shared_memory(call) or call.is_terminator for call in calls)
+    return calls if function.is_local and calls and len(calls) == len(uses) and is_plain else None
 
 
 def _preceding(instruction: ir.Instruction) -> list[ir.Instruction]:
@@ -132,7 +183,24 @@ def _is_invisible(q: Query, instruction: ir.Instruction) -> bool:
     if name.startswith(("memset.", "memcpy.", "memmove.")):
         pointers = call.operands[: 1 if name.startswith("memset.") else 2]
         return q.get(nosync, call) and all(_is_unshared(q, each) for each in pointers)
+    if (callee := _body_run_by(q, call)) and q.get(stays_invisible, callee):
+        return True
     return not is_convergent(q, call) and not q.get(memory, call).access() and q.get(nosync, call)
+
+
+@attribute(FLAG)
+def stays_invisible(q: Query, function: ir.Function) -> bool:
+    """No other thread can tell when the function runs."""
+    for each in reached_instructions(q, function):
+        if not _is_invisible(q, each):
+            q.give_up("another thread may see this", at=each)
+    return True
+
+
+def _body_run_by(q: Query, call: ir.Instruction) -> ir.Function | None:
+    """The callee of a direct call, if its body can be trusted."""
+    callee = call.callee if isinstance(call, ir.Call) else None
+    return callee if isinstance(callee, ir.Function) and not doubt(q, callee) else None
 
 
 def _is_unshared(q: Query, pointer: ir.Value) -> bool:

@@ -16,8 +16,8 @@ from openmp_opt.attributes.globalization import (
     size_of,
 )
 from openmp_opt.attributes.stack_use import Stacks
-from openmp_opt.rewrites.plan import Plan, unneeded_input_marks
-from openmp_opt.runtime.shared_memory import add_shared_variable, is_shared_variable
+from openmp_opt.rewrites.plan import Plan
+from openmp_opt.runtime.shared_memory import add_shared_variable
 
 _RUNTIME_ALIGN = 16
 _FOR_GUARDS = 1024  # bytes of shared memory that the moves leave, for the values that leave guards
@@ -29,30 +29,36 @@ def deglobalize(plan: Plan) -> None:
     q = plan.q
     if not (found := allocations(q.program)):
         return
-    stacks, marks = Stacks(q), unneeded_input_marks(plan.module)
+    stacks = Stacks(q)
     private = [c for c in found if q.get(fits_the_stack, c) and stacks.take(c.function, size_of(c))]
     for call in private:
         plan.remark(110, call, "moved the globalized variable to the stack")
         plan.edits.later(partial(_to_stack, call, frees(q, call), _align(q, call)))
-        plan.edits.withdraw(call.function, marks)
+        plan.edits.withdraw(call.function, plan.input_marks)
     if not private:
-        _share(plan, found, marks)
+        _share(plan, found)
 
 
-def _share(plan: Plan, found: list[ir.Call], marks: list[str]) -> None:
-    q, limit = plan.q, plan.options["openmp-opt-shared-limit"]
-    # What an earlier round or run moved counts against the limit too.
-    moved = (v for v in plan.module.variables if is_shared_variable(v) and "_shared" in v.name)
-    used = sum(v.value_type.count for v in moved if isinstance(v.value_type, ir.ArrayType))
+def reserve(plan: Plan, allocation: ir.Instruction, size: int, align: int) -> bool:
+    """Set shared memory aside for a variable that is to move there, if it fits."""
+    limit, function = plan.options["openmp-opt-shared-limit"], allocation.function
+    if limit is not None and plan.moved_bytes + size > limit:
+        return False
+    if not plan.shared_memory.take([function], size + align, _FOR_GUARDS):
+        return False
+    plan.moved_bytes += size
+    # Fresh memory did not count among a function's effects, and a global does.
+    plan.edits.withdraw(function, plan.input_marks, memory=_OTHER_MEMORY)
+    return True
+
+
+def _share(plan: Plan, found: list[ir.Call]) -> None:
+    q = plan.q
     for call in found:
         size, align = size_of(call), _align(q, call)
-        is_allowed = q.get(fits_shared_memory, call) and (limit is None or used + size <= limit)
-        if is_allowed and plan.shared_memory.take([call.function], size + align, _FOR_GUARDS):
-            used += size
+        if q.get(fits_shared_memory, call) and reserve(plan, call, size, align):
             plan.remark(111, call, f"moved {size} globalized bytes to shared memory")
             plan.edits.later(partial(_to_shared, call, frees(q, call), align))
-            # Fresh memory did not count among a function's effects, and a global does.
-            plan.edits.withdraw(call.function, marks, memory=_OTHER_MEMORY)
             continue
         plan.remark(112, call, "a variable stays on the runtime's heap, which is slow")
         for escape in q.get(pointer_info, call).escapes or ():
@@ -72,11 +78,16 @@ def _to_stack(call: ir.Call, frees: list[ir.Call], align: int) -> None:
     move_to_stack(call, frees, size_of(call), align)
 
 
-def _to_shared(call: ir.Call, frees: list[ir.Call], align: int) -> None:
+def add_variable_for(allocation: ir.Instruction, size: int, align: int) -> ir.Constant:
+    """The address of a new variable in shared memory, to take the place of an allocation."""
     # It is not poison, which would spread to the bit-fields beside an unset one.
-    contents = ir.Undef(ir.ArrayType(ir.IntType(8), size_of(call)))
-    name = f"{call.name or 'variable'}_shared"
-    variable = add_shared_variable(call.function.module, name, contents, align)
-    call.replace_uses(ir.ConstantExpr("addrspacecast", call.type, [variable]))
+    contents = ir.Undef(ir.ArrayType(ir.IntType(8), size))
+    name = f"{allocation.name or 'variable'}_shared"
+    variable = add_shared_variable(allocation.function.module, name, contents, align)
+    return ir.ConstantExpr("addrspacecast", allocation.type, [variable])
+
+
+def _to_shared(call: ir.Call, frees: list[ir.Call], align: int) -> None:
+    call.replace_uses(add_variable_for(call, size_of(call), align))
     for each in (*frees, call):
         each.erase()

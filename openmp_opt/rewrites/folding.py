@@ -12,7 +12,8 @@ from openmp_opt.attributes.parallel_regions import no_nested_parallelism
 from openmp_opt.attributes.reaching_kernels import Place, Reach, domain_of
 from openmp_opt.rewrites.plan import Plan
 from openmp_opt.runtime import kernels
-from openmp_opt.runtime.functions import NEXT_REGION, WRAPPER, calls_of, is_runtime, names
+from openmp_opt.runtime.functions import WRAPPER, calls_of, is_runtime, names
+from openmp_opt.runtime.helpers import NEXT_REGION
 from openmp_opt.runtime.kernels import GenericKernel, kernel_of
 
 _MODE = "__kmpc_is_spmd_exec_mode"

@@ -17,7 +17,8 @@ from attributor import ir
 from attributor.attributes import intrinsic
 from attributor.graphs import closure
 from openmp_opt.attributes.execution import Execution
-from openmp_opt.runtime.functions import I32, PTR, TEAM_BARRIER, THREAD_ID
+from openmp_opt.runtime.functions import I32, PTR
+from openmp_opt.runtime.helpers import TEAM_BARRIER, THREAD_ID
 from openmp_opt.runtime.shared_memory import add_shared_variable
 
 

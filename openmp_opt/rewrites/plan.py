@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from attributor import ir
 from attributor.attributes import Edits
 from attributor.engine import Query
 from attributor.rewrites import Remark
-from openmp_opt.runtime.functions import Helper
+from openmp_opt.runtime.helpers import Helper, define_missing
 from openmp_opt.runtime.kernels import kernels
-from openmp_opt.runtime.shared_memory import SharedMemory
+from openmp_opt.runtime.shared_memory import SharedMemory, is_shared_variable
 
 _KINDS: dict[int, Literal["passed", "missed", "analysis"]] = {
     **dict.fromkeys((110, 111, 120, 130, 131, 160, 170, 180, 190), "passed"),
@@ -42,10 +42,25 @@ class Plan:
         functions = (kernel.function for kernel in kernels(self.q, self.module))
         return SharedMemory(self.module, functions, self.is_linked)
 
+    @cached_property
+    def moved_bytes(self) -> int:
+        """What has moved to shared memory, in an earlier round or run too."""
+        moved = (v for v in self.module.variables if is_shared_variable(v) and "_shared" in v.name)
+        return sum(v.value_type.count for v in moved if isinstance(v.value_type, ir.ArrayType))
+
+    @cached_property
+    def input_marks(self) -> list[str]:
+        return unneeded_input_marks(self.module)
+
     def missing(self, helpers: Iterable[Helper]) -> str | None:
         """The name of a runtime function that cannot be called, if there is one."""
         absent = (h for h in helpers if not h.is_available(self.module, linked=self.is_linked))
         return next((helper.name for helper in absent), None)
+
+    def provide(self, helpers: Iterable[Helper]) -> None:
+        """Let the edits that are queued from now on call some helpers, of which none is missing."""
+        if self.is_linked:
+            self.edits.later(partial(define_missing, self.module, helpers))
 
     def remark(self, number: int, at: ir.Function | ir.Instruction, message: str) -> None:
         """Report something under LLVM's number for it, which also decides its kind."""

@@ -24,7 +24,8 @@ from openmp_opt.attributes.spmd import (
 from openmp_opt.rewrites.guards import Slots, add_guards, most_slot_bytes
 from openmp_opt.rewrites.plan import Plan, withdraw_for_runtime_calls
 from openmp_opt.runtime import functions as runtime
-from openmp_opt.runtime.functions import I32, THREAD_ID, WRAPPER, Role, role_of
+from openmp_opt.runtime.functions import I32, WRAPPER, Role, role_of
+from openmp_opt.runtime.helpers import GUARD_HELPERS, THREAD_ID
 from openmp_opt.runtime.kernels import GenericKernel, generic_kernels, turn_spmd
 
 _EXCLUSIVE = ("noalias", "writable", "initializes", "dead_on_return", "dead_on_unwind")
@@ -72,8 +73,21 @@ def spmdize(plan: Plan) -> None:
         for context, steps in code.items()
         if _needs_guards(q, context)
     }
+    _keep_meetings_whole(plan, code)
     dismissing = [start.function for start in inits if start not in code]
     plan.edits.later(partial(_rewrite, plan.module, versions, dismissing))
+
+
+def _keep_meetings_whole(plan: Plan, code: _Code) -> None:
+    """Make the runtime functions convergent in which the whole team meets.
+
+    Clang does not declare them so. LLVM would give thread 0 its own copy of a region between two
+    guards, and with that its own barriers.
+    """
+    meetings = (Execution.BARRIER, Execution.COLLECTIVE)
+    for call, execution, callees in (step for steps in code.values() for step in steps):
+        if execution in meetings or (callees and role_of(call)):
+            plan.edits.withdraw(plan.module.function(call.operands[-1].name), convergent=True)
 
 
 def _needs_guards(q: Query, context: Context) -> bool:
@@ -81,17 +95,20 @@ def _needs_guards(q: Query, context: Context) -> bool:
 
 
 def _obstacle(plan: Plan, code: _Code) -> str | None:
-    """Why a kernel with this code cannot be rewritten. Otherwise its slots are set aside.
+    """Why a kernel with this code cannot be rewritten. Otherwise it gets its slots and helpers.
 
     The code is empty if one thread runs all of it.
     """
     guarded = {s.instruction for steps in code.values() for s in steps if s.execution.needs_guard}
-    if name := plan.missing(runtime.GUARD_HELPERS if guarded else [] if code else [THREAD_ID]):
+    helpers = GUARD_HELPERS if guarded else () if code else (THREAD_ID,)
+    if name := plan.missing(helpers):
         return f"the linked runtime lacks {name}"
     size = most_slot_bytes(plan.q.program.data_layout, guarded)
     users = (each.function for each in code if _needs_guards(plan.q, each))
-    has_room = not size or plan.shared_memory.take(users, size)
-    return None if has_room else "its guards would overflow shared memory"
+    if size and not plan.shared_memory.take(users, size):
+        return "its guards would overflow shared memory"
+    plan.provide(helpers)
+    return None
 
 
 def _with_reads_of_callees(q: Query, step: Step) -> Step:

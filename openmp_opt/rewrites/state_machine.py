@@ -9,8 +9,8 @@ from attributor import ir
 from openmp_opt.attributes.parallel_regions import Regions, parallel_regions
 from openmp_opt.attributes.reaching_kernels import Place, domain_of
 from openmp_opt.rewrites.plan import Plan, withdraw_for_runtime_calls
-from openmp_opt.runtime import functions as runtime
-from openmp_opt.runtime.functions import PTR, WRAPPER, WRAPPER_TYPE, Role, role_of
+from openmp_opt.runtime import helpers as runtime
+from openmp_opt.runtime.functions import INIT, PTR, WRAPPER, WRAPPER_TYPE, Role, role_of
 from openmp_opt.runtime.kernels import (
     GenericKernel,
     drop_generic_loop,
@@ -29,7 +29,7 @@ class _Loop(NamedTuple):
 
 def build_state_machines(plan: Plan) -> None:
     # Before the runtime is linked, more code may yet come into view and allow SPMD mode.
-    if (init := plan.module.symbol(runtime.INIT)) is None or init.is_declaration:
+    if (init := plan.module.symbol(INIT)) is None or init.is_declaration:
         return
     loops: dict[GenericKernel, _Loop] = {}
     callers: dict[ir.Function, set[ir.Function]] = {}
@@ -58,6 +58,7 @@ def _planned(plan: Plan, kernel: ir.Function) -> _Loop | None:
             132, kernel, f"kept the generic worker loop, since the linked runtime lacks {name}"
         )
         return None
+    plan.provide(runtime.LOOP_HELPERS)
     functions = (each for each in operands if isinstance(each, ir.Function))
     wrappers = [f for f in functions if f.function_type is WRAPPER_TYPE and f.type is PTR]
     if not regions.unknown and len(wrappers) == len(operands):

@@ -13,7 +13,8 @@ from attributor import ir
 from attributor.attributes import stripped
 from attributor.engine import Query, VirtualUse
 from openmp_opt.attributes.spmd import spmd
-from openmp_opt.runtime.functions import GUARD_HELPERS, INIT, LOOP_HELPERS, calls_of
+from openmp_opt.runtime.functions import INIT, calls_of
+from openmp_opt.runtime.helpers import GUARD_HELPERS, LOOP_HELPERS
 from openmp_opt.runtime.kernels import GenericKernel, generic_kernels, kernels
 
 

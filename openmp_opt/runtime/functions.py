@@ -12,10 +12,10 @@ import re
 from enum import Enum, auto
 from functools import cache
 from itertools import product
-from typing import NamedTuple
 
 from attributor import ir
 from attributor.attributes import CallModel
+from openmp_opt.runtime.descriptors import is_of_intrinsic_type
 
 
 class Role(Enum):
@@ -24,6 +24,7 @@ class Role(Enum):
     PARALLEL = auto()
     UNIFORM = auto()  # no effect, and outside a region the same answer in every thread
     ONCE = auto()  # one thread must call it for the team
+    ASSIGNMENT = auto()  # Fortran's, of an intrinsic type: from descriptor 1 to descriptor 0
     ALLOCATE = auto()
     FREE = auto()
     BARRIER = auto()
@@ -69,8 +70,14 @@ _FUNCTIONS = {
         "f:": "omp_get_wtime",
         "i:": "__kmpc_get_hardware_thread_id_in_block",
         "v:p": "__kmpc_flush",
+        "p:ii|p:ip": "omp_alloc",
+        "p:iii|p:iip": "omp_{aligned_alloc,calloc} __kmpc_alloc",
+        "p:iiii|p:iiip": "omp_aligned_calloc __kmpc_aligned_alloc",
+        "v:pi|v:pp": "omp_free",
+        "v:ipi|v:ipp": "__kmpc_free",
         "*": f"{_C_LIBRARY} __llvm_omp_vprintf __assert_fail",
     },
+    Role.ASSIGNMENT: {"v:pppi": "_FortranAAssign{,Temporary,ExplicitLengthCharacter}"},
     Role.STATIC_SCHEDULE: {"v:piippppii": "__kmpc_{for,distribute}_static_init_{4,4u,8,8u}"},
     Role.TEAMS_REDUCTION: {"*": "__kmpc_nvptx_teams_reduce_nowait_v2"},
     Role.TEAM_LOOP: {"v:pppii|v:pppiii": "__kmpc_distribute_static_loop_{4,4u,8,8u}"},
@@ -97,7 +104,7 @@ _TABLE = {
 _LETTERS = {ir.VoidType: "v", ir.IntType: "i", ir.PointerType: "p", ir.FloatType: "f"}
 _UNRESERVED = frozenset(names(_C_LIBRARY))  # a program may have its own function of such a name
 
-IF, NUM_THREADS, OUTLINED, WRAPPER, ARGUMENTS = 2, 3, 5, 6, 7  # the operands of a parallel call
+IF, NUM_THREADS, OUTLINED, WRAPPER, ARGUMENTS, COUNT = 2, 3, 5, 6, 7, 8  # of a parallel call
 BODY_OPERAND = {Role.PARALLEL: OUTLINED, Role.TEAM_LOOP: 1, Role.THREAD_LOOP: 1}
 """For the functions that run the user's code, the operand that points to it."""
 
@@ -109,6 +116,8 @@ def role_of(call: ir.Value) -> Role | None:
     if not is_runtime(callee) or (callee.name in _UNRESERVED and call.has("nobuiltin")):
         return None
     role, signatures = _TABLE[callee.name]
+    if role is Role.ASSIGNMENT and not any(map(is_of_intrinsic_type, call.arguments[:2])):
+        return None  # it may call the user's procedures
     signature = "".join([_LETTERS.get(type(each.type), "?") for each in (call, *call.arguments)])
     return role if signature in signatures or "*" in signatures else None
 
@@ -133,39 +142,8 @@ def calls_of(module: ir.Module, patterns: str) -> list[ir.Call]:
     return [call for each in functions for call in ir.direct_calls(each.uses) if role_of(call)]
 
 
-class Helper(NamedTuple):
-    """A runtime function that a rewrite may come to call."""
-
-    name: str
-    type: ir.FunctionType
-    attributes: str = "nounwind"
-
-    def is_available(self, module: ir.Module, *, linked: bool) -> bool:
-        """Whether it can be called. After the link, a new declaration would stay undefined."""
-        found = module.symbol(self.name)
-        if found is None:
-            return not linked
-        fits = isinstance(found, ir.Function) and found.function_type is self.type
-        return fits and not (linked and found.is_declaration)
-
-    def call(self, module: ir.Module, *operands: ir.Value, name: str = "") -> ir.Call:
-        function = module.declare_function(self.name, self.type, ir.AttributeSet(self.attributes))
-        extended = ir.AttributeSet({"zeroext", "signext"}.intersection(function.result_attributes))
-        return ir.Call(function, operands, name=name, result_attributes=extended)
-
-
-I32, PTR, _VOID = ir.IntType(32), ir.PointerType(0), ir.VoidType()
-_QUERY, _BARRIER = ir.FunctionType(I32), ir.FunctionType(_VOID, (PTR, I32))
-THREAD_ID = Helper("__kmpc_get_hardware_thread_id_in_block", _QUERY)
-TEAM_BARRIER = Helper("__kmpc_barrier_simple_spmd", _BARRIER, "convergent nounwind")
-BLOCK_SIZE = Helper("__kmpc_get_hardware_num_threads_in_block", _QUERY)
-WARP_SIZE = Helper("__kmpc_get_warp_size", _QUERY)
-WORKER_BARRIER = Helper("__kmpc_barrier_simple_generic", _BARRIER, "convergent nounwind")
-NEXT_REGION = Helper("__kmpc_kernel_parallel", ir.FunctionType(ir.IntType(1), (PTR,)))
-END_REGION = Helper("__kmpc_kernel_end_parallel", ir.FunctionType(_VOID))
-GUARD_HELPERS = (THREAD_ID, TEAM_BARRIER)
-LOOP_HELPERS = (BLOCK_SIZE, WARP_SIZE, WORKER_BARRIER, NEXT_REGION, END_REGION)
-WRAPPER_TYPE = ir.FunctionType(_VOID, (ir.IntType(16), I32))
+I32, PTR = ir.IntType(32), ir.PointerType(0)
+WRAPPER_TYPE = ir.FunctionType(ir.VoidType(), (ir.IntType(16), I32))
 
 _BOUNDS = ", ".join(["ptr captures(none) nofree"] * 4)
 _DECLARATIONS = {

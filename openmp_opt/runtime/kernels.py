@@ -25,7 +25,7 @@ from openmp_opt.runtime.functions import INIT, PTR, Role, role_of
 GENERIC, SPMD, GENERIC_TURNED_SPMD = 1, 2, 3
 _USES_LOOP, _MAY_NEST, _MODE = range(3)  # the first fields of an environment, of one byte each
 _ENTRY_POINTS = ("__kmpc_", "omp_", "ompx_", "llvm_omp_", "__llvm_omp_")
-_TEAM_STATE = "_ZN4ompx5state9TeamStateE"
+TEAM_STATE = "_ZN4ompx5state9TeamStateE"
 
 
 class Configuration(NamedTuple):
@@ -116,7 +116,7 @@ def _module_facts(q: Query, module: ir.Module) -> _ModuleFacts | None:
     if not is_device_module(module):
         return None
     # LLVM may have split the runtime's state into one variable for each field.
-    state: list[ir.Value] = [each for each in module.variables if each.name.startswith(_TEAM_STATE)]
+    state: list[ir.Value] = [each for each in module.variables if each.name.startswith(TEAM_STATE)]
     users = closure(
         state, lambda v: [h for h in holders(v) if not h.name.startswith(_ENTRY_POINTS)]
     )
@@ -170,7 +170,17 @@ def kernel_of(q: Query, function: ir.Function) -> Kernel | None:
         _require_changeable(q, function, init)
         return GenericKernel(function, init, configuration, None, *_split_after(q, init))
     except _NotUnderstoodError as problem:
+        if init is None:
+            configuration = _seen_by_the_host(q, function.name)
         return Kernel(function, init, configuration, str(problem))
+
+
+@Input
+def _seen_by_the_host(q: Query, kernel: str) -> Configuration:
+    """The mode of a kernel whose start is not a call any more. The host finds it by name."""
+    found = q.program.module.symbol(f"{kernel}_kernel_environment")
+    fields = _fields(q, found) if isinstance(found, ir.GlobalVariable) else None
+    return Configuration(fields[_MODE], bool(fields[_USES_LOOP])) if fields else Configuration()
 
 
 @Input
@@ -307,10 +317,20 @@ def _only_user(value: ir.Value) -> ir.Value | None:
 
 def _is_idle(instruction: ir.Instruction) -> bool:
     return (
-        isinstance(instruction, ir.Branch | ir.Return | ir.Unreachable)
+        isinstance(instruction, ir.Alloca | ir.Cast | ir.Branch | ir.Return | ir.Unreachable)
         or role_of(instruction) is Role.DEINIT
         or intrinsic(instruction).startswith(("lifetime.", "dbg."))
     )
+
+
+def ends_its_kernel(q: Query, call: ir.Call) -> bool:
+    """Whether a thread has nothing left to do after a call but to leave the kernel."""
+    if kernel_started_by(q, call.function) is None:
+        return False
+    members = call.block.instructions
+    later = closure(call.block.successors, attrgetter("successors"))
+    rest = [*members[members.index(call) + 1 :], *(i for b in later for i in b.instructions)]
+    return all(map(_is_idle, rest))
 
 
 def ident_of(kernel: GenericKernel) -> ir.Value:

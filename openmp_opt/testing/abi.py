@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from attributor.graphs import closure
 from openmp_opt.testing.device import FORWARDED
@@ -59,6 +59,7 @@ _FOR_REWRITES = {
     "__kmpc_kernel_parallel": ("i1", "ptr", "nounwind"),
     "__kmpc_kernel_end_parallel": ("void", "", "nounwind"),
 }
+_FOR_GUARDS = ("__kmpc_get_hardware_thread_id_in_block", "__kmpc_barrier_simple_spmd")
 _RUNTIME_16 = {
     "__kmpc_target_init": ("i32", "ptr i8 i1", _WAITS),
     "__kmpc_target_deinit": ("void", "ptr i8", "nounwind"),
@@ -80,11 +81,21 @@ _ENVIRONMENT = "{ i8, i8, i8, i32, i32, i32, i32, i32, i32 }"
 
 
 class Shape(NamedTuple):
-    """With a `stub` only the kernel's start has a body; when `linked` all of the runtime has."""
+    """`runtime` says which of its functions have bodies.
+
+    declared       none
+    stub           only the kernel's start
+    linked         all
+    partly_linked  all, but what only guards would call is not in the module
+    """
 
     is_amdgcn: bool
     version: int
-    runtime: Literal["declared", "stub", "linked"]
+    runtime: str
+
+    @property
+    def is_linked(self) -> bool:
+        return self.runtime in ("linked", "partly_linked")
 
     @property
     def global_space(self) -> int:
@@ -148,7 +159,8 @@ class Shape(NamedTuple):
             **{name: f"declare {text.format('@' + name)}" for name, text in _LIBRARY.items()},
         }
         roots = [*kernels, *map(self.mode_name, kernels)]
-        roots += _FOR_REWRITES if self.runtime == "linked" else ()
+        absent = _FOR_GUARDS if self.runtime == "partly_linked" else ()
+        roots += [name for name in _FOR_REWRITES if self.is_linked and name not in absent]
         needed = closure(roots, lambda name: re.findall(r"@([\w.]+)", known[name]))
         texts = [text for name, text in known.items() if name in needed]
         layout, triple = _AMDGCN if self.is_amdgcn else _NVPTX
@@ -166,7 +178,7 @@ class Shape(NamedTuple):
         table = _RUNTIME | _FOR_REWRITES | (_RUNTIME_16 if self.version == 16 else {})
         for name, (result, types, attributes) in table.items():
             is_stub = self.runtime == "stub" and name == "__kmpc_target_init"
-            declared = FORWARDED + name if is_stub or self.runtime == "linked" else name
+            declared = FORWARDED + name if is_stub or self.is_linked else name
             yield declared, f"declare {result} @{declared}({', '.join(types.split())}) {attributes}"
             if declared != name:
                 passed = ", ".join(f"{type} %a{n}" for n, type in enumerate(types.split()))

@@ -106,7 +106,7 @@ def _fate(before: ir.Function, after: ir.Function) -> str:
     if launch_mode(after) != 1:
         return "kernels made SPMD"
     callees = (each.callee.name for each in after.instructions() if isinstance(each, ir.Call))
-    has_loop = "__kmpc_kernel_parallel" in callees
+    has_loop = any(name.startswith("__kmpc_kernel_parallel") for name in callees)
     return "kernels with a custom loop" if has_loop else "other generic kernels"
 
 

@@ -243,6 +243,8 @@ _KINDS = (
     _Kind(simple.globalized_variable, 2.5, "shared_variables"),
     _Kind(simple.team_variable, 0.5, "shared_variables", _is_kernel),
     _Kind(simple.heap_variable, 1, "malloc"),
+    _Kind(simple.allocated_variable, 1, "omp_alloc"),
+    _Kind(simple.assign_array, 2, "fortran_assignments"),
     _Kind(simple.either_pointer, 2, "selected_pointers"),
     _Kind(simple.pointer_through_memory, 2, "pointers_in_memory"),
     _Kind(simple.ask_runtime, 2.5, "runtime_queries"),

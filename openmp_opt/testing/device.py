@@ -13,9 +13,11 @@ from attributor.interpreter import NULL, External, Machine, Pointer, Value, sign
 
 SPMD_BIT = 2
 FORWARDED = "device."  # a runtime function that has a body reaches the model under this prefix
+INVOKE = "device.invoke"  # calls a function whatever the types of its parameters
 
 _I8, _I32, _PTR = ir.IntType(8), ir.IntType(32), ir.PointerType()
 _SLOT = 8  # bytes for each argument of a region
+_SHARED_SPACE = 3
 _SHARED_STACK = "__kmpc_alloc_shared"
 _CHUNKED, _WHOLE, _TEAMS_CHUNKED, _TEAMS_WHOLE = 33, 34, 91, 92
 
@@ -102,6 +104,14 @@ class Device:
             **{FORWARDED + name: body for name, body in named.items()},
             "llvm.nvvm.barrier0": self.aligned_barrier,
             "llvm.nvvm.barrier.cta.sync.aligned.all": self.aligned_barrier,
+            # What the real runtime needs besides, if it is linked in.
+            INVOKE: _invoke,
+            "llvm.nvvm.barrier.sync": self.numbered_barrier,
+            "llvm.nvvm.barrier.sync.cnt": self.numbered_barrier,
+            "llvm.nvvm.read.ptx.sreg.ctaid.x": lambda machine: 0,
+            "llvm.nvvm.read.ptx.sreg.nctaid.x": lambda machine: 1,
+            "llvm.nvvm.isspacep.shared": _is_in_shared_memory,
+            **{f"llvm.nvvm.membar.{scope}": ignore for scope in ("cta", "gl", "sys")},
         }
 
     # The kernel's start and end
@@ -260,6 +270,11 @@ class Device:
             machine.undefined("warp-mate", detail)
         machine.barrier("of the workers", skip_finished=True)
 
+    def numbered_barrier(self, machine: Machine, number: Value, count: Value | None = None) -> None:
+        """Without a count it waits for all threads that have not left the kernel."""
+        threads = None if count is None else machine.integer(count)
+        machine.barrier(f"number {machine.integer(number)}", threads, skip_finished=not threads)
+
     def barrier(self, machine: Machine, *operands: Value) -> None:
         size = self.thread_count(machine)
         if self.is_spmd:  # for the whole block, however few threads the region has
@@ -315,6 +330,24 @@ class Device:
         share = _share(range(first, last + 1), number, count, chunk if is_chunked else None)
         for at, value in zip((lower, upper, stride, is_last), share, strict=True):
             machine.store(_I32, value, at)
+
+
+def _invoke(machine: Machine, code: Value, *arguments: Value) -> None:
+    """Pass each argument as a register would hold it."""
+    function = code.object.origin if isinstance(code, Pointer) and code.object else None
+    if not isinstance(function, ir.Function) or len(function.arguments) != len(arguments):
+        machine.undefined("callee", f"{code} is no function with {len(arguments)} parameters")
+    register, passed = machine.allocate(_SLOT), []
+    for argument, parameter in zip(arguments, function.arguments, strict=True):
+        machine.store(_PTR if isinstance(argument, Pointer) else _I32, argument, register)
+        passed.append(machine.load(parameter.type, register))
+    machine.free(register)
+    machine.call(function, passed)
+
+
+def _is_in_shared_memory(machine: Machine, pointer: Value) -> bool:
+    origin = pointer.object.origin if isinstance(pointer, Pointer) and pointer.object else None
+    return isinstance(origin, ir.GlobalVariable) and origin.address_space == _SHARED_SPACE
 
 
 def _share(loop: range, number: int, count: int, chunk: int | None) -> Sequence[int]:

@@ -9,7 +9,8 @@ from attributor.interpreter import External, Machine, Value
 from openmp_opt.testing.device import SPMD_BIT
 from openmp_opt.testing.host import launch_mode
 
-_I32 = ir.IntType(32)
+_I8, _I32, _I64, _PTR = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.PointerType()
+_ELEMENT_BYTES, _RANK, _EXTENT = 8, 20, 32  # offsets in a Fortran descriptor
 
 
 class Outside(NamedTuple):
@@ -37,6 +38,25 @@ def _apply(machine: Machine, function: Value, *arguments: Value) -> Value:
     return machine.call(function, arguments)
 
 
+def _assign(machine: Machine, target: Value, source: Value, *place: Value) -> None:
+    """Fortran's assignment of a scalar or a contiguous vector to another, which may overlap it."""
+    size, count = (
+        machine.integer(machine.load(_I64, target + n)) for n in (_ELEMENT_BYTES, _EXTENT)
+    )
+    is_scalar = not machine.integer(machine.load(_I8, source + _RANK))
+    copied = machine.read(machine.load(_PTR, source), size if is_scalar else size * count)
+    for index in range(count if is_scalar else 1):
+        machine.write(machine.load(_PTR, target) + size * index, copied)
+
+
+def _allocate(machine: Machine, size: Value, allocator: Value) -> Value:
+    return machine.allocate(machine.integer(size), family="omp_alloc")
+
+
+def _free(machine: Machine, pointer: Value, allocator: Value) -> None:
+    machine.free(pointer, family="omp_alloc")
+
+
 def _is_spmd(machine: Machine) -> bool:
     *_, kernel = machine.activation.stack()
     return bool((launch_mode(kernel.function) or 0) & SPMD_BIT)
@@ -52,6 +72,9 @@ OUTSIDE = {
     "outside.unknown": Outside("i32 {}(ptr, i32) convergent", _bump),
     "outside.report": Outside('i32 {}(i32) "llvm.assume"="omp_no_openmp"', _report),
     "outside.apply": Outside("i32 {}(ptr, ptr, ptr, i32) convergent", _apply),
+    "_FortranAAssign": Outside("void {}(ptr, ptr, ptr, i32)", _assign),
+    "omp_alloc": Outside("ptr {}(i64, i64)", _allocate),
+    "omp_free": Outside("void {}(ptr, i64)", _free),
     # What the runtime would answer, from where no pass can fold it.
     "outside.is_spmd": Outside(f"i8 {{}}() {_PURE}", _is_spmd),
     "outside.block_size": Outside(f"i32 {{}}() {_PURE}", lambda machine: machine.threads),

@@ -27,6 +27,7 @@ _SHARES = {
     "attributes": 0.6,
     "barriers": 0.4,
     "bit_fields": 0.3,
+    "fortran_assignments": 0.2,
     "freeze": 0.2,
     "function_pointers": 0.35,
     "if_clauses": 0.12,
@@ -39,6 +40,8 @@ _SHARES = {
     "mode_reads": 0.25,
     "nested_regions": 0.2,
     "num_threads": 0.2,
+    "omp_alloc": 0.15,
+    "partly_linked": 0.1,
     "pointers_in_memory": 0.35,
     "private_variables": 0.6,
     "recursion": 0.3,
@@ -78,7 +81,7 @@ def generate(seed: int, features: Iterable[str] = FEATURES, dropped: Container[i
     shape = Shape(
         "amdgcn" in chosen,
         16 if "llvm16" in chosen else 22 if "llvm22" in chosen else 19,
-        "linked" if "linked" in chosen else "stub" if "stub" in chosen else "declared",
+        next((each for each in ("linked", "partly_linked", "stub") if each in chosen), "declared"),
     )
     unit = Unit(random, shape, chosen, dropped)
     _add_variables(unit)

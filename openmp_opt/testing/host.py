@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 import attrs
 
 from attributor import ir
 from attributor.errors import AttributorError
 from attributor.interpreter import Access, External, Fault, Run, Unsupported, Value, run
-from openmp_opt.testing.device import SPMD_BIT, Device
+from openmp_opt.testing.device import INVOKE, SPMD_BIT, Device
 
 _MODE_FIELD = 2
 _STACK_BYTES = 16 * 1024
 _SHARED_SPACE = 3
+_NVPTX_WARP = 32
+_CALLING_REGIONS = ("__kmpc_target_init", "__kmpc_parallel_")
 _WORD = ir.IntType(64)
 
 
@@ -59,14 +63,17 @@ def launch(
             f"@{kernel} is no OpenMP kernel: it has no @{kernel}_kernel_environment"
             f" or @{kernel}_exec_mode that gives its mode"
         )
+    has_real_runtime = module.symbol("IsSPMDMode") is not None
+    if has_real_runtime and not module.triple.startswith("nvptx"):
+        raise Unsupported("can interpret the real device runtime only for nvptx")
+    if has_real_runtime and not mode & SPMD_BIT:  # its workers are whole warps of the hardware
+        warp, warps = _NVPTX_WARP, math.ceil(warp * warps / _NVPTX_WARP)
     threads = warp * (warps if mode & SPMD_BIT else warps + 1)
     bodies = {**Device(threads, warp, mode).bodies(), **(externals or {})}
     for function in module.functions:
         if not function.is_declaration and function.linkage != "weak":
             bodies.pop(function.name, None)
-    if module.symbol("IsSPMDMode") is not None:
-        raise Unsupported("cannot interpret the real device runtime; leave it unlinked")
-    module = _with_zeroed_padding(module)
+    module = _without_harmless_faults(module, module.revision)
     result = run(
         module, kernel, arguments, externals=bodies, threads=threads, seed=seed, max_steps=max_steps
     )
@@ -84,13 +91,31 @@ def _narrow_stores(module: ir.Module) -> Iterator[ir.Store]:
                     yield store
 
 
-def _with_zeroed_padding(module: ir.Module) -> ir.Module:
-    """Clang captures an `int` by storing it in an i64, and then passes all that as `noundef`."""
-    if next(_narrow_stores(module), None) is None:
+def _calls_of_regions(module: ir.Module) -> Iterator[ir.Call]:
+    """Those by which the real runtime runs a wrapper or a body."""
+    callers = (each for each in module.functions if each.name.startswith(_CALLING_REGIONS))
+    for call in (each for function in callers for each in function.instructions()):
+        if isinstance(call, ir.Call) and not isinstance(call.callee, ir.Function | ir.InlineAsm):
+            yield call
+
+
+@lru_cache(maxsize=2)  # a check launches the modules from before and after a pass several times
+def _without_harmless_faults(module: ir.Module, revision: int) -> ir.Module:
+    """Mend what is undefined in the compiler's own code.
+
+    Clang captures an `int` by storing it in an i64, and then passes all that as `noundef`. The real
+    runtime calls wrappers and bodies with other types than theirs.
+    """
+    if next(chain(_narrow_stores(module), _calls_of_regions(module)), None) is None:
         return module
     copy = ir.parse_module(module.text())
     for store in list(_narrow_stores(copy)):
         store.block.insert(ir.Store(ir.ConstantInt(_WORD, 0), store.pointer, align=1), store)
+    for call in list(_calls_of_regions(copy)):
+        type = ir.FunctionType(ir.VoidType(), (call.callee.type,), variadic=True)
+        invoke = copy.declare_function(INVOKE, type, ir.AttributeSet("convergent"))
+        call.block.insert(ir.Call(invoke, [call.callee, *call.arguments]), call)
+        call.erase()
     return copy
 
 

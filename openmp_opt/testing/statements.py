@@ -95,6 +95,31 @@ def _copy(scope: Scope, name: str, to: str, source: str, cells: int) -> None:
     scope.do(f"call void @llvm.{name}.p0.p0.i64({operands})")
 
 
+def assign_array(scope: Scope) -> None:
+    """As flang does it, from a scalar or from an array that may overlap."""
+    target, source = scope.writable(), scope.readable()
+    to, count = scope.use(target, write=True), min(target.length, source.length)
+    if count > 1 and scope.unit.chance(0.4):
+        data, to, count = to, scope.offset(to, 1), target.length - 1
+    else:
+        data = scope.use(source)
+    given = _descriptor(scope, data, count if scope.unit.chance(0.7) else None)
+    operands = f"ptr {_descriptor(scope, to, count)}, ptr {given}, ptr null, i32 0"
+    scope.do(f"call void @_FortranAAssign({operands})", Does.ANYTHING)
+
+
+def _descriptor(scope: Scope, data: str, count: int | None) -> str:
+    types = "ptr, i64, i32, i8, i8, i8, i8"
+    fields = f"ptr undef, i64 {CELL}, i32 0, i8 {int(count is not None)}, i8 9, i8 0, i8 0"
+    if count is not None:
+        types += ", [3 x i64]"
+        fields += f", [3 x i64] [i64 1, i64 {count}, i64 {CELL}]"
+    slot = scope.alloca(f"{{ {types} }}")
+    value = scope.let(f"insertvalue {{ {types} }} {{ {fields} }}, ptr {data}, 0")
+    scope.do(f"store {{ {types} }} {value}, ptr {slot}")
+    return slot
+
+
 # New pointers
 
 
@@ -137,6 +162,13 @@ def _set_bit_field(scope: Scope, word: str) -> None:
 def heap_variable(scope: Scope) -> None:
     name = scope.let(f"call ptr @malloc(i64 {LARGEST * CELL})", Does.ALLOCATE | _HIDDEN)
     scope.cleanup.append(f"call void @free(ptr {name})")
+    _add_variable(scope, name, LARGEST, name, is_private=False)
+
+
+def allocated_variable(scope: Scope) -> None:
+    does = Does.ALLOCATE | Does.RUNTIME | Does.SYNC | _HIDDEN
+    name = scope.let(f"call ptr @omp_alloc(i64 {LARGEST * CELL}, i64 1)", does)
+    scope.cleanup.append(f"call void @omp_free(ptr {name}, i64 1)")
     _add_variable(scope, name, LARGEST, name, is_private=False)
 
 

@@ -19,7 +19,9 @@ class Host:
     def __init__(self, llvm, folder):
         self._llvm, self._folder = llvm, folder
         self._scheduler = folder / "team_host.o"
-        llvm.run("clang-19", "-c", HERE / "team_host.c", "-o", self._scheduler)
+        llvm.run(
+            "clang-19", "-c", "-ffunction-sections", HERE / "team_host.c", "-o", self._scheduler
+        )
 
     def runtime(self, target="nvptx-sm_90"):
         libraries = Path(self._llvm.run("llvm-config-19", "--libdir").strip())

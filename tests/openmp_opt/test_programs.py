@@ -65,7 +65,7 @@ def test_after_linking(name, stays_generic, compiled, host, expected):
     assert host.run(module.text()) == expected(name)
     assert host.run(host.optimise_linked(module.text())) == expected(name)
     for kernel, mode in zip(kernels_of(module), modes(module), strict=True):
-        assert (mode == GENERIC) == bool(calls(kernel, "__kmpc_kernel_parallel"))
+        assert (mode == GENERIC) == ("@__kmpc_kernel_parallel" in str(kernel))
     again, _ = optimised(module.text(), "openmp-opt-postlink", disable_spmdization=stays_generic)
     if again.text() != module.text():
         assert host.run(again.text()) == expected(name)

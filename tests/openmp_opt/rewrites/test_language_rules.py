@@ -192,9 +192,18 @@ def test_only_thread_0_reports_a_failed_assertion(llvm):
     fine:
       {REGION}"""
     module, _ = rewritten(kernel(code), "declare void @__assert_fail(ptr, ptr, i32, ptr) noreturn")
-    (call,) = calls(after_llvm(llvm, module).function("kernel"), "__assert_fail")
-    (test,) = (each.terminator.operands[0] for each in call.block.predecessors)
-    assert test.name == "is.main"
+    for _ in ("before the link", "after it"):
+        module = after_llvm(llvm, module)
+        (call,) = calls(module.function("kernel"), "__assert_fail")
+        (test,) = (each.terminator.operands[0] for each in call.block.predecessors)
+        assert test.name == "is.main"
+        module, _ = optimised(module.text())
+
+
+def test_llvm_gives_thread_0_no_region_of_its_own(llvm):
+    code = f"store i32 1, ptr %out\n {REGION} store i32 2, ptr %out"
+    module = after_llvm(llvm, rewritten(kernel(code))[0])
+    assert len(calls(module.function("kernel"), "__kmpc_parallel_51")) == 1
 
 
 # LLVM would take the second load from the first, or in thread 0 from the store.

@@ -110,6 +110,17 @@ def test_a_callee_of_a_region_keeps_its_unguarded_body():
     assert outline(module.function("set")) == "store"
 
 
+def test_one_thread_calls_an_allocator_for_the_team():
+    code = f"""
+      %block = call ptr @omp_alloc(i64 8, i64 1)
+      store ptr %block, ptr %out
+      {REGION}
+      call void @omp_free(ptr %block, i64 1)"""
+    declared = "declare ptr @omp_alloc(i64, i64)\ndeclare void @omp_free(ptr, i64)"
+    steps = outline(rewritten(kernel(code), declared)[0].function("kernel")).split()
+    assert [each for each in steps if "omp_" in each] == ["[omp_alloc]", "[omp_free]"]
+
+
 def test_a_callee_of_a_guarded_call_keeps_its_unguarded_body():
     callees = """
     define internal void @set(ptr %word) {
@@ -122,7 +133,8 @@ def test_a_callee_of_a_guarded_call_keeps_its_unguarded_body():
     }"""
     code = "call void @set(ptr %out)\n call void (ptr, ...) @log(ptr %out)\n"
     module, _ = rewritten(kernel(code + REGION), callees)
-    assert outline(module.function("kernel")) == "set.spmd barrier [log] region"
+    assert outline(module.function("kernel")) == "set.spmd [log] region"
+    assert outline(module.function("set.spmd")) == "barrier [store] barrier"
     assert outline(module.function("set")) == "store"
 
 

@@ -123,3 +123,36 @@ def test_the_pass_asks_the_callbacks_that_it_is_given(may_appear):
     use = VirtualUse(module.function("later"), lambda q: may_appear)
     run_passes(module, "openmp-opt", virtual_uses=[use])
     assert (module.symbol("later") is not None) == may_appear
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ("", "@use(ptr @cell, ptr %second)"),
+        ("call void @use(ptr %local, ptr null)", "(ptr %first,"),
+    ],
+    ids=["filled once", "lent to other code"],
+)
+def test_a_worker_gets_the_constant_arguments_directly(later, expected):
+    code = f"""
+      store ptr @cell, ptr %local
+      %next = getelementptr ptr, ptr %local, i32 1
+      store ptr %out, ptr %next
+      {later}
+      {region(wrapper="@unpack", arguments="%local")}
+      call void @unknown()"""
+    rest = """
+    @cell = global i32 0
+    declare void @use(ptr, ptr)
+    declare void @__kmpc_get_shared_variables(ptr)
+    define internal void @unpack(i16 zeroext %level, i32 %thread) {
+      %slot = alloca ptr
+      call void @__kmpc_get_shared_variables(ptr %slot)
+      %array = load ptr, ptr %slot
+      %first = load ptr, ptr %array
+      %next = getelementptr ptr, ptr %array, i32 1
+      %second = load ptr, ptr %next
+      call void @use(ptr %first, ptr %second)
+      ret void
+    }"""
+    assert expected in str(rewritten(kernel(code), rest)[0].function("unpack"))

@@ -14,6 +14,7 @@ from tests.openmp_opt.compilers import (
     numbers,
     optimised,
 )
+from tests.openmp_opt.handwritten import outline
 
 BLOCK_SIZE = "__kmpc_get_hardware_num_threads_in_block"
 RUNTIMES = {"sm_90": "nvptx-sm_90", "gfx90a": "amdgpu-gfx90a"}
@@ -41,6 +42,16 @@ def test_a_front_end(name, version, expected, gpu, debug, llvm, compiled):
     module, _ = optimised(compiled(name, *debug, version=version, gpu=gpu))
     assert modes(module) == expected
     check_with_llvm(llvm, module, version, gpu)
+
+
+@pytest.mark.parametrize("gpu", TRIPLES)
+def test_flangs_assignments_and_teams_reductions(gpu, llvm, compiled):
+    module, remarks = optimised(compiled("fortran_runtime", version=22, gpu=gpu))
+    assert modes(module) == [TURNED] * 4 + [GENERIC]
+    with_regions = outline(kernels_of(module)[1]).split()
+    assert [each for each in with_regions if "Assign" in each] == ["[_FortranAAssign]"] * 3
+    assert sum("of a reduction to shared memory" in each.message for each in remarks) == 1
+    check_with_llvm(llvm, module, 22, gpu)
 
 
 def test_the_mode_of_llvm_16_changes_in_all_three_places(compiled):

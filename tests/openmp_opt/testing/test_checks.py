@@ -39,7 +39,7 @@ def test_llvm_accepts_generated_modules(version, feature, llvm):
 
 def small_modules(features, *words):
     texts = (generate(seed, features) for seed in range(200))
-    return sorted((text for text in texts if all(word in text for word in words)), key=len)[:12]
+    return sorted((text for text in texts if all(word in text for word in words)), key=len)[:20]
 
 
 def failure_of(mutate, modules=None, passes="openmp-opt"):
@@ -150,6 +150,11 @@ UNDONE = {
         {"attributes.execution._of_freeze": lambda q, value: Execution.REDUNDANT},
         ["freeze"],
         ["freeze", "parallel"],
+    ),
+    "assignment": (
+        {"attributes.execution._of_assignment": lambda *given: Execution.READS},
+        ["fortran_assignments"],
+        ["_FortranAAssign", "parallel"],
     ),
     "undef": (
         {"rewrites.deglobalization.ir": SimpleNamespace(**vars(ir) | {"Undef": ir.Poison})},

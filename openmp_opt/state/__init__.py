@@ -1,0 +1,1 @@
+"""The state of a linked runtime: where it is, when it is known, and how it is folded."""

@@ -1,0 +1,72 @@
+"""Running a region of an SPMD kernel without the runtime: a call of its body between barriers."""
+
+from __future__ import annotations
+
+from attributor import ir
+from openmp_opt.runtime.functions import ARGUMENTS, I32, NUM_THREADS, PTR
+from openmp_opt.runtime.helpers import BLOCK_SIZE, TEAM_BARRIER, THREAD_ID
+from openmp_opt.state.variables import TEAM_SIZE
+
+_ZERO = ir.ConstantInt(I32, 0)
+
+
+def is_sized(parallel: ir.Call) -> bool:
+    """Whether a parallel call may ask for fewer threads than the block has."""
+    request = parallel.operands[NUM_THREADS]
+    return not (isinstance(request, ir.ConstantInt) and request.signed == -1)
+
+
+def call_directly(parallel: ir.Call, body: ir.Function, state: ir.GlobalVariable) -> None:
+    """Replace a parallel call by a call of `body`, which must not ask the runtime for its level."""
+    module, after = body.module, parallel.next
+    assert after is not None
+    thread = _before(parallel, THREAD_ID.call(module, name="thread"))
+    size = _publish_size(parallel, thread, state) if is_sized(parallel) else None
+    _before(parallel, TEAM_BARRIER.call(module, ir.ConstantNull(PTR), thread))
+    if size:
+        last = _before(parallel, ir.BinaryOp("sub", size, ir.ConstantInt(I32, 1)))
+        _run_if(_before(parallel, ir.ICmp("ule", thread, last, name="is.in.team")), parallel)
+    arguments = [_slot_with(thread, parallel), _slot_with(_ZERO, parallel)]
+    for index, parameter in enumerate(body.arguments[2:]):
+        array, number = parallel.operands[ARGUMENTS], ir.ConstantInt(I32, index)
+        address = _before(parallel, ir.GetElementPtr(PTR, array, [number]))
+        arguments.append(_before(parallel, ir.Load(parameter.type, address)))
+    _before(parallel, ir.Call(body, arguments, attributes=ir.AttributeSet("convergent")))
+    _before(after, TEAM_BARRIER.call(module, ir.ConstantNull(PTR), thread))
+    parallel.erase()
+
+
+def _before(anchor: ir.Instruction, new: ir.Instruction) -> ir.Instruction:
+    return anchor.block.insert(new, anchor)
+
+
+def _run_if(condition: ir.Value, instruction: ir.Instruction) -> None:
+    head, after = instruction.block, instruction.next
+    assert after is not None
+    inside = head.split(instruction, "region")
+    head.set_terminator(ir.Branch(condition, inside, inside.split(after, "region.end")))
+
+
+def _publish_size(parallel: ir.Call, thread: ir.Value, state: ir.GlobalVariable) -> ir.Value:
+    """Let thread 0 store the team's size, in which 0 stands for the whole block.
+
+    Only a region reads it, so the barriers of the regions order the store.
+    """
+    request = parallel.operands[NUM_THREADS]
+    threads = _before(parallel, BLOCK_SIZE.call(state.module))
+    is_fewer = _before(parallel, ir.ICmp("ult", request, threads))
+    size = _before(parallel, ir.Select(is_fewer, request, _ZERO, name="team.size"))
+    offset = ir.ConstantInt(I32, TEAM_SIZE)
+    field = _before(parallel, ir.GetElementPtr(ir.IntType(8), state, [offset]))
+    is_main = _before(parallel, ir.ICmp("eq", thread, _ZERO, name="is.main"))
+    _run_if(is_main, _before(parallel, ir.Store(size, field, align=4)))
+    return size
+
+
+def _slot_with(number: ir.Value, before: ir.Instruction) -> ir.Value:
+    """A generic pointer to a stack slot that holds a number."""
+    function = before.function
+    slot = ir.Alloca(I32, align=4, address_space=function.module.data_layout.alloca_address_space)
+    _before(function.entry.instructions[0], slot)
+    _before(before, ir.Store(number, slot, align=4))
+    return slot if slot.type is PTR else _before(before, ir.Cast("addrspacecast", slot, PTR))
