@@ -22,6 +22,8 @@ from attributor.ir.bitcode import assemble, disassemble, is_bitcode
 
 _IMAGE_NAME = re.compile(r"program-(.*)-(sm_\w+|gfx[^.]+)\.\d+\.\w+")
 _BUNDLE_NAME = re.compile(r"(?m)^hip\w*-(amdgcn-amd-amdhsa)--(.*)$")
+# In LLVM 19 the wrapper runs the passes itself. Later the linker does, and refuses the first flag.
+_ONLY_DEAD_CODE = ("--offload-opt=-passes=globaldce", f"--device-linker={lto.ONLY_DEAD_CODE}")
 _INPUT = re.compile(rb"!<arch>|!<thin>|BC\xc0\xde|\x7fELF.{12}(\x01\0|\0\x01)", re.DOTALL)
 FAT_BINARY_ONLY = "--emit-fatbin-only"
 _LLD_DOES_LTO_SINCE = 20  # before, the wrapper ran a pipeline of its own that takes no flags
@@ -77,8 +79,8 @@ def _linked_images(wrapper: Step, folder: str) -> list[_Image]:
     if wrapper.has(FAT_BINARY_ONLY):
         return _hip_images(wrapper, folder)
     program, extracted = Path(folder, "program"), Path(folder, "images")
-    first = wrapper.writing(str(program)).adding(f"--device-linker={lto.ONLY_DEAD_CODE}")
-    if run(first.words, capture=True).status:
+    attempts = (wrapper.writing(str(program)).adding(flag) for flag in _ONLY_DEAD_CODE)
+    if all(run(each.words, capture=True).status for each in attempts):
         return []
     extracted.mkdir()
     extract = [_beside(wrapper, "clang-offload-packager"), str(program), "--image=kind=openmp"]

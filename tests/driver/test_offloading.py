@@ -51,12 +51,15 @@ def test_the_stages_of_openmp_and_a_link_without_the_launcher(attributor, shell,
     compiler = f"clang-19 {OFFLOAD} --offload-arch=gfx90a -fPIC"
     attributor(f"cc --report report {compiler} -c {KERNEL} -o kernel.o")
     link = f"{compiler} -shared kernel.o -lomptarget.devicertl -o kernel.so"
-    assert attributor(f"cc --report report {link} -Wl,--fatal-warnings").err == ""
+    assert attributor(f"cc --report report --save-ir ir {link} -Wl,--fatal-warnings").err == ""
     assert stages() == [
         ("host", "", str(KERNEL)),
         ("openmp-device", "gfx90a", str(KERNEL)),
         ("openmp-linked", "gfx90a", "kernel.so"),
     ]
+    # Our passes get the kernel before LLVM has inlined the runtime into it.
+    (linked,) = Path("ir").glob("*.before.ll")
+    assert "call void @__kmpc_parallel_51" in linked.read_text()
     assert "LLVM's openmp-opt may miscompile its kernels" in shell(link).err
 
 
