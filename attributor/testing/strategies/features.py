@@ -27,8 +27,9 @@ COMPANIONS = {
     "allocators": ("heap", "mixed_accesses"),
     "jumps": ("heap", "out_parameters"),
     "nobuiltin": ("indirect_calls",),
-    "pools": ("bundles",),
+    "pools": ("bundles", "volatile"),
     "signatures": ("byval", "linkages", "pointers_in_memory"),
+    "speculatable": ("pointer_integers",),
     "targets": ("globals", "mixed_accesses"),
     "vectors": ("globals", "mixed_accesses", "undef"),
 }

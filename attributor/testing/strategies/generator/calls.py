@@ -50,8 +50,8 @@ def _spell(body: Body, callee: str, signature: Signature, values: list[Value]) -
     return f"{stated} {signature.result_type} {callee}({', '.join(arguments)})".lstrip()
 
 
-def bundle(body: Body) -> str:
-    if not body.dice.chance(0.4, "bundles"):
+def bundle(body: Body, share: float = 0.4) -> str:
+    if not body.dice.chance(share, "bundles"):
         return ""
     operand = body.value(body.dice.pick((Kind.DATA, Kind.DATA, Kind.INT)))
     return f' [ "{body.dice.pick(("deopt", "note"))}"({operand}) ]'
@@ -255,6 +255,10 @@ def _pointer_to(body: Body, name: str, result: str, parameters: str) -> str:
         return body.assign("own", f"load ptr, ptr {holder}, align 8")
     other = outline.declare(f"{name}.pure", result, parameters, "nounwind memory(none)")
     return body.assign("own", f"select {body.condition()}, ptr {name}, ptr {other}")
+
+
+def has_own_version(body: Body) -> bool:
+    return not body.outline.lines.keys().isdisjoint(_FUNCTIONS)
 
 
 def call_own_version(body: Body) -> None:

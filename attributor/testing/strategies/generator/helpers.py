@@ -81,13 +81,15 @@ def _take_block(body: Body) -> Value:
     start = dice.pick((pool, pool, f"getelementptr inbounds (i8, ptr {pool}, i64 8)"))
     on_callee, at_call = dice.pick((("noalias ", ""), ("", "noalias "), ("noalias ",) * 2))
     outline.helpers[grab] = f"define internal {on_callee}ptr {grab}() {{\n  ret ptr {start}\n}}"
-    text = f"call {at_call}ptr {grab}(){calls.bundle(body)}"
+    text = f"call {at_call}ptr {grab}(){calls.bundle(body, 0.8)}"
     block = body.keep(contracts.data_pointer(body.assign("b", text), align=8))
-    if dice.chance(0.8):
+    if dice.chance(0.7, "volatile"):  # which stays, even if a later one overwrites it
+        body.emit(f"store volatile {body.integer()}, {block}, align 8")
+    elif dice.chance(0.8):
         _write(body, block)
     if dice.chance(0.3, "pointers_in_memory"):
         body.store_pointer(block, body.slot())
-    if dice.chance(0.5):
+    if dice.chance(0.8):
         _lend(body, block, Contract(Kind.DATA), _access)
     return block
 
@@ -272,14 +274,31 @@ def call_speculatable(body: Body) -> None:
     helper.statements()
     if dice.chance(0.3):
         control.early_return(helper)
-    number, pointer = body.integer(constant=0), body.data(1)
+    result = helper.integer(loose=True)
+    if "pointer_integers" in dice.features:  # a pass would remove a parameter that is not needed
+        address = helper.assign("i", f"ptrtoint {helper.parameters[1]} to i32")
+        low_bits = helper.assign("i", f"and i32 {address}, 3")
+        result = helper.compute("i32", f"add {result}, {low_bits}", defined=False)
+    number, pointer = body.integer(constant=0), body.data(4, 4)
     either = body.assign("m", f"select {body.rare_condition()}, {pointer}, {contracts.NULL}")
     if dice.chance(0.7):
         either = body.assign("z", f"freeze ptr {either}")
     pointer = pointer.merged(either, contracts.NULL)
     with body.only_if(body.test(f"ne {pointer}, null" if dice.chance(0.9) else f"ult {number}, 2")):
-        call(body, helper, [number, pointer])
+        call(body, helper, [number, pointer], result)
         body.show(body.scope[-1])
+
+
+def use_own_version(body: Body) -> None:
+    """Mostly once in a module and alone in a function, so that no other call hides its effects."""
+    if calls.has_own_version(body) and body.dice.chance(0.85):
+        return
+    if body.dice.chance(0.25):
+        calls.call_own_version(body)
+        return
+    helper = body.helper(Signature((Contract(Kind.INT),), _result(body)), "internal")
+    calls.call_own_version(helper)
+    call(body, helper, [body.integer()])
 
 
 def clean_up(body: Body) -> None:

@@ -63,13 +63,13 @@ _CALLS: list[tuple[Statement, float, str | None]] = [
     (calls.recurse, 2, "recursion"),
 ]
 # A module seldom has room for many statements, so it starts with these. Each with its chance.
-_FEATURED: list[tuple[Statement, float, str | None]] = [
+_FEATURED: list[tuple[Statement, float, str]] = [
     (memory.snapshot, 0.15, "volatile"),
     (memory.load_part, 1, "targets"),
     (vectors.load, 0.8, "vectors"),
     (vectors.lane_address, 0.7, "vectors"),
     (vectors.choose, 0.9, "vectors"),
-    (calls.call_own_version, 1, "nobuiltin"),
+    (helpers.use_own_version, 1, "nobuiltin"),
     (signatures.hand_on, 0.25, "signatures"),
     (signatures.lend_fields, 0.8, "signatures"),
     (signatures.lend_a_pointer, 0.15, "signatures"),
@@ -87,6 +87,9 @@ _FEATURED: list[tuple[Statement, float, str | None]] = [
     (floats.compute, 0.8, "floats"),
     (extents.fill, 0.6, "out_parameters"),
     (extents.use_a_part, 0.6, "spare_bytes"),
+]
+# These start a module too, but stand in no other statement.
+_OUTERMOST: list[tuple[Statement, float, str | None]] = [
     (helpers.pass_inner_pointers, 0.1, None),
 ]
 _NESTING: list[tuple[Statement, float, str | None]] = [
@@ -104,7 +107,7 @@ _NESTING: list[tuple[Statement, float, str | None]] = [
     (control.two_entry_loop, 0.3, "loops"),
     (control.endless_loop, 1, "endless"),
     (helpers.use_block, 1.5, "heap"),
-    *((statement, 2, feature) for statement, _, feature in _FEATURED if feature),
+    *((statement, 2, feature) for statement, _, feature in _FEATURED),
 ]
 _BY_DEPTH = [_PLAIN + _CALLS + _NESTING] * _MAX_DEPTH + [_PLAIN + _CALLS, _PLAIN]
 
@@ -118,7 +121,7 @@ def module_text(
     # Mostly in the first function, which every run reaches.
     featured = [
         (statement, outline.dice.pick((0, 0, outline.dice.pick(range(len(outline.functions))))))
-        for statement, chance, feature in _FEATURED
+        for statement, chance, feature in (*_FEATURED, *_OUTERMOST)
         if outline.dice.chance(chance, feature)
     ]
     if library:

@@ -45,6 +45,7 @@ _PLAIN: list[tuple[Statement, float, str | None]] = [
     (moves.pass_by_value, 2, "byval"),
     (moves.pass_on, 3, None),
     (moves.pass_twice, 1, None),
+    (moves.pass_by_distance, 3, "pointer_integers"),
     (control.call_helper, 1, None),
     (control.call_method, 2, None),
     (control.lend_and_look, 2.5, None),

@@ -133,6 +133,11 @@ def pass_on(w: Writer) -> None:
     write_and_read(w, node, _by_any_way(w, node))
 
 
+def pass_by_distance(w: Writer) -> None:
+    node = w.leaf()
+    write_and_read(w, node, _through_a_difference(w, node))
+
+
 def write_and_read(w: Writer, node: str, twin: str) -> None:
     """Write a link through one of two pointers to a node, and read it through the other."""
     link, (one, other) = w.dice.pick((0, 1)), w.dice.random.sample((node, twin), 2)
