@@ -28,7 +28,7 @@ from openmp_opt.attributes import memory_spaces as spaces
 from openmp_opt.attributes.memory_spaces import EITHER, PRIVATE, SHARED, Context, space_of
 from openmp_opt.attributes.parallel_regions import functions_in, is_convergent, is_leaf
 from openmp_opt.attributes.spmd_amenable import is_amenable, spmd_amenable
-from openmp_opt.runtime.descriptors import fixed_data
+from openmp_opt.runtime.descriptors import fixed_data, is_of_intrinsic_type
 from openmp_opt.runtime.functions import ARGUMENTS, IF, OUTLINED, Role, role_of
 
 
@@ -285,7 +285,7 @@ def _of_runtime_call(q: Query, call: ir.Call, role: Role, context: Context) -> E
         case Role.ONCE | Role.ALLOCATE | Role.FREE:
             return _guarded_call(q, call, context)
         case Role.ASSIGNMENT:
-            return _of_assignment(q, call.operands[0], context)
+            return _of_assignment(q, call, context)
         case Role.PARALLEL:
             _check_region(q, call, context)
             return Execution.BARRIER
@@ -303,8 +303,11 @@ def _of_runtime_call(q: Query, call: ir.Call, role: Role, context: Context) -> E
     q.give_up("this runtime function expects one thread; move the construct into a region")
 
 
-def _of_assignment(q: Query, target: ir.Value, context: Context) -> Execution:
+def _of_assignment(q: Query, call: ir.Call, context: Context) -> Execution:
     """It writes the data of a descriptor, and the descriptor too if it reallocates them."""
+    target, source = call.operands[:2]
+    if not (is_of_intrinsic_type(target) or is_of_intrinsic_type(source)):
+        q.give_up("it assigns a derived type, whose components may lead to local variables")
     if _writes_own_memory(q, target, context):
         if (data := fixed_data(target)) is None:
             q.give_up("it assigns to an array that is allocatable, or may be a local variable")

@@ -12,12 +12,33 @@ from attributor.attributes import intrinsic
 _UNIT = 24
 _DATA, _KIND = 0, 5  # fields
 _ALLOCATABLE = 2
+_PADDING = ir.ArrayType(ir.IntType(8), 3)
 
 
 def is_of_intrinsic_type(descriptor: ir.Value) -> bool:
     """Whether the code that fills a descriptor shows it to be too short for a derived type."""
     sizes = [_bytes_written(each) for each in _writers(descriptor)]
     return bool(sizes) and all(size and size % _UNIT == 0 for size in sizes)
+
+
+def has_no_procedures(descriptor: ir.Value) -> bool:
+    """Whether an assignment of its type is sure to run no finalizer and no defined assignment."""
+    writers = _writers(descriptor)
+    return is_of_intrinsic_type(descriptor) or (
+        bool(writers) and all(map(_stores_plain_type, writers))
+    )
+
+
+def _stores_plain_type(writer: ir.Store | ir.Call) -> bool:
+    """The description of a derived type ends in those two flags and three bytes of padding."""
+    if not isinstance(writer, ir.Store) or not isinstance(writer.value.type, ir.StructType):
+        return False
+    pointer = _field(writer.value, len(writer.value.type.fields) - 2)
+    variable = pointer.operands[0] if isinstance(pointer, ir.ConstantExpr) else pointer
+    if not isinstance(variable, ir.GlobalVariable) or not variable.is_constant:
+        return False
+    *flags, padding = getattr(variable.initializer, "elements", ())[-3:] or [variable]
+    return padding.type is _PADDING and [getattr(each, "value", 0) for each in flags] == [1, 1]
 
 
 def fixed_data(descriptor: ir.Value) -> ir.Value | None:

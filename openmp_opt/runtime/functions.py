@@ -15,7 +15,7 @@ from itertools import product
 
 from attributor import ir
 from attributor.attributes import CallModel
-from openmp_opt.runtime.descriptors import is_of_intrinsic_type
+from openmp_opt.runtime.descriptors import has_no_procedures
 
 
 class Role(Enum):
@@ -24,7 +24,7 @@ class Role(Enum):
     PARALLEL = auto()
     UNIFORM = auto()  # no effect, and outside a region the same answer in every thread
     ONCE = auto()  # one thread must call it for the team
-    ASSIGNMENT = auto()  # Fortran's, of an intrinsic type: from descriptor 1 to descriptor 0
+    ASSIGNMENT = auto()  # Fortran's, which calls nothing: from descriptor 1 to descriptor 0
     ALLOCATE = auto()
     FREE = auto()
     BARRIER = auto()
@@ -116,7 +116,7 @@ def role_of(call: ir.Value) -> Role | None:
     if not is_runtime(callee) or (callee.name in _UNRESERVED and call.has("nobuiltin")):
         return None
     role, signatures = _TABLE[callee.name]
-    if role is Role.ASSIGNMENT and not any(map(is_of_intrinsic_type, call.arguments[:2])):
+    if role is Role.ASSIGNMENT and not any(map(has_no_procedures, call.arguments[:2])):
         return None  # it may call the user's procedures
     signature = "".join([_LETTERS.get(type(each.type), "?") for each in (call, *call.arguments)])
     return role if signature in signatures or "*" in signatures else None

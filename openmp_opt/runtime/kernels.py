@@ -289,7 +289,8 @@ def _reads_the_configuration(q: Query, init: ir.Function) -> bool:
 
 def _split_after(q: Query, init: ir.Call) -> tuple[ir.Branch, ir.Block, frozenset[ir.Block]]:
     """The `branch`, `exit` and `sequential` of a `GenericKernel`."""
-    test, branch = _only_user(init), init.block.terminator
+    start = closure([init.block], _sole_continuation)
+    test, branch = _only_user(init), start[-1].terminator
     match test:
         case ir.ICmp("eq" | "ne" as predicate, _, ir.ConstantInt(signed=-1)) if (
             isinstance(branch, ir.Branch) and _only_user(test) is branch
@@ -299,7 +300,8 @@ def _split_after(q: Query, init: ir.Call) -> tuple[ir.Branch, ir.Block, frozense
             raise _NotUnderstoodError(f"it does not simply branch on whether {INIT} returns -1")
     after_user, idle = (frozenset(closure([b], attrgetter("successors"))) for b in (user, exit))
     members = init.block.instructions
-    by_workers = [*members[members.index(init) + 1 :], *(i for b in idle for i in b.instructions)]
+    later = (each for block in [*start[1:], *idle] for each in block.instructions)
+    by_workers = [*members[members.index(init) + 1 :], *later]
     is_idle = all(each is test or _is_idle(each) for each in by_workers)
     if user is exit or init.block in after_user | idle or not is_idle:
         raise _NotUnderstoodError("its workers do more than return")
@@ -309,6 +311,12 @@ def _split_after(q: Query, init: ir.Call) -> tuple[ir.Branch, ir.Block, frozense
         if not all(tree.dominates(init.block, block) for block in sequential):
             raise _NotUnderstoodError(f"its code can be reached without a call of {INIT}")
     return branch, exit, sequential
+
+
+def _sole_continuation(block: ir.Block) -> Sequence[ir.Block]:
+    """The next block, if the two could be one."""
+    after = block.successors
+    return after if len(after) == 1 and len(after[0].predecessors) == 1 else ()
 
 
 def _only_user(value: ir.Value) -> ir.Value | None:

@@ -1,11 +1,26 @@
 ! Kernels that call _FortranAAssign or have a teams reduction.
-subroutine run(a, b, h, n, s)
-  integer :: n, a(64), b(64), t(8), i, j, s
-  integer, allocatable :: h(:)
+module boxes
   type box
     integer, allocatable :: x(:)
   end type
+  type handle
+    integer, allocatable :: x(:)
+  contains
+    final :: release
+  end type
+contains
+  subroutine release(it)
+    !$omp declare target
+    type(handle), intent(inout) :: it
+  end subroutine
+end module
+
+subroutine run(a, b, h, n, s)
+  use boxes
+  integer :: n, a(64), b(64), t(8), i, j, s
+  integer, allocatable :: h(:)
   type(box) :: p, r
+  type(handle) :: u, v
 
   !$omp target teams distribute private(t) map(tofrom: a)
   do j = 1, n
@@ -40,8 +55,18 @@ subroutine run(a, b, h, n, s)
   end do
   !$omp end target teams
 
-  ! The assignment of a derived type may call the program's own procedures.
+  ! Here the branch on the result of __kmpc_target_init has a block of its own.
+  !$omp target simd map(tofrom: a)
+  do j = 1, n
+    a(j) = j
+  end do
+
   !$omp target map(tofrom: p, r)
   p = r
+  !$omp end target
+
+  ! This assignment calls the finalizer.
+  !$omp target map(tofrom: u, v)
+  u = v
   !$omp end target
 end subroutine

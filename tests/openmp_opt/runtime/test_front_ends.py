@@ -47,7 +47,7 @@ def test_a_front_end(name, version, expected, gpu, debug, llvm, compiled):
 @pytest.mark.parametrize("gpu", TRIPLES)
 def test_flangs_assignments_and_teams_reductions(gpu, llvm, compiled):
     module, remarks = optimised(compiled("fortran_runtime", version=22, gpu=gpu))
-    assert modes(module) == [TURNED] * 4 + [GENERIC]
+    assert modes(module) == [TURNED] * 6 + [GENERIC]
     with_regions = outline(kernels_of(module)[1]).split()
     assert [each for each in with_regions if "Assign" in each] == ["[_FortranAAssign]"] * 3
     assert sum("of a reduction to shared memory" in each.message for each in remarks) == 1
