@@ -129,6 +129,33 @@ def test_barriers_that_order_nothing_go(code, in_a_kernel, in_a_callee):
     assert [each.replace("nvvm.barrier0", "B") for each in found] == [in_a_kernel, in_a_callee]
 
 
+@pytest.mark.parametrize(
+    ("in_the_callee", "left"),
+    [
+        (STORE + BARRIER, ["callee store", "store B"]),
+        (BARRIER + STORE, ["callee B store", "store"]),
+        (
+            f"br i1 %flag, label %wait, label %on\nwait: {BARRIER} br label %on\non:",
+            ["callee store", ""],
+        ),
+    ],
+    ids=["ends with one", "ends with an access", "has no access"],
+)
+def test_barriers_are_removed_across_a_call(in_the_callee, left):
+    functions = f"""
+    declare void @llvm.nvvm.barrier0()
+    define internal void @callee(ptr %out, i1 %flag) convergent {{
+      {in_the_callee} ret void
+    }}
+    define ptx_kernel void @kernel(ptr %out, i1 %flag) {{
+      call void @callee(ptr %out, i1 %flag)
+      {BARRIER} {STORE} ret void
+    }}"""
+    module, _ = rewritten(functions)
+    found = [outline(module.function(name)) for name in ("kernel", "callee")]
+    assert [each.replace("nvvm.barrier0", "B") for each in found] == left
+
+
 def linkable(linkage):
     callee = f"define {linkage} void @helper() {{\n ret void\n}}"
     return kernel("call void @helper()\n" + REGION), callee
