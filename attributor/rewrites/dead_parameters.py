@@ -33,6 +33,11 @@ class Handovers:
     def kept_by(self, needed: Hashable) -> Sequence[Hashable]:
         """What becomes needed with an instruction, a parameter or a result. Ask once for each."""
         values = self._values_of(needed)
+        if isinstance(needed, ir.Argument) and needed.has("returned"):
+            return [*self._with_results(values), Result(needed.function)]
+        return self._with_results(values)
+
+    def _with_results(self, values: Sequence[ir.Value]) -> Sequence[Hashable]:
         if self._results.keys().isdisjoint(values):
             return values
         return [*values, *filter(None, map(self._results.get, values))]
@@ -51,7 +56,7 @@ class Handovers:
             marked.add(needed)
             calls = self._calls[needed.function]
             return [each.operands[needed.index] for each in calls if each in marked]
-        if isinstance(needed, Result):
+        if isinstance(needed, Result) and needed.function in self._calls:
             ends = (block.terminator for block in needed.function.blocks)
             return [end.operands[0] for end in ends if isinstance(end, ir.Return)]
         return ()
@@ -77,10 +82,17 @@ def _remove_unused(plan: Plan, functions: list[ir.Function]) -> None:
     for function in functions:
         if dead := [each for each in function.arguments if not each.uses]:
             _remove_parameters(plan, function, dead)
-        has_result = not isinstance(function.return_type, ir.VoidType)
-        if has_result and not any(call.uses for call in ir.direct_calls(function.uses)):
+        if _has_unused_result(function):
             plan.remark("DeadResult", function, "removed the result, which no caller uses")
             function.remove_result()
+
+
+def _has_unused_result(function: ir.Function) -> bool:
+    """The code generator uses a `returned` one, to spare the caller from saving the operand."""
+    if isinstance(function.return_type, ir.VoidType):
+        return False
+    is_used = any(call.uses for call in ir.direct_calls(function.uses))
+    return not (is_used or any(each.has("returned") for each in function.arguments))
 
 
 def _remove_parameters(plan: Plan, function: ir.Function, dead: list[ir.Argument]) -> None:

@@ -83,6 +83,8 @@ def _promote_all(plan: Plan, functions: list[ir.Function]) -> None:
             types = ", ".join(str(part.type) for part in sources) or "nothing"
             message = f"passed {types} in place of the pointer {argument.reference}"
             plan.remark("PromotedParameter", argument, message)
+            callers = (call.function for call in ir.direct_calls(argument.function.uses))
+            plan.reshaped.update([argument.function, *callers])
             _promote(layout, argument, uses, sources)
 
 

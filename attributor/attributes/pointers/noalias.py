@@ -11,6 +11,7 @@ from attributor.attributes.effects import memory
 from attributor.attributes.framework.declare import pointers_in_signatures, value_flag_attribute
 from attributor.attributes.framework.positions import CallArgument, Position, Result
 from attributor.attributes.framework.semantics import is_copied, is_no_object, null_is_valid
+from attributor.attributes.framework.stated import stated_of_value
 from attributor.attributes.framework.trust import trust
 from attributor.attributes.pointers import argument_effects, known_accesses, objects, pointer_info
 from attributor.attributes.pointers.accesses import (
@@ -89,6 +90,8 @@ def _is_passed_alone(q: Query, passed: CallArgument) -> bool:
     if returns_twice(q, call.function):
         # LLVM keeps the callee's stores for a return and for an exception, but not for a jump.
         q.give_up("the callee may be left by a jump, after which the caller reads the object")
+    if "noalias" in stated_of_value(q, passed):
+        return True
     targets = objects.objects_of(q, passed.value)
     if targets is None:
         q.give_up("it is not known what the operand points into")

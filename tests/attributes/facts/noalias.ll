@@ -49,3 +49,11 @@ define void @caller() {
   call void @recursion_joins_them(ptr %z, ptr @global)
   ret void
 }
+
+;; noalias %a = yes | noalias %b = no
+define internal void @promised_at_calls(ptr %a, ptr %b) { store i32 1, ptr %a  store i32 2, ptr %b  ret void }
+define void @promising(ptr %p, ptr %q) {
+  call void @promised_at_calls(ptr noalias %p, ptr %q)
+  call void @promised_at_calls(ptr noalias %q, ptr noalias %p)
+  ret void
+}

@@ -82,3 +82,13 @@ define i32 @with_other_features(i32 %x) { %s = alloca [4 x i32]  store i32 %x, p
 ;; type i32 (ptr)
 define internal i32 @reading_a_device(ptr %p) { %r = load volatile i32, ptr %p  ret i32 %r }
 define i32 @volatile_load(i32 %x) { %s = alloca i32  store i32 %x, ptr %s  %r = call i32 @reading_a_device(ptr %s)  ret i32 %r }
+
+;; type i32 (i32)
+define internal i32 @returning_its_operand(i32 %x) { call void @show(i32 %x)  ret i32 %x }
+;; type void ()
+define internal i32 @only_returning_it(i32 %x) { call void @show(i32 1)  ret i32 %x }
+define i32 @returned(i32 %x) { call i32 @returning_its_operand(i32 %x)  call i32 @only_returning_it(i32 %x)  ret i32 0 }
+
+define internal i32 @dereference(ptr %p) { %r = load i32, ptr %p  ret i32 %r }
+;; has ret i32 %x | lacks alloca
+define i32 @the_next_round_sees_the_value(i32 %x) { %s = alloca i32  store i32 %x, ptr %s  %r = call i32 @dereference(ptr %s)  ret i32 %r }
