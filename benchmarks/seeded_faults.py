@@ -3,7 +3,7 @@
 A fault is a change to one module's source, made as a child process imports it. The tree is never
 edited. A failure counts only if the same module passes that check without the fault.
 
-    python benchmarks/seeded_faults.py [--seed N] [--write] [WORD ...]
+    python benchmarks/seeded_faults.py [--seed N] [--again] [--write] [WORD ...]
 """
 
 from __future__ import annotations
@@ -241,7 +241,7 @@ class _Seeder:
 
 
 def _search(
-    fault: Fault | None, call_graph: str, seed: int, count: int, seconds: float, skipped: list[int]
+    fault: Fault | None, call_graph: str, seed: int, count: int, skipped: list[int], title: str
 ) -> dict[str, Any]:
     """In a child: the default checks of `attributor check`, or two of `points_to`, to a failure."""
     if fault:
@@ -256,8 +256,13 @@ def _search(
     # Processor time, so that the figures do not depend on what else the machine does.
     times = []
     wanted = (each for each in range(seed, seed + count) if each not in skipped)
-    seeds = takewhile(lambda _: time.process_time() < seconds, wanted)
-    if call_graph == "points-to":
+    seeds = takewhile(lambda _: time.process_time() < MAX_SECONDS, wanted)
+    if title:
+        name, kind = title.replace("may_alias", "points_to").split(": ")
+        named = {each: oracle for each, oracle in ORACLES.items() if each.name == kind}
+        checks = attribute_checks(named or default_oracles(call_graph))
+        checks = {name: (checks | pass_checks(transform_of("attributor")))[name]}
+    elif call_graph == "points-to":
         checks = attribute_checks({points_to: ORACLES[points_to]}, call_graph=call_graph)
         checks = {name: checks[name] for name in ("soundness", "schedule")}
     else:
@@ -275,20 +280,35 @@ def _search(
 
 
 def _in_child(
-    fault: Fault | None, call_graph: str, seed: int, count: int, skipped: Sequence[int] = ()
+    fault: Fault | None,
+    call_graph: str,
+    seed: int,
+    count: int,
+    skipped: Sequence[int] = (),
+    title: str = "",
 ) -> dict[str, Any]:
-    task = json.dumps([fault, call_graph, seed, count, MAX_SECONDS, skipped])
+    task = json.dumps([fault, call_graph, seed, count, skipped, title])
     command = [sys.executable, __file__, "--child", task]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=True, cwd=ROOT)
     result: dict[str, Any] = json.loads(done.stdout)
     return result
 
 
-def measure(fault: Fault, seed: int, skipped: list[int]) -> dict[str, Any]:
-    """`titles` is empty if the fault was missed. Seeds that fail without it join `skipped`."""
+def _earlier_title(fault: Fault) -> str:
+    """The failure that the table has for a fault, or "" if it has none."""
+    page = PAGE.read_text(encoding="utf-8")
+    row = re.search(rf"\| {re.escape(fault.name)} \| ([^|]+: [^|]+) \|", page)
+    return row[1] if row else ""
+
+
+def measure(fault: Fault, seed: int, skipped: list[int], title: str = "") -> dict[str, Any]:
+    """`titles` is empty if the fault was missed. Seeds that fail without it join `skipped`.
+
+    With the `title` of a failure, only the check and the attribute that it names are tried.
+    """
     call_graph = "points-to" if fault.part == "aliasing" else "values"
     while True:
-        result = _in_child(fault, call_graph, seed, 10**9, skipped)
+        result = _in_child(fault, call_graph, seed, 10**9, skipped, title)
         if not result["titles"] or not _in_child(None, call_graph, result["seed"], 1)["titles"]:
             return result
         print(f"seed {result['seed']} fails with no fault seeded; skipping it", file=sys.stderr)
@@ -307,6 +327,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("words", nargs="*", help="only the faults with such a name or part")
     parser.add_argument("--seed", type=int, help="of the first module; by default a random one")
+    parser.add_argument("--again", action="store_true", help="only the checks in the table")
     parser.add_argument("--write", action="store_true", help="put the table into docs/testing.md")
     parser.add_argument("--show", action="store_true", help="print each reduced failure")
     parser.add_argument("--child", help=argparse.SUPPRESS)
@@ -328,19 +349,17 @@ def main() -> int:
     caught = small = 0
     skipped: list[int] = []
     for fault in chosen:
-        result = measure(fault, seed, skipped)
+        result = measure(fault, seed, skipped, _earlier_title(fault) if arguments.again else "")
         lines.append(_row(fault, result))
         print(lines[-1], *[result.get("report", "")] * arguments.show, sep="\n", flush=True)
         caught += bool(result["titles"])
         small += bool(result["titles"]) and result["lines"] <= MAX_LINES
-    summary = (
-        f"From seed {seed}, {caught} of {len(chosen)} faults were caught within {MAX_SECONDS} s,"
-        f" and {small} were reduced to at most {MAX_LINES} lines."
-    )
-    print(summary)
+    summary = f"From seed {seed}, {caught} of {len(chosen)} faults were caught."
+    print(summary, f"{small} were reduced to at most {MAX_LINES} lines.")
     if arguments.write:
         head, _, rest = PAGE.read_text(encoding="utf-8").partition(BEGIN)
-        table = "\n".join([BEGIN, summary, "", *lines, END])
+        rows = ("|".join(line.split("|")[:5]) + "|" for line in lines)  # without times and sizes
+        table = "\n".join([BEGIN, summary, "", *rows, END])
         PAGE.write_text(head + table + rest.partition(END)[2], encoding="utf-8")
     return 0 if caught == len(chosen) else 1
 
