@@ -56,7 +56,10 @@ class _AllNeeds:
         return Needs(_BY_KERNEL.join(a.reach, b.reach) or {}) if a and b else a or b
 
     def describe(self, value: Needs | None) -> str:
-        return "unknown" if value is None else f"those of {len(value.reach)} kernels"
+        if value is None:
+            return "unknown"
+        reached = ((k, VARIABLE_SETS.describe(each[0])) for k, each in value.reach.items())
+        return "; ".join(f"{k.reference} reaches {text}" for k, text in reached) or "none"
 
 
 @attribute(VARIABLE_SETS)
@@ -130,4 +133,6 @@ def lds_frame(q: Query, kernel: ir.Function) -> Frame | None:
     if needs and isinstance(conflict := needs.default_layout, Conflict):
         q.give_up(str(conflict), at=conflict.at.symbol)
     frame = _frame_of(kernel, needs)
-    return q.blame(frame, f"it has {frame}", at=kernel)
+    if q.get(lds, kernel).bits:
+        return q.blame(frame, "it holds what the kernel reaches", because=(lds, kernel))
+    return q.blame(frame, "the kernel states that size", at=kernel)

@@ -78,10 +78,10 @@ def shown_attributes(lists: list[str] | None, every: bool = False) -> list[Attri
 def chosen_functions(solution: Solution, names: list[str] | None) -> list[Function] | None:
     """The functions that the names stand for. With no names it is None, which stands for all."""
     module = solution.program.module
-    return [each for name in names for each in _functions_named(module, name)] if names else None
+    return [each for name in names for each in named_functions(module, name)] if names else None
 
 
-def _functions_named(module: Module, name: str) -> list[Function]:
+def named_functions(module: Module, name: str) -> list[Function]:
     if not (found := functions_named(module, name)):
         hint = did_you_mean(name, known_names(module))
         raise UsageError(f"{module.name} has no function named '{name}'{hint}")
@@ -128,7 +128,7 @@ def _memberships(
     """The sets that have a member of this name, or if none has, all of them."""
     members: Sequence[Hashable]
     if attribute is call_targets:
-        members = _functions_named(solution.program.module, name)
+        members = named_functions(solution.program.module, name)
     else:
         members = objects_named(solution.program, function, name)
     positions = _positions(solution, attribute, function, at)
@@ -142,7 +142,7 @@ def _memberships(
 
 
 def _the_function(module: Module, name: str) -> Function:
-    first, *others = found = _functions_named(module, name)
+    first, *others = found = named_functions(module, name)
     if others:
         choices = "".join(f"\n  {function_name(f)}  ({f.name})" for f in found[:_MOST_LISTED])
         more = "\n  ..." if len(found) > _MOST_LISTED else ""

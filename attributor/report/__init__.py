@@ -8,13 +8,13 @@ from attributor.report.calls import CallGraph, CallSite, collect_calls
 from attributor.report.dot import format_dot
 from attributor.report.explanation import format_explanation
 from attributor.report.facts import Fact, collect_facts
-from attributor.report.html import format_html
 from attributor.report.json import format_json
 from attributor.report.kernel_views import KernelView
 from attributor.report.table import format_table
 
 if TYPE_CHECKING:
     from attributor.report.diagnostics import format_findings
+    from attributor.report.html import format_html
     from attributor.report.sarif import format_sarif
 
 __all__ = [
@@ -36,7 +36,7 @@ __all__ = [
     "format_table",
 ]
 
-_ON_FIRST_USE = {"format_findings": "diagnostics", "format_sarif": "sarif"}
+_ON_FIRST_USE = {"format_findings": "diagnostics", "format_html": "html", "format_sarif": "sarif"}
 
 
 def __getattr__(name: str) -> Any:

@@ -18,7 +18,7 @@ from attributor.report.sources import Sources
 
 FORMAT_VERSION = 1
 
-_RESTS = {
+RESTS = {
     "other": "other code: a library's, or an escaped function of another signature",
     "unknown": "unknown code",
 }
@@ -49,7 +49,7 @@ def _arrows(site: CallSite) -> Iterator[str]:
     if site.kind == "assembly":
         yield "-> inline assembly"
     elif site.rest:
-        yield f"-> {_RESTS[site.rest]}{how}"
+        yield f"-> {RESTS[site.rest]}{how}"
     elif not site.targets:
         yield f"-> nothing: no function that it could call reaches its pointer{how}"
 
@@ -126,7 +126,7 @@ def format_calls_dot(graph: CallGraph) -> str:
         lines.append(
             f"  {ids[function]} [label={quoted(function_name(function))}, fillcolor={fill}];"
         )
-    for rest, words in _RESTS.items():
+    for rest, words in RESTS.items():
         if any(site.rest == rest for site in graph.sites):
             ids[rest] = rest
             lines.append(f"  {rest} [label={quoted(words)}, shape=ellipse, fillcolor=mistyrose];")

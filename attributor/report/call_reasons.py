@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from attributor._printable import printable
 from attributor.attributes import UNKNOWN, CallArgument, Privacy, call_targets, points_to, privacy
 from attributor.attributes.aliasing.points_to import origin_of_modelled
-from attributor.engine import Explanation, Solution, Without
+from attributor.engine import Attribute, Explanation, Solution, Without
 from attributor.ir import Function
 from attributor.report.calls import CallGraph, CallSite
 from attributor.report.explanation import format_explanation, quotation
@@ -43,7 +44,8 @@ def _paragraphs(
             callee = name if target in site.targets else f"unknown code, and so {name},"
             how = function_name(site.broker) if site.broker else "a pointer"
             heading = f"{caller} may call {callee} through {how}"
-            reasons = _why(solution, site, target)
+            asked = question_about(solution, site, target)
+            reasons = asked and solution.why(*asked)
             first = quotation(sources, reasons.steps[0].at) if reasons else None
             is_quoted = first == quotation(sources, site.call)
             yield paragraph(heading, None if is_quoted else site, reasons)
@@ -55,15 +57,17 @@ def _paragraphs(
         yield f"none of the calls may reach {name}\n"
 
 
-def _why(solution: Solution, site: CallSite, target: Function) -> Explanation | None:
+def question_about(
+    solution: Solution, site: CallSite, target: Function | None
+) -> tuple[Attribute[Any, Any], object, Without] | None:
     """Why the called pointer may point to the target, or else why it may be unknown."""
     if solution.program.call_graph == "points-to" and site.kind != "assembly":
         position = _called_pointer(solution, site)
         targets = solution.get(points_to, position) or {}
         for member in (target, UNKNOWN):
             if member in targets:
-                return solution.why(points_to, position, Without(member))
-    return None if site.broker else solution.why(call_targets, site.call, Without(target))
+                return points_to, position, Without(member)
+    return None if site.broker or not target else (call_targets, site.call, Without(target))
 
 
 def _called_pointer(solution: Solution, site: CallSite) -> object:

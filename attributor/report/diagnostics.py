@@ -72,7 +72,7 @@ def format_findings(module: Module, findings: Iterable[Finding]) -> str:
             f"{_place(module, finding.at)}: warning: {where}{finding.message} [{finding.rule}]"
         )
         if excerpt := sources.excerpt(subject_of(finding.at)):
-            lines.append(f"    {excerpt.text.expandtabs(1)}")
+            lines.append(f"    {excerpt.text}")
         for depth, step in nested(finding.path):
             lines.append(f"{_place(module, step.at)}: note: {'  ' * depth}{step.message}")
     return "".join(f"{printable(line)}\n" for line in lines)

@@ -33,31 +33,38 @@ def format_explanation(module: Module, explanation: Explanation, *, elide: bool 
 
 
 def _paragraphs(steps: tuple[Step, ...], sources: Sources) -> Iterator[str]:
+    latest = None
     for step in steps:
         # What holds rests on a tree of facts. What was lost has one chain, which needs no indent.
         indent = "  " * min(step.depth, _DEEPEST_INDENT) if step.holds else ""
-        yield indent + _sentence(step)
+        yield indent + "because " * bool(step.depth) + sentence(step)
         is_first_cause = not step.holds and step is steps[-1] and step.reason is not None
-        at = step.position if step.at is None and is_first_cause else step.at
-        if quoted := quotation(sources, at):
+        quoted = quotation(sources, place_of(step, sources, is_first_cause=is_first_cause))
+        if quoted and (quoted != latest or step.at is not None):
             yield f"{indent}    {quoted}"
         elif step.at is not None:
             yield f"{indent}    at {full_name(step.at)}"
+        latest = quoted
+
+
+def place_of(step: Step, sources: Sources, *, is_first_cause: bool) -> object:
+    """Where the rule points, or else what the fact is about; whichever has a line of source."""
+    candidates = (step.at, step.position)
+    plain = step.position if step.at is None and is_first_cause else step.at
+    return next(filter(sources.source_line, candidates), plain)
 
 
 def quotation(sources: Sources, at: object) -> str | None:
     """A place and its line of text."""
     if not (excerpt := sources.excerpt(at)):
         return None
-    return f"{excerpt.place}: " + shortened(excerpt.text.replace("\t", " "), _LONGEST_EXCERPT)
+    return f"{excerpt.place}: " + shortened(excerpt.text, _LONGEST_EXCERPT)
 
 
-def _sentence(step: Step) -> str:
+def sentence(step: Step) -> str:
     claim = with_demangled_symbols(f"{step.claim} {step.verdict}")
-    sentence = plain_claim(step) or f"{claim} for {full_name(step.position)}"
-    if step.reason:
-        sentence += f": {with_demangled_symbols(plain_reason(step.reason))}"
-    return f"because {sentence}" if step.depth else sentence
+    text = plain_claim(step) or f"{claim} for {full_name(step.position)}"
+    return f"{text}: {with_demangled_symbols(plain_reason(step.reason))}" if step.reason else text
 
 
 def _without_repeats(steps: tuple[Step, ...]) -> tuple[Step, ...]:

@@ -20,7 +20,10 @@ from attributor.engine import Query
 
 
 class Remark(NamedTuple):
-    """Something that a pass did, could not do, or found out."""
+    """Something that a pass did, could not do, or found out.
+
+    `ir_line` is the line of the input that it is about, if that is not the function's first.
+    """
 
     kind: Literal["passed", "missed", "analysis"]
     pass_name: str
@@ -28,6 +31,7 @@ class Remark(NamedTuple):
     function: str
     message: str
     location: ir.SourceLocation | None = None
+    ir_line: int | None = None
 
 
 class Plan:
@@ -82,4 +86,7 @@ class Plan:
         if kind in self._remark_kinds:
             function = at if isinstance(at, ir.Function) else at.function
             location = (None if isinstance(at, ir.Argument) else at.location) or function.location
-            self.remarks.append(Remark(kind, "attributor", name, function.name, message, location))
+            line = at.ir_line if isinstance(at, ir.Instruction) else None
+            self.remarks.append(
+                Remark(kind, "attributor", name, function.name, message, location, line)
+            )

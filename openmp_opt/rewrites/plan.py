@@ -67,7 +67,10 @@ class Plan:
         kind = _KINDS.get(number, "analysis")
         function, name = at if isinstance(at, ir.Function) else at.function, f"OMP{number}"
         location, message = at.location or function.location, f"{message} [{name}]"
-        self.remarks.append(Remark(kind, "openmp-opt", name, function.name, message, location))
+        line = None if at is function else at.ir_line
+        self.remarks.append(
+            Remark(kind, "openmp-opt", name, function.name, message, location, line)
+        )
 
 
 def unneeded_input_marks(module: ir.Module) -> list[str]:

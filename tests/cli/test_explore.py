@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -5,7 +6,8 @@ import pytest
 
 from attributor import read_module
 from attributor.report import format_html
-from tests.report.pages import CONTROLS_SHOWN, HOSTILE, SCRIPT, data_of
+from attributor.report.page import document
+from tests.report.pages import CONTROLS_SHOWN, HOSTILE, LEDGER, SCRIPT, data_of
 
 PLUGIN = """
 from attributor.attributes import flag_attribute
@@ -87,3 +89,39 @@ def test_graphviz_draws_a_name_as_text(cli, llvm):
     drawn = llvm.run("dot", "-Tsvg", stdin=cli("graph - -a nounwind", HOSTILE).out)
     texts = [each.text for each in ElementTree.fromstring(drawn).findall(".//{*}text")]
     assert {SCRIPT, CONTROLS_SHOWN} <= set(texts)
+
+
+def solved(data):
+    """The functions in which each attribute was asked for."""
+    found = {}
+    for node in data["nodes"]:
+        if node["listed"]:
+            function = data["functions"][data["positions"][node["position"]]["function"]]
+            found.setdefault(data["attributes"][node["attribute"]]["name"], set()).add(
+                function["name"].partition("(")[0]
+            )
+    return found
+
+
+def test_flags_bring_back_what_a_large_page_leaves_out(cli, demo, monkeypatch):
+    whole = data_of(cli(f"explore {demo}").out)
+    monkeypatch.setattr(document, "LARGE", 10)
+    outcome = cli(f"explore {demo}")
+    assert "captures" not in solved(data_of(outcome.out))
+    assert "give -f NAME" in outcome.err
+    assert solved(data_of(cli(f"explore {demo} -f withdraw").out))["captures"] == {"withdraw"}
+    by_attribute = data_of(cli(f"explore {demo} -a captures -passes=attributor").out)
+    assert solved(by_attribute) == {"captures": solved(whole)["captures"]}
+    assert (by_attribute["changes"], by_attribute["omissions"]) == (whole["changes"], [])
+    assert data_of(cli(f"explore {demo} --all").out) == whole
+
+
+@pytest.mark.parametrize("name", ["jobs.ll", "ledger.ll"])
+def test_the_findings_are_those_of_find(cli, name):
+    path = LEDGER.with_name(name)
+    shown = [
+        f"{each['message']} [{each['rule']}]"
+        for each in data_of(cli(f"explore {path} -a nounwind -passes=").out)["findings"]
+    ]
+    printed = cli(f"find {path}", status=3 * bool(shown)).out
+    assert shown == re.findall(r"warning: in \S+: (.*)", printed)

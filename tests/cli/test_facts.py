@@ -185,3 +185,21 @@ def test_graphviz_draws_a_name_as_it_is(cli, llvm):
     cli("graph - -a nounwind -o g.dot", HOSTILE)
     nodes = json.loads(llvm.run("dot", "-Tjson", "g.dot"))["objects"]
     assert SHOWN in [step.get("text") for node in nodes for step in node["_ldraw_"]]
+
+
+@pytest.mark.parametrize("question", ["in_credit nounwind", "transfer memory", "transfer nosync"])
+def test_each_step_about_code_with_debug_info_has_its_source_line(cli, demo, question):
+    lines = [each.strip() for each in cli(f"why {demo} {question}").out.splitlines()]
+    defined = ("in_credit", "transfer", "withdraw", "check_funds", "balance")
+    followers = [
+        following
+        for line, following in zip(lines, [*lines[1:], ""], strict=True)
+        if any(f" for {name}(" in line for name in defined) and "see above" not in line
+    ]
+    assert followers
+    assert all(each.startswith("ledger.cpp:") for each in followers)
+
+
+def test_a_stack_slot_has_the_line_of_its_variable(cli):
+    events = Path(__file__).parents[2] / "examples" / "demo" / "events.ll"
+    assert "events.c:33: int codes[2];" in cli(f"why {events} main nonnull --at %codes").out

@@ -11,6 +11,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 from attributor import parse_module, read_module
 from attributor.attributes import nounwind
 from attributor.report import format_html
+from attributor.report.page import document
 from tests.report.pages import CONTROLS_SHOWN, HOSTILE, KERNELS, LEDGER, SCRIPT
 
 CHROMIUM, DRIVER = "/usr/bin/chromium", "/usr/bin/chromedriver"
@@ -22,7 +23,47 @@ LONG = (
     + "declare void @f99()"
 )
 OUTLINED = "declare void @__omp_offloading_fe00_25a53e_f_l3_debug___omp_outlined_omp_outlined()"
+# One line is removed and one added, so the two runs of lines do not pair up by their offsets.
+RENUMBERED = (
+    "".join(f'attributes #{n} = {{ "n"="{n}" }}\n' for n in range(10))
+    + """
+define i32 @f(i32 %x) #1 {
+  %dead = add i32 %x, 1
+  %a = add i32 %x, 2
+  %b = add i32 %a, 3
+  %c = add i32 %b, 4
+  %d = add i32 %c, 5
+  %known = mul i32 6, 7
+  %e = add i32 %d, %known
+  ret i32 %e
+}
+"""
+)
+ALIGNED = """
+define internal i32 @get(ptr %p) {
+  %value = load i32, ptr %p
+  ret i32 %value
+}
+@wide = global i32 0, align 16
+define i32 @f() {
+  %v16 = call i32 @get(ptr @wide)
+  ret i32 %v16
+}
+"""
+
+
+def cut_down():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(document, "LARGE", 10)
+        return format_html(read_module(LEDGER))
+
+
 PAGES = {
+    "jobs": lambda: format_html(read_module(LEDGER.with_name("jobs.ll"))),
+    "events": lambda: format_html(read_module(LEDGER.with_name("events.ll")), closed_world=True),
+    "renumbered": lambda: format_html(parse_module(RENUMBERED)),
+    "aligned": lambda: format_html(parse_module(ALIGNED)),
+    "large": cut_down,
     "ledger": lambda: format_html(read_module(LEDGER)),
     "hostile": lambda: format_html(parse_module(HOSTILE, SCRIPT)),
     "kernels": lambda: format_html(parse_module(KERNELS)),
@@ -40,11 +81,34 @@ class Explorer:
         path = self.folder / f"{name}.html"
         if not path.exists():
             path.write_text(PAGES[name]())
-        self.driver.get(path.as_uri())
+        self.visit(path.as_uri())
+
+    def visit(self, address):
+        self.driver.get("about:blank")  # or an address of the same page would load nothing
+        self.driver.get(address)
         self.wait_for("body:not([aria-busy])")
 
+    def shown(self):
+        """All the text of the page, and what is marked in it."""
+        marks = ("[aria-current]", "[data-current]", ".selected", "[aria-pressed=true]")
+        panes = self.texts("#found, #view, #reasons, #moment")
+        return (
+            panes,
+            [self.texts(each) for each in marks],
+            self.find("#search").get_property("value"),
+        )
+
+    def address(self):
+        """Small changes reach it after a moment."""
+        return self.driver.execute_async_script(
+            "setTimeout(() => arguments[0](location.href), 150)"
+        )
+
+    def wait_until(self, condition):
+        WebDriverWait(self.driver, 60, poll_frequency=0.05).until(lambda _: condition())
+
     def wait_for(self, selector):
-        WebDriverWait(self.driver, 60, poll_frequency=0.05).until(lambda _: self.texts(selector))
+        self.wait_until(lambda: self.texts(selector))
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
@@ -115,11 +179,12 @@ def test_search_finds_functions_facts_and_lines(page):
         "withdraw",
         "check_funds",
         "transfer",
+        "__cxa_throw",
     ]
     page.search("call void @__cxa_throw")
     page.find("#found .hit").click()
     assert page.title == "check_funds(Account const&, long)"
-    assert "@__cxa_throw(" in page.find(".line[data-current]").text
+    assert "@__cxa_throw(" in page.find("#view .line[data-current]").text
     page.search("no such thing")
     assert page.texts("#found p") == ["Nothing matches."]
 
@@ -141,7 +206,7 @@ def test_a_click_through_a_chain_leads_to_the_first_cause(page):
     visited = []
     for step in page.driver.find_elements(By.CSS_SELECTOR, "#reasons .step"):
         step.click()
-        visited.append((page.title.partition("(")[0], page.find(".line[data-current] code").text))
+        visited.append((page.title.partition("(")[0], page.find("#view [data-current] code").text))
     assert [name for name, _ in visited] == ["transfer", "withdraw", "check_funds", "__cxa_throw"]
     assert "call void @_Z8withdraw" in visited[0][1]
     assert page.texts(".excerpt")[0] == "ledger.cpp:37:3 withdraw(from, amount);"
@@ -182,7 +247,7 @@ def test_the_keyboard_reaches_every_view(page):
     page.press("f", Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ENTER)
     assert page.title == "withdraw(Account&, long)"
     before = page.texts("#view .signature .fact .name").index("nounwind")
-    page.press("v", Keys.TAB, *[Keys.ARROW_RIGHT] * before, Keys.ENTER)
+    page.press("v", Keys.TAB, Keys.ARROW_RIGHT, *[Keys.TAB] * (before - 1), Keys.ENTER)
     assert page.texts(".headline .name") == ["nounwind"]
     page.press("jjj")
     assert page.title == "__cxa_throw"
@@ -234,7 +299,7 @@ def test_hostile_names_stay_text(page):
     page.press(Keys.ENTER)
     assert page.texts("#reasons .subject") == [SCRIPT, CONTROLS_SHOWN]
     page.press("a")
-    for view in "2341":
+    for view in "23451":
         page.press(view)
         (shown,) = page.texts("#view")
         assert SCRIPT in shown
@@ -259,5 +324,193 @@ def test_what_is_long_is_made_as_it_is_needed(page):
 
 def test_an_empty_module_has_every_view(page):
     page.open("empty")
-    page.press("234p1")
+    page.press("23456p1")
     assert page.title == "(module)"
+
+
+def test_back_forward_and_a_link_restore_the_step_of_a_chain(page):
+    page.open("ledger")
+    page.search("not nounwind transfer")
+    page.press(Keys.ENTER, "jj")
+    second = page.shown()
+    page.press("j")
+    third = page.shown()
+    assert second != third
+    page.driver.back()
+    page.wait_until(lambda: page.shown() == second)
+    page.driver.forward()
+    page.wait_until(lambda: page.shown() == third)
+    page.visit(page.address())
+    assert page.shown() == third
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "keys", "clicks"),
+    [
+        ("kernels", "unneeded_inputs opaque", "a,,", [".part", ".step"]),
+        ("ledger", "nounwind in_credit", "", [".toggle"]),
+        ("ledger", "not nounwind withdraw", "2", ["#depth option"]),
+        ("long", "not nounwind @long", "j" * 15, []),
+        ("jobs", "taint", "jj", []),
+        ("events", "publish", "5", [".indirect .site"]),
+        ("events", "publish", "", [".pointer"]),
+    ],
+)
+def test_the_address_holds_all_that_is_shown(page, name, query, keys, clicks):
+    page.open(name)
+    page.search(query)
+    page.press(Keys.ENTER, keys)
+    for selector in clicks:
+        page.find(selector).click()
+    shown = page.shown()
+    page.visit(page.address())
+    assert page.shown() == shown
+
+
+def test_a_damaged_address_gives_the_first_view(page):
+    page.open("ledger")
+    first = page.shown()
+    page.visit(page.address().partition("#")[0] + "#view=x&fn=999&node=-5&time=a&toString=1")
+    assert page.shown() == first
+
+
+def test_a_finding_is_followed_to_its_source_line(page):
+    page.open("jobs")
+    page.press("6")
+    page.find("#view .finding").click()
+    assert "system(" in page.texts("#source [data-current] code")[0]
+    assert page.texts("#view .line[data-current] .finding .badge") == ["taint"]
+    page.press("jj")
+    assert page.title == "setting"
+    assert page.texts("#source [data-current] code") == ["  const char *value = getenv(key);"]
+    assert "@getenv" in page.texts("#view .line[data-current] code")[0]
+
+
+def test_a_line_of_source_leads_to_its_instructions(page):
+    page.open("jobs")
+    page.search("setting")
+    page.press(Keys.ENTER)
+    page.find("#source button.line:last-child").click()
+    related = page.texts("#view [data-related] code")
+    assert ["icmp" in related[0], "ret ptr" in related[-1]] == [True, True]
+    assert not any("@getenv" in each for each in related)
+
+
+def test_the_call_graph_gives_the_reason_for_an_indirect_edge(page):
+    page.open("events")
+    page.search("publish")
+    page.press(Keys.ENTER, "5")
+    assert page.texts(".callers .direct .name") == ["main"]
+    assert page.texts(".callees .indirect .name") == ["beep", "log_event"]
+    page.find(".callees .indirect .site").click()
+    assert page.texts("#reasons h2") == ["publish may call beep through a pointer"]
+    assert "subscribe(beep);" in page.texts("#reasons .excerpt")[-1]
+    page.find(".callees .indirect .name").click()
+    assert page.texts(".callers .indirect .name") == ["publish"]
+
+
+def test_a_pointer_leads_to_its_allocation(page):
+    page.open("events")
+    page.search("publish")
+    page.press(Keys.ENTER)
+    page.find(".line .pointer").click()
+    page.press("j")
+    assert page.title == "subscribe"
+    assert "malloc" in page.texts("#source [data-current] code")[0]
+
+
+def test_the_diff_marks_a_new_group_and_puts_a_remark_by_its_line(page):
+    page.open("renumbered")
+    page.press("3")
+    assert "#1" in page.texts(".removed mark")
+    assert "#10" in page.texts(".added mark")
+    before = page.driver.execute_script("""
+        return [...document.querySelectorAll(".listing .remark")].map((each) =>
+            [each.previousElementSibling.textContent, each.textContent])""")
+    assert any("%known = mul" in line and "always 42" in remark for line, remark in before)
+    assert page.texts(".remarks") == []
+
+
+def test_a_size_says_when_it_is_from(page):
+    page.open("renumbered")
+    assert "8 instructions before the passes, 6 after" in page.texts(".title .detail")
+
+
+def test_each_fact_of_a_kernel_leads_to_code(page):
+    page.open("kernels")
+    page.press("4")
+    page.find('.piece[title^="@tile"]').click()
+    assert "store i32 0, ptr addrspace(3)" in page.texts("#reasons .chain .excerpt")[-1]
+    for cell in page.driver.find_elements(By.CSS_SELECTOR, ".cell"):
+        cell.click()
+        assert page.texts("#reasons .step")
+
+
+def test_the_replay_shows_a_frame_as_it_then_was(page):
+    page.open("kernels")
+    page.press("4")
+    cell = page.find('.cell[title^="lds_frame of tiled"]')
+    cell.click()
+    assert cell.text == "1,024 bytes"
+    page.find(".event").click()
+    assert cell.text.split()[-2:] == ["0", "bytes"]
+    assert not page.find('.piece[title^="@tile"]').is_displayed()
+    page.press("a")
+    page.search("lds_needs")
+    page.press(Keys.ENTER)
+    page.driver.find_elements(By.CSS_SELECTOR, ".event")[1].click()
+    assert "@tiled reaches @tile, @counts" in page.find("#told").text
+
+
+def test_a_click_counts_while_the_replay_plays(page):
+    page.open("ledger")
+    page.press("p")
+    page.wait_for("#told")
+    moment = page.find("#moment")
+    press = ActionChains(page.driver, duration=0).move_to_element(moment).click_and_hold()
+    press.pause(0.3).release().perform()
+    assert page.texts(".headline .name") == page.texts("#told b")
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "first"),
+    [
+        ("aligned", "align 16", "align of %p in get: 16"),
+        ("ledger", "nounwind __cxa_throw", "nounwind of __cxa_throw: no"),
+    ],
+)
+def test_search_takes_a_fact_a_value_and_a_name_together(page, name, query, first):
+    page.open(name)
+    page.search(query)
+    assert page.find("#found .fact").get_attribute("title") == first
+    assert not any("%v16" in each for each in page.texts("#found .hit"))
+
+
+@pytest.mark.parametrize(
+    ("name", "query"), [("kernels", "lds_frame"), ("events", "not nosync publish")]
+)
+def test_every_view_fits_a_small_window(page, name, query):
+    size = {"width": 1000, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    try:
+        page.open(name)
+        page.search(query)
+        page.press(Keys.ENTER)
+        for view in "123456":
+            page.press(view)
+            overflowing = page.driver.execute_script("""
+                const root = document.documentElement;
+                return [...document.querySelectorAll("html, header, footer, .pane")]
+                    .filter((e) => e.scrollWidth > e.clientWidth || root.scrollHeight > 700)
+                    .map((e) => e.id || e.tagName)""")
+            assert overflowing == [], view
+    finally:
+        page.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_the_page_of_a_large_module_says_what_it_left_out(page):
+    page.open("large")
+    facts, passes = page.texts(".omission")
+    assert ["-f NAME" in facts, "-passes=attributor" in passes] == [True, True]
+    assert page.texts(".signature .position")[0] == "function"
+    assert not page.texts('.fact[title^="captures"]')

@@ -75,7 +75,8 @@ def _remark(
     function = at if isinstance(at, ir.Function) else at.function
     location = at.location or function.location
     message = text if location else f"{function.reference}: {text}"
-    context.remark(Remark(kind, NAME, name, function.name, message, location))
+    line = None if at is function else at.ir_line
+    context.remark(Remark(kind, NAME, name, function.name, message, location, line))
 
 
 class _Planner:

@@ -57,6 +57,10 @@ def name_of(found: Object) -> str:
     return brief(found)
 
 
+def describe_target(found: Object, where: Offsets) -> str:
+    return name_of(found) + ("" if where == START or found is UNKNOWN else f" + {where}")
+
+
 def union(a: Targets, b: Targets) -> Targets:
     if a is b or a is MERGED or not b:
         return a
@@ -106,10 +110,7 @@ class TargetSets:
     def describe(self, value: Targets | None) -> str:
         if value is None:
             return "anything"
-        shown = (
-            name_of(found) + ("" if where == START or found is UNKNOWN else f" + {where}")
-            for found, where in value.items()
-        )
+        shown = (describe_target(found, where) for found, where in value.items())
         return "{" + ", ".join(sorted(shown)) + "}"
 
     def describe_member(self, member: Object) -> str:

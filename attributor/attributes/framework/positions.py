@@ -73,6 +73,8 @@ def brief(thing: object) -> str:
 def describe(position: object) -> str:
     """A position or a place, in words."""
     match position:
+        case ir.Module():
+            return "the module"
         case ir.GlobalValue():
             return position.reference
         case ir.Argument() | ir.Block():

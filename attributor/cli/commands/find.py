@@ -8,6 +8,7 @@ from typing import Any
 
 from attributor.attributes import solve
 from attributor.checkers import BUILT_IN
+from attributor.checkers.linkage import trust_inline_definitions
 from attributor.cli.flags import Parser
 from attributor.cli.input import module_parser, read_input
 from attributor.cli.invocation import invocation
@@ -35,7 +36,7 @@ def main(words: list[str]) -> int:
     arguments = _parser().read(words)
     if arguments.sarif is not None:
         refuse_to_overwrite(arguments.file, arguments.sarif, "the SARIF")
-    checkers = _checkers()
+    checkers = chosen_checkers()
     rules = _chosen_rules(checkers, arguments.rule)
     solution = _solution(arguments)
     needed = [each for each in checkers if not rules.keys().isdisjoint(each.rules)]
@@ -78,18 +79,15 @@ def _solution(arguments: Namespace) -> Solution:
 
 def every_finding(module: Module) -> Sequence[Finding]:
     """What the command finds with no flags. The module is changed."""
-    return collect_findings(_solved(module, **_DEFAULTS), _checkers())
+    return collect_findings(_solved(module, **_DEFAULTS), chosen_checkers())
 
 
 def _solved(module: Module, **settings: Any) -> Solution:
-    # Any copy of an inline function or a vtable has the same bugs, so `points_to` may trust ours.
-    for symbol in module.symbols:
-        if symbol.linkage == "linkonce_odr":
-            symbol.linkage = "internal"
+    trust_inline_definitions(module)
     return solve(module, (), explain=False, **settings)
 
 
-def _checkers() -> list[Checker]:
+def chosen_checkers() -> list[Checker]:
     """A loaded checker takes the place of a built-in one of its name."""
     warn_of_plugins()
     loaded = [each for each, _ in invocation().files.offered(Checker)]

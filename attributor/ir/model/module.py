@@ -158,7 +158,8 @@ class Module:
 
     @data_layout.setter
     def data_layout(self, layout: DataLayout | str) -> None:
-        journal.assign(self, self, "_data_layout", DataLayout(str(layout)))
+        if str(layout) != self._data_layout._text:
+            journal.assign(self, self, "_data_layout", DataLayout(str(layout)))
 
     @property
     def certain_layout(self) -> DataLayout:

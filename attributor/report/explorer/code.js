@@ -37,7 +37,7 @@ function highlighted(text, groups = data.groups, linked = false) {
   return h("code", null, parts, text.slice(end));
 }
 
-function signatureTable(found) {
+function signatureTable(found, pointing) {
   const order = (position) => positions.kind[position] * 1e6 + positions.operand[position];
   const rows = [...groupBy(found, (node) => nodes.position[node])];
   rows.sort(([a], [b]) => order(a) - order(b));
@@ -47,22 +47,35 @@ function signatureTable(found) {
     h("bdi.position", null, strings[positions.name[position]]),
     h("div.facts", null, there.sort(heldFirst).map((node) => factButton(node))),
   );
-  return rows.length > 0 && h("div.signature", null, truncated(rows, 24, row));
+  const targets = pointing.length > 0 && h("div.signature-row", null,
+    h("span.position", null, "points to"), h("div.facts", null, truncated(pointing, 12, pointerButton, "vp")));
+  return (rows.length > 0 || targets) && h("div.signature", null, truncated(rows, 24, row, "vs"), targets);
 }
 
 // Most values and operands have nothing to be said of them, and that would bury the rest.
-function factsBeside(found) {
+function factsBeside(line, found, pointing) {
   const operandOf = (node) => positions.operand[nodes.position[node]];
   const isShown = (node) => holds(node) || (nodes.listed[node] && operandOf(node) === NONE);
-  const groups = [...groupBy(settings.everything ? found : found.filter(isShown), operandOf)];
+  const groups = [...groupBy(state.all ? found : found.filter(isShown), operandOf)];
   const group = ([operand, there]) => h(
     "span.operand",
     null,
     operand !== NONE && h("span.position", null, `arg ${operand}`),
-    truncated(there.sort(heldFirst), 8, (node) => factButton(node)),
+    truncated(there.sort(heldFirst), 8, (node) => factButton(node), `v${line}.${operand}`),
   );
   groups.sort(([a], [b]) => a - b);
-  return groups.length > 0 && h("span.facts", null, truncated(groups, 6, group));
+  return groups.length + pointing.length > 0 &&
+    h("span.facts", null, pointing.map(pointerButton), truncated(groups, 6, group, `v${line}`));
+}
+
+function sizeText(fn) {
+  const { size, declared } = functions[fn];
+  if (fn === MODULE || declared) return "";
+  const section = changedFunctions.get(fn);
+  const before = plural(size, "instruction");
+  if (!data.changes.pipeline) return `${before}, before any pass`;
+  if (section?.status === "removed") return `${before} before the passes, which remove it`;
+  return `${before} before the passes, ${formatCount(section?.size ?? size)} after`;
 }
 
 function codeView(pane) {
@@ -76,20 +89,24 @@ function codeView(pane) {
     positions.kind[nodes.position[node]] >= INSIDE && lines[lineOf(node)] && lineOf(node) !== first;
   const byLine = groupBy(nodesIn(fn).filter(isProminent), (node) => (isInBody(node) ? lineOf(node) : 0));
   const inSignature = (byLine.get(0) ?? []).filter(
-    (node) => settings.everything || fn !== MODULE || nodes.listed[node],
+    (node) => state.all || fn !== MODULE || nodes.listed[node],
   );
 
   const list = lazyRows(pane, numbers.length, 21, (at) => {
     const line = numbers[at];
+    const origin = originKey(line);
+    // Selecting text is no choice of a line.
+    const click = ({ target }) => !target.closest("button") && getSelection().isCollapsed && go({ line });
     return h(
       "div.line",
-      { "data-line": line },
+      { "data-line": line, "data-origin": origin, "data-related": (origin && origin === originKey(state.line)) || null, click },
       h("span.number", null, String(line)),
       highlighted(lines[line], data.groups, true),
-      factsBeside(byLine.get(line) ?? []),
+      factsBeside(line, byLine.get(line) ?? [], line === first ? [] : pointersAtLine(line)),
+      findingsAtLine.get(line)?.map((index) => findingButton(index, "button.finding")),
     );
   });
-  const details = [symbol !== `@${name}` && symbol, location].filter(Boolean);
+  const details = [symbol !== `@${name}` && symbol, location, sizeText(fn)].filter(Boolean);
   fill(
     pane,
     h("div.title", null,
@@ -97,19 +114,21 @@ function codeView(pane) {
       details.map((text) => h("bdi.detail", null, text)),
       changedFunctions.has(fn) &&
         h("button.link", { click: () => go({ view: "changes" }) }, "What the passes would change")),
-    signatureTable(inSignature),
+    signatureTable(inSignature, fn === MODULE ? [] : pointersAtLine(first)),
     h("div.listing", null, list.chunks),
   );
   return () => {
     const at = numbers.indexOf(state.line);
     const row = at < 0 ? null : list.row(at);
     markOnly(pane, "data-current", row);
+    for (const each of pane.querySelectorAll("[data-origin]")) {
+      each.toggleAttribute("data-related", each.dataset.origin === originKey(state.line));
+    }
     if (state.line === first) {
       const chosen = pane.querySelector(".signature .selected");
       (chosen ?? row).scrollIntoView({ block: "nearest" });
     } else if (row) {
-      const [inner, outer] = [row.getBoundingClientRect(), pane.getBoundingClientRect()];
-      if (inner.top < outer.top || inner.bottom > outer.bottom) row.scrollIntoView({ block: "center" });
+      bringIntoSight(row, pane);
     }
   };
 }

@@ -40,7 +40,8 @@ const data = await readData().catch((error) => {
   fill(byId("view"), h("p.empty", null, `The data of this page cannot be read: ${error.message}`));
   throw error;
 });
-const { attributes, functions, lines, strings } = data;
+const { attributes, findings, functions, lines, strings } = data;
+const { origins, trails, calls, pointers, members } = data.tables;
 const { values, positions, excerpts, nodes, edges, events, questions, steps, links } = data.tables;
 const nodeCount = nodes.value.length;
 const eventCount = events.node.length;

@@ -32,19 +32,38 @@ function fill(element, ...children) {
   furnish(element, [], null, children);
 }
 
-// The first `most` items, and a button that shows more.
-function truncated(items, most, render, start = 0) {
-  const shown = items.slice(start, start + most).map(render);
-  const left = items.length - start - most;
-  if (left <= 0) return shown;
+// The first `most` items, and a button that shows more. The address remembers that by `key`.
+function truncated(items, most, render, key, start = 0) {
+  const end = start + most;
+  const shown = items.slice(start, end).map((item, offset) => render(item, start + offset));
+  if (end >= items.length) return shown;
+  const rest = () => truncated(items, most * 2, render, key, end);
+  if (isOpen(`${key}-${end}`)) return [...shown, ...rest()];
   const more = h("button.more", {
     click() {
-      const added = truncated(items, most * 2, render, start + most);
+      const added = rest();
       more.replaceWith(...added);
       (added[0].querySelector("button") ?? added[0]).focus();
+      setOpen(`${key}-${end}`, true);
     },
-  }, `${formatCount(left)} more`);
+  }, `${formatCount(items.length - end)} more`);
   return [...shown, more];
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key).push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+// A row that is out of sight comes to the middle, so that what is around it shows too.
+function bringIntoSight(row, pane) {
+  const [inner, outer] = [row.getBoundingClientRect(), pane.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) row.scrollIntoView({ block: "center" });
 }
 
 const ROWS_IN_A_CHUNK = 40;

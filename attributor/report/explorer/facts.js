@@ -1,7 +1,7 @@
 // A fact as a button, which shows its value at the moment that the replay is at.
 
 // What a person asked for, rather than what serves a rule.
-const isProminent = (node) => settings.everything || !attributeOf(node).working_note;
+const isProminent = (node) => state.all || !attributeOf(node).working_note;
 
 // Every OpenMP kernel's name starts with the same 30 characters, which would fill a narrow place.
 const shortened = (name) => name.replace(/__omp_offloading_[0-9a-f]+_[0-9a-f]+_/, "\u2026");
@@ -23,7 +23,7 @@ function factButton(node, spec = "button.fact", parts = {}) {
 
 function paintFact(button) {
   const node = Number(button.dataset.node);
-  const { value, settled } = stateAt(node, settings.time);
+  const { value, settled } = stateAt(node, state.time);
   const attribute = attributeOf(node);
   const isLost = value !== null && values.level[value] === WORST;
   const text = value === null ? "not yet asked" : valueText(value);
@@ -31,6 +31,7 @@ function paintFact(button) {
   button.dataset.look = look;
   button.toggleAttribute("data-assumed", value !== null && !settled);
   button.toggleAttribute("data-between", value !== null && values.level[value] === BETWEEN);
+  button.toggleAttribute("data-earlier", value !== nodes.value[node]);
   button.toggleAttribute("data-flag", attribute.flag);
   button.classList.toggle("selected", node === state.centre);
   const mark = { unborn: "\u00b7", lost: "\u2717", holds: "\u2713" }[look];
@@ -51,19 +52,10 @@ function paintFacts() {
 
 function markSelected() {
   for (const button of document.querySelectorAll(".selected")) button.classList.remove("selected");
-  for (const button of document.querySelectorAll(`[data-node="${state.centre}"]`)) {
+  const subjects = ["finding", "call", "pointer"].map((kind) => `[data-subject="${kind} ${state[kind]}"]`);
+  for (const button of document.querySelectorAll([`[data-node="${state.centre}"]`, ...subjects].join())) {
     button.classList.add("selected");
   }
-}
-
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.has(key)) groups.get(key).push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 const heldFirst = (a, b) => holds(b) - holds(a) || nodes.attribute[a] - nodes.attribute[b];

@@ -1,8 +1,13 @@
 // The dependences around one fact: its readers on the left, and what it reads on the right.
 
-const BOX = { narrowest: 140, widest: 260, height: 58, gapX: 44, gapY: 8, margin: 16 };
+const BOX = { narrowest: 88, widest: 260, height: 58, gapX: 36, gapY: 8, margin: 16 };
 const MOST_IN_A_COLUMN = 9;
-const graphSettings = { depth: 2, most: MOST_IN_A_COLUMN };
+
+function mostInAColumn() {
+  let most = MOST_IN_A_COLUMN;
+  while (isOpen(`vg-${most}`)) most *= 3;
+  return most;
+}
 
 // Breadth first from the centre. Each column keeps its first few, virtual reads before the rest.
 function graphColumns(centre) {
@@ -11,13 +16,13 @@ function graphColumns(centre) {
   function column(from, edgesOf, farEnd) {
     const leading = from.flatMap((node) => edgesOf(node).sort((a, b) => rank(a) - rank(b)));
     const fresh = [...new Set(leading.map((edge) => farEnd[edge]))].filter((node) => !seen.has(node));
-    const members = fresh.slice(0, graphSettings.most);
+    const members = fresh.slice(0, mostInAColumn());
     members.forEach((node) => seen.add(node));
     return { members, hidden: fresh.length - members.length };
   }
   const columns = [{ members: [centre], hidden: 0 }, column([centre], edgesFrom, edges.read)];
   const readers = column([centre], edgesTo, edges.reader);
-  while (columns.length <= graphSettings.depth) {
+  while (columns.length <= state.depth) {
     columns.push(column(columns.at(-1).members, edgesFrom, edges.read));
   }
   return [readers, ...columns].filter(({ members }) => members.length);
@@ -63,11 +68,10 @@ function graphLegend() {
   const depth = h("select", {
     id: "depth",
     change() {
-      graphSettings.depth = Number(depth.value);
-      render({ afresh: true });
+      go({ depth: Number(depth.value) });
       byId("depth").focus();
     },
-  }, [1, 2, 3, 4].map((n) => h("option", { selected: n === graphSettings.depth || null }, String(n))));
+  }, [1, 2, 3, 4].map((n) => h("option", { selected: n === state.depth || null }, String(n))));
   return h("div.legend", null,
     EDGE_KINDS.map((kind) => h("span", { title: meanings[kind] },
       svg("svg", { width: 46, height: 16, "aria-hidden": "true" }, arrow(kind, sample)), kind)),
@@ -91,7 +95,7 @@ function graphView(pane) {
     const spot = (row) => ({ x: BOX.margin + index * (boxWidth + BOX.gapX), y: top + row * pitch });
     members.forEach((node, row) => spots.set(node, spot(row)));
     const click = () => {
-      graphSettings.most *= 3;
+      setOpen(`vg-${mostInAColumn()}`, true);
       render({ afresh: true });
     };
     if (hidden) {

@@ -14,7 +14,7 @@ function framePainter() {
   const look = ([label, , size]) => (size === null ? "dynamic" : `swatch-${colours.get(label)}`);
   const bytes = ([, start, size]) => `${start}..${size === null ? " (dynamic)" : start + size}`;
 
-  return (own) => {
+  return (node, own) => {
     const sorted = own.toSorted((a, b) => a[1] - b[1]);
     const end = sorted.reduce((most, span) => Math.max(most, endOf(span)), 0);
     const piece = (span) => h(`span.piece.${look(span)}`, {
@@ -28,7 +28,7 @@ function framePainter() {
       picture: [
         h("div.frame", { "aria-hidden": "true" },
           h("span.extent", { style: { width: percent(end) } }), sorted.slice(0, MOST_SPANS).map(piece)),
-        h("div.keys", null, truncated(sorted, 8, key)),
+        h("div.keys", null, truncated(sorted, 8, key, `vk${node}`)),
       ],
     };
   };
@@ -38,12 +38,14 @@ function kernelsView(pane) {
   const { headings, rows } = data.kernels;
   if (!rows.length) return fill(pane, h("p.empty", null, "The module has no kernels."));
   const paint = framePainter();
-  const cell = (content) => {
+  const cell = (content, column) => {
+    const label = { "data-heading": headings[column] };
     if (!content) return h("td");
     const { node, spans } = content;
-    if (!spans?.length) return h("td", null, factButton(node, "button.fact.cell"));
-    const { size, picture } = paint(spans);
-    return h("td.picture", null, factButton(node, "button.fact.cell.named", { label: size }), picture);
+    if (!spans?.length) return h("td", label, factButton(node, "button.fact.cell"));
+    const { size, picture } = paint(node, spans);
+    const click = ({ target }) => !target.closest("button") && select(node);
+    return h("td.picture", { ...label, click }, factButton(node, "button.fact.cell.named", { label: size }), picture);
   };
   const row = (at) => {
     const { function: fn, cells } = rows[at];

@@ -1,30 +1,40 @@
 // Drawing what the state says, and the keyboard.
 
 // A view fills the pane, and may return a function that brings the current place into sight.
-const BUILDERS = { code: codeView, graph: graphView, changes: changesView, kernels: kernelsView };
-const drawn = { view: null, node: null, follow: null };
+const BUILDERS = {
+  code: codeView, graph: graphView, changes: changesView, kernels: kernelsView, calls: callsView, findings: findingsView,
+};
+const drawn = new Map(); // for each part of the page, the state that it shows
+const follow = { view: null, source: null };
+
+function isOutdated(part, ...shown) {
+  const key = shown.join(" ");
+  return drawn.get(part) !== key && Boolean(drawn.set(part, key));
+}
 
 function render({ afresh = false } = {}) {
-  const pane = byId("view");
   const focusedPane = document.activeElement.closest(".pane");
-  const subject = { code: state.fn, graph: state.centre }[state.view];
-  const key = `${state.view} ${subject}`;
+  if (afresh) ["view", "reasons", "place"].forEach((part) => drawn.delete(part));
   document.body.dataset.view = state.view;
-  document.body.classList.toggle("explaining", state.node !== NONE);
-  if (afresh || drawn.view !== key) {
-    if (!afresh) graphSettings.most = MOST_IN_A_COLUMN;
-    drawn.view = key;
-    drawn.follow = BUILDERS[state.view](pane);
-    pane.scrollTo(0, 0);
+  document.body.classList.toggle("explaining", isExplaining());
+  byId("everything").setAttribute("aria-pressed", Boolean(state.all));
+  if (isOutdated("finder", state.all, state.search)) renderSearch();
+  if (isOutdated("source", state.fn)) follow.source = sourceView(byId("source"));
+  if (isOutdated("view", sceneOf(state), state.all, state.depth)) {
+    follow.view = BUILDERS[state.view](byId("view"));
+    byId("view").scrollTo(0, 0);
   }
-  if (drawn.node !== state.node) {
-    drawn.node = state.node;
-    renderReasons();
+  if (isOutdated("reasons", subjectOf(state), state.part, state.all)) renderReasons();
+  if (isOutdated("time", state.time)) renderMoment();
+  if (isOutdated("place", drawn.get("view"), drawn.get("reasons"), state.fn, state.line, state.centre, state.step)) {
+    markOnly(byId("views"), "aria-current", byId("views").querySelector(`[data-view=${state.view}]`));
+    markCurrentFunction();
+    markCurrentStep();
+    markSelected();
+    follow.view?.();
+    markSelected(); // of the rows that have just been made
+    follow.source();
   }
-  markOnly(byId("views"), "aria-current", byId("views").querySelector(`[data-view=${state.view}]`));
-  markCurrentFunction();
-  markSelected();
-  drawn.follow?.();
   // The control that was used may be gone, and the keyboard should not have to start over.
   if (focusedPane && document.activeElement === document.body) enter(focusedPane);
 }
@@ -38,14 +48,6 @@ function enter(pane) {
     controls.find((each) => each.matches(".selected")) ??
     controls.find((each) => each.getBoundingClientRect().top >= top);
   (target ?? pane).focus();
-}
-
-function toggleEverything() {
-  settings.everything = !settings.everything;
-  byId("everything").setAttribute("aria-pressed", settings.everything);
-  renderSearch();
-  if (state.node === NONE) renderReasons();
-  render({ afresh: true });
 }
 
 function toggleTheme() {
@@ -64,6 +66,7 @@ const SHORTCUTS = {
   "/": () => (byId("search").focus(), byId("search").select()),
   f: () => enter(byId("found")),
   v: () => enter(byId("view")),
+  s: () => enter(byId("source")),
   w: () => enter(byId("reasons")),
   r: () => byId("time").focus(),
   j: () => walkReasons(1),
@@ -101,13 +104,18 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || byId("keys").open) return;
   if (handleKey(event)) event.preventDefault();
 });
-window.addEventListener("popstate", () => (readAddress(), render()));
+window.addEventListener("popstate", () => {
+  const { open } = state;
+  pause();
+  readAddress();
+  render({ afresh: open !== state.open });
+});
 for (const button of byId("views").children) {
   button.addEventListener("click", () => go({ view: button.dataset.view }));
 }
 byId("views").querySelector("[data-view=kernels]").hidden = !data.kernels.rows.length;
-byId("search").addEventListener("input", renderSearch);
-byId("everything").addEventListener("click", toggleEverything);
+byId("search").addEventListener("input", ({ target }) => adjust({ search: target.value }));
+byId("everything").addEventListener("click", () => go({ all: 1 - state.all }));
 byId("theme").addEventListener("click", toggleTheme);
 byId("help").addEventListener("click", () => byId("keys").showModal());
 byId("close-keys").addEventListener("click", () => byId("keys").close());
@@ -116,7 +124,6 @@ const cutShort = "The solve was cut short. What is shown is sound, but more may 
 const notices = data.complete ? data.warnings : [cutShort, ...data.warnings];
 fill(byId("notice"), notices.map((text) => h("p", null, text)));
 readAddress();
-renderSearch();
 startReplay();
 render();
 document.body.removeAttribute("aria-busy");

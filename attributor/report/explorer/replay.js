@@ -4,14 +4,15 @@ const PLAYING_SECONDS = 20;
 const SLOWEST_EVENTS_A_SECOND = 6;
 let player = null;
 
-function setTime(time) {
-  settings.time = Math.max(0, Math.min(eventCount, time));
+const setTime = (time) => adjust({ time: Math.max(0, Math.min(eventCount, time)) });
+
+function renderMoment() {
   const slider = byId("time");
-  slider.value = settings.time;
-  const count = `${formatCount(settings.time)} / ${formatCount(eventCount)}`;
-  const event = settings.time - 1;
-  let told = h("span", null, settings.time < eventCount ? "Before the solve" : "The fixpoint");
-  if (event >= 0 && settings.time < eventCount) {
+  slider.value = state.time;
+  const count = `${formatCount(state.time)} / ${formatCount(eventCount)}`;
+  const event = state.time - 1;
+  let told = h("span", null, state.time < eventCount ? "Before the solve" : "The fixpoint");
+  if (event >= 0 && state.time < eventCount) {
     const node = events.node[event];
     const verb = ["starts at", "falls to", "rises to", "reopens at", "settles at"][events.kind[event]];
     told = h("button.link", { id: "told", click: () => select(node) },
@@ -20,7 +21,7 @@ function setTime(time) {
   }
   slider.setAttribute("aria-valuetext", `${count}: ${told.textContent}`);
   fill(byId("moment"), h("span.count", null, count), told);
-  document.body.classList.toggle("replaying", settings.time < eventCount);
+  document.body.classList.toggle("replaying", state.time < eventCount);
   paintFacts();
 }
 
@@ -28,7 +29,7 @@ function setTime(time) {
 function stepToChange(direction) {
   const buttons = document.querySelectorAll("#view [data-node], #reasons [data-node]");
   const times = [...buttons].flatMap((each) => eventsOf(Number(each.dataset.node))).map((event) => event + 1);
-  const ahead = times.filter((time) => (time - settings.time) * direction > 0);
+  const ahead = times.filter((time) => (time - state.time) * direction > 0);
   const [nearer, end] = direction > 0 ? [Math.min, eventCount] : [Math.max, 0];
   setTime(ahead.reduce((a, b) => nearer(a, b), end));
 }
@@ -41,12 +42,12 @@ function pause() {
 
 function togglePlaying() {
   if (player !== null) return pause();
-  const from = settings.time < eventCount ? settings.time : 0;
+  const from = state.time < eventCount ? state.time : 0;
   const rate = Math.max(SLOWEST_EVENTS_A_SECOND, eventCount / PLAYING_SECONDS) / 1000;
   const started = performance.now();
   const frame = () => {
     const time = from + Math.floor((performance.now() - started) * rate);
-    if (time !== settings.time) setTime(time);
+    if (time !== state.time) setTime(time);
     if (time < eventCount) player = requestAnimationFrame(frame);
     else pause();
   };
@@ -72,8 +73,8 @@ function startReplay() {
   const slider = byId("time");
   const moves = {
     "change-back": () => stepToChange(-1),
-    back: () => setTime(settings.time - 1),
-    forward: () => setTime(settings.time + 1),
+    back: () => setTime(state.time - 1),
+    forward: () => setTime(state.time + 1),
     "change-forward": () => stepToChange(1),
   };
   for (const [id, move] of Object.entries(moves)) {
@@ -83,5 +84,7 @@ function startReplay() {
   slider.max = eventCount;
   slider.addEventListener("input", () => (pause(), setTime(slider.valueAsNumber)));
   drawUnsettled();
-  setTime(eventCount);
+  // While it plays, controls move and are made anew, and a click would end on another than it began on.
+  document.addEventListener("pointerdown", ({ target }) => target !== byId("play") && pause(), true);
+  byId("replay").hidden = !eventCount;
 }

@@ -1,7 +1,7 @@
 // The list of functions, and what a search puts in its place.
 
 const kernelFunctions = new Set(data.kernels.rows.map((row) => row.function));
-const changedFunctions = new Map(data.changes.sections.map((each) => [each.function, each.status]));
+const changedFunctions = new Map(data.changes.sections.filter(({ status }) => status !== "unchanged").map((each) => [each.function, each]));
 let lowered = null; // the texts in lower case, made at the first search
 let found = { rows: [], list: null };
 
@@ -11,15 +11,23 @@ function lowerTexts() {
     functions: functions.map(({ name, symbol }) => lower(`${name} ${symbol}`)),
     attributes: attributes.map(({ name }) => lower(name)),
     strings: strings.map(lower),
-    lines: lines.map(lower),
+    // With the attributes that a `#0` stands for.
+    lines: lines.map((line) => lower(line.replace(/#\d+/g, (group) => `${group} ${data.groups[group] ?? ""}`))),
   };
+}
+
+// A number is sought whole, so that `16` does not find `%116`.
+function testFor(word) {
+  if (!/^\d+$/.test(word)) return (text) => text.includes(word);
+  const whole = new RegExp(`(?<![\\w%#!.])${word}(?!\\w)`);
+  return (text) => text.includes(word) && whole.test(text);
 }
 
 // Each word must occur in a fact's attribute, value, position or function. "not" asks for the lost.
 function factsMatching(words) {
   const wantsLost = words.includes("not");
   const tests = words.filter((word) => word !== "not").map((word) => {
-    const has = (text) => text.includes(word);
+    const has = testFor(word);
     const inAttribute = lowered.attributes.map(has);
     const inFunction = lowered.functions.map(has);
     const inString = lowered.strings.map(has);
@@ -31,12 +39,14 @@ function factsMatching(words) {
   });
   const [held, lost] = [[], []];
   for (let node = 0; node < nodeCount; node++) {
-    if (!settings.everything && !nodes.listed[node]) continue;
+    // Most values and operands have nothing to be said of them, and that would bury the rest.
+    const isBuried = !nodes.listed[node] && !holds(node) && positions.kind[nodes.position[node]] >= INSIDE;
+    if (!isProminent(node) || (isBuried && !state.all)) continue;
     if (!tests.every((test) => test.anywhere(node))) continue;
     // A function's name alone finds the function, not each of its facts.
     if (wantsLost || tests.some((test) => test.inFact(node))) (holds(node) ? held : lost).push(node);
   }
-  const byPlace = (a, b) => functionOf(a) - functionOf(b);
+  const byPlace = (a, b) => nodes.listed[b] - nodes.listed[a] || functionOf(a) - functionOf(b);
   return [...(wantsLost ? [] : held.sort(byPlace)), ...lost.sort(byPlace)];
 }
 
@@ -52,18 +62,25 @@ function searchGroups(query) {
   }
   lowered ??= lowerTexts();
   const words = query.split(/\s+/);
-  const isNamed = (fn) => words.every((word) => lowered.functions[fn].includes(word));
+  const tests = words.map(testFor);
+  const hasAll = (text) => tests.every((test) => test(text));
+  const isFound = ({ rule, message, line }) =>
+    hasAll(`${rule} ${message} ${functions[functionAtLine[line]].name}`.toLowerCase());
+  // Lines that have the words in the order given come first.
+  const matching = groupBy([...lines.keys()].filter((n) => hasAll(lowered.lines[n])), (n) => lowered.lines[n].includes(query));
   return [
-    ["Functions", functionRow, all.filter(isNamed)],
+    ["Functions", functionRow, all.filter((fn) => hasAll(lowered.functions[fn]))],
+    ["Findings", findingRow, [...findings.keys()].filter((index) => isFound(findings[index]))],
     ["Facts", factRow, factsMatching(words)],
-    ["Lines of IR", lineRow, [...lines.keys()].filter((n) => lowered.lines[n].includes(query))],
+    ["Lines of IR", lineRow, [...(matching.get(true) ?? []), ...(matching.get(false) ?? [])]],
   ];
 }
 
 function functionRow(fn) {
   const { name, symbol } = functions[fn];
-  const status = changedFunctions.get(fn);
-  const open = () => go({ fn, line: 0, view: state.view === "changes" && status ? "changes" : "code" });
+  const status = changedFunctions.get(fn)?.status;
+  const stays = () => state.view === "calls" || (state.view === "changes" && status);
+  const open = () => go({ fn, line: 0, view: stays() ? state.view : "code" });
   return h(
     "button.result.function",
     { "data-fn": fn, title: `${name}\n${symbol}`, "aria-current": fn === state.fn || null, click: open },
@@ -90,7 +107,8 @@ function lineRow(line) {
 
 function renderSearch() {
   const pane = byId("found");
-  const query = byId("search").value.trim().toLowerCase();
+  const query = state.search.trim().toLowerCase();
+  if (byId("search").value !== state.search) byId("search").value = state.search;
   const rows = searchGroups(query).flatMap(([title, render, items]) => {
     const heading = () => h("h2", null, title, " ", h("span.count", null, formatCount(items.length)));
     return items.length ? [[heading], ...items.map((item) => [render, item])] : [];

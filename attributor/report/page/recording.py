@@ -1,57 +1,28 @@
-"""A solve as the tables that the explorer reads. docs/explorer.md describes them."""
+"""A solve as the tables that the explorer reads."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 from attributor import engine
 from attributor._printable import printable
 from attributor.attributes import CallArgument, function_of
-from attributor.ir import Argument, Block, Function, GlobalValue, Instruction
+from attributor.ir import Argument, Function
+from attributor.report.explanation import place_of
 from attributor.report.facts import WORKING_NOTES
-from attributor.report.names import full_name, kind_of, local_name, readable, shortened
-from attributor.report.sources import Sources
+from attributor.report.names import full_name, kind_of, local_name
+from attributor.report.page.tables import NONE, Tables, key_of
+from attributor.report.sources import Sources, ir_line_of
 
-_COLUMNS = {
-    "values": ("text", "level"),
-    "positions": ("name", "kind", "function", "line", "operand"),
-    "excerpts": ("position", "place", "text"),
-    "nodes": ("attribute", "position", "value", "listed"),
-    "edges": ("reader", "read", "kind"),
-    "events": ("node", "kind", "value"),
-    "questions": ("node", "step", "part"),
-    "steps": ("node", "claim", "verdict", "holds", "reason", "at"),
-    "links": ("step", "next"),
-}
 _EVENT_KINDS = {"created": 0, "fell": 1, "rose": 2, "reopened": 3, "settled": 4}
 _EDGE_KINDS = {"required": 0, "optional": 1, "virtual": 2}
 _INSIDE, _OTHER = 3, 4
 _POSITION_KINDS = {"function": 0, "argument": 1, "result": 2, "other": _OTHER}
 _WORST, _BETWEEN, _BEST = range(3)
-_NONE = -1
-_LONGEST_TEXT = 1000
 _MOST_PARTS = 32
-
-
-class _Table:
-    """Rows of integers. A column is written as the differences between rows, which pack well."""
-
-    def __init__(self, columns: Iterable[str]) -> None:
-        self._columns = columns
-        self.rows: list[tuple[int, ...]] = []
-
-    def add(self, *row: int) -> int:
-        self.rows.append(row)
-        return len(self.rows) - 1
-
-    def encoded(self) -> dict[str, list[int]]:
-        return {
-            name: [b - a for a, b in pairwise(chain([0], (row[index] for row in self.rows)))]
-            for index, name in enumerate(self._columns)
-        }
 
 
 class Recording:
@@ -66,16 +37,17 @@ class Recording:
         functions: Iterable[Function],
         listed: Mapping[engine.Attribute[Any, Any], Container[Any]],
         events: Iterable[engine.Event],
+        sources: Sources,
+        tables: Tables,
     ) -> None:
         self._solution = solution
         made = {each: solution.values(each) for each in solution.attributes}
         self._solved = {each: made[each] for each in (*listed, *made) if each in made}
-        self._sources = Sources(solution.program.module)
+        self._sources, self._tables, self._string = sources, tables, tables.string
         self._functions: dict[object, int] = {f: index for index, f in enumerate(functions)}
         self._listed = listed
         # Someone who chose only working notes wants to see them.
         self._working_notes = () if all(each in WORKING_NOTES for each in listed) else WORKING_NOTES
-        self._strings: dict[str, int] = {}
         self._value_numbers: dict[Hashable, int] = {}
         self._value_rows: dict[tuple[int, int], int] = {}
         self._position_numbers: dict[tuple[type, Hashable], int] = {}
@@ -83,7 +55,6 @@ class Recording:
         self._step_numbers: dict[Hashable, int] = {}
         self._unanswered: deque[engine.Question] = deque()
         self._kept: dict[int, object] = {}  # alive, so that an id is not used again
-        self._tables = {name: _Table(columns) for name, columns in _COLUMNS.items()}
 
         changes = [event for event in events if event.kind in _EVENT_KINDS]
         # In the order of their creation, nodes lie close to those that they read.
@@ -98,12 +69,8 @@ class Recording:
     def number_of(self, attribute: engine.Attribute[Any, Any], position: object) -> int:
         return self._numbers[attribute, position]
 
-    def encoded(self) -> dict[str, Any]:
-        return {
-            "attributes": list(map(self._described, self._solved)),
-            "strings": list(map(readable, self._strings)),
-            "tables": {name: table.encoded() for name, table in self._tables.items()},
-        }
+    def attributes(self) -> list[dict[str, Any]]:
+        return list(map(self._described, self._solved))
 
     def _described(self, attribute: engine.Attribute[Any, Any]) -> dict[str, Any]:
         summary = " ".join((attribute.__doc__ or "").strip().partition("\n\n")[0].split())
@@ -142,15 +109,14 @@ class Recording:
 
     def _add_step(self, question: engine.Question) -> None:
         step, following = question.answer()
-        is_first_cause = not step.holds and not following
-        at = step.position if step.at is None and is_first_cause else step.at
+        at = place_of(step, self._sources, is_first_cause=not step.holds and not following)
         number = self._tables["steps"].add(
             self._numbers[step.attribute, step.position],
             self._string(step.claim),
             self._string(step.verdict),
             int(step.holds),
             self._string(step.reason),
-            _NONE if at is None else self._place(at),
+            NONE if at is None else self._place(at),
         )
         for each in following:
             self._tables["links"].add(number, self._step(each))
@@ -161,23 +127,20 @@ class Recording:
         if number not in self._excerpted:
             self._excerpted.add(number)
             if excerpt := self._sources.source_line(at):
-                text = excerpt.text.replace("\t", " ")
-                self._tables["excerpts"].add(
-                    number, self._string(excerpt.place), self._string(text)
-                )
+                self._tables["excerpts"].add(number, *map(self._string, excerpt))
         return number
 
     def _position(self, position: object) -> int:
         key = (type(position), self._key(position))
         if key not in self._position_numbers:
-            function = self._functions.get(function_of(position), _NONE)
-            kind = _OTHER if function == _NONE else _POSITION_KINDS.get(kind_of(position), _INSIDE)
+            function = self._functions.get(function_of(position), NONE)
+            kind = _OTHER if function == NONE else _POSITION_KINDS.get(kind_of(position), _INSIDE)
             self._position_numbers[key] = self._tables["positions"].add(
                 self._string(full_name(position) if kind == _OTHER else local_name(position)),
                 kind,
                 function,
-                _line_of(position) or 0,
-                position.index if isinstance(position, CallArgument | Argument) else _NONE,
+                ir_line_of(position) or 0,
+                position.index if isinstance(position, CallArgument | Argument) else NONE,
             )
         return self._position_numbers[key]
 
@@ -196,17 +159,9 @@ class Recording:
         return self._value_numbers[key]
 
     def _key(self, thing: object) -> Hashable:
-        try:
-            hash(thing)
-        except TypeError:
+        if (key := key_of(thing)) is not thing:
             self._kept[id(thing)] = thing
-            return _Table, id(thing)
-        return thing
-
-    def _string(self, text: str | None) -> int:
-        if text is None:
-            return _NONE
-        return self._strings.setdefault(shortened(text, _LONGEST_TEXT), len(self._strings))
+        return key
 
 
 def _parts_to_explain(lattice: engine.Lattice[Any], value: Any) -> Iterator[tuple[Any, str | None]]:
@@ -218,13 +173,3 @@ def _parts_to_explain(lattice: engine.Lattice[Any], value: Any) -> Iterator[tupl
     if isinstance(lattice, engine.BitSet):
         for name in lattice.names(lattice.best & ~value)[:_MOST_PARTS]:
             yield lattice.part(name), name
-
-
-def _line_of(position: object) -> int | None:
-    if isinstance(position, GlobalValue | Instruction | Block):
-        return position.ir_line
-    if isinstance(position, Argument):
-        return position.function.ir_line
-    if isinstance(position, tuple):
-        return next(filter(None, map(_line_of, position)), None)
-    return None

@@ -1,0 +1,1 @@
+"""The data of the explorer's page. docs/explorer.md describes it."""
