@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 
-from attributor.driver import front_end, link_warnings, records
+from attributor.driver import deferred, front_end, link_warnings, records
 from attributor.driver.pipelines import Optimiser, Stage, Unit
 from attributor.driver.processes import Outcome, relay, run
 from attributor.driver.steps import Listing, Step
@@ -47,6 +47,8 @@ class Compilation:
             self._choice = self._choice.before_the_link(self._stage)
             if step.llvm_version < _FAT_OBJECTS_SINCE:
                 raise AttributorError(f"--whole-program needs clang {_FAT_OBJECTS_SINCE} or newer")
+            if not step.is_elf:
+                raise AttributorError(f"--whole-program needs an ELF target, not {step.triple}")
             self._step = front_end.with_bitcode_beside_code(self._step)
 
     def run(self) -> int:
@@ -70,9 +72,11 @@ class Compilation:
 
     def _finish(self, path: str) -> Outcome:
         self._optimise(path, self._stage)
+        if self._waits_for_link:
+            deferred.prepare(path, self._step.llvm_version)
         if self._is_host_object:
             records.add_to_module(path, self._origin)
-            link_warnings.add_to_module(path, self._step, whole_program=self._waits_for_link)
+            link_warnings.add_to_module(path, self._step)
         is_last_of_hip = self._stage is Stage.HIP_EARLY and not _is_optimised_at_link(self._step)
         if not (is_last_of_hip and self._pipeline(Stage.HIP_DEVICE)):
             return _run(front_end.from_ir(self._step), path)

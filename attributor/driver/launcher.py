@@ -33,8 +33,7 @@ def launch(command: Sequence[str], optimiser: Optimiser, *, whole_program: bool 
             for step in listing.compilations()
         }
         for step in (each for each in listing.steps if each.is_link):
-            product = listing.product(step, scratch)
-            if (link := Link(step, command, product, optimiser, scratch, whole_program)).is_ours:
+            if (link := Link(step, command, listing, optimiser, scratch, whole_program)).is_ours:
                 work[step] = link
         if work:
             return _run_steps(command, listing, work)
@@ -75,7 +74,7 @@ def _depends(step: Step, earlier: Step) -> bool:
     """Whether it reads the other's output, or would repeat its errors for another target."""
     if step.is_front_end and step.input == earlier.input:
         return True
-    return earlier.output is None or any(earlier.output in word for word in step.words[1:])
+    return earlier.output is None or step.mentions(earlier.output)
 
 
 def _remove_output(step: Step) -> None:

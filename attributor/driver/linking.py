@@ -6,11 +6,11 @@ import os
 import tempfile
 from collections.abc import Sequence
 
-from attributor.driver import link_warnings, lto, offloading
+from attributor.driver import deferred, link_warnings, lto, offloading
 from attributor.driver.front_end import NO_OPENMP_OPT
 from attributor.driver.pipelines import Optimiser, Stage, Unit
 from attributor.driver.processes import Outcome, relay, run
-from attributor.driver.steps import Step, list_steps
+from attributor.driver.steps import Listing, Step, list_steps
 from attributor.errors import AttributorError
 from attributor.ir.bitcode import nearest_tool
 
@@ -24,15 +24,19 @@ class Link:
         self,
         step: Step,
         command: Sequence[str],
-        product: str,
+        listing: Listing,
         optimiser: Optimiser,
         scratch: str,
         whole_program: bool,
     ) -> None:
-        self._original, self._command, self._subject = step, command, product
+        self._original, self._command = step, command
+        self._product = self._subject = listing.product(step, scratch)
         self._optimiser, self._scratch = optimiser, scratch
         self._step = _without_openmp_opt(step)
         is_for_a_gpu = step.value("-m") == "elf64_amdgpu" or step.has(offloading.FAT_BINARY_ONLY)
+        # Without -fgpu-rdc, each source's device code has a link of its own.
+        if is_for_a_gpu and (origin := listing.first_source(step)) and not origin.has("-fgpu-rdc"):
+            self._subject = origin.input
         self._is_whole_program = whole_program and not is_for_a_gpu
         self._is_hip_program = is_for_a_gpu and step.has("-plugin-opt=-amdgpu-internalize-symbols")
 
@@ -46,7 +50,8 @@ class Link:
         outcome = self._link()
         if outcome.status:
             # The step without our passes tells a fault of the program from one of ours.
-            plain = run(self._step.words, capture=True)
+            permission = [deferred.PERMISSION] * self._is_whole_program
+            plain = run(self._step.adding(*permission).words, capture=True)
             if not plain.status:
                 raise AttributorError(
                     f"{self._subject}: error: the link fails with our passes in it, and not"
@@ -87,7 +92,10 @@ class Link:
         for_lto = next((each for each in reversed(listing.steps) if each.is_link), step)
         lld = _find_lld(for_lto)
         flags = [flag for flag in for_lto.matching("-plugin-opt=.*") if flag not in step.words]
-        step = _without_openmp_opt(step.without("-plugin ").adding(*flags, "--fat-lto-objects"))
+        flags += ["--fat-lto-objects", deferred.PERMISSION]
+        if lld != _chosen_linker(step):
+            flags += _gnu_defaults(step)
+        step = _without_openmp_opt(step.without("-plugin ").adding(*flags))
         if _is_wrapper(step):
             return step.without("--linker-path=.*").adding(f"--linker-path={lld}")
         return Step((lld, *step.words[1:]))
@@ -100,7 +108,7 @@ class Link:
         self._optimise(Stage.HIP_DEVICE, path, version, processor)
 
     def _optimise(self, stage: Stage, path: str, version: int, processor: str) -> None:
-        unit = Unit(path, self._subject, self._subject, stage, processor, version)
+        unit = Unit(path, self._subject, self._product, stage, processor, version)
         self._optimiser.run(unit, self._optimiser.choice.pipeline(stage))
 
     def _folder(self) -> str:
@@ -118,9 +126,22 @@ def _without_openmp_opt(step: Step) -> Step:
     return step.adding(*(flag for flag in flags if flag not in step.words))
 
 
+def _gnu_defaults(step: Step) -> list[str]:
+    """Where lld's differ from those that the build was written for."""
+    unless = {
+        "-znostart-stop-gc": "(-z)?start-stop-gc",
+        "--undefined-version": "--?no-undefined-version",
+    }
+    return [flag for flag, opposite in unless.items() if not step.has(opposite)]
+
+
+def _chosen_linker(step: Step) -> str:
+    return "".join(step.matching("--linker-path=.*")).partition("=")[2] or step.words[0]
+
+
 def _find_lld(step: Step) -> str:
     """The lld that the user chose, or else that of the compiler, or else the nearest newer one."""
-    chosen = "".join(step.matching("--linker-path=.*")).partition("=")[2] or step.words[0]
+    chosen = _chosen_linker(step)
     if "lld" in os.path.basename(chosen):
         return chosen
     plugin = step.value("-plugin") or ""

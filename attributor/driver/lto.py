@@ -13,8 +13,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attributor.driver import archives
-from attributor.driver.processes import Outcome, llvm_tool, output_of, run
+from attributor.driver import archives, resolutions
+from attributor.driver.processes import Outcome, run
 from attributor.driver.steps import Step
 from attributor.ir import read_module
 from attributor.ir.bitcode import assemble, disassemble
@@ -40,51 +40,52 @@ def link_through(
     `before` and `after` are more flags for the two links. Gives None if no input has bitcode.
     """
     joined = os.path.join(folder, "joined.bc")
-    first = step.without(*_SIDE_OUTPUTS).writing(joined).adding(*before, "--lto-emit-llvm")
-    first = first.adding("--save-temps=resolution", "--save-temps=combinedindex")
-    outcome = run(first.words, capture=True)
-    index = f"{joined}.index.bc"  # of the ThinLTO modules, if there are any
-    if os.path.exists(index) and not outcome.status:  # lld wrote them over the one that we want
-        os.unlink(joined)
-        outcome = run(first.adding(f"--thinlto-single-module={folder}").words, capture=True)
-    if outcome.status:
-        return outcome
-    taken = _bitcode_inputs(f"{joined}.resolution.txt")
-    if not taken or not os.path.exists(joined):
-        return None
-    text, version = disassemble(Path(joined).read_bytes(), step.output or joined)
-    thin = _thin_modules(index, version)
-    taken = {name: symbols for name, symbols in taken.items() if name not in thin}
+    kept: set[str] = set()
+    while True:  # what is kept may bring more assembly to life
+        outcome = _join(step.adding(*before, *_needing(kept)), joined)
+        if outcome.status:
+            return outcome
+        resolution = resolutions.read_resolution(joined)
+        if not resolution.taken or not os.path.exists(joined):
+            return None
+        text, version = disassemble(Path(joined).read_bytes(), step.output or joined)
+        named = _words_in_assembly(text) & resolution.supplied
+        if named <= kept:
+            break
+        kept |= named
+    thin = resolutions.thin_modules(joined, version)  # they stay apart, as native objects do
+    taken = {name: symbols for name, symbols in resolution.taken.items() if name not in thin}
     module = Path(folder, "joined.ll")
     module.write_bytes(text)
     if excluded := _excluded_symbols(step, taken):
         _hide(excluded, module, version)
     optimise(str(module), version)
     Path(joined).write_bytes(assemble(module.read_bytes(), version, step.output or joined))
-    return _link_again(step.adding(*after), joined, list(taken), folder)
+    # A member has its constructors run even if the code that needed it is gone by now. So may be
+    # a symbol that the version script names.
+    step = step.adding(*after, *_needing({*kept, *resolution.extracting}), "--undefined-version")
+    return _link_again(step, joined, list(taken), folder)
 
 
-def _bitcode_inputs(resolution: str) -> dict[str, list[str]]:
-    """The files and members that lld took, each with the symbols whose definition it supplies."""
-    inputs: dict[str, list[str]] = {}
-    if os.path.exists(resolution):
-        for line in os.fsdecode(Path(resolution).read_bytes()).splitlines():
-            if not line.startswith("-r="):
-                name, inputs[line] = line, []
-                continue
-            symbol, _, flags = line.removeprefix(f"-r={name},").rpartition(",")
-            if "p" in flags:  # prevailing
-                inputs[name].append(symbol)
-    return inputs
+def _join(step: Step, joined: str) -> Outcome:
+    step = step.without(*_SIDE_OUTPUTS).writing(joined)
+    step = step.adding("--lto-emit-llvm", *resolutions.flags_for(joined))
+    outcome = run(step.words, capture=True)
+    if outcome.status or not resolutions.has_thin_modules(joined):
+        return outcome
+    os.unlink(joined)  # lld wrote those over the one that we want
+    return run(step.adding(f"--thinlto-single-module={joined}").words, capture=True)
 
 
-def _as_member(name: str) -> tuple[str, int] | None:
-    """The archive and the offset in `ARCHIVE(MEMBER at OFFSET)`. Both names may hold brackets."""
-    if offset := re.search(r" at (\d+)\)$", name):
-        for bracket in re.finditer(r"\(", name):
-            if os.path.isfile(archive := name[: bracket.start()]):
-                return archive, int(offset[1])
-    return None
+def _words_in_assembly(text: bytes) -> set[str]:
+    """Those of the functions' inline assembly, in which lld does not look for symbols."""
+    templates = b" ".join(re.findall(rb' asm [a-z ]*"([^"]*)", "', text))
+    return set(re.findall(r"[A-Za-z_][\w.]*", re.sub(r"\\..", " ", os.fsdecode(templates))))
+
+
+def _needing(symbols: set[str]) -> list[str]:
+    """Flags that stand for a native object's references. `-u` would also defeat --gc-sections."""
+    return [f"--undefined-glob={_glob(name)}" for name in sorted(symbols)]
 
 
 def _excluded_symbols(step: Step, taken: dict[str, list[str]]) -> set[str]:
@@ -94,7 +95,8 @@ def _excluded_symbols(step: Step, taken: dict[str, list[str]]) -> set[str]:
     return {
         symbol
         for name, symbols in taken.items()
-        if (member := _as_member(name)) and libraries & {"ALL", os.path.basename(member[0])}
+        if (member := resolutions.as_member(name))
+        and libraries & {"ALL", os.path.basename(member[0])}
         for symbol in symbols
     }
 
@@ -107,23 +109,11 @@ def _hide(names: set[str], path: Path, version: int) -> None:
     path.write_bytes(module.to_bytes())
 
 
-def _thin_modules(index: str, version: int) -> set[str]:
-    """Objects compiled for ThinLTO without the launcher stay apart, as native ones do."""
-    if not os.path.exists(index):
-        return set()
-    text = os.fsencode(output_of([llvm_tool("llvm-dis", version), index, "-o", "-"]))
-    paths = re.findall(rb'^\^\d+ = module: \(path: "(.*?)"', text, re.MULTILINE)
-    return {
-        os.fsdecode(re.sub(rb"\\(\w\w)", lambda code: bytes([int(code[1], 16)]), path))
-        for path in paths
-    }
-
-
 def _link_again(step: Step, joined: str, taken: list[str], folder: str) -> Outcome:
     members: dict[str, set[int]] = defaultdict(set)
     stand_ins: dict[str, str] = {}
     for name in taken:
-        if member := _as_member(name):
+        if member := resolutions.as_member(name):
             members[member[0]].add(member[1])
         else:
             stand_ins[name] = os.devnull

@@ -102,6 +102,10 @@ class Step(NamedTuple):
     def has(self, *patterns: str) -> bool:
         return bool(self.matching(*patterns))
 
+    def mentions(self, path: str) -> bool:
+        """Whether a file is among its words, or in one, as in `--input=FILE`."""
+        return any(path in word for word in self.words[1:])
+
     def value(self, flag: str) -> str | None:
         """The word after the last use of a flag."""
         return dict(pairwise(self.words)).get(flag)
@@ -153,6 +157,14 @@ class Listing(NamedTuple):
         earlier = self.producer(step.input)
         is_handed_on = earlier is not None and earlier is not step and earlier.is_front_end
         return self.origin(earlier) if earlier and is_handed_on else step
+
+    def first_source(self, step: Step) -> Step | None:
+        """The front end of the first source whose code reaches a step."""
+        if step.is_front_end:
+            return self.origin(step)
+        earlier = self.steps[: self.steps.index(step)]
+        feeding = (each for each in earlier if each.output and step.mentions(each.output))
+        return next(filter(None, map(self.first_source, feeding)), None)
 
     def compilations(self) -> list[Step]:
         """For each source and target, the last step that has it as IR."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from attributor.driver.deferred import PERMISSION
+
 PLUGIN = """
 from attributor.passes import Pass
 
@@ -53,6 +55,6 @@ def test_a_link_that_fails_only_with_the_passes(attributor):
 def test_a_link_that_fails_anyway_is_told_by_the_linker(words, attributor, shell, write):
     write({"lacking.c": "int f(void); int main(void) { return f(); }"})
     attributor("cc --whole-program clang-22 -O2 -c main.c lacking.c")
-    plain = shell(f"clang-22 {words}", 1).err.splitlines()
+    plain = shell(f"clang-22 {words} -Wl,{PERMISSION}", 1).err.splitlines()
     ours = attributor(f"cc --whole-program clang-22 {words}", 1).err.splitlines()
     assert ours == plain

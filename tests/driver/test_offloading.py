@@ -78,9 +78,16 @@ def test_both_halves_of_hip(flags, attributor):
     source = str(ROOT / "examples/make/hip/rotate.hip")
     line = f"clang-22 {HIP} {flags} -fPIC -shared -no-hip-rt {source}"
     attributor(f"cc --report report --save-ir ir {line}")
-    program = "a.out" if flags else source
+    program = "a.out" if "-fgpu-rdc" in flags else source
     before, after = (next(Path("ir").glob(f"*.gfx90a.{each}.ll")) for each in ("before", "after"))
     assert "!absolute_symbol" not in before.read_text()  # the layout of LDS is ours
     assert "!absolute_symbol" in after.read_text()
     assert stages() == [("hip-device", "gfx90a", program), ("hip-host", "", source)]
     assert b"amdgcn-amd-amdhsa--gfx90a" in Path("a.out").read_bytes()
+
+
+@pytest.mark.parametrize("flags", ["-foffload-lto", "--offload-new-driver"])
+def test_each_hip_source_of_a_command_has_its_own_entry(flags, attributor, write):
+    write({f"{name}.hip": f"__attribute__((device, used)) void {name}() {{}}" for name in "ab"})
+    attributor(f"cc --report report clang-22 {HIP} {flags} -fPIC -shared -no-hip-rt a.hip b.hip")
+    assert [name for stage, _, name in stages() if stage == "hip-device"] == ["a.hip", "b.hip"]

@@ -1,9 +1,12 @@
 """`--whole-program` joins what the link takes, and keeps what others need."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
+
+from attributor.driver.deferred import PERMISSION
 
 CC = "cc --whole-program --save-ir ir clang-22 -O2"
 MAIN = "int part(void);\nint main(void) { return part(); }\n"
@@ -68,7 +71,7 @@ def test_an_excluded_library_is_not_exported(excluded, attributor, shell, write)
     shell("clang-22 -fPIC -c main.c && ar rcs 'a (b)/lib(1).a' x=y.o")
     link = f"-shared main.o 'a (b)/lib(1).a' '-Wl,--exclude-libs,{excluded}'"
     attributor(f"{CC} {link} -o ours.so")
-    shell(f"clang-22 {link} -o plain.so")
+    shell(f"clang-22 -fuse-ld=lld {link} -Wl,{PERMISSION} -o plain.so")
     ours, plain = (shell(f"nm -Dj --defined-only {each}.so").out for each in ("ours", "plain"))
     assert ours == plain
 
@@ -95,9 +98,13 @@ def test_objects_for_thin_lto_stay_apart(attributor, shell, write):
     assert linkages("a.out") == {"main": "external"}
 
 
-def test_a_link_without_the_launcher_works_and_says_what_it_lacks(attributor, shell, write):
+def test_no_link_skips_the_passes_unasked(attributor, shell, write):
     write({"main.c": MAIN, "part.c": "int part(void) { return 42; }"})
-    attributor(f"{CC} -c main.c part.c")
-    said = shell("clang-22 main.o part.o && ./a.out", 42).err
-    assert said.count("the passes of --whole-program do not run") == 1
+    attributor(f"{CC} -fPIC -c main.c part.c")
+    for linker in filter(lambda name: shutil.which(f"ld.{name}"), ("bfd", "gold", "lld")):
+        link = f"clang-22 -fuse-ld={linker} -Wl,--gc-sections"
+        for inputs in ("main.o part.o", "-shared part.o"):
+            assert "set CMAKE_<LANG>_LINKER_LAUNCHER" in shell(f"{link} {inputs}", 1).err
+        shell(f"{link} main.o part.o -Wl,--defsym=__attributor_whole_program=0 && ./a.out", 42)
+    assert "'attributor cc --whole-program'" in attributor("cc clang-22 main.o part.o", 1).err
     assert attributor(f"{CC} main.o part.o -Wl,--fatal-warnings").err == ""
