@@ -28,6 +28,7 @@ COMPANIONS = {
     "jumps": ("heap", "out_parameters"),
     "nobuiltin": ("indirect_calls",),
     "pools": ("bundles", "volatile"),
+    "read_back": ("undef",),
     "signatures": ("byval", "linkages", "pointers_in_memory"),
     "speculatable": ("pointer_integers",),
     "targets": ("globals", "mixed_accesses"),

@@ -222,6 +222,9 @@ def read_back(body: Body) -> None:
 
     is_alone = dice.chance(0.7)
     pointer = body.keep(body.allocate()) if is_alone else body.value(Kind.DATA)
+    if is_alone and dice.chance(0.7, "undef"):  # as an out-parameter mostly is
+        pointer = body.own(contracts.data_pointer(body.alloca("i64", 8)), on_heap=False)
+        body.storage[-1].initialized = False
     stated = "noalias writeonly" if is_alone and dice.chance(0.5) else "writeonly"
     _lend(body, pointer, Contract(Kind.DATA, stated), dice.pick((at_once, a_turn_later)))
 
