@@ -51,6 +51,17 @@ def test_run(tmp_path, capsys, words, status, out, err):
     assert err in printed.err if err else not printed.err
 
 
+def test_a_refused_allocation_is_noted(tmp_path, capsys):
+    (tmp_path / "m.ll").write_text("""
+    declare ptr @malloc(i64)
+    define i32 @main() {
+      %p = call ptr @malloc(i64 1000000000)
+      ret i32 0
+    }""")
+    assert main(["run", str(tmp_path / "m.ll")]) == 0
+    assert "beyond the interpreter" in capsys.readouterr().err
+
+
 COPIER = r"""
 #include <assert.h>
 #include <stdio.h>

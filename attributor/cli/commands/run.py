@@ -87,6 +87,8 @@ def main(words: list[str]) -> int:
         thread = f"[{event.activation.thread}] " if options.threads > 1 else ""
         write_stderr(f"{thread}{event}")
     _warn_of_lapses(module, run)
+    for choice in [each for each in run.choices if each.cause == "failed allocation"][:1]:
+        complain("note", f"a request for memory was invalid or beyond the interpreter: {choice}")
     has_finished = run.outcome == "returned" or (run.outcome == "exited" and run.value >= 0)
     _settle_files(machine.changed_files, options.write_files, has_finished)
     if run.outcome == "returned":

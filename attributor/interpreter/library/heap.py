@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from attributor import ir
 
-from ..machine.memory import LARGEST_OBJECT
 from ..operations.instructions import space_of
 from ..values import NULL, Pointer, Value
 from .prototypes import Library
@@ -31,7 +30,7 @@ def allocate(
 ) -> Pointer:
     """New heap memory, or null for a request that is invalid or too large for the interpreter."""
     size, align = machine.integer(size), machine.integer(align)
-    if max(size, align) > LARGEST_OBJECT or align.bit_count() != 1:
+    if max(size, align) > machine._memory.largest_object or align.bit_count() != 1:
         machine.touch_inaccessible()
         machine.note_choice("failed allocation")
         return NULL

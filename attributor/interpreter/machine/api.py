@@ -168,7 +168,7 @@ class Machine:
         if isinstance(words, str | bytes):
             raise AttributorError("the words must be a list, with the program's name first")
         self._core.zeroes_declared = False
-        self._memory.leave_low_addresses()
+        self._memory.make_room_for_program()
         return self.drive(partial(run_main, [fsencode(word) for word in words]))
 
     def drive(self, driver: Callable[[Machine], Value]) -> Run:

@@ -14,6 +14,7 @@ from ..values import POISON, UNDEF, Byte, Fragment, MemoryObject, Pointer, Value
 from .core import ADDRESS, Core
 
 LARGEST_OBJECT = 1 << 26
+_LARGEST_IN_PROGRAM = 1 << 28  # compressors ask for windows of 128 MiB, whatever their input
 ZERO_PAGE = 4096  # where null is a valid address, this many bytes are there
 
 
@@ -22,21 +23,23 @@ class Memory:
         self._core, self._preempt = core, preempt
         self._next_address = 2 * ZERO_PAGE + 16 * core.random.getrandbits(8)
         self._zero_page: MemoryObject | None = None
+        self.largest_object = LARGEST_OBJECT
         # While the search for a repeated state is on: what each written object held before.
         self.earlier: dict[MemoryObject, list[Byte]] | None = None
         self._invariant: set[MemoryObject] = set()
         self._is_as_at_first = True
 
-    def leave_low_addresses(self) -> None:
+    def make_room_for_program(self) -> None:
         """Real programs compare pointers far below their objects, and expect them not to wrap."""
         self._next_address += 1 << min(self._core.layout.pointer_bits() - 3, 29)
+        self.largest_object = _LARGEST_IN_PROGRAM
 
     def create(
         self, kind: str, name: str, size: int, align: int, space: int = 0, fill: Byte = 0
     ) -> MemoryObject:
         """An object that counts as older than the run."""
-        if size > LARGEST_OBJECT:
-            raise Unsupported(f"an object of {size} bytes (the limit is {LARGEST_OBJECT})")
+        if size > self.largest_object:
+            raise Unsupported(f"an object of {size} bytes (the limit is {self.largest_object})")
         # An odd multiple of the alignment, so that a claim of more is always false.
         address = (self._next_address // (2 * align) + 1) * 2 * align + align
         self._next_address = address + size + 16
