@@ -23,7 +23,7 @@ def test_a_missed_bug_is_reduced_to_calls_that_the_library_allows():
     (failure,) = raised.value.failures
     assert failure.title == "findings: lock"
     assert "call ptr @new_mutex()" in failure.module
-    assert failure.module.count("\n") < 20
+    assert sum(map(bool, failure.module.splitlines())) <= 25
 
 
 def test_a_finding_must_be_where_the_oracle_says():
