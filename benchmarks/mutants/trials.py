@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
 from itertools import combinations_with_replacement, product
-from operator import ne
 from random import Random
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -77,7 +76,8 @@ def value_trials(between: Between, right: ModuleType) -> Iterator[Trial]:
         for what, claim, results in _combinations(right, bits, members):
             yield trial(what, claim, results, bits)
     for text in ("fneg float %x", "getelementptr i8, ptr %p, i64 1"):
-        yield Trial(text, partial(_claim, instruction(f"%v = {text}"), {}), partial(ne, worst))
+        claim = partial(_claim, instruction(f"%v = {text}"), {})
+        yield Trial(text, claim, lambda fact: _lattice(right).meet(fact, worst) != fact)
     for text in ("load i8, ptr %p", "ptrtoint ptr %p to i8", "fptosi float %x to i8"):
         yield trial(text, partial(_claim, instruction(f"%v = {text}"), {}), range(256), 8)
 

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from attributor.engine import Attribute
 
+from ..checks.aliasing import may_alias
 from ..checks.case import Case
 from ..checks.reference import Fact
+from ..checks.soundness import ORACLES
 from ..checks.sources import Draw, Source
 from ..small import uses
 from ..small.families import DIRECTION, FAMILIES
@@ -52,6 +54,9 @@ class Guide:
         # The states of an analysis of values repeat its values, and always claim something.
         states = {f"{each.name}_before" for each in listed}
         self.attributes = [each for each in listed if each.name not in states]
+        # Core attributes claim something everywhere, and would drown out a rule of the user's.
+        own = [each for each in self.attributes if each not in ORACLES and each is not may_alias]
+        self._telling = frozenset(own or self.attributes)
         self.code = RuleCode(self.attributes)
         self.probes = Probes(self.code)
         self.tried: list[Tried] = []
@@ -106,8 +111,8 @@ class Guide:
         return response._replace(work=runs * case.example.text.count("\n"))
 
     def telling(self, claims: Iterable[tuple[Fact, Any]]) -> list[tuple[Fact, Any]]:
-        """The claims of `attributes`."""
-        return [(fact, value) for fact, value in claims if fact[0] in self.attributes]
+        """The claims that steer: those of the user's `attributes`, if there are any."""
+        return [(fact, value) for fact, value in claims if fact[0] in self._telling]
 
     def learn(self, draw: Draw, response: Response) -> None:
         self._hits.update(response.hits)

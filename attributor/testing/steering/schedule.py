@@ -30,7 +30,7 @@ class Progress:
 
 
 class Schedule:
-    """Each family has one turn, first those that the rule's code names.
+    """Each family has one turn, first those that the rule's code names. Those have a full weight.
 
     Then a family has turns in proportion to its weight. That is low while the rule claims nothing
     there, and rises with each branch of the rule that few other families take. A family ends when
@@ -41,7 +41,10 @@ class Schedule:
         def unnamed(family: Family) -> float:
             return sum(each not in words for each in family.words) / len(family.words)
 
-        self._all = [Progress(each) for each in sorted(families, key=unnamed)]
+        self._all = [
+            Progress(each if unnamed(each) else attrs.evolve(each, weight=max(each.weight, 1)))
+            for each in sorted(families, key=unnamed)
+        ]
         self._takers: Counter[int] = Counter()
 
     def picks(self, count: int) -> list[tuple[Progress, int]]:
