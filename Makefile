@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JOBS ?= 2
 DEMO := examples/demo/ledger.ll
 
-.PHONY: demo test lint reference bench clean
+.PHONY: demo test lint docs reference bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/attributor analyze $(DEMO) --attribute nounwind,norecurse,willreturn,memory,readonly,captures
@@ -22,8 +22,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.installed-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+	@echo "The manual is in build/site. To search it too, run: $(BIN)/mkdocs serve"
+
 reference: $(VENV)/.installed-dev
-	$(BIN)/python docs/reference.py
+	$(BIN)/python docs/tools/api_pages.py
 
 # For example: make bench BENCH="table --rows web --repeat 3"
 bench: $(VENV)/.installed-bench
@@ -43,6 +47,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 
 $(VENV)/.installed-bench: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-docs: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[docs]'
 	@touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip

@@ -1,4 +1,4 @@
-; Three kernels over three LDS arrays, for docs/lds.md.
+; Three kernels over three LDS arrays, for docs/reference/targets/lds.md.
 target datalayout = "e-p3:32:32-p5:32:32-i64:64-n32:64-S32-A5-G1"
 target triple = "amdgcn-amd-amdhsa"
 

@@ -1,4 +1,4 @@
-"""How much stack can a call need? See docs/how-to-write-an-attribute.md."""
+"""How much stack can a call need? See docs/how-to/write-an-attribute.md."""
 
 from math import inf
 

@@ -1,4 +1,4 @@
-"""Can what a source returns reach a sink? See docs/how-to-write-an-attribute.md."""
+"""Can what a source returns reach a sink? See docs/how-to/write-an-attribute.md."""
 
 from attributor.attributes import callees, functions, inflows, live_instructions, values
 from attributor.engine import FLAG, attribute

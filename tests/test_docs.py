@@ -99,13 +99,8 @@ def test_the_links_of_a_page_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    linked = {file for file, _ in links_of(ROOT / "README.md")}
-    assert {name_of(page) for page in (ROOT / "docs").glob("*.md")} - linked == set()
-
-
 def test_the_examples_are_quoted_as_they_are():
-    blocks = blocks_of(ROOT / "docs/how-to-write-an-attribute.md")
+    blocks = blocks_of(ROOT / "docs/how-to/write-an-attribute.md")
     files = [(ROOT / "examples" / name).read_text() for name in ("untainted.py", "stack_depth.py")]
     quoted = [block.text for block in blocks if block.language == "py"]
     assert quoted == [text.partition("\n\n")[2] for text in files]
@@ -113,13 +108,15 @@ def test_the_examples_are_quoted_as_they_are():
 
 def test_the_taint_example_is_quoted_as_it_is():
     (quoted,) = (
-        each.text for each in blocks_of(ROOT / "docs/findings.md") if each.language == "py"
+        each.text
+        for each in blocks_of(ROOT / "docs/reference/findings.md")
+        if each.language == "py"
     )
     assert quoted == (ROOT / "examples/taint.py").read_text().partition("\n\n")[2]
 
 
 def test_the_table_of_names_is_the_one_that_the_commands_use():
-    table = prose_of(ROOT / "docs/llvm-names.md").partition("These have another form")[0]
+    table = prose_of(ROOT / "docs/reference/llvm-names.md").partition("These have another form")[0]
     rows = (re.findall(r"`(\w+)`", row) for row in table.splitlines() if row.startswith("| `"))
     assert {theirs: ours for theirs, *ours in rows} == {
         theirs: [each.name for each in ours] for theirs, ours in LLVM_NAMES.items()
@@ -127,10 +124,10 @@ def test_the_table_of_names_is_the_one_that_the_commands_use():
 
 
 def test_our_names_in_the_table_of_names_are_public():
-    reference = "".join(page.read_text() for page in (ROOT / "docs/api").iterdir())
+    reference = "".join(page.read_text() for page in (ROOT / "docs/reference/api").iterdir())
     code = re.findall(r"(?ms)^#+ `.*?`$|^```py$.*?^```$", reference)
     public = set(re.findall(r"\w+", " ".join([*code, *command_line(ROOT)])))
-    ours = re.findall(r"(?m)^\| `.*? \| (.*) \|$", prose_of(ROOT / "docs/llvm-names.md"))
+    ours = re.findall(r"(?m)^\| `.*? \| (.*) \|$", prose_of(ROOT / "docs/reference/llvm-names.md"))
     names = re.findall(r"\w+", " ".join(re.findall(r"`(?:q\.)?([^`]*)`", " ".join(ours))))
     assert len(names) > 100
     assert set(names) - public == set()

@@ -82,7 +82,7 @@ def test_nothing_has_an_extra_fetched_by_our_name():
     patterns += [f"{each}/**/*.py" for each in ("attributor", "openmp_opt", "amdgpu", "examples")]
     paths = [path for pattern in patterns for path in ROOT.glob(pattern)]
     by_name = re.compile(r"attributor\[|pip install ['\"]?attributor")
-    assert ROOT / "docs" / "testing.md" in paths
+    assert ROOT / "docs/reference/testing/checks.md" in paths
     assert [path for path in paths if by_name.search(path.read_text(encoding="utf-8"))] == []
 
 

@@ -11,8 +11,8 @@ import griffe
 import pytest
 
 from attributor.engine import Attribute
-from docs import reference
-from docs.reference import ROOT
+from docs.tools import api_pages
+from docs.tools.api_pages import ROOT
 
 RELEASE = "36b3f90"
 
@@ -24,14 +24,14 @@ INTENDED_BREAKS = {
 
 @pytest.fixture(scope="module")
 def api():
-    return reference.public_api()
+    return api_pages.public_api()
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
     """A folder with the released packages."""
     folder = tmp_path_factory.mktemp("release")
-    command = f"git archive {RELEASE} {' '.join(reference.PACKAGES)} | tar x -C '{folder}'"
+    command = f"git archive {RELEASE} {' '.join(api_pages.PACKAGES)} | tar x -C '{folder}'"
     if subprocess.run(command, shell=True, cwd=ROOT).returncode:
         pytest.skip(f"this checkout does not have the commit {RELEASE}")
     return folder
@@ -68,7 +68,7 @@ def command_line(checkout):
 
 
 def test_the_only_breaks_since_the_release_are_intended(api, release):
-    breaks = set(python_breaks(reference.public_api(release), api))
+    breaks = set(python_breaks(api_pages.public_api(release), api))
     breaks |= set(command_line(release)) - set(command_line(ROOT))
     assert sorted(breaks) == sorted(INTENDED_BREAKS)
 
@@ -99,16 +99,16 @@ def f(a, b=1): ...
 )
 def test_the_check_finds_a_break(old, new, found, tmp_path):
     for version, text in {"old": RELEASED, "new": RELEASED.replace(old, new)}.items():
-        for package in reference.PACKAGES:
+        for package in api_pages.PACKAGES:
             (tmp_path / version / package).mkdir(parents=True)
             (tmp_path / version / package / "__init__.py").write_text(text)
-    breaks = python_breaks(*(reference.public_api(tmp_path / each) for each in ("old", "new")))
+    breaks = python_breaks(*(api_pages.public_api(tmp_path / each) for each in ("old", "new")))
     assert next(breaks, None) == found
 
 
 def test_the_reference_is_current(api):
-    written = {path: path.read_text(encoding="utf-8") for path in reference.PAGES.iterdir()}
-    wanted = reference.pages(api)
+    written = {path: path.read_text(encoding="utf-8") for path in api_pages.PAGES.iterdir()}
+    wanted = api_pages.pages(api)
     stale = [path.name for path in written | wanted if written.get(path) != wanted.get(path)]
     assert stale == [], "run `make reference`"
 

@@ -1,4 +1,4 @@
-"""Passes for HIP programs: direct kernel launches, and hipstdpar. docs/hip.md is the manual."""
+"""Passes for HIP programs: direct kernel launches, and hipstdpar."""
 
 from amdgpu.hip.launch.configuration_stack import Effect, configuration_effect, popped_by
 from amdgpu.hip.launch.direct_launch import NAME as _DIRECT_LAUNCH

@@ -1,4 +1,4 @@
-"""LDS reachability and lowering. See docs/lds.md."""
+"""LDS reachability and lowering. See docs/reference/targets/lds.md."""
 
 from amdgpu.lds.frames import lds_frame
 from amdgpu.lds.layout import Frame

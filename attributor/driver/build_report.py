@@ -25,7 +25,7 @@ _SHOWN = 10  # rows in a table of the summary
 
 
 class Entry(NamedTuple):
-    """What happened to one module at one stage. docs/how-to-use-in-a-build.md has the fields."""
+    """What happened to one module at one stage. docs/how-to/use-in-a-build.md has the fields."""
 
     directory: str
     subject: str

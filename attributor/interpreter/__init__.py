@@ -1,4 +1,4 @@
-"""Run LLVM IR by the language reference and record what happens. See docs/interpreter.md."""
+"""Run LLVM IR by the language reference and record what happens."""
 
 from .errors import Unsupported
 from .library.defaults import DEFAULT_EXTERNALS

@@ -1,4 +1,4 @@
-"""Read, inspect, edit and write textual LLVM IR. docs/ir.md is the manual."""
+"""Read, inspect, edit and write textual LLVM IR. docs/reference/ir.md is the manual."""
 
 from attributor.ir.cfg.dominators import DominatorTree, PostDominatorTree
 from attributor.ir.cfg.loops import Loop, LoopInfo

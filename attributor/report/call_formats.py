@@ -1,4 +1,4 @@
-"""A call graph as text, JSON and DOT. docs/commands.md describes the formats."""
+"""A call graph as text, JSON and DOT. docs/reference/commands.md describes the formats."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Facts as JSON. docs/commands.md describes the format."""
+"""Facts as JSON. docs/reference/commands.md describes the format."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Property tests for attributes, lattices and passes. See docs/testing.md.
+"""Property tests for attributes, lattices and passes. See docs/reference/testing/checks.md.
 
 The names here load on first use: pytest imports this package for its plug-in, and must not
 wait for Hypothesis or the IR layer.

@@ -1,4 +1,4 @@
-"""Run a team in the interpreter, and test passes on generated kernels: docs/openmp-testing.md."""
+"""Run a team in the interpreter, and test passes on generated kernels."""
 
 from openmp_opt.testing.checks import KIT
 from openmp_opt.testing.generator import FEATURES, generate

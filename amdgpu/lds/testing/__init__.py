@@ -1,4 +1,4 @@
-"""Checks of LDS reachability and lowering against runs of a work-group. See docs/lds.md."""
+"""Checks of LDS reachability and lowering against runs of a work-group."""
 
 from amdgpu.lds.testing.checks import KIT, check_lowering, lower
 from amdgpu.lds.testing.generator import Kernels, generate

@@ -1,1 +1,1 @@
-"""The data of the explorer's page. docs/explorer.md describes it."""
+"""The data of the explorer's page. docs/reference/explorer.md describes it."""

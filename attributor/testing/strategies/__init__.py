@@ -1,4 +1,4 @@
-"""Hypothesis strategies for lattice values, rule systems and programs. See docs/strategies.md."""
+"""Hypothesis strategies for lattice values, rule systems and programs."""
 
 from .example import Example, example_for, generate, generate_linked, programs
 from .features import ALL_FEATURES

@@ -1,4 +1,4 @@
-"""Run host code in the interpreter, and test passes on generated programs: docs/openmp-host.md."""
+"""Run host code in the interpreter, and test passes on generated programs."""
 
 from openmp_opt.host.testing.checks import KIT
 from openmp_opt.host.testing.generator import generate

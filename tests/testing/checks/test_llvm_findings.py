@@ -5,7 +5,9 @@ from attributor.testing.checks.passes import pass_checks, run_tool, transform_of
 from attributor.testing.strategies import example_for
 from tests.documents import ROOT, blocks_of
 
-MODULES = [b.text for b in blocks_of(ROOT / "docs" / "testing.md") if b.language == "llvm"]
+MODULES = [
+    b.text for b in blocks_of(ROOT / "docs/reference/testing/checks.md") if b.language == "llvm"
+]
 
 
 def first_kind(transform, text):
