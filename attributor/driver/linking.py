@@ -12,9 +12,14 @@ from attributor.driver.pipelines import Optimiser, Stage, Unit
 from attributor.driver.processes import Outcome, relay, run
 from attributor.driver.steps import Listing, Step, list_steps
 from attributor.errors import AttributorError
+from attributor.ir import read_module
 from attributor.ir.bitcode import nearest_tool
 
 _OLDEST_LLD = 19  # for --lto-emit-llvm
+_QUESTIONS = ("--?version", "--?help")  # with which a linker links nothing
+_NO_IR = (
+    "warning: no input has IR, so no pass ran; compile with `attributor cc --whole-program` too"
+)
 
 
 class Link:
@@ -84,6 +89,8 @@ class Link:
             outcome = run(step.words, capture=True)
             if step != self._step and not outcome.status:
                 lto.correct_dependencies(step, [], self._scratch)
+            if self._is_whole_program and not outcome.status and not step.has(*_QUESTIONS):
+                return Outcome(0, outcome.said + os.fsencode(f"{self._subject}: {_NO_IR}\n"))
         return outcome
 
     def _with_lld(self, step: Step) -> Step:
@@ -101,15 +108,20 @@ class Link:
         return Step((lld, *step.words[1:]))
 
     def _optimise_program(self, path: str, version: int) -> None:
-        self._optimise(Stage.WHOLE_PROGRAM, path, version, "")
+        # The link's own flags do not tell whether the files were compiled at -O0.
+        functions = read_module(path, llvm_version=version).functions
+        is_optimised = not all(each.is_declaration or each.has("optnone") for each in functions)
+        self._optimise(Stage.WHOLE_PROGRAM, path, version, "", is_optimised=is_optimised)
 
     def _optimise_hip(self, path: str, version: int) -> None:
         processor = "".join(self._step.matching("-plugin-opt=mcpu=.*")).rpartition("=")[2]
         self._optimise(Stage.HIP_DEVICE, path, version, processor)
 
-    def _optimise(self, stage: Stage, path: str, version: int, processor: str) -> None:
+    def _optimise(
+        self, stage: Stage, path: str, version: int, processor: str, *, is_optimised: bool = True
+    ) -> None:
         unit = Unit(path, self._subject, self._product, stage, processor, version)
-        self._optimiser.run(unit, self._optimiser.choice.pipeline(stage))
+        self._optimiser.run(unit, self._optimiser.choice.pipeline(stage, is_optimised=is_optimised))
 
     def _folder(self) -> str:
         return tempfile.mkdtemp(dir=self._scratch)

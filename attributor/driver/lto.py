@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import os
 import re
+import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from attributor.driver import archives, resolutions
@@ -70,11 +72,12 @@ def link_through(
 def _join(step: Step, joined: str) -> Outcome:
     step = step.without(*_SIDE_OUTPUTS).writing(joined)
     step = step.adding("--lto-emit-llvm", *resolutions.flags_for(joined))
-    outcome = run(step.words, capture=True)
+    quietly = partial(run, capture=True, stdout=subprocess.DEVNULL)  # the real link prints it all
+    outcome = quietly(step.words)
     if outcome.status or not resolutions.has_thin_modules(joined):
         return outcome
     os.unlink(joined)  # lld wrote those over the one that we want
-    return run(step.adding(f"--thinlto-single-module={joined}").words, capture=True)
+    return quietly(step.adding(f"--thinlto-single-module={joined}").words)
 
 
 def _words_in_assembly(text: bytes) -> set[str]:

@@ -108,3 +108,19 @@ def test_no_link_skips_the_passes_unasked(attributor, shell, write):
         shell(f"{link} main.o part.o -Wl,--defsym=__attributor_whole_program=0 && ./a.out", 42)
     assert "'attributor cc --whole-program'" in attributor("cc clang-22 main.o part.o", 1).err
     assert attributor(f"{CC} main.o part.o -Wl,--fatal-warnings").err == ""
+
+
+def test_an_unoptimised_program_links_in_silence(attributor, shell, write):
+    write({"main.c": MAIN, "part.c": "int part(void) { return 42; }"})
+    assert attributor("cc --whole-program clang-22 main.c part.c").err == ""
+    shell("./a.out", 42)
+
+
+def test_a_link_with_no_ir_says_so(attributor, shell, write):
+    write({"main.c": "int main(void) { return 0; }"})
+    shell("clang-22 -c main.c")
+    assert "a.out: warning: no input has IR" in attributor(f"{CC} main.o").err
+
+
+def test_a_build_system_gets_one_answer_about_the_linker(attributor, shell):
+    assert attributor(f"{CC} -Wl,--version") == shell("clang-22 -O2 -Wl,--version")
