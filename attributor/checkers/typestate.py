@@ -205,10 +205,19 @@ class Typestate(FactAnalysis[Tracked]):
         return _if_of_interest(inner.out_of(_paths(q, call.function), call, callee, before))
 
     def check(self, q: Query, function: ir.Function) -> Iterable[Finding]:
-        """One finding for each cause, though a dangling pointer may be used in many places."""
-        found: dict[object, Finding] = {}
+        """One finding for each cause, though a dangling pointer may be used in many places.
+
+        The same two steps are told once, whatever calls lead to them. Each lost object counts.
+        """
+        by_cause: dict[tuple[str, tuple[object, ...]], Finding] = {}
         for finding in super().check(q, function):
-            found.setdefault((finding.message, _cause(finding)), finding)
+            by_cause.setdefault((finding.message, _cause(finding)), finding)
+        losses = {report.message for (_, new), report in self.errors.items() if new == LOST}
+        found: dict[object, Finding] = {}
+        for (message, cause), finding in by_cause.items():
+            found.setdefault(
+                (message, finding.at, cause if message in losses else cause[-1:]), finding
+            )
         return found.values()
 
     def _note(self, event: Becomes, callee: ir.Function | None) -> str:

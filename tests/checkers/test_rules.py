@@ -102,6 +102,15 @@ def test_two_leaks_at_one_return_are_two_findings_and_one_free_is_one(compiled):
     assert summary(find(module)) == [("leak", "leaks")] * 2 + [("use-after-free", "uses")]
 
 
+def test_a_callee_s_wrong_step_is_told_once_and_its_leaks_each_time(compiled):
+    module = compiled(
+        "static void drop(int *p) { free(p); } static int get(int *p) { return *p; }"
+        "int uses(int *p, int *q) { drop(p); drop(q); return get(p) + get(q); }"
+        "static void *make(void) { return malloc(1); } void leaks(void) { make(); make(); }"
+    )
+    assert summary(find(module)) == [("leak", "leaks")] * 2 + [("use-after-free", "get")]
+
+
 def test_a_path_that_no_caller_allows_is_not_reported(compiled):
     helper = "static void f(char *p, int twice) { free(p); if (twice) free(p); }"
     caller = "static void g(char *p, int n) { f(p, n); } void h(char *p) { g(p, %d); }"

@@ -101,3 +101,55 @@ void bad_lock_nested_guards() {
   std::lock_guard<std::mutex> guard(mutex);
   guarded();
 }
+
+struct SmallArray {
+  int *items;
+  int room[4];
+  SmallArray() : items(room) {}
+  ~SmallArray() { release(); }
+  void release() {
+    if (items != room)
+      delete[] items;
+  }
+  void grow(int size) {
+    int *larger = new int[size];
+    release();
+    items = larger;
+  }
+};
+void ok_small_buffer() {
+  SmallArray array;
+  array.grow(8);
+  array.grow(16);
+}
+void bad_double_free_small_buffer() {
+  SmallArray array;
+  array.grow(8);
+  array.release();
+}
+
+struct Text {
+  enum { OWNS = 8 };
+  char *start = nullptr;
+  int flags = 0;
+  ~Text() {
+    if (flags & OWNS)
+      delete[] start;
+  }
+  void copy(int more = 0) {
+    start = new char[8];
+    flags = more | OWNS;
+  }
+  void keep(int given) {
+    start = new char[8];
+    flags = given;
+  }
+};
+void ok_flag_from_an_argument() {
+  Text text;
+  text.copy();
+}
+void bad_leak_flag_from_an_argument() {
+  Text text;
+  text.keep(1);
+}

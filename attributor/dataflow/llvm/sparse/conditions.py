@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from attributor.dataflow.llvm.sparse import numbers
 from attributor.dataflow.llvm.sparse.callbacks import broker_of, passed_operands
 from attributor.dataflow.llvm.sparse.guards import NOTHING, Cell, Guard
 from attributor.dataflow.llvm.sparse.numbers import ANY, ZERO, Numbers
+from attributor.dataflow.llvm.sparse.places import sole_return
 from attributor.dataflow.llvm.sparse.spans import Place
 from attributor.dataflow.llvm.sparse.terms import (
     Leaf,
@@ -65,10 +66,10 @@ class BranchConditions(Conditions):
             _hold(cells, _cell(here, instruction.pointer, instruction.value), stored)
         if inner is None or not isinstance(instruction, ir.Call) or broker_of(instruction):
             return guard if cells == guard.cells else Guard(guard.terms, cells)
-        for counter, step in _counters(q, instruction):
-            if (before := _passed(q, here, instruction, guard, counter)) is not None:
-                total = guard.evaluate(Operation("add", before, step))
-                _hold(cells, _outer(q, here, instruction, counter), total)
+        for changed, term in _assignments(q, instruction.callee):
+            value = substituted(term, partial(_passed, q, here, instruction, guard))
+            if value is not None:
+                _hold(cells, _outer(q, here, instruction, changed), guard.evaluate(value))
         for cell, held in inner.cells.items():
             _hold(cells, _outer(q, here, instruction, cell), held)
         return self.given(q, instruction, Guard(guard.terms, cells), inner.terms.get(RESULT, ANY))
@@ -185,18 +186,33 @@ def _passed(q: Query, here: View, call: ir.Call, guard: Guard, leaf: Leaf) -> Te
 
 
 @Input
-def _counters(q: Query, call: ir.Call) -> Sequence[tuple[OnEntry, int]]:
-    """The cells that a callee starts by adding a constant to, such as a count of references."""
-    callee = call.callee
-    found: list[tuple[OnEntry, int]] = []
-    if isinstance(callee, ir.Function) and not callee.is_declaration:
-        inner = view(q, callee)
-        for each in callee.entry.instructions:
-            match isinstance(each, ir.Store) and inner.terms.of(each.value):
-                case Operation("add", OnEntry() as counter, int(step)):
-                    if _cell(inner, each.operands[1], each.operands[0]) == tuple(counter):
-                        found.append((counter, step))
-    return found
+def _assignments(q: Query, callee: ir.Value) -> Sequence[tuple[Cell | OnEntry, Term]]:
+    """The cells that a callee leaves with a number that only its caller can work out."""
+    if not isinstance(callee, ir.Function) or callee.is_declaration:
+        return ()
+    return (*_counters(q, callee), *_settings(q, callee))
+
+
+def _counters(q: Query, callee: ir.Function) -> Iterator[tuple[OnEntry, Term]]:
+    """The cells that it starts by adding a constant to, such as a count of references."""
+    inner = view(q, callee)
+    for each in callee.entry.instructions:
+        match isinstance(each, ir.Store) and inner.terms.of(each.value):
+            case Operation("add", OnEntry() as counter, int()) as total:
+                if _cell(inner, each.operands[1], each.operands[0]) == tuple(counter):
+                    yield counter, total
+
+
+def _settings(q: Query, callee: ir.Function) -> Iterator[tuple[Cell, Term]]:
+    """The cells that it ends by setting from its arguments, as in `flags = given | OWNS_DATA`."""
+    inner, end = view(q, callee), sole_return(q, callee)
+    for each in end.block.instructions if end else ():
+        if end and isinstance(each, ir.Store) and isinstance(each.value.type, ir.IntType):
+            cell = _cell(inner, each.pointer, each.value)
+            if cell and is_shared(cell[0]):
+                term = inner.terms.content(q, end, Place(*cell[:2]), cell[2])
+                if term and all(isinstance(leaf, ir.Argument) for leaf in leaves(term)):
+                    yield cell, term
 
 
 def _hold(cells: dict[Cell, Numbers], cell: Cell | None, held: Numbers) -> None:

@@ -102,7 +102,10 @@ class Paths:
         return known_callbacks(self._q, call) or known_callees(self._q, call)
 
     def rules_out(self, edge: Edge, root: ir.Value) -> bool:
-        """Whether an edge is taken only if a pointer is null, or is a variable's address."""
+        """Whether an edge is taken only if a pointer is null, to a variable or to a small buffer.
+
+        A small buffer is an array in another object, which a container uses until it allocates.
+        """
         own = self._view.terms.of(root)
         for term, among in self._view.implied(edge):
             if term == own and among == ZERO:
@@ -110,7 +113,9 @@ class Paths:
             if isinstance(term, Operation) and term.opcode == "eq" and among == NONZERO:
                 other = term.left if term.right == own else term.right if term.left == own else None
                 if isinstance(other, ir.Value) and not isinstance(root, _VARIABLES):
-                    if isinstance(self.place(other).base, _VARIABLES):
+                    place = self.place(other)
+                    is_small_buffer = place.is_array and place.base is not root
+                    if is_small_buffer or isinstance(place.base, _VARIABLES):
                         return True
         return False
 
