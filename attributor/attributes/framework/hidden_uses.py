@@ -115,7 +115,8 @@ def _in_body(q: Query, function: ir.Function) -> Sequence[VirtualUse]:
                 if isinstance(instruction.callee, ir.InlineAsm):
                     uses += _in_assembly(function.module, instruction.callee.text)
     uses += [use for group in groups for use in _in_attributes(function.module, group)]
-    return uses + [use for each in attachments if each[0] != "dbg" for use in _attached(q, each)]
+    naming = (each for each in attachments if each[0] != "dbg" and each[1].may_name_symbols)
+    return uses + [use for each in naming for use in _attached(q, each)]
 
 
 def _passed_metadata(call: ir.Call) -> list[tuple[str, ir.MDNode]]:

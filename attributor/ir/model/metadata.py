@@ -103,7 +103,7 @@ class MDNode:
     @property
     def may_name_symbols(self) -> bool:
         """False only if no tuple in it has a symbol. The node is not parsed to find that out."""
-        return self._module is None or not self._unread or self._module.has_symbols_in_metadata
+        return self._module is None or self._number is None or self._module.has_symbols_in_metadata
 
     @property
     def distinct(self) -> bool:
