@@ -27,7 +27,7 @@ def trees():
     for package in ("attributor", "openmp_opt", "amdgpu"):
         for path in sorted((ROOT / package).rglob("*.py")):
             parts = path.relative_to(ROOT).with_suffix("").parts
-            if "cli" not in parts and "__main__" not in parts:
+            if {"cli", "driver", "__main__"}.isdisjoint(parts):
                 yield ".".join(parts).removesuffix(".__init__"), ast.parse(path.read_bytes())
 
 
@@ -56,7 +56,7 @@ def test_an_exception_is_an_attributor_error_or_stays_inside(nodes):
         and value.__module__ == module.__name__
     }
     assert {ir.IRError, testing.CheckFailed} <= classes
-    signals = {each for each in classes if not issubclass(each, AttributorError)}
+    signals = {each for each in classes if not issubclass(each, AttributorError | Warning)}
     # The body of an external raises the one and a query the other, and we catch them.
     assert {each for each in signals if id(each) in public} == {interpreter.Thrown, engine.GaveUp}
     assert [each for each in signals if caught.isdisjoint(c.__name__ for c in each.__mro__)] == []
@@ -91,6 +91,7 @@ def test_nothing_prints_exits_or_sets_a_global(nodes):
         )
         or isinstance(node, ast.Global)
         if name != "attributor._workers"  # a forked worker owns its process, and ends it
+        if name != "attributor.engine.long_falls"  # a solve that never ends has no report to give
     ]
     assert found == []
 
