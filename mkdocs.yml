@@ -37,12 +37,12 @@ nav:
       - how-to/add-a-virtual-use.md
       - how-to/embed-your-ir.md
       - how-to/use-with-llvmlite.md
+      - how-to/speed-up-an-attribute.md
+      - how-to/contribute.md
   - Explanation:
       - explanation/architecture.md
       - explanation/engine.md
-      - explanation/dataflow.md
       - explanation/points-to.md
-      - explanation/alias-queries.md
       - explanation/incremental.md
       - explanation/comparison.md
       - explanation/performance.md
@@ -53,12 +53,12 @@ nav:
       - reference/attributes.md
       - reference/rewrites.md
       - reference/signatures.md
+      - reference/engine.md
+      - reference/dataflow.md
       - reference/extending.md
       - reference/passes.md
-      - reference/plugins.md
       - reference/library.md
       - reference/ir.md
-      - reference/files.md
       - Testing:
           - reference/testing/checks.md
           - reference/testing/oracles.md

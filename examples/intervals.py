@@ -1,4 +1,4 @@
-"""The signed integers that each value may be. See docs/explanation/dataflow.md."""
+"""The signed integers that each value may be. See docs/reference/dataflow.md."""
 
 from math import inf
 

@@ -1,4 +1,4 @@
-"""The bits of each integer on which the program may depend. See docs/explanation/dataflow.md."""
+"""The bits of each integer on which the program may depend. See docs/reference/dataflow.md."""
 
 from attributor.dataflow.llvm import DemandAnalysis
 from attributor.ir import BinaryOp, Cast, ConstantInt, IntType

@@ -1,4 +1,4 @@
-"""The limits on input. docs/reference/files.md states them."""
+"""The limits on input. docs/reference/ir.md states them."""
 
 MAX_FILE_BYTES = 1 << 30
 MAX_NESTING = 150
