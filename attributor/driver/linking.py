@@ -43,6 +43,8 @@ class Link:
         if is_for_a_gpu and (origin := listing.first_source(step)) and not origin.has("-fgpu-rdc"):
             self._subject = origin.input
         self._is_whole_program = whole_program and not is_for_a_gpu
+        if self._is_whole_program:
+            self._step = self._step.adding(deferred.PERMISSION)
         self._is_hip_program = is_for_a_gpu and step.has("-plugin-opt=-amdgpu-internalize-symbols")
 
     @property
@@ -55,8 +57,7 @@ class Link:
         outcome = self._link()
         if outcome.status:
             # The step without our passes tells a fault of the program from one of ours.
-            permission = [deferred.PERMISSION] * self._is_whole_program
-            plain = run(self._step.adding(*permission).words, capture=True)
+            plain = run(self._step.words, capture=True)
             if not plain.status:
                 raise AttributorError(
                     f"{self._subject}: error: the link fails with our passes in it, and not"
@@ -99,7 +100,7 @@ class Link:
         for_lto = next((each for each in reversed(listing.steps) if each.is_link), step)
         lld = _find_lld(for_lto)
         flags = [flag for flag in for_lto.matching("-plugin-opt=.*") if flag not in step.words]
-        flags += ["--fat-lto-objects", deferred.PERMISSION]
+        flags.append("--fat-lto-objects")
         if lld != _chosen_linker(step):
             flags += _gnu_defaults(step)
         step = _without_openmp_opt(step.without("-plugin ").adding(*flags))

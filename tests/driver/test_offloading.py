@@ -63,6 +63,13 @@ def test_the_stages_of_openmp_and_a_link_without_the_launcher(attributor, shell,
     assert "LLVM's openmp-opt may miscompile its kernels" in shell(link).err
 
 
+def test_a_whole_program_has_both_stages_of_the_link(attributor, llvm):
+    llvm.need("clang-linker-wrapper-19")
+    line = f"clang-19 {OFFLOAD} --offload-arch=gfx90a -fPIC -shared {KERNEL} -lomptarget.devicertl"
+    attributor(f"cc --whole-program --report report {line}")
+    assert {"openmp-linked", "whole-program"} <= {stage for stage, _, _ in stages()}
+
+
 def test_fortran_offloading(attributor, llvm):
     llvm.need("flang-22")
     source = PROGRAMS / "fortran.f90"
