@@ -82,10 +82,9 @@ def _optimise_module(driver: _Driver) -> None:
     driver.run(folding.deduplicate_runtime_calls)
     if driver.run(fold_runtime_state):
         driver.run(leftovers.drop_dead_code)
+    driver.run(leftovers.drop_unread_variables, leftovers.drop_unread_arguments)
     driver.repeat(remove_barriers)
-    driver.run(
-        leftovers.allow_inlining, leftovers.drop_unread_variables, leftovers.drop_unread_arguments
-    )
+    driver.run(leftovers.allow_inlining)
     driver.finish()
 
 

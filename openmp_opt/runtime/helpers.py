@@ -13,6 +13,7 @@ from typing import NamedTuple
 from attributor import ir
 from openmp_opt.runtime.functions import I32, PTR
 
+_MOST_THREADS = 1024
 _VOID = ir.VoidType()
 _QUERY, _BARRIER = ir.FunctionType(I32), ir.FunctionType(_VOID, (PTR, I32))
 _INTRINSICS = {
@@ -69,6 +70,11 @@ def define_missing(module: ir.Module, helpers: Iterable[Helper]) -> None:
         function = module.declare_function(helper.name, helper.type, attributes)
         function.replace_body(body)
         function.linkage = "internal"
+        if helper is THREAD_ID:  # else the runtime's calls lose their range when LLVM merges them
+            call = function.entry.instructions[0]
+            call.set_metadata(
+                "range", ir.MDNode([ir.ConstantInt(I32, n) for n in (0, _MOST_THREADS)])
+            )
 
 
 def _returning(intrinsic: str) -> str:

@@ -9,6 +9,7 @@ from attributor.attributes import live_blocks, use_list
 from attributor.graphs import closure
 from openmp_opt.rewrites.plan import Plan
 from openmp_opt.runtime.functions import INIT
+from openmp_opt.runtime.kernels import TEAM_STATE
 from openmp_opt.runtime.shared_memory import is_shared_variable
 from openmp_opt.state.variables import COPY_MARK, derived_pointers
 
@@ -43,16 +44,20 @@ def allow_inlining(plan: Plan) -> None:
 
 
 def drop_unread_variables(plan: Plan) -> None:
-    """Erase the stores of the runtime's start that nothing reads.
+    """Erase the stores of the runtime's start, and those to the team's state, that nothing reads.
 
-    LLVM keeps those of pointers, for the sake of leak checkers.
+    LLVM keeps a variable that can hold a pointer, for the sake of leak checkers.
     """
     for variable in filter(is_shared_variable, plan.module.variables):
-        uses = use_list(plan.q, variable)
+        start: list[ir.Value] = [variable]
+        pointers = closure(start, derived_pointers)
+        uses = [u for each in pointers for u in use_list(plan.q, each) if u.user not in pointers]
         stores = [u.user for u in uses if isinstance(u.user, ir.Store) and u.index == 1]
-        is_unread = variable.is_local and len(stores) == len(uses)
+        is_merged = any(isinstance(each, ir.Phi | ir.Select) for each in pointers)
+        is_unread = variable.is_local and len(stores) == len(uses) and not is_merged
         for store in stores if is_unread else ():
-            if store.function.name.startswith(f"{INIT}.") and not store.volatile:
+            is_runtimes = variable.name == TEAM_STATE or store.function.name.startswith(f"{INIT}.")
+            if is_runtimes and not store.volatile:
                 plan.edits.later(store.erase)
 
 

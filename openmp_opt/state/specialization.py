@@ -17,8 +17,8 @@ from attributor.graphs import closure
 from openmp_opt.rewrites.plan import Plan, withdraw_for_runtime_calls
 from openmp_opt.runtime.functions import I32, OUTLINED, PTR, WRAPPER, Role, role_of
 from openmp_opt.runtime.helpers import BLOCK_SIZE, GUARD_HELPERS, TEAM_BARRIER
-from openmp_opt.runtime.kernels import Kernel, calls_in, kernels
-from openmp_opt.state.direct_regions import call_directly, is_sized
+from openmp_opt.runtime.kernels import TEAM_STATE, Kernel, calls_in, kernels
+from openmp_opt.state.direct_regions import Sizes, call_directly, is_sized, pass_team_size
 from openmp_opt.state.steadiness import (
     LEVEL,
     NO_START,
@@ -28,7 +28,14 @@ from openmp_opt.state.steadiness import (
     known_state,
     state_users,
 )
-from openmp_opt.state.variables import Field, RuntimeState, Situation, Uses, runtime_state
+from openmp_opt.state.variables import (
+    TEAM_SIZE,
+    Field,
+    RuntimeState,
+    Situation,
+    Uses,
+    runtime_state,
+)
 
 _HELPERS = (*GUARD_HELPERS, BLOCK_SIZE)
 
@@ -106,6 +113,7 @@ def _rewrite(
     }
     images: dict[Situation, ir.Constant] = {}
     opening: list[ir.Function] = []
+    sizes: dict[ir.Instruction, ir.Value] = {}
     for version, links in versions.items():
         (function, situation), twin = version, twins[version]
         uses, known = state.uses.get(function, Uses()), state.contents(situation)
@@ -119,9 +127,17 @@ def _rewrite(
             twin[call].set_operand(index, homes[target])
         for call, role in roles.items() if situation.level is not None else ():
             if role is not Role.INIT or call in unneeded_starts:
-                _do_without_runtime(twin[call], role, state)
+                sizes |= _do_without_runtime(twin[call], role, state)
                 opening += [homes[version]] if role is Role.PARALLEL else []
     withdraw_for_runtime_calls(state.variable.module, opening)
+    sized = [each for each in versions if each.situation.is_sized]
+    size_loads = (
+        twins[each][load]
+        for each in sized
+        for load, field in state.uses.get(each.function, Uses()).loads.items()
+        if field == (TEAM_STATE, TEAM_SIZE)
+    )
+    pass_team_size([homes[each] for each in sized], size_loads, sizes, state.variable)
 
 
 def _copy(version: _Version) -> ir.Function:
@@ -162,13 +178,13 @@ def _add_constant(module: ir.Module, state: RuntimeState, situation: Situation) 
     return made if made.type is PTR else ir.ConstantExpr("addrspacecast", PTR, [made])
 
 
-def _do_without_runtime(call: ir.Instruction, role: Role | None, state: RuntimeState) -> None:
+def _do_without_runtime(call: ir.Instruction, role: Role | None, state: RuntimeState) -> Sizes:
     assert isinstance(call, ir.Call)
     if role is Role.PARALLEL:
         body = call.operands[OUTLINED]
         assert isinstance(body, ir.Function)
-        call_directly(call, body, state.variable)
-    elif role is Role.BARRIER:
+        return call_directly(call, body, state.variable)
+    if role is Role.BARRIER:
         barrier = call.function.module.function(TEAM_BARRIER.name)
         call.set_operand(-1, barrier)
         call.calling_convention = barrier.calling_convention
@@ -177,3 +193,4 @@ def _do_without_runtime(call: ir.Instruction, role: Role | None, state: RuntimeS
         call.erase()
     elif role is Role.DEINIT:
         call.erase()
+    return {}

@@ -23,7 +23,7 @@ def linked_by_clang(compiled, host):
     ("name", "mode", "known"),
     [
         ("sequential_only", TURNED, STATE),
-        ("guarded_stores", TURNED, STATE),
+        ("thread_queries", TURNED, STATE),
         ("teams_reduction", TURNED, STATE),
         ("few_threads_at_barrier", GENERIC, STEADY),
         ("nested", TURNED, MODE),
