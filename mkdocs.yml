@@ -28,7 +28,10 @@ not_in_nav: /reference/api/*.md
 nav:
   - index.md
   - Tutorials:
-      - tutorials/first-attribute.md
+      - tutorials/setup.md
+      - tutorials/write-an-analysis.md
+      - tutorials/find-a-fault.md
+      - tutorials/pass-in-a-build.md
   - How-to guides:
       - how-to/write-an-attribute.md
       - how-to/test-an-attribute.md
