@@ -171,12 +171,7 @@ def copied(q: Query, key: tuple[ir.Value | Result, Path]) -> Sequence[Copy] | No
     if isinstance(value, ir.Load) and (held := ssa_form(q, within).stored.get(value)):
         return copies("it is a copy", held)
     if not terms.shape(q, value.type).pointers:
-        sources = integers.computed_from(q, value)
-        if sources is None:
-            return unknown("it is a number")
-        return [
-            (terms.term(q, each), "it is computed from that", value, by) for each, by in sources
-        ]
+        return unknown("it is a number")
     if step_of(q, value):
         return copies("it is an offset from that", value)
     match value:
@@ -185,7 +180,9 @@ def copied(q: Query, key: tuple[ir.Value | Result, Path]) -> Sequence[Copy] | No
         case ir.GetElementPtr():
             return copies("it is an offset from that", value.pointer, by=ANYWHERE)
         case ir.Cast(opcode="inttoptr"):
-            return copies("it is made from a number", definition(q, value.value))
+            if behind := integers.pointer_behind(q, value.value):
+                return copies("it is made from the address in that", behind[0], by=behind[1])
+            return unknown("it is made from a number")
         case ir.ExtractValue():
             outer = terms.path_of(value.aggregate.type, value.indices)
             return copies("it is a member", value.aggregate, at=outer + path)

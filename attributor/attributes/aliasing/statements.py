@@ -8,20 +8,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from attributor import ir
-from attributor.attributes.aliasing import calls, cells, integers, numbers, symbols, terms
+from attributor.attributes.aliasing import calls, cells, numbers, symbols, terms
 from attributor.attributes.aliasing.cells import Privacy, Statement
 from attributor.attributes.aliasing.points_to import (
     evaluate,
     merge_if_too_large,
     origin,
-    targets_of,
 )
-from attributor.attributes.aliasing.targets import UNKNOWN, Targets
 from attributor.attributes.aliasing.terms import Holder
 from attributor.attributes.framework.positions import Result
 from attributor.attributes.framework.semantics import accessed_type, intrinsic
 from attributor.attributes.pointers.addresses import step_of
-from attributor.attributes.value.ssa import SSAForm, definition, ssa_form
+from attributor.attributes.value.ssa import SSAForm, ssa_form
 from attributor.engine import Input, Query
 
 # What these do with a pointer operand is in `points_to` of their results.
@@ -60,15 +58,7 @@ def _of_instruction(q: Query, step: ir.Instruction) -> Iterator[Statement]:
             yield Statement(_store, step)
     elif isinstance(step, ir.Call):
         yield from _of_call(q, step)
-    elif integers.is_address(step):
-        if integers.is_exposed(q, step):
-            yield Statement(_expose, step)
-    elif step.opcode == "inttoptr":
-        yield Statement(_forge, step)
-    elif integers.is_related(q, step):
-        is_address = integers.may_be_an_address(q, step)
-        yield Statement(_expose_both if is_address else _relate, step)
-    elif not isinstance(step, _COPYING):
+    elif step.opcode == "ptrtoint" or not isinstance(step, _COPYING):
         yield Statement(_expose, step)
 
 
@@ -94,8 +84,6 @@ def _constants_that_hide(q: Query, form: SSAForm) -> list[ir.Value]:
 
 def _holders(q: Query, function: ir.Function, form: SSAForm) -> Iterator[Holder]:
     """The positions that have a set of their own, and are no mere offset from another."""
-    casts: list[ir.Value] = [each for each in form.instructions() if each.opcode == "inttoptr"]
-    yield from integers.integers_behind(q, casts)
     yield from (
         terms.holder(Result(function), p) for p in terms.pointer_paths(q, function.return_type)
     )
@@ -121,33 +109,6 @@ def _expose(q: Query, instruction: ir.Instruction) -> None:
 def _pass_bundles(q: Query, call: ir.Call) -> None:
     operands = [each for bundle in call.bundles for each in bundle.operands]
     calls.release_values(q, operands, Privacy.ESCAPED, "it is in an operand bundle")
-
-
-def _forge(q: Query, cast: ir.Cast) -> None:
-    """A number of unknown origin may be the distance from one address to another."""
-    targets = targets_of(q, cast)
-    reason = "its address is mixed with an unknown number"
-    cells.release(q, targets, cells.privacy_of_unknown(targets), reason)
-
-
-def _expose_both(q: Query, difference: ir.Instruction) -> None:
-    pointers = [definition(q, each).operands[0] for each in difference.operands]
-    calls.release_values(q, pointers, Privacy.ESCAPED, "its distance from null is its address")
-
-
-def _relate(q: Query, instruction: ir.Instruction) -> None:
-    a, b = (targets_of(q, definition(q, each).operands[0]) for each in instruction.operands)
-    for one, other in ((a, b), (b, a)):
-        reason = "its address is related to one that unknown code has"
-        cells.release(q, one, _least_privacy(q, other), reason)
-
-
-def _least_privacy(q: Query, targets: Targets) -> Privacy:
-    """A function counts as known to all, since a distance from it can be called with no cast."""
-    if UNKNOWN in targets or any(isinstance(each, ir.Function) for each in targets):
-        return Privacy.ESCAPED
-    is_private = all(q.get(cells.privacy, each) is Privacy.PRIVATE for each in targets)
-    return Privacy.PRIVATE if is_private else Privacy.ESCAPED
 
 
 def _use_virtually(q: Query, value: ir.Value) -> None:

@@ -154,3 +154,54 @@ def test_a_number_far_into_an_object_needs_no_mask_of_that_size():
     """)
     assert list(solution.get(points_to, named["near"])) == [named["g"]]
     assert UNKNOWN in solution.get(points_to, named["far"])
+
+
+@pytest.mark.parametrize(
+    "is_found",
+    [
+        "%distance = sub i64 %address, %zero\n %found = icmp eq i64 %distance, %guess",
+        "%probe = getelementptr i8, ptr null, i64 %guess\n %other = ptrtoint ptr %probe to i64\n"
+        "%found = icmp eq i64 %address, %other",
+        "%back = sub i64 0, %guess\n %probe = getelementptr i8, ptr %object, i64 %back\n"
+        "%rest = ptrtoint ptr %probe to i64\n %found = icmp eq i64 %rest, 0",
+    ],
+    ids=["distance from null", "two addresses", "test for null"],
+)
+@pytest.mark.parametrize("start", ["0", "%elsewhere"])
+def test_an_address_that_is_rebuilt_from_comparisons_reaches_its_object(is_found, start):
+    solution, named = solved(f"""
+        define void @f() {{
+        entry:
+          %object = alloca i32
+          %decoy = alloca i32
+          %address = ptrtoint ptr %object to i64
+          %elsewhere = ptrtoint ptr %decoy to i64
+          %zero = ptrtoint ptr null to i64
+          br label %search
+        search:
+          %guess = phi i64 [ {start}, %entry ], [ %next, %search ]
+          %next = add i64 %guess, 1
+          {is_found}
+          br i1 %found, label %done, label %search
+        done:
+          %rebuilt = inttoptr i64 %guess to ptr
+          ret void
+        }}
+    """)
+    assert may_point_to(solution, named["rebuilt"], named["object"])
+
+
+def test_a_distance_from_null_that_is_used_as_an_index_reaches_its_object():
+    solution, named = solved("""
+        define void @f() {
+          %object = alloca i32
+          %address = ptrtoint ptr %object to i64
+          %zero = ptrtoint ptr null to i64
+          %distance = sub i64 %address, %zero
+          %bare = getelementptr i8, ptr null, i64 %distance
+          %again = ptrtoint ptr %bare to i64
+          %rebuilt = inttoptr i64 %again to ptr
+          ret void
+        }
+    """)
+    assert may_point_to(solution, named["rebuilt"], named["object"])

@@ -141,7 +141,7 @@ define void @calls_variadic() {
   ret void
 }
 
-;; points_to %back = {%local of @casts + 4} | privacy %local = private
+;; points_to %back = {%local of @casts + 4} | privacy %local = escaped
 ;; points_to %inside = {%local of @casts + any}
 define void @casts() {
   %local = alloca [2 x i32]
@@ -152,7 +152,7 @@ define void @casts() {
   ret void
 }
 
-;; privacy %returned = escaped | privacy %measured = private | privacy %related = escaped
+;; privacy %returned = escaped | privacy %measured = escaped | privacy %related = escaped
 define i64 @integers(ptr %given, ptr %out) {
   %returned = alloca i32
   %measured = alloca [4 x i32]
