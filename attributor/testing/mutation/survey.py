@@ -123,10 +123,20 @@ def _judge(
         ]
         if due:
             case = Case(draw.example(), draw.seed)
-            right = dict(claims_of(subject.oracles, problem_of(subject, case.module)))
+            right = _values(subject, problem_of(subject, case.module))
             for fate in due:
                 _try(subject, guide, case, right, fate)
     return [Survivor(each.mutant.fault, each.verdict, each.claim) for each in fates]
+
+
+def _values(subject: Subject, problem: Problem) -> dict[Fact, Any]:
+    """Every fact that was solved and has an oracle, be it a claim or the worst value."""
+    return {
+        (attribute, position): value
+        for attribute, oracle in subject.oracles.items()
+        if oracle
+        for position, value in problem.solution.values(attribute).items()
+    }
 
 
 def _try(subject: Subject, guide: Guide, case: Case, right: dict[Fact, Any], fate: _Fate) -> None:
@@ -144,7 +154,9 @@ def _try(subject: Subject, guide: Guide, case: Case, right: dict[Fact, Any], fat
     if is_caught:
         fate.verdict, fate.claim = Verdict.CAUGHT, ""
     elif fate.verdict is not Verdict.CLAIMS_MORE:
-        _classify(fate, problem, guide.telling(claims), guide.telling(right.items()))
+        # A fact that only one of the two rules asked for shows no difference between them.
+        common = [each for each in _values(subject, problem).items() if each[0] in right]
+        _classify(fate, problem, guide.telling(common), right)
 
 
 def _stronger(claims: list[tuple[Fact, Any]], right: dict[Fact, Any]) -> Iterator[tuple[Fact, Any]]:
@@ -157,11 +169,11 @@ def _stronger(claims: list[tuple[Fact, Any]], right: dict[Fact, Any]) -> Iterato
 
 
 def _classify(
-    fate: _Fate, problem: Problem, claims: list[tuple[Fact, Any]], right: list[tuple[Fact, Any]]
+    fate: _Fate, problem: Problem, values: list[tuple[Fact, Any]], right: dict[Fact, Any]
 ) -> None:
-    if more := next(_stronger(claims, dict(right)), None):
-        fate.verdict, fate.claim = Verdict.CLAIMS_MORE, _shown(problem, *more, dict(right))
-    elif dict(claims) != dict(right):
+    if more := next(_stronger(values, right), None):
+        fate.verdict, fate.claim = Verdict.CLAIMS_MORE, _shown(problem, *more, right)
+    elif any(value != right[fact] for fact, value in values):
         fate.verdict = Verdict.CLAIMS_LESS
     elif fate.verdict is Verdict.NEVER_RAN:
         fate.verdict = Verdict.SAME_CLAIMS
@@ -174,9 +186,7 @@ def _shown(problem: Problem, fact: Fact, value: Any, right: dict[Fact, Any]) -> 
         if isinstance(position, ir.Instruction)
         else problem.describe(position)
     )
-    new, old = (
-        describe_value(attribute.lattice, v) for v in (value, right.get(fact, attribute.worst))
-    )
+    new, old = (describe_value(attribute.lattice, each) for each in (value, right[fact]))
     return f"it claims {new} in place of {old}, at {text}"
 
 
