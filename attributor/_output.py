@@ -15,15 +15,16 @@ _BINARY = getattr(os, "O_BINARY", 0)
 _NAMELESS: int | None = getattr(os, "O_TMPFILE", None)
 
 
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int = 0o666) -> None:
     """Give the file at `path` these contents, all of them or none.
 
+    A new file gets `mode`, less the umask.
     An existing file keeps its mode, and a symbolic link keeps pointing at it. A device or a pipe
     is written directly; if a pipe's reader has left, `BrokenPipeError` comes out as it is.
     """
     name = os.fspath(path)
     with failing_to("write", name):
-        _write(name, data)
+        _write(name, data, mode)
 
 
 @contextlib.contextmanager
@@ -45,20 +46,20 @@ def describe(error: OSError) -> str:
     return words[:1].lower() + words[1:]
 
 
-def _write(name: str, data: bytes) -> None:
+def _write(name: str, data: bytes, mode: int) -> None:
     try:
         existing = os.stat(name)
     except FileNotFoundError:
         if not os.path.basename(name):  # resolving "missing/" would drop the slash
             raise
-        _replace(os.path.realpath(name), data, None)
+        _replace(os.path.realpath(name), data, mode, None)
         return
     target = os.path.realpath(name)
     if not stat.S_ISREG(existing.st_mode) or _is_open_descriptor(name, target):
         with open(name, "ab") as stream:
             stream.write(data)
     elif os.access(target, os.W_OK):
-        _replace(target, data, stat.S_IMODE(existing.st_mode))
+        _replace(target, data, 0o600, stat.S_IMODE(existing.st_mode))
     else:  # a rename asks only the directory, and would defeat a read-only file
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 
@@ -72,10 +73,9 @@ def _is_open_descriptor(name: str, target: str) -> bool:
     )
 
 
-def _replace(target: str, data: bytes, mode: int | None) -> None:
+def _replace(target: str, data: bytes, at_first: int, mode: int | None) -> None:
     # Not tempfile: it ignores the umask, which cannot be read without changing it for all threads.
     temporary = os.path.join(os.path.dirname(target), f".attributor-{os.urandom(8).hex()}.tmp")
-    at_first = 0o666 if mode is None else 0o600
     try:
         if not _created_whole(temporary, data, at_first):
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY

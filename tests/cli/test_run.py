@@ -1,6 +1,7 @@
 """`attributor run`."""
 
 import io
+import os
 
 import pytest
 
@@ -105,3 +106,48 @@ def test_a_program_with_input_and_files(
     assert {path.name: path.read_text() for path in folder.iterdir()} == (
         files or {"old": "stored"}
     )
+
+
+@pytest.fixture
+def run_c(llvm, tmp_path, monkeypatch):
+    """Run statements with --write-files, in a folder with a private file and a link to it."""
+
+    def run(statements):
+        headers = ("stdio", "fcntl", "unistd", "sys/stat", "sys/ioctl")
+        source = "".join(f"#include <{name}.h>\n" for name in headers)
+        source += f"int main(void) {{ struct stat s; {statements}; }}"
+        text = llvm.run("clang-22", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-", stdin=source)
+        (tmp_path / "m.ll").write_text(text)
+        return main(["run", "m.ll", "--write-files"])
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kept").write_text("stored")
+    (tmp_path / "kept").chmod(0o600)
+    os.utime("kept", (5, 77))
+    (tmp_path / "link").symlink_to("kept")
+    return run
+
+
+@pytest.mark.parametrize(
+    "call", ['unlink("link")', 'rename("link", "x")', 'rename("m.ll", "link")']
+)
+def test_a_change_to_a_link_leaves_the_file_behind_it(run_c, tmp_path, capsys, call):
+    assert run_c(call) == 1
+    assert "link, which is a symbolic link" in capsys.readouterr().err
+    assert (tmp_path / "kept").read_text() == "stored"
+
+
+def test_a_private_file_stays_private(run_c):
+    assert run_c('rename("kept", "moved"); open("made", O_CREAT | O_WRONLY, 0600)') == 0
+    assert [os.stat(name).st_mode & 0o777 for name in ("moved", "made")] == [0o600, 0o600]
+
+
+def test_what_a_program_learns_of_the_hosts_files(run_c, capsys):
+    os.mkfifo("pipe")  # it has no writer, so reading it would never end
+    run_c(r"""
+        stat("link", &s), printf("%o %ld ", s.st_mode, s.st_mtime);
+        lstat("link", &s), printf("%d ", S_ISLNK(s.st_mode));
+        stat("pipe", &s), printf("%d ", S_ISFIFO(s.st_mode));
+        printf("%d %d %d", access("kept", R_OK), access("kept", X_OK), ioctl(0, TIOCGWINSZ, &s))
+    """)
+    assert capsys.readouterr().out == "100600 77 1 1 0 -1 -1"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 from attributor import ir
-from attributor._output import failing_to
+from attributor._output import failing_to, write_atomically
 from attributor.cli.input import chosen_passes, module_parser, read_input
 from attributor.cli.invocation import invocation
 from attributor.cli.streams import (
@@ -90,7 +90,7 @@ def main(words: list[str]) -> int:
     for choice in [each for each in run.choices if each.cause == "failed allocation"][:1]:
         complain("note", f"a request for memory was invalid or beyond the interpreter: {choice}")
     has_finished = run.outcome == "returned" or (run.outcome == "exited" and run.value >= 0)
-    _settle_files(machine.changed_files, options.write_files, has_finished)
+    _settle_files(machine, options.write_files, has_finished)
     if run.outcome == "returned":
         _print_result(function, run)
         return 0
@@ -112,15 +112,16 @@ def _warn_of_lapses(module: ir.Module, run: Run) -> None:
             write_stderr(str(message).replace(": error: ", ": warning: ", 1))
 
 
-def _settle_files(changes: Mapping[str, bytes | None], is_asked: bool, has_finished: bool) -> None:
+def _settle_files(machine: Machine, is_asked: bool, has_finished: bool) -> None:
     """Apply the changes, or say why not. Removals come last, so a failure loses no renamed file."""
+    changes = machine.changed_files
     if is_asked and has_finished:
         for path, contents in sorted(changes.items(), key=lambda change: change[1] is None):
             if contents is None:
                 with failing_to("remove", path):
                     os.remove(path)
             else:
-                write_output(contents, path)
+                write_atomically(path, contents, machine.permissions_of(path))
     elif changes:
         why = "the program did not finish" if is_asked else "--write-files applies them"
         complain("note", f"the changes to {', '.join(changes)} were not saved: {why}")

@@ -30,6 +30,7 @@ from .system.clock import CLOCK
 from .system.descriptors import DESCRIPTORS
 from .system.exits import EXITS
 from .system.locks import LOCKS
+from .system.options import OPTIONS
 from .system.process import PROCESS
 from .system.streams import OUTPUT, STREAMS
 from .x86 import X86
@@ -44,7 +45,7 @@ CORE = Library.of(
 
 BUILTINS = Library.of(
     CORE,
-    *(CHARACTERS, SCANNING, SORTING, STREAMS, DESCRIPTORS, CLOCK, PROCESS, LOCKS),
+    *(CHARACTERS, SCANNING, SORTING, STREAMS, DESCRIPTORS, CLOCK, PROCESS, OPTIONS, LOCKS),
     *(TYPES, ERRORS, CXX_STRINGS, CONTAINERS, BUFFERS, IOSTREAMS, FORMATTING),
 )
 

@@ -156,6 +156,10 @@ class Machine:
         """What the run has written to files, by absolute path. None marks a removed file."""
         return self._files.changes()
 
+    def permissions_of(self, path: str) -> int:
+        """The permission bits with which to create one of the `changed_files`."""
+        return self._files.permissions(path)
+
     def run(self, function: str | ir.Function, arguments: Iterable[Value] = ()) -> Run:
         """Call `function` on every thread. A machine runs once."""
         callee = self.module.function(function) if isinstance(function, str) else function

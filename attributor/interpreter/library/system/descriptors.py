@@ -29,6 +29,8 @@ _PLACEHOLDER = "XXXXXX"
 _BLOCK = 4096
 _GET_FLAGS, _SET_FLAGS, _GET_STATUS, _GET_LOCK, _SET_LOCK, _AWAIT_LOCK = 1, 2, 3, 5, 6, 7
 _UNLOCKED = 2
+_ABOUT_A_TERMINAL = (0x5401, 0x5413)  # TCGETS and TIOCGWINSZ
+_UMASK = 0o022
 
 DESCRIPTORS = Library()
 define = DESCRIPTORS.define
@@ -50,7 +52,9 @@ def _positioned(machine: Machine, descriptor: Value, offset: tuple[Value, ...]) 
 @define("open open64", "int(ptr, int, ...)")
 @failing_with(-1)
 def _open(machine: Machine, path: Value, flags: Value, *mode: Value) -> int:
-    return file_system(machine).open(path_at(machine, path), machine.integer(flags))
+    flags = machine.integer(flags)
+    permissions = [machine.integer(each) & 0o777 for each in mode[:1] if flags & CREATE]
+    return file_system(machine).open(path_at(machine, path), flags, *permissions)
 
 
 @define("close", "int(int)")
@@ -129,11 +133,25 @@ def _is_terminal(machine: Machine, descriptor: Value) -> int:
     return 0
 
 
+@define("ioctl", "int(int, int, ...)")
+@failing_with(-1)
+def _control_device(machine: Machine, descriptor: Value, request: Value, *rest: Value) -> int:
+    _opened(machine, descriptor)
+    if machine.integer(request) not in _ABOUT_A_TERMINAL:
+        machine.unsupported(f"the request {request:#x} of ioctl")
+    raise Failure(errno.ENOTTY)
+
+
 @define("access", "int(ptr, int)")
 @failing_with(-1)
-def _access(machine: Machine, path: Value, mode: Value) -> int:
-    if not file_system(machine).exists(path_at(machine, path)):
+def _access(machine: Machine, name: Value, mode: Value) -> int:
+    files, path, wanted = file_system(machine), path_at(machine, name), machine.integer(mode)
+    if not files.exists(path):
         raise Failure(errno.ENOENT)
+    if wanted and not files.is_folder(path) and isinstance(file := files.find(path), File):
+        may_run = file.permissions & 0o111
+        if (wanted & os.W_OK and not file.is_writable) or (wanted & os.X_OK and not may_run):
+            raise Failure(errno.EACCES)
     return 0
 
 
@@ -159,7 +177,7 @@ def _make_temporary(machine: Machine, template: Value) -> int:
         raise Failure(errno.EINVAL)
     path = files.unused_name(pattern.removesuffix(_PLACEHOLDER))
     machine.write(template, os.fsencode(path))
-    return files.open(path, READ_WRITE | CREATE | EXCLUSIVE)
+    return files.open(path, READ_WRITE | CREATE | EXCLUSIVE, 0o600)
 
 
 @define("tmpnam", "ptr(ptr)")
@@ -184,26 +202,41 @@ def _current_folder(machine: Machine, target: Value, size: Value) -> Value:
     return target
 
 
-def _store_status(machine: Machine, target: File | Device | None, place: Value) -> int:
-    """Fill in a `struct stat`, for a folder if there is no target. Owners and times are zero."""
+def _store_status(machine: Machine, target: File | Device | str, place: Value) -> int:
+    """Fill in a `struct stat`. A path stands for a folder or a link.
+
+    Owners are zero, and so are times but for those of the host's files.
+    """
     if not machine.module.triple.startswith("x86_64"):
         machine.unsupported("stat on a target other than x86-64")
-    size = len(target.data) if isinstance(target, File) else 0
-    kind = stat.S_IFREG if isinstance(target, File) else stat.S_IFIFO if target else stat.S_IFDIR
+    size, mode, times = 0, stat.S_IFIFO | 0o644, [0, 0, 0]
+    if isinstance(target, str):
+        mode = stat.S_IFLNK | 0o777 if machine._files.is_link(target) else stat.S_IFDIR | 0o755
+    elif isinstance(target, File):
+        size, mode = len(target.data), stat.S_IFREG | target.permissions & ~_UMASK
+        if host := target.on_host:
+            mode, times = host.st_mode, [host.st_atime_ns, host.st_mtime_ns, host.st_ctime_ns]
     inodes = once(machine, "inodes", dict[object, int])
     inode = inodes.setdefault(target, len(inodes) + 1)
-    fields = 1, inode, 1, kind | (0o644 if target else 0o755), size, _BLOCK, -(-size // 512)
-    machine.write(place, struct.pack("<3QI20x3q72x", *fields))
+    fields = 1, inode, 1, mode, size, _BLOCK, -(-size // 512)
+    stamps = (part for time in times for part in divmod(time, 10**9))
+    machine.write(place, struct.pack("<3QI20x9q24x", *fields, *stamps))
     return 0
 
 
-@define("stat stat64 lstat lstat64", "int(ptr, ptr)")
+@define("stat stat64", "int(ptr, ptr)")
 @failing_with(-1)
 def _status(machine: Machine, name: Value, place: Value) -> int:
     files, path = file_system(machine), path_at(machine, name)
-    return _store_status(
-        machine, None if path and files.is_folder(path) else files.find(path), place
-    )
+    is_folder = path and files.is_folder(path)
+    return _store_status(machine, files.resolve(path) if is_folder else files.find(path), place)
+
+
+@define("lstat lstat64", "int(ptr, ptr)")
+def _status_of_link(machine: Machine, name: Value, place: Value) -> Value:
+    if file_system(machine).is_link(path := path_at(machine, name)):
+        return _store_status(machine, path, place)
+    return _status(machine, name, place)
 
 
 @define("fstat fstat64", "int(int, ptr)")

@@ -5,7 +5,10 @@ from __future__ import annotations
 import errno
 import io
 import os
-from collections.abc import Callable, Mapping
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
 READ_ONLY, WRITE_ONLY, READ_WRITE = 0, 1, 2
 CREATE, EXCLUSIVE, TRUNCATE, APPEND = 0o100, 0o200, 0o1000, 0o2000
 
+ANYONE = 0o666  # the permissions that `fopen` asks for
+
 _ACCESS_MODE = 3
 _LARGEST_FILE = 1 << 30
 _STANDARD = ("/dev/stdin", "/dev/stdout", "/dev/stderr")
@@ -30,6 +35,9 @@ _STANDARD = ("/dev/stdin", "/dev/stdout", "/dev/stderr")
 class File:
     data: bytearray = Factory(bytearray)
     is_changed: bool = False
+    permissions: int = ANYONE  # for a new file, before the umask
+    on_host: os.stat_result | None = None
+    is_writable: bool = True
 
     def resize(self, size: int) -> None:
         if size > _LARGEST_FILE:
@@ -100,7 +108,7 @@ class FileSystem:
         self.folder = os.getcwd() if reads_host else "/"
         # None stands for a file that the run has removed.
         self._files: dict[str, File | None] = {
-            self._resolve(path): File(bytearray(data)) for path, data in files.items()
+            self.resolve(path): File(bytearray(data)) for path, data in files.items()
         }
         self._created: set[str] = set()
         source = io.BytesIO(stdin) if isinstance(stdin, bytes) else stdin
@@ -120,13 +128,13 @@ class FileSystem:
         self._machine.note_choice("random bytes")
         return self._machine.random.randbytes(size)
 
-    def _resolve(self, path: str) -> str:
+    def resolve(self, path: str) -> str:
         whole = os.path.join(self.folder, path)
         return os.path.realpath(whole) if self.reads_host else os.path.normpath(whole)
 
     def is_folder(self, path: str) -> bool:
         """Without the host's files, only those above a file are known as folders."""
-        path = self._resolve(path)
+        path = self.resolve(path)
         return (
             path in ("/", "/tmp")
             or (self.reads_host and os.path.isdir(path))
@@ -138,11 +146,16 @@ class FileSystem:
             return device
         if path and self.is_folder(path):
             raise Failure(errno.EISDIR)
-        if (name := self._resolve(path)) not in self._files and self.reads_host and path:
-            self._files[name] = _read_from_host(path)
+        if (name := self.resolve(path)) not in self._files and self.reads_host and path:
+            if isinstance(found := _from_host(path), Device):
+                return self._devices.setdefault(path, found)
+            self._files[name] = found
         if not (file := self._files.get(name)):
             raise Failure(errno.ENOENT)
         return file
+
+    def is_link(self, path: str) -> bool:
+        return self.reads_host and os.path.islink(path)
 
     def exists(self, path: str) -> bool:
         try:
@@ -151,20 +164,23 @@ class FileSystem:
             return failure.number != errno.ENOENT
 
     def _place(self, path: str, file: File) -> None:
-        name = self._resolve(path)
+        name = self.resolve(path)
         if not path or (self.reads_host and not self.is_folder(os.path.dirname(name))):
             raise Failure(errno.ENOENT)
         if name not in self._files:
             self._created.add(name)
         self._files[name], file.is_changed = file, True
 
-    def open(self, path: str, flags: int) -> int:
+    def open(self, path: str, flags: int, permissions: int = ANYONE) -> int:
         if flags & CREATE and not self.exists(path):
-            self._place(path, File())
+            self._place(path, File(permissions=permissions))
         elif flags & CREATE and flags & EXCLUSIVE:
             raise Failure(errno.EEXIST)
-        if isinstance(target := self.find(path), File) and flags & TRUNCATE:
-            target.resize(0)
+        if isinstance(target := self.find(path), File):
+            if flags & (_ACCESS_MODE | TRUNCATE) and not target.is_writable:
+                raise Failure(errno.EACCES)
+            if flags & TRUNCATE:
+                target.resize(0)
         return self.describe(OpenFile(target, flags))
 
     def describe(self, opened: OpenFile) -> int:
@@ -182,13 +198,20 @@ class FileSystem:
         self.opened(descriptor)
         del self.descriptors[descriptor]
 
+    def _refuse_links(self, *paths: str) -> None:
+        """A link has no entry of its own here, so the change would hit the file behind it."""
+        for path in filter(self.is_link, paths):
+            raise Unsupported(f"the removal or renaming of {path}, which is a symbolic link")
+
     def remove(self, path: str) -> File:
+        self._refuse_links(path)
         if not isinstance(file := self.find(path), File):
             raise Failure(errno.EACCES)
-        self._files[self._resolve(path)] = None
+        self._files[self.resolve(path)] = None
         return file
 
     def rename(self, old: str, new: str) -> None:
+        self._refuse_links(old, new)
         if not isinstance(file := self.find(old), File):
             raise Failure(errno.EACCES)
         if not (self.exists(new) and self.find(new) is file):
@@ -199,6 +222,9 @@ class FileSystem:
         names = (f"{prefix}{number:06}" for number in count())
         return next(name for name in names if not self.exists(name))
 
+    def permissions(self, path: str) -> int:
+        return file.permissions if (file := self._files.get(self.resolve(path))) else ANYONE
+
     def changes(self) -> dict[str, bytes | None]:
         return {
             path: bytes(file.data) if file else None
@@ -207,15 +233,35 @@ class FileSystem:
         }
 
 
-def _read_from_host(path: str) -> File:
+@contextmanager
+def _failing_as_the_host() -> Iterator[None]:
     try:
-        with open(path, "rb") as stream:
-            data = stream.read(_LARGEST_FILE + 1)
+        yield
     except OSError as error:
         raise Failure(error.errno or errno.EIO) from None
+
+
+def _from_host(path: str) -> File | Device:
+    """A pipe or a terminal is read only once the program reads it, since that may wait."""
+
+    def refuse(data: bytes) -> None:
+        raise Unsupported(f"a write to {path}, which is a device or a pipe of the host")
+
+    with _failing_as_the_host():
+        status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        contents = cache(lambda: io.BytesIO(_read_from_host(path)))
+        return Device(lambda size: contents().read(size), refuse)
+    permissions, is_writable = status.st_mode & 0o777, os.access(path, os.W_OK)
+    return File(bytearray(_read_from_host(path)), False, permissions, status, is_writable)
+
+
+def _read_from_host(path: str) -> bytes:
+    with _failing_as_the_host(), open(path, "rb") as stream:
+        data = stream.read(_LARGEST_FILE + 1)
     if len(data) > _LARGEST_FILE:
         raise Unsupported(f"the file {path}, which has over {_LARGEST_FILE} bytes")
-    return File(bytearray(data))
+    return data
 
 
 def file_system(machine: Machine) -> FileSystem:

@@ -25,6 +25,7 @@ _SET_SIZE, _ACTION_SIZE = 128, 152
 _PAGE_SIZE = 4096
 _CONFIGURATION = {2: 100, 30: _PAGE_SIZE, 83: 1, 84: 1}  # clock ticks, page size, processors
 _ID = 1000
+_EDITS = "edits of the environment"
 
 PROCESS = Library()
 add, define = PROCESS.add, PROCESS.define
@@ -35,6 +36,10 @@ add, define = PROCESS.add, PROCESS.define
 def _environment(machine: Machine) -> dict[bytes, bytes]:
     pairs = machine._environment.items()
     return once(machine, "environment", lambda: {os.fsencode(k): os.fsencode(v) for k, v in pairs})
+
+
+def has_variable(machine: Machine, name: bytes) -> bool:
+    return name in _environment(machine)
 
 
 def _entry(machine: Machine, name: bytes) -> Pointer:
@@ -50,7 +55,15 @@ def environment_block(machine: Machine) -> Pointer:
         entries = [*(_entry(machine, name) for name in _environment(machine)), NULL]
         return cells_of(machine, ir.ArrayType(POINTER, len(entries)), entries)
 
-    return static(machine, "environment", contents)
+    return static(machine, f"environment list {machine.state.get(_EDITS, 0)}", contents)
+
+
+def _show_edit(machine: Machine) -> None:
+    """Make `environ` point to a list of the variables as they now are."""
+    machine.state[_EDITS] = machine.state.get(_EDITS, 0) + 1
+    if isinstance(symbol := machine.module.symbol("environ"), ir.GlobalVariable):
+        if symbol.is_declaration:
+            machine.store(POINTER, environment_block(machine), machine.address_of(symbol))
 
 
 @define("getenv secure_getenv", "ptr(ptr)")
@@ -67,6 +80,7 @@ def _set_variable(machine: Machine, name: Value, value: Value, overwrites: Value
         overwrites
     ):
         _environment(machine)[text] = machine.read_string(value)
+        _show_edit(machine)
     return 0
 
 
@@ -74,6 +88,7 @@ def _set_variable(machine: Machine, name: Value, value: Value, overwrites: Value
 def _unset_variable(machine: Machine, name: Value) -> int:
     machine.touch_inaccessible()
     _environment(machine).pop(machine.read_string(name), None)
+    _show_edit(machine)
     return 0
 
 

@@ -376,6 +376,12 @@ def _needs_no_work(machine: Machine, stream: Value, *rest: Value) -> int:
     return 0
 
 
+def _set_buffer(machine: Machine, stream: Value, buffer: Value, *rest: Value) -> int:
+    """The buffer is not used here, but a real stream keeps it."""
+    machine.capture(buffer)
+    return _needs_no_work(machine, stream)
+
+
 def _variable(name: str, machine: Machine) -> Value:
     return cells_of(machine, POINTER, standard(machine, name).pointer)
 
@@ -387,6 +393,8 @@ STREAMS.add("feof feof_unlocked", "int(ptr)", partial(_has_flag, _AT_END))
 STREAMS.add("ferror ferror_unlocked", "int(ptr)", partial(_has_flag, _FAILED))
 STREAMS.add("clearerr clearerr_unlocked", "void(ptr)", lambda m, f: _used(m, f).set_flags(0))
 STREAMS.add("fileno fileno_unlocked", "int(ptr)", lambda m, stream: stream_at(m, stream).descriptor)
-STREAMS.add("setvbuf ftrylockfile", "int(ptr, ...)", _needs_no_work)
-STREAMS.add("setbuf setlinebuf flockfile funlockfile", "void(ptr, ...)", _needs_no_work)
+STREAMS.add("setvbuf", "int(ptr, ptr, int, int)", _set_buffer)
+STREAMS.add("setbuf", "void(ptr, ptr)", _set_buffer)
+STREAMS.add("ftrylockfile", "int(ptr)", _needs_no_work)
+STREAMS.add("setlinebuf flockfile funlockfile", "void(ptr)", _needs_no_work)
 STREAMS.variables |= {name: partial(_variable, name) for name in _STANDARD}
