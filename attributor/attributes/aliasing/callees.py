@@ -54,6 +54,15 @@ def is_followed(q: Query, function: ir.Function) -> bool:
     return doubt(q, function) is None and flows_of(q, function) is None
 
 
+def gets_operands(q: Query, function: ir.Function) -> bool:
+    """Whether the pointers that a call passes reach the parameters without escaping.
+
+    A library's inline copy may run, although its callers go by the library's flows.
+    """
+    is_copy = function.linkage == "available_externally" and flows_of(q, function) is not None
+    return is_copy or is_followed(q, function)
+
+
 def fits(call: ir.Call, function: ir.Function) -> bool:
     """Whether each parameter gets the operand of its number, and the call what is returned."""
     passed, expected = call.function_type, function.function_type

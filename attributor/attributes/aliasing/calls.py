@@ -38,7 +38,7 @@ def has_statement(q: Query, call: ir.Call) -> bool:
     if not isinstance(callee, ir.Function) or not callees.fits(call, callee):
         return True
     if (described := callees.flows_of(q, callee)) is not None:
-        return bool(described)
+        return bool(described) or callees.gets_operands(q, callee)
     if not callees.is_followed(q, callee):
         return True
     is_in_memory = callee.function_type.variadic or any(map(terms.is_object, callee.arguments))
@@ -55,15 +55,14 @@ def apply_call(q: Query, call: ir.Call) -> None:
         release_values(q, call.arguments, rest, "it is passed to unknown code", because)
     for function in functions:
         described = callees.flows_of(q, function)
-        if not callees.fits(call, function):
+        is_entered = callees.gets_operands(q, function)
+        if not callees.fits(call, function) or (described is None and not is_entered):
             _call_unknown(q, call, function)
-        elif described is not None:
-            for flow in described:
-                _apply_flow(q, call, flow)
-        elif callees.is_followed(q, function):
+            continue
+        for flow in described or ():
+            _apply_flow(q, call, flow)
+        if is_entered:
             _enter(q, call, function)
-        else:
-            _call_unknown(q, call, function)
 
 
 def _forwards_variadic(call: ir.Call) -> bool:

@@ -232,7 +232,7 @@ def indirect_callers(q: Query, function: ir.Function) -> frozenset[Binding] | No
 @Input
 def direct_callers(q: Query, function: ir.Function) -> Sequence[ir.Call]:
     """The calls by name that pass their operands to a function's parameters."""
-    calls = ir.direct_calls(use_list(q, function)) if callees.is_followed(q, function) else ()
+    calls = ir.direct_calls(use_list(q, function)) if callees.gets_operands(q, function) else ()
     return [
         each for each in calls if is_analysed(q, each.function) and callees.fits(each, function)
     ]

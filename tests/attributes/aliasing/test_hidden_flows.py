@@ -205,3 +205,22 @@ def test_a_distance_from_null_that_is_used_as_an_index_reaches_its_object():
         }
     """)
     assert may_point_to(solution, named["rebuilt"], named["object"])
+
+
+@pytest.mark.parametrize("callee", ["@strlen", "%pointer"])
+def test_a_library_s_inline_copy_gets_its_operands(callee):
+    solution, named = solved(f"""
+        @slot = internal global ptr @strlen
+        define available_externally i64 @strlen(ptr %text) {{
+          %first = getelementptr i8, ptr %text, i64 0
+          ret i64 0
+        }}
+        define i64 @f() {{
+          %buffer = alloca i8
+          %pointer = load ptr, ptr @slot
+          %length = call i64 {callee}(ptr %buffer)
+          ret i64 %length
+        }}
+    """)
+    assert named["buffer"] in solution.get(points_to, named["first"])
+    assert solution.get(privacy, named["buffer"]) is Privacy.PRIVATE
