@@ -17,13 +17,12 @@ from typing import NamedTuple
 from attributor import ir
 from attributor.attributes import accessed_type, object_size, stripped
 from attributor.rewrites.early_loads import may_follow_a_write, sure_to_run
+from attributor.rewrites.passable_types import is_passed_alike
 from attributor.rewrites.plan import Plan
 
 _MAX_PARTS = 3
 _MAX_PARAMETERS = 5  # BPF allows no more, and few targets have many more registers for them
-_MAX_INTEGER_BITS = 64
-_WIDEST_PLAIN_VECTOR = 256  # in bits; how x86 passes a wider one depends on the function
-_TARGET = ('"target-cpu"', '"target-features"', '"use-soft-float"')
+_SANITIZING = ("sanitize_", "disable_sanitizer_instrumentation")
 _CHECKING_LOADS = tuple(f"sanitize_{each}" for each in ("address", "hwaddress", "memtag", "thread"))
 
 _Access = ir.Load | ir.Store
@@ -146,8 +145,11 @@ def _sources(plan: Plan, argument: ir.Argument, uses: _Uses) -> _Sources | str:
         return "its accesses overlap"
     ends = [function, *(call.function for call in calls)]
     for part in loaded:
-        if not _is_passed_alike(part, ends):
+        if not is_passed_alike(part.type, 8 * part.size, ends):
             return f"the target may not pass {part.type} alike on both sides"
+    is_exempt = any("nosanitize" in load.metadata for part in loaded for load in uses.loads(part))
+    if is_exempt or any(_sanitizers(each) != _sanitizers(function) for each in ends):
+        return "a sanitizer would check its loads in another way"
     copied = argument.attributes.get("byval")
     if any(call.argument_attributes[argument.index].get("byval") is not copied for call in calls):
         return "a call passes it in another way"
@@ -183,18 +185,8 @@ def _is_exclusive(plan: Plan, argument: ir.Argument) -> bool:
     return is_alone and argument.has("noalias")
 
 
-def _is_passed_alike(part: _Part, functions: list[ir.Function]) -> bool:
-    """Whether the functions agree on the registers for a value."""
-    type, bits = part.type, 8 * part.size
-    if isinstance(type, ir.PointerType | ir.IntType):
-        return bits <= _MAX_INTEGER_BITS or isinstance(type, ir.PointerType)
-    if not isinstance(type, ir.FloatType | ir.VectorType) or type.scalar is ir.IntType(1):
-        return False
-    if bits > _WIDEST_PLAIN_VECTOR:
-        widths = (each.attributes.get('"min-legal-vector-width"', bits) for each in functions)
-        if not all(str(each).isdecimal() and int(each) >= bits for each in widths):
-            return False
-    return len({tuple(map(each.attributes.get, _TARGET)) for each in functions}) == 1
+def _sanitizers(function: ir.Function) -> set[str]:
+    return {name for name in function.attributes if name.startswith(_SANITIZING)}
 
 
 def _source(
