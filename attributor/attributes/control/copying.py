@@ -14,12 +14,16 @@ from attributor.graphs import closure
 
 # Later passes make symbols for the function that has one of these.
 _TIED_INTRINSICS = ("localescape", "instrprof.")
+_TIED_ATTRIBUTES = ('"wasm-export-name"', '"cmse_nonsecure_entry"')
 
 
 @Input
 def can_be_copied(q: Query, function: ir.Function) -> bool:
     """Whether a copy of a function can stand in for it: nothing is tied to this very body."""
     if not q.program.may_change(function) or has_hidden_code(function):
+        return False
+    # Prefix data is often a distance from the function's own address.
+    if function.prefix is not None or any(map(function.has, _TIED_ATTRIBUTES)):
         return False
     if any(block.is_address_taken for block in body(q, function)):
         return False
