@@ -75,7 +75,8 @@ def _implies_more_bytes(q: Query, pointer: ir.Value, root: ir.Value) -> bool:
 
 def _used_by_call(q: Query, passed: CallArgument) -> int:
     call, index = passed
-    if len(call.arguments) == 1 and "free" in allocations.kind(q, call):
+    # Any other deallocator may first wipe or read the block.
+    if call.callee.name == "free" and "free" in allocations.kind(q, call):
         return 0
     callee = call_targets.plain_callee(q, call)
     if callee is None or index >= len(callee.arguments):

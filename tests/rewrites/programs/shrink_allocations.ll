@@ -23,6 +23,14 @@ define i32 @block(i32 %x) {
   %p = call dereferenceable_or_null(4096) ptr @malloc(i64 4096)
   store i32 %x, ptr %p  call void @bump(ptr %p)  %v = load i32, ptr %p  call void @releases(ptr %p)  ret i32 %v
 }
+define void @wipes(ptr allocptr %p) noinline allockind("free") "alloc-family"="malloc" {
+  %end = getelementptr i8, ptr %p, i64 4095  store volatile i8 0, ptr %end  call void @free(ptr %p)  ret void
+}
+;; has @malloc(i64 4096)
+define i32 @wiped(i32 %x) {
+  %p = call ptr @malloc(i64 4096)
+  store i32 %x, ptr %p  call void @bump(ptr %p)  %v = load i32, ptr %p  call void @wipes(ptr %p)  ret i32 %v
+}
 ;; has @malloc(i64 -1)
 define i1 @meant_to_fail() { %p = call ptr @malloc(i64 -1)  %failed = icmp eq ptr %p, null  call void @releases(ptr %p)  ret i1 %failed }
 ;; has alloca [5 x i32]
