@@ -8,6 +8,8 @@ from attributor.attributes import (
     Result,
     Simplification,
     integer_range,
+    manifest,
+    nofpclass,
     noreturn,
     noundef,
     nounwind,
@@ -23,6 +25,12 @@ declare i32 @llvm.umin.i32(i32, i32)
 define internal i32 @one() { ret i32 1 }
 define i32 @call() { %v = call i32 @one()  ret i32 %v }
 define i32 @intrinsic() { %v = call i32 @llvm.umin.i32(i32 1, i32 2)  ret i32 %v }
+define i32 @stated() { %v = call range(i32 0, 2) i32 @one()  ret i32 %v }
+define float @magnitude(float %x) {
+  %v = call nnan float @llvm.fabs.f32(float %x)
+  %r = call float @llvm.copysign.f32(float 1.0, float %v)
+  ret float %r
+}
 define i32 @load() { %v = load i32, ptr @mode  ret i32 %v }
 define i32 @slot() { %s = alloca i32  store i32 1, ptr %s  %v = load i32, ptr %s  ret i32 %v }
 define internal i32 @argument(i32 %v) { ret i32 %v }
@@ -59,6 +67,7 @@ def solved(module, function, name, becomes):
     [
         ("call", "%v", "call"),
         ("intrinsic", "%v", "intrinsic"),
+        ("stated", "%v", "stated"),
         ("load", "%v", "load"),
         ("load", "@mode", "load"),
         ("slot", "%v", "slot"),
@@ -76,6 +85,18 @@ def test_a_value_is_what_it_will_become(
     result = Result(module.function(asked))
     assert solution.text(potential_constants, result) == constants
     assert solution.text(integer_range, result) == interval
+
+
+def test_a_replaced_float_loses_its_sign_and_its_flags(module):
+    function = module.function("magnitude")
+    solution = solved(module, function.name, "%v", lambda q: None)
+    assert solution.text(nofpclass, position_in(function, "%v")) == "nothing"
+    assert solution.text(nofpclass, Result(function)) == "nan inf zero sub"
+
+
+def test_nothing_is_written_of_an_argument_that_calls_still_pass_another_value(module):
+    manifest(solved(module, "argument", "%v", lambda q: numbers(5, 7)), CORE)
+    assert not module.function("argument").arguments[0].attributes
 
 
 def test_liveness_follows(module):

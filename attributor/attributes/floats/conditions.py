@@ -8,6 +8,7 @@ from attributor import ir
 from attributor.attributes.floats import classes, denormal_mode, operations
 from attributor.attributes.floats.classes import ALL, INF, NAN, NEGATIVE, ZERO
 from attributor.attributes.framework.semantics import intrinsic
+from attributor.attributes.framework.simplification import is_simplified
 from attributor.attributes.value.guards import guards_at
 from attributor.attributes.value.ssa import definition, operands_of, uses_of
 from attributor.engine import Input, Query
@@ -31,22 +32,26 @@ def tests_of(q: Query, value: ir.Argument | ir.Instruction) -> Sequence[ir.Instr
     if not isinstance(value.type, ir.FloatType):
         return ()
     users = [user for user, _ in uses_of(q, value)]
-    users += [user for each in users if is_fabs(each) for user, _ in uses_of(q, each)]
+    users += [user for each in users if is_fabs(q, each) for user, _ in uses_of(q, each)]
     tests = (
         each
         for each in dict.fromkeys(users)
         if isinstance(each, ir.FCmp)
-        or (isinstance(each, ir.Call) and intrinsic(each).startswith("is.fpclass."))
+        or (isinstance(each, ir.Call) and _computes(q, each, "is.fpclass."))
     )
     return list(tests)[:_MAX_TESTS]
 
 
-def is_fabs(value: ir.Value) -> bool:
+def is_fabs(q: Query, value: ir.Value) -> bool:
     return (
         isinstance(value, ir.Call)
-        and intrinsic(value).startswith("fabs.")
+        and _computes(q, value, "fabs.")
         and not operations.ignores_sign_of_zero(value)
     )
+
+
+def _computes(q: Query, call: ir.Call, name: str) -> bool:
+    return intrinsic(call).startswith(name) and not is_simplified(q, call)
 
 
 def guarded(q: Query, value: object, place: ir.Instruction | None) -> int:

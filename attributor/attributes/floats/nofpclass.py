@@ -52,6 +52,8 @@ def ruled_out_by(attributes: ir.AttributeSet) -> int:
 
 
 def _stated(q: Query, position: Position) -> int:
+    if is_simplified(q, position):
+        return 0
     known = ruled_out_by(stated_of_value(q, position))
     if isinstance(position, ir.Instruction):
         known |= ALL & ~operations.allowed_by_flags(position)

@@ -101,7 +101,7 @@ def result_of(q: Query, value: ir.Instruction, name: str) -> int:
     if name in _ARITHMETIC and (value.flags & _INEXACT_FLAGS or "fpmath" in value.metadata):
         q.give_up("fast-math lets it give another result", at=value)
     inputs = [_operand(q, value, each) for each in operands[:count]]
-    if name == "copysign" and conditions.is_fabs(operands[1]):  # that clears a NaN's sign too
+    if name == "copysign" and conditions.is_fabs(q, operands[1]):  # it clears a NaN's sign too
         inputs[1] = PZERO
     if name in _BITWISE:
         return operation(*inputs)

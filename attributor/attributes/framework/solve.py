@@ -14,7 +14,7 @@ from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import CallArgument, Result, describe, function_of
 from attributor.attributes.framework.program import Program
 from attributor.attributes.framework.semantics import is_copied
-from attributor.attributes.framework.simplification import Simplification
+from attributor.attributes.framework.simplification import Simplification, is_simplified
 from attributor.attributes.framework.trust import doubt, is_changeable
 from attributor.attributes.value import returned
 from attributor.attributes.value.ssa import definition
@@ -158,6 +158,8 @@ def _may_annotate(q: Query, position: object) -> bool:
         return True
     if not is_changeable(q, function):
         return False
+    if is_simplified(q, position):
+        return False  # the facts are of its replacement
     if isinstance(position, CallArgument):
         # Of an object, or of an argument, LLVM sees the facts at a call for itself.
         if not isinstance(definition(q, position.value), (ir.Phi, ir.Select, ir.Load, ir.Call)):

@@ -38,7 +38,7 @@ def _width(position: Position) -> int:
 
 def _stated_range(q: Query, position: Position) -> Range | None:
     bits = _width(position)
-    if not bits:
+    if not bits or is_simplified(q, position):
         return ANY
     known: Range | None = ANY
     if isinstance(position, ir.Instruction) and not position.metadata:
