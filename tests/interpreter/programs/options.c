@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 extern char **environ;
 static int flag;
@@ -38,6 +39,7 @@ static void show_environment(void) {
 }
 
 int main(void) {
+  printf("%ld\n", pathconf("/", _PC_PATH_MAX));
   show_environment();
   setenv("SHOWN", "1", 1), show_environment();
   setenv("SHOWN", "2", 1), show_environment();

@@ -24,6 +24,7 @@ _DEFAULT, _IGNORE, _SIGNAL_ERROR = NULL, Pointer(None, 1), Pointer(None, (1 << 6
 _SET_SIZE, _ACTION_SIZE = 128, 152
 _PAGE_SIZE = 4096
 _CONFIGURATION = {2: 100, 30: _PAGE_SIZE, 83: 1, 84: 1}  # clock ticks, page size, processors
+_PATH_LIMITS = {3: 255, 4: 4096}  # the lengths of a name and of a path
 _ID = 1000
 _EDITS = "edits of the environment"
 
@@ -168,6 +169,14 @@ def _configuration(machine: Machine, name: Value) -> int:
     if c_int(machine, name) not in _CONFIGURATION:
         machine.unsupported(f"sysconf({name})")
     return _CONFIGURATION[name]
+
+
+@define("pathconf", "int(ptr, int)")
+def _limit_of_paths(machine: Machine, path: Value, name: Value) -> int:
+    machine.read_string(path)
+    if c_int(machine, name) not in _PATH_LIMITS:
+        machine.unsupported(f"pathconf({name})")
+    return _PATH_LIMITS[name]
 
 
 add("signal __sysv_signal", "ptr(int, ptr)", failing_with(_SIGNAL_ERROR)(_exchange_handler))
