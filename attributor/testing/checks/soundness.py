@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 from attributor import attributes, ir
+from attributor._arguments import expect
 from attributor.attributes import Program, describe
 from attributor.attributes.value.ssa import ssa_form
 from attributor.dataflow.dense.parts import Part
@@ -74,6 +75,10 @@ def default_oracles(call_graph: str) -> Oracles:
 
 def subject_of(oracles: Oracles, **settings: Any) -> Subject:
     """`points_to` brings `may_alias` with it."""
+    for attribute, oracle in oracles.items():
+        expect(attribute, Attribute, "each key of the oracles")
+        if oracle is not None:
+            expect(oracle, Callable, f"the oracle of '{attribute.name}'")
     if attributes.points_to in oracles:
         oracles = {**oracles, may_alias: aliasing.may_alias}
     return Subject(oracles, settings)
@@ -220,9 +225,11 @@ def needs_a_value(fact: Fact) -> bool:
     """Whether only a run that has a value there tests a claim.
 
     Any other claim may be that something never happens, and so may a flag that is declared on
-    other positions than `values`.
+    other positions than `values`. No run has a value at a constant that a rule asked about.
     """
     attribute, position = fact
+    if isinstance(position, ir.Constant):
+        return attribute.positions is attributes.values or not isinstance(position, ir.GlobalValue)
     if isinstance(position, ir.Instruction):
         is_of_values = attribute.positions is attributes.values or isinstance(attribute, Part)
         is_plain_flag = attribute.lattice is FLAG and not is_of_values

@@ -138,7 +138,8 @@ def _can_get_out(run: Run, call: Activation) -> frozenset[str]:
     """What of a pointer that the call only looked at can have reached its caller."""
     if call.ended in ("unwound", "jumped") or call.effects().access() & ir.WRITE:
         return ir.Captures.ALL.other
-    if call.result is None and (call.ended == "returned" or run.outcome == "running"):
+    is_void = isinstance(call.function.return_type, ir.VoidType)
+    if is_void and (call.ended == "returned" or run.outcome == "running"):
         return frozenset()
     if isinstance(call.function.return_type, ir.PointerType | ir.VoidType):
         return ir.Captures(["address"]).other

@@ -3,10 +3,11 @@
 import pytest
 
 from attributor import AttributorError, ir
-from attributor.attributes import functions, values
+from attributor.attributes import captures, functions, values
 from attributor.engine import FLAG, attribute
 from attributor.interpreter import Parts, run_program
 from attributor.testing import (
+    ORACLES,
     CheckFailed,
     calls_at,
     change_oracle,
@@ -149,12 +150,21 @@ def test_the_record_does_not_grow_with_the_run():
     assert max(sizes) < sum(sizes) / 5
 
 
+@attribute(FLAG, positions=values)
+def of_constants(q, value):
+    for operand in value.operands if isinstance(value, ir.BinaryOp) else ():
+        q.get(of_constants, operand)
+    return isinstance(value, ir.ConstantInt)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ({"words": []}, r"undefined behaviour \(division"),
         ({"stdin": LONG, "max_steps": 100}, "did not end within 100 steps"),
         ({"oracles": {of_add: value_oracle(lambda *_: False)}}, "tested nothing"),
+        ({"oracles": {of_constants: value_oracle(lambda *_: False)}}, "tested nothing"),
+        ({"oracles": {is_small: 3}}, "the oracle of 'is_small' must be of type Callable, not int"),
         ({"oracles": {is_small: None}}, "none of these attributes has an oracle"),
         ({"oracles": {is_small: change_oracle(lambda *_: True)}, "stdin": b"a"}, "repeats the run"),
     ],
@@ -163,6 +173,34 @@ def test_a_run_that_proves_nothing_is_an_error(arguments, cause):
     with pytest.raises(AttributorError, match=cause) as raised:
         check_program(ir.parse_module(COUNTER), **arguments)
     assert not isinstance(raised.value, CheckFailed)
+
+
+COMPARES = """
+@other = global i8 0
+define i32 @main(i32 %n, ptr %words) {
+entry:
+  %same = icmp eq ptr %words, @other
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 5000
+  br i1 %more, label %loop, label %done
+done:
+  %result = zext i1 %same to i32
+  ret i32 %result
+}
+"""
+
+
+def test_a_comparison_in_an_early_part_refutes_a_later_result(monkeypatch):
+    @attribute(captures.lattice, positions=captures.positions)
+    def captures_nothing(q, position):
+        return captures.lattice.best
+
+    monkeypatch.setattr(programs, "_EVENTS_IN_A_PART", 50)
+    with pytest.raises(CheckFailed, match="compare"):
+        check_program(ir.parse_module(COMPARES), oracles={captures_nothing: ORACLES[captures]})
 
 
 def test_a_module_without_main_is_an_error():
