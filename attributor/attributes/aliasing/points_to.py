@@ -180,7 +180,7 @@ def copied(q: Query, key: tuple[ir.Value | Result, Path]) -> Sequence[Copy] | No
         case ir.GetElementPtr():
             return copies("it is an offset from that", value.pointer, by=ANYWHERE)
         case ir.Cast(opcode="inttoptr"):
-            if behind := integers.pointer_behind(q, value.value):
+            if behind := integers.pointer_behind(q, value):
                 return copies("it is made from the address in that", behind[0], by=behind[1])
             return unknown("it is made from a number")
         case ir.ExtractValue():

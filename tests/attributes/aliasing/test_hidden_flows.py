@@ -224,3 +224,17 @@ def test_a_library_s_inline_copy_gets_its_operands(callee):
     """)
     assert named["buffer"] in solution.get(points_to, named["first"])
     assert solution.get(privacy, named["buffer"]) is Privacy.PRIVATE
+
+
+@pytest.mark.parametrize(("integer", "pointer"), [("i8", "ptr"), ("i64", "ptr addrspace(3)")])
+def test_an_address_that_loses_bits_on_the_way_back_may_be_anywhere(integer, pointer):
+    solution, named = solved(f"""
+        target datalayout = "p3:32:32"
+        define void @f() {{
+          %object = alloca i32
+          %address = ptrtoint ptr %object to {integer}
+          %back = inttoptr {integer} %address to {pointer}
+          ret void
+        }}
+    """)
+    assert UNKNOWN in solution.get(points_to, named["back"])
