@@ -33,12 +33,12 @@ def is_passed_alike(type: ir.Type, bits: int, functions: Sequence[ir.Function]) 
     if not isinstance(type, ir.VectorType):
         return type in _FLOATS or type is ir.FloatType("x86_fp80")
     is_plain = type.scalar in _LANES or isinstance(type.scalar, ir.PointerType)
-    return is_plain and all(bits <= _widest_vector(each, bits) for each in functions)
+    return is_plain and all(_takes_a_vector(each, bits) for each in functions)
 
 
-def _widest_vector(function: ir.Function, wanted: int) -> int:
+def _takes_a_vector(function: ir.Function, bits: int) -> bool:
     triple = function.module.triple
     if triple and not triple.startswith(_X86):
-        return _SHORT_VECTOR_BITS if triple.startswith(_WITH_SHORT_VECTORS) else 0
-    stated = str(function.attributes.get('"min-legal-vector-width"', wanted))
-    return max(_PLAIN_X86_VECTOR_BITS, int(stated) if stated.isdecimal() else 0)
+        return triple.startswith(_WITH_SHORT_VECTORS) and bits <= _SHORT_VECTOR_BITS
+    width = str(function.attributes.get('"min-legal-vector-width"', bits))
+    return bits <= _PLAIN_X86_VECTOR_BITS or (width.isdecimal() and bits <= int(width))

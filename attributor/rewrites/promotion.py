@@ -46,6 +46,14 @@ class _Uses(NamedTuple):
         return [each for each in self.accesses[part] if isinstance(each, ir.Load)]
 
     @property
+    def parts(self) -> list[_Part]:
+        return sorted(self.accesses, key=lambda part: part.offset)
+
+    @property
+    def loaded_parts(self) -> list[_Part]:
+        return list(filter(self.loads, self.parts))
+
+    @property
     def has_stores(self) -> bool:
         return any(len(self.loads(part)) < len(found) for part, found in self.accesses.items())
 
@@ -74,7 +82,7 @@ def _promote_all(plan: Plan, functions: list[ir.Function]) -> None:
         uses = _plain_uses(layout, argument)
         if not (uses and uses.accesses and _points_to_the_stack(layout, argument, changeable)):
             continue
-        sources = _sources(plan, argument, uses)
+        sources = _obstacle(plan, argument, uses) or _sources(layout, argument, uses)
         if isinstance(sources, str):
             message = f"{argument.reference} stays a pointer: {sources}"
             plan.remark("PointerParameterKept", argument, message, "missed")
@@ -133,12 +141,12 @@ def _points_to_the_stack(
     return True
 
 
-def _sources(plan: Plan, argument: ir.Argument, uses: _Uses) -> _Sources | str:
-    """Where each call finds each part that is loaded, or why the parameter must stay."""
+def _obstacle(plan: Plan, argument: ir.Argument, uses: _Uses) -> str | None:
+    """Why the parameter must stay, whatever its calls pass."""
     function, layout = argument.function, plan.program.data_layout
     calls = ir.direct_calls(function.uses)
-    parts = sorted(uses.accesses, key=lambda part: part.offset)
-    loaded = list(filter(uses.loads, parts))
+    parts, loaded = uses.parts, uses.loaded_parts
+    loads = [load for part in loaded for load in uses.loads(part)]
     if len(loaded) > max(1, min(_MAX_PARTS, _MAX_PARAMETERS + 1 - len(function.arguments))):
         return "there would be too many parameters"
     if any(low.offset + low.size > high.offset for low, high in pairwise(parts)):
@@ -147,7 +155,7 @@ def _sources(plan: Plan, argument: ir.Argument, uses: _Uses) -> _Sources | str:
     for part in loaded:
         if not is_passed_alike(part.type, 8 * part.size, ends):
             return f"the target may not pass {part.type} alike on both sides"
-    is_exempt = any("nosanitize" in load.metadata for part in loaded for load in uses.loads(part))
+    is_exempt = any("nosanitize" in load.metadata for load in loads)
     if is_exempt or any(_sanitizers(each) != _sanitizers(function) for each in ends):
         return "a sanitizer would check its loads in another way"
     copied = argument.attributes.get("byval")
@@ -157,12 +165,16 @@ def _sources(plan: Plan, argument: ir.Argument, uses: _Uses) -> _Sources | str:
         return "it is accessed out of bounds"
     if copied and uses.has_stores and not _fits_the_stack(layout, argument):
         return "it is not in the address space of the stack"
-    if not (copied or _is_exclusive(plan, argument)):
-        if may_follow_a_write(layout, [load for part in loaded for load in uses.loads(part)]):
-            return "the memory may change before it is read"
-    sure = set(sure_to_run(function))
-    sources: _Sources = {part: {} for part in loaded}
-    for part in loaded:
+    if not (copied or _is_exclusive(plan, argument)) and may_follow_a_write(layout, loads):
+        return "the memory may change before it is read"
+    return None
+
+
+def _sources(layout: ir.DataLayout, argument: ir.Argument, uses: _Uses) -> _Sources | str:
+    """Where each call finds each part that is loaded, or why one cannot."""
+    calls, sure = ir.direct_calls(argument.function.uses), set(sure_to_run(argument.function))
+    sources: _Sources = {part: {} for part in uses.loaded_parts}
+    for part in sources:
         sure_load = next(filter(sure.__contains__, uses.loads(part)), None)
         for call in calls:
             if (source := _source(layout, call, argument, part, sure_load)) is None:

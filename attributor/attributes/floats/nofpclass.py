@@ -9,9 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from attributor import ir
-from attributor.attributes.contents import initializers
 from attributor.attributes.control import call_targets, willreturn
-from attributor.attributes.floats import classes, conditions, operations
+from attributor.attributes.floats import classes, conditions, lanes, operations
 from attributor.attributes.floats.classes import ALL
 from attributor.attributes.framework.declare import signatures
 from attributor.attributes.framework.edits import Edits
@@ -26,9 +25,6 @@ from attributor.engine import BitSet, Query, attribute
 
 if TYPE_CHECKING:
     from attributor.attributes.framework.program import Program
-
-_MAX_LANES = 16
-_MAX_LANE_STEPS = 32
 
 
 class _RuledOut(BitSet):
@@ -98,7 +94,7 @@ def _by_origin(q: Query, position: Position) -> int:
     if isinstance(position, ir.Instruction) and not is_simplified(q, position):
         if name := operations.name_of(position):
             return _computed(q, position, operations.result_of(q, position, name))
-        if (possible := _rearranged(q, position)) is not None:
+        if (possible := lanes.rearranged(q, position)) is not None:
             return _computed(q, position, possible)
     return _copied(q, position)
 
@@ -164,57 +160,3 @@ def _of_constant(constant: ir.Value) -> int:
     if isinstance(constant, ir.ZeroInitializer):
         return classes.PZERO
     return 0 if isinstance(constant, ir.Poison) else ALL
-
-
-def _rearranged(q: Query, value: ir.Instruction) -> int | None:
-    """The classes of a value whose lanes are those of its operands. None for any other."""
-    if isinstance(value, ir.ExtractElement):
-        if isinstance(value.index, ir.ConstantInt):
-            return _of_lane(q, value.vector, value.index.value, value)
-        parts = [value.vector]
-    elif isinstance(value, ir.InsertElement | ir.ShuffleVector):
-        if 0 < (count := _lanes(value)) <= _MAX_LANES and _lane_source(value, 0):
-            return classes.union(_of_lane(q, value, lane, value) for lane in range(count))
-        parts = value.operands[:2]
-    elif isinstance(value, ir.InsertValue):
-        parts = value.operands[:2]
-    elif isinstance(value, ir.ExtractValue) and sources.inserted(value) is None:
-        parts = [value.aggregate]
-    elif isinstance(value, ir.Select) and isinstance(value.condition.type, ir.VectorType):
-        parts = value.operands[1:]
-    elif isinstance(value, ir.Freeze) and noundef.noundef_at(q, value.value, value):
-        parts = [value.value]
-    else:
-        return None
-    return classes.union(classes_at(q, each, value) for each in parts)
-
-
-def _lanes(vector: ir.Value) -> int:
-    """0 if their number is not fixed."""
-    type = vector.type
-    return type.count if isinstance(type, ir.VectorType) and not type.scalable else 0
-
-
-def _lane_source(vector: ir.Value, lane: int) -> tuple[ir.Value, int] | None:
-    """The scalar, or the vector and its lane, that a lane is a copy of."""
-    if isinstance(vector, ir.InsertElement) and isinstance(vector.index, ir.ConstantInt):
-        return vector.value if vector.index.value == lane else vector.operands[0], lane
-    if isinstance(vector, ir.ShuffleVector) and isinstance(vector.mask, ir.Constant):
-        if count := _lanes(vector.left):
-            picked = initializers.member(vector.mask, [lane])
-            if isinstance(picked, ir.ConstantInt):
-                return vector.left if picked.value < count else vector.right, picked.value % count
-            # Up to LLVM 16 a lane that the mask leaves open is undef.
-            return ir.Undef(vector.type.scalar), 0
-    return None
-
-
-def _of_lane(q: Query, value: ir.Value, lane: int, place: ir.Instruction) -> int:
-    for _ in range(_MAX_LANE_STEPS):
-        value = definition(q, value)
-        if not (source := _lane_source(value, lane)):
-            break
-        value, lane = source
-    if isinstance(value, ir.ConstantAggregate) and lane < len(value.operands):
-        value = value.operands[lane]
-    return classes_at(q, value, place)
