@@ -11,6 +11,7 @@ from attributor.attributes import (
     is_tail_result,
     known_callers,
     memory,
+    noundef,
     readonly,
     simplified,
     ssa_form,
@@ -37,6 +38,8 @@ def replace_values(plan: Plan) -> None:
                 replacements[value] = new
                 if isinstance(value, ir.Argument) and _may_point_to_variable(plan, new):
                     _withdraw_argument_claims(plan, value)
+                if isinstance(value, ir.Argument) and value.type is function.return_type:
+                    _withdraw_returned(plan, value)
                 if value not in in_slots:  # the rules see through those as it is
                     plan.reshaped[function] += 1
     _skip_replaced(replacements)
@@ -75,15 +78,24 @@ def _withdraw_argument_claims(plan: Plan, argument: ir.Argument) -> None:
         access &= ~(ir.WRITE * q.get(readonly, argument) | ir.READ * q.get(writeonly, argument))
     if not access:
         return
-    plan.edits.later(partial(_drop_implied_writes, argument))  # this round may deduce one
+    plan.edits.later(partial(_drop, argument, _IMPLIED_WRITES))  # this round may deduce one
     for edge in known_callers(q, function) or ():
         if edge.is_exact:
             plan.edits.remove(CallArgument(edge.call, argument.index), *_IMPLIED_WRITES)
     plan.edits.withdraw(function, memory=ir.MemoryEffects.of({"other": access, "errnomem": access}))
 
 
-def _drop_implied_writes(argument: ir.Argument) -> None:
-    argument.attributes = argument.attributes.without(*_IMPLIED_WRITES)
+def _withdraw_returned(plan: Plan, argument: ir.Argument) -> None:
+    """A call that passes poison will get the constant back, and so not its argument."""
+    if not plan.q.get(noundef, argument):
+        plan.edits.later(partial(_drop, argument, ("returned",)))
+        for edge in known_callers(plan.q, argument.function) or ():
+            if edge.is_exact:
+                plan.edits.remove(CallArgument(edge.call, argument.index), "returned")
+
+
+def _drop(argument: ir.Argument, names: tuple[str, ...]) -> None:
+    argument.attributes = argument.attributes.without(*names)
 
 
 def _is_fixed_callee(use: ir.Use) -> bool:

@@ -75,7 +75,7 @@ def _origins_of(q: Query, position: Position) -> frozenset[ir.Value] | None:
     if isinstance(position, ir.Argument):
         return None if is_copied(position) or is_simplified(q, position) else Ordered([position])
     if isinstance(position, ir.Constant):
-        return EMPTY if isinstance(position, ir.Poison) else Ordered([position])
+        return Ordered([position])  # poison too: a rewrite may give it any value
     if isinstance(position, (ir.Phi, ir.Select, ir.Call, ir.Load, ir.ExtractValue, Result)):
         return q.get(origins, position)
     return None

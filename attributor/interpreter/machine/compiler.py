@@ -175,6 +175,10 @@ class Code:
             checks += filter(None, [executor.operations.result_flags(type, instruction.flags)])
         checks += filter(None, [core.changes.get(instruction)])
         steps = [_applying(check, slot, [slot]) for check in checks]
+        if isinstance(instruction, ir.Call):
+            for argument in instruction.arguments:
+                if check := executor.operations.argument_flags(instruction, argument.type):
+                    steps.append(_applying(check, slot, [self._slot(argument), slot]))
         if core.wants_record:
             log, extent = core.events.append, executor.memory.extent
 

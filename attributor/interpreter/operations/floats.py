@@ -196,7 +196,7 @@ def exactly(opcode: str, a: Number, b: Number) -> Number:
 def with_flags(
     core: Core, plain: Operation, flags: frozenset[str], format: Format, is_select: bool = False
 ) -> Operation:
-    """Add the meaning of fast-math flags. Of a `select`, `phi` or call only the result counts."""
+    """Add the meaning of fast-math flags. Of a `select` or a `phi` only the result counts."""
     if not flags:
         return plain
     banned = CLASS_BITS["nan"] * bool(flags & {"nnan", "fast"})

@@ -119,6 +119,14 @@ class Operations:
             return denormals.flushing(self._core, plain, source, node.type.scalar)
         return plain
 
+    def argument_flags(self, call: ir.Call, type: ir.Type) -> Operation | None:
+        """From an argument of this type and the result, to the result that the flags leave."""
+        is_alike = getattr(type, "count", None) == getattr(call.type, "count", None)
+        if not (call.flags and is_alike and isinstance(type.scalar, ir.FloatType)):
+            return None
+        check = floats.with_flags(self._core, lambda v: v, call.flags, format_of(type.scalar))
+        return lanewise(lambda given, result: POISON if check(given) is not given else result, type)
+
     def result_flags(self, type: ir.Type, flags: frozenset[str]) -> Operation | None:
         """What the fast-math flags of a `phi`, `select` or call do to its value."""
         if not flags or not isinstance(type.scalar, ir.FloatType):
