@@ -49,6 +49,7 @@ nav:
       - explanation/incremental.md
       - explanation/comparison.md
       - explanation/performance.md
+      - explanation/gpu-results.md
   - Reference:
       - reference/commands.md
       - reference/explorer.md
