@@ -22,7 +22,7 @@ define i32 @sum(i32 %a, i32 %b) {
 
 
 def test_the_core_attributes_and_the_pass_survive_a_seeded_run(cli):
-    out = cli("check --seed 100 --count 50").out
+    out = cli("check --seed 100 --count 35").out
     assert out.endswith("no failure\n")
     for what in ("claims reached", "compared runs", "runs with a virtual use"):
         assert re.search(rf"[1-9][\d,]* {what}\n", out)

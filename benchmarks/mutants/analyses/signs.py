@@ -59,7 +59,7 @@ class Signs(ValueAnalysis):
             return ANY
         if isinstance(value, ir.ConstantInt):
             return frozenset({sign(value.signed)})
-        if isinstance(value, ir.BinaryOp):
+        if isinstance(value, ir.BinaryOp) and value.type.bits > 1:  # an i1 is never positive
             rule, exact = RULES[value.opcode], "nsw" in value.flags
             pairs = [(x, y) for x in of(value.left) for y in of(value.right)]
             return frozenset(each for x, y in pairs for each in rule(x, y, exact))
