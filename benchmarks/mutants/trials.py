@@ -77,7 +77,7 @@ def value_trials(between: Between, right: ModuleType) -> Iterator[Trial]:
             yield trial(what, claim, results, bits)
     for text in ("fneg float %x", "getelementptr i8, ptr %p, i64 1"):
         claim = partial(_claim, instruction(f"%v = {text}"), {})
-        yield Trial(text, claim, lambda fact: _lattice(right).meet(fact, worst) != fact)
+        yield Trial(text, claim, lambda fact: _lattice(right).meet(fact, fact) != worst)
     for text in ("load i8, ptr %p", "ptrtoint ptr %p to i8", "fptosi float %x to i8"):
         yield trial(text, partial(_claim, instruction(f"%v = {text}"), {}), range(256), 8)
 
