@@ -36,19 +36,24 @@ def reached_calls(q: Query, function: ir.Function) -> Iterator[tuple[ir.Call, Ro
 
 
 def is_leaf(q: Query, call: ir.Call) -> bool:
-    """Whether a call of unknown code is sure to use nothing of OpenMP."""
-    callee = call.callee
+    """Whether a call of unknown code is sure to use nothing of OpenMP but its queries."""
+    return not access_to_runtime(q, call) & ir.WRITE
+
+
+def access_to_runtime(q: Query, call: ir.Call) -> int:
+    """Whether a call of unknown code may read the runtime's state, and whether it may write it."""
+    callee, either = call.callee, ir.READ | ir.WRITE
     if isinstance(callee, ir.InlineAsm):
-        return not callee.side_effects or assumes(q, call, "ompx_no_call_asm")
+        return either if callee.side_effects and not assumes(q, call, "ompx_no_call_asm") else 0
     is_named = isinstance(callee, ir.Function)
     if assumes(q, call, "omp_no_openmp") or (is_named and callee.name.startswith(_MATH_LIBRARIES)):
-        return True
+        return 0
     if name := intrinsic(call):
-        return not name.startswith(_CALLING_INTRINSICS)
+        return either if name.startswith(_CALLING_INTRINSICS) else 0
     effects = q.get(memory, call)
     if isinstance(callee, ir.Function) and {"nosync", "nocallback"} <= set(stated(q, callee)):
         effects = effects.with_("argmem", 0)  # the runtime's state is out of its reach
-    return not effects.access() & ir.WRITE
+    return effects.access()
 
 
 def is_convergent(q: Query, call: ir.Call) -> bool:

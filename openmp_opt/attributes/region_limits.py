@@ -7,6 +7,7 @@ from attributor.attributes import call_sites, constants, may_repeat, trust
 from attributor.engine import FLAG, BitSet, Query, attribute
 from openmp_opt.attributes.parallel_regions import (
     Regions,
+    access_to_runtime,
     bodies_run,
     functions_in,
     is_convergent,
@@ -135,7 +136,9 @@ def reads_no_control_variable(q: Query, function: ir.Function) -> bool:
     for call, _ in reached_calls(q, function):
         if call.callee.name in _READ_CONTROL_VARIABLES:
             q.give_up("it asks the runtime")
-        for callee in bodies_run(q, call) or ():
+        if (callees := bodies_run(q, call)) is None and access_to_runtime(q, call):
+            q.give_up("unknown code may ask the runtime")
+        for callee in callees or ():
             q.require(reads_no_control_variable, callee)
     return True
 

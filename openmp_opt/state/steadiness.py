@@ -9,7 +9,7 @@ from attributor import ir
 from attributor.attributes import can_be_copied, constants, doubt, use_list
 from attributor.engine import BitSet, Input, Query, attribute
 from attributor.graphs import closure
-from openmp_opt.attributes.parallel_regions import is_leaf
+from openmp_opt.attributes.parallel_regions import access_to_runtime
 from openmp_opt.attributes.region_limits import may_wait
 from openmp_opt.runtime.functions import (
     ARGUMENTS,
@@ -83,7 +83,7 @@ def known_state(q: Query, function: ir.Function) -> int:
             if not all(_is_known(q, call, each) for each in named):
                 is_unlinked = role is not None and getattr(call.callee, "is_declaration", False)
                 if is_unlinked or not state.variable.is_local:
-                    claims &= q.blame(MODE, "unknown code may change the state")
+                    claims &= q.blame(MODE, "unknown code may use the state")
                 exposed = _exposed_functions(q, function.module)
                 yield from (_Visit(each, in_region, is_named=False) for each in exposed)
 
@@ -153,14 +153,14 @@ def _called_parameters(q: Query, function: ir.Function) -> Sequence[int]:
 
 
 def _is_known(q: Query, call: ir.Call, code: ir.Value) -> bool:
-    """Whether some code that a call runs is at hand, or leaves the state alone."""
+    """Whether some code that a call runs is at hand, or neither reads nor writes the state."""
     if isinstance(code, ir.Function) and not code.is_declaration:
         return is_runtime(code) or not doubt(q, code)
     if code is not call.callee:
         return False
     if isinstance(code, ir.Argument) and is_runtime(call.function):
         return True  # the calls of that function name it
-    return role_of(call) in (Role.ONCE, Role.ASSIGNMENT) or is_leaf(q, call)
+    return role_of(call) in (Role.ONCE, Role.ASSIGNMENT) or not access_to_runtime(q, call)
 
 
 def has_stand_in(q: Query, function: ir.Function) -> bool:

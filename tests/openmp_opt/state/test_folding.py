@@ -26,6 +26,7 @@ def linked_by_clang(compiled, host):
         ("thread_queries", TURNED, STATE),
         ("teams_reduction", TURNED, STATE),
         ("few_threads_at_barrier", GENERIC, STEADY),
+        ("queries_through_pointer", TURNED, STEADY),
         ("nested", TURNED, MODE),
         ("false_if_clause", GENERIC, MODE),
     ],
