@@ -47,6 +47,8 @@ nav:
       - explanation/engine.md
       - explanation/points-to.md
       - explanation/incremental.md
+      - explanation/testing.md
+      - explanation/llvm-faults.md
       - explanation/comparison.md
       - explanation/performance.md
       - explanation/gpu-results.md

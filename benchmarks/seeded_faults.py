@@ -23,7 +23,7 @@ from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGE = ROOT / "docs/reference/testing/checks.md"
+PAGE = ROOT / "docs/explanation/testing.md"
 BEGIN, END = "<!-- seeded faults -->", "<!-- end of seeded faults -->"
 MAX_SECONDS = 40  # what `attributor check` gives to generated modules, after its small cases
 MAX_LINES = 25
@@ -329,7 +329,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, help="of the first module; by default a random one")
     parser.add_argument("--again", action="store_true", help="only the checks in the table")
     parser.add_argument(
-        "--write", action="store_true", help="put the table into docs/reference/testing/checks.md"
+        "--write", action="store_true", help="put the table into docs/explanation/testing.md"
     )
     parser.add_argument("--show", action="store_true", help="print each reduced failure")
     parser.add_argument("--child", help=argparse.SUPPRESS)

@@ -6,7 +6,7 @@ from attributor.testing.strategies import example_for
 from tests.documents import ROOT, blocks_of
 
 MODULES = [
-    b.text for b in blocks_of(ROOT / "docs/reference/testing/checks.md") if b.language == "llvm"
+    b.text for b in blocks_of(ROOT / "docs/explanation/llvm-faults.md") if b.language == "llvm"
 ]
 
 
