@@ -21,7 +21,8 @@ def outside_recursion(q: Query, function: ir.Function) -> bool:
     """The function is on no cycle of direct calls, and is inlined into none that may recurse."""
     if function.has("noinline") and q.get(norecurse, function):
         return True
-    names = closure([function], partial(_aliases_of, q))
+    own: list[ir.GlobalValue] = [function]
+    names = closure(own, partial(_aliases_of, q))
     hosts = (call.function for name in names for call in ir.direct_calls(use_list(q, name)))
     return all(
         q.get(outside_recursion, host) and (is_entry_point(q, host) or q.get(norecurse, host))
