@@ -26,10 +26,15 @@ from attributor.attributes import (
 from attributor.engine import Query
 from openmp_opt.attributes import memory_spaces as spaces
 from openmp_opt.attributes.memory_spaces import EITHER, PRIVATE, SHARED, Context, space_of
-from openmp_opt.attributes.parallel_regions import functions_in, is_convergent, is_leaf
+from openmp_opt.attributes.parallel_regions import (
+    functions_in,
+    is_convergent,
+    is_leaf,
+    may_be_serialised,
+)
 from openmp_opt.attributes.spmd_amenable import is_amenable, spmd_amenable
 from openmp_opt.runtime.descriptors import fixed_data, is_of_intrinsic_type
-from openmp_opt.runtime.functions import ARGUMENTS, IF, OUTLINED, Role, role_of
+from openmp_opt.runtime.functions import ARGUMENTS, OUTLINED, Role, role_of
 
 
 class Execution(Enum):
@@ -39,6 +44,7 @@ class Execution(Enum):
     AWAITED = auto()  # the same, and the others wait for it, since it may not return
     COLLECTIVE = auto()  # every thread runs it, and thread 0 broadcasts the result
     BARRIER = auto()  # it starts and ends with a barrier of its own
+    CONDITIONAL = auto()  # a region that only thread 0 may open if its `if` clause is false
 
     @property
     def is_guarded(self) -> bool:
@@ -47,8 +53,8 @@ class Execution(Enum):
 
     @property
     def needs_guard(self) -> bool:
-        """Whether thread 0 must run the instruction alone, or broadcast its result."""
-        return self.is_guarded or self is Execution.COLLECTIVE
+        """Whether thread 0 may have to run the instruction alone, or broadcast its result."""
+        return self.is_guarded or self in (Execution.COLLECTIVE, Execution.CONDITIONAL)
 
 
 class Step(NamedTuple):
@@ -288,7 +294,7 @@ def _of_runtime_call(q: Query, call: ir.Call, role: Role, context: Context) -> E
             return _of_assignment(q, call, context)
         case Role.PARALLEL:
             _check_region(q, call, context)
-            return Execution.BARRIER
+            return Execution.CONDITIONAL if may_be_serialised(q, call) else Execution.BARRIER
         case Role.STATIC_SCHEDULE:
             if not all(each in _STATIC_SCHEDULES for each in _integers(q, call.operands[2])):
                 q.give_up("its loop schedule is not a static one")
@@ -344,10 +350,6 @@ def _stored_in(
 
 def _check_region(q: Query, call: ir.Call, context: Context) -> None:
     """Give up unless every thread can make a parallel call, each with its own local variables."""
-    if not all(_integers(q, call.operands[IF])):
-        q.give_up(
-            "were its `if` clause false, every thread would run the region; remove the clause"
-        )
     bodies = functions_in(q, call.operands[OUTLINED])
     if bodies is None:
         q.give_up("the body of the region is not known")

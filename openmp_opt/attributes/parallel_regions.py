@@ -17,7 +17,7 @@ from attributor.attributes import (
 )
 from attributor.engine import EMPTY, FLAG, Ordered, Query, attribute
 from openmp_opt.attributes.spmd_amenable import assumes
-from openmp_opt.runtime.functions import BODY_OPERAND, OUTLINED, Role, is_runtime, role_of
+from openmp_opt.runtime.functions import BODY_OPERAND, IF, OUTLINED, Role, is_runtime, role_of
 from openmp_opt.runtime.kernels import calls_in, kernel_functions
 
 _MATH_LIBRARIES = ("__nv_", "__ocml_")
@@ -76,6 +76,12 @@ def functions_in(q: Query, pointer: ir.Value) -> list[ir.Function] | None:
     values = constants(q, pointer)
     found = [each for each in values or () if isinstance(each, ir.Function)]
     return found if values is not None and len(found) == len(values) else None
+
+
+def may_be_serialised(q: Query, parallel: ir.Call) -> bool:
+    """Whether the `if` clause of a region may be false. Each thread that opens it then runs it."""
+    conditions = constants(q, parallel.operands[IF])
+    return conditions is None or not all(getattr(each, "value", 0) for each in conditions)
 
 
 def bodies_run(q: Query, call: ir.Call) -> list[ir.Function] | None:

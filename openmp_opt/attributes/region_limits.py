@@ -12,6 +12,7 @@ from openmp_opt.attributes.parallel_regions import (
     functions_in,
     is_convergent,
     is_leaf,
+    may_be_serialised,
     parallel_regions,
     reached_calls,
 )
@@ -34,7 +35,7 @@ _READ_CONTROL_VARIABLES = names("""__kmpc_{single,master,masked,parallel_level} 
     omp_get_{team_size,ancestor_thread_num,max_active_levels}""")
 _PARTIAL_BARRIER = (
     "a region may wait at a barrier with only some of the threads; avoid nesting it, `num_threads`,"
-    " and regions that call `omp_set_num_threads` or code not declared under `no_openmp`"
+    " `if`, and regions that call `omp_set_num_threads` or code not declared under `no_openmp`"
 )
 
 
@@ -56,10 +57,16 @@ def check_regions(q: Query, kernel: GenericKernel) -> None:
 
 
 def _check_later_regions(q: Query, call: ir.Call) -> None:
-    """After a nested region or a task the runtime serialises all later regions of the kernel.
+    """After a serialised region or a task the runtime serialises all later regions of the kernel.
 
     In generic mode the main thread then runs each of them. In SPMD mode every thread would.
     """
+    if may_be_serialised(q, call):
+        q.give_up(
+            "were its `if` clause false, a later region would run whole in every thread; remove"
+            " the clause, or give the later regions a kernel of their own",
+            at=call,
+        )
     if not _unused_by(q, call) & _NO_TASK:
         q.give_up(
             "the region may nest a region or start a task, and a later region would then run"
@@ -87,7 +94,7 @@ def _check_barriers(q: Query, call: ir.Call, *, may_shrink: bool) -> None:
     """In SPMD mode a barrier is for the whole block, even if its region has fewer threads."""
     requests = constants(q, call.operands[NUM_THREADS])
     asks_for_all = requests is not None and all(getattr(n, "signed", 0) == -1 for n in requests)
-    partial = [call] if may_shrink or not asks_for_all else []
+    partial = [call] if may_shrink or not asks_for_all or may_be_serialised(q, call) else []
     for outlined in functions_in(q, call.operands[OUTLINED]) or ():
         partial += (q.get(parallel_regions, outlined) or Regions()).known
     for each in partial:

@@ -17,7 +17,7 @@ from attributor import ir
 from attributor.attributes import intrinsic
 from attributor.graphs import closure
 from openmp_opt.attributes.execution import Execution
-from openmp_opt.runtime.functions import I32, PTR
+from openmp_opt.runtime.functions import I32, IF, PTR
 from openmp_opt.runtime.helpers import TEAM_BARRIER, THREAD_ID
 from openmp_opt.runtime.shared_memory import add_shared_variable
 
@@ -61,7 +61,7 @@ class _Group:
         """The pending accesses that need a barrier before it."""
         if self.execution.is_guarded:
             return ir.READ
-        kinds = {Execution.READS: ir.WRITE, Execution.BARRIER: 0}
+        kinds = {Execution.READS: ir.WRITE, Execution.BARRIER: 0, Execution.CONDITIONAL: 0}
         return kinds.get(self.execution, ir.READ | ir.WRITE)
 
     @property
@@ -69,7 +69,8 @@ class _Group:
         """What is pending after it."""
         if self.execution is Execution.READS or self.outputs:
             return ir.READ
-        return 0 if self.execution in (Execution.BARRIER, Execution.AWAITED) else ir.WRITE
+        ending_in_a_barrier = (Execution.BARRIER, Execution.AWAITED, Execution.CONDITIONAL)
+        return 0 if self.execution in ending_in_a_barrier else ir.WRITE
 
 
 def add_guards(
@@ -96,7 +97,9 @@ def add_guards(
         for group in listed:
             if pending & group.waits_for:
                 _add_barrier(thread, group.members[0])
-            if group.execution.needs_guard:
+            if group.execution is Execution.CONDITIONAL:
+                _guard_if_serialised(group.members[0], is_main)
+            elif group.execution.needs_guard:
                 _guard(group, is_main, slots)
             pending = group.leaves
 
@@ -170,6 +173,25 @@ def _entered_while_pending(
 def _add_barrier(thread: ir.Value, before: ir.Instruction) -> None:
     call = TEAM_BARRIER.call(before.function.module, ir.ConstantNull(PTR), thread)
     before.block.insert(call, before)
+
+
+def run_if(condition: ir.Value, instruction: ir.Instruction, name: str) -> None:
+    """Put an instruction in a block of that name, which is skipped unless a condition holds."""
+    head, after = instruction.block, instruction.next
+    assert after is not None
+    inside = head.split(instruction, name)
+    head.set_terminator(ir.Branch(condition, inside, inside.split(after, f"{name}.end")))
+
+
+def _guard_if_serialised(parallel: ir.Instruction, is_main: ir.ICmp) -> None:
+    """The runtime runs a serialised region in each thread that opens it, and with no barrier."""
+    block, clause, after = parallel.block, parallel.operands[IF], parallel.next
+    assert after is not None
+    _add_barrier(is_main.left, parallel)
+    _add_barrier(is_main.left, after)
+    is_active = block.insert(ir.ICmp("ne", clause, ir.ConstantInt(I32, 0)), parallel)
+    opens = block.insert(ir.BinaryOp("or", is_active, is_main, name="opens.region"), parallel)
+    run_if(opens, parallel, "region")
 
 
 def _guard(group: _Group, is_main: ir.ICmp, slots: Slots) -> None:

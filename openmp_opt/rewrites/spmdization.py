@@ -84,7 +84,7 @@ def _keep_meetings_whole(plan: Plan, code: _Code) -> None:
     Clang does not declare them so. LLVM would give thread 0 its own copy of a region between two
     guards, and with that its own barriers.
     """
-    meetings = (Execution.BARRIER, Execution.COLLECTIVE)
+    meetings = (Execution.BARRIER, Execution.COLLECTIVE, Execution.CONDITIONAL)
     for call, execution, callees in (step for steps in code.values() for step in steps):
         if execution in meetings or (callees and role_of(call)):
             plan.edits.withdraw(plan.module.function(call.operands[-1].name), convergent=True)

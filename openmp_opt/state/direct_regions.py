@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from attributor import ir
+from openmp_opt.rewrites.guards import run_if
 from openmp_opt.runtime.functions import ARGUMENTS, I32, NUM_THREADS, PTR
 from openmp_opt.runtime.helpers import BLOCK_SIZE, TEAM_BARRIER, THREAD_ID
 from openmp_opt.state.variables import TEAM_SIZE
@@ -30,7 +31,8 @@ def call_directly(parallel: ir.Call, body: ir.Function, state: ir.GlobalVariable
     _before(parallel, TEAM_BARRIER.call(module, ir.ConstantNull(PTR), thread))
     if size:
         last = _before(parallel, ir.BinaryOp("sub", size, ir.ConstantInt(I32, 1)))
-        _run_if(_before(parallel, ir.ICmp("ule", thread, last, name="is.in.team")), parallel)
+        is_in_team = _before(parallel, ir.ICmp("ule", thread, last, name="is.in.team"))
+        run_if(is_in_team, parallel, "region")
     arguments = [_slot_with(thread, parallel), _slot_with(_ZERO, parallel)]
     for index, parameter in enumerate(body.arguments[2:]):
         array, number = parallel.operands[ARGUMENTS], ir.ConstantInt(I32, index)
@@ -77,13 +79,6 @@ def _before(anchor: ir.Instruction, new: ir.Instruction) -> ir.Instruction:
     return anchor.block.insert(new, anchor)
 
 
-def _run_if(condition: ir.Value, instruction: ir.Instruction) -> None:
-    head, after = instruction.block, instruction.next
-    assert after is not None
-    inside = head.split(instruction, "region")
-    head.set_terminator(ir.Branch(condition, inside, inside.split(after, "region.end")))
-
-
 def _publish_size(parallel: ir.Call, thread: ir.Value, state: ir.GlobalVariable) -> ir.Value:
     """Let thread 0 store the team's size, in which 0 stands for the whole block.
 
@@ -97,7 +92,7 @@ def _publish_size(parallel: ir.Call, thread: ir.Value, state: ir.GlobalVariable)
     size = _before(parallel, ir.Select(is_whole, _ZERO, granted, name="team.size"))
     field = _size_field(parallel, state)
     is_main = _before(parallel, ir.ICmp("eq", thread, _ZERO, name="is.main"))
-    _run_if(is_main, _before(parallel, ir.Store(size, field, align=4)))
+    run_if(is_main, _before(parallel, ir.Store(size, field, align=4)), "guarded")
     return size
 
 

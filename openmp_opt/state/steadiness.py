@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from attributor import ir
-from attributor.attributes import can_be_copied, constants, doubt, use_list
+from attributor.attributes import can_be_copied, doubt, use_list
 from attributor.engine import BitSet, Input, Query, attribute
 from attributor.graphs import closure
-from openmp_opt.attributes.parallel_regions import access_to_runtime
+from openmp_opt.attributes.parallel_regions import access_to_runtime, may_be_serialised
 from openmp_opt.attributes.region_limits import may_wait
 from openmp_opt.runtime.functions import (
     ARGUMENTS,
     COUNT,
-    IF,
     OUTLINED,
     PTR,
     WRAPPER,
@@ -110,8 +109,7 @@ def _claims_of_body(q: Query, state: RuntimeState, visit: _Visit) -> int:
 def _claims_of_region(q: Query, call: ir.Call, visit: _Visit) -> int:
     if visit.in_region:
         return q.blame(MODE, "a region may open another")
-    conditions = constants(q, call.operands[IF])
-    if conditions is None or not all(getattr(each, "value", 0) for each in conditions):
+    if may_be_serialised(q, call):
         return q.blame(MODE, "the `if` clause of a region may be false")
     if not _can_be_called(call):
         return q.blame(MODE | STEADY, "the body of a region is not known, or of an unknown shape")

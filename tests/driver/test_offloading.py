@@ -12,8 +12,8 @@ from tests.openmp_opt.host import Host
 OFFLOAD = "-O2 -fopenmp -nogpuinc -nogpulib"
 NVIDIA = f"{OFFLOAD} --offload-arch=sm_90 --cuda-feature=+ptx78 --cuda-path=/nonexistent"
 HIP = f"-O2 -nogpuinc -nogpulib --offload-arch=gfx90a -I{Path(__file__).with_name('include')}"
-# LLVM's openmp-opt makes every thread run this kernel's loop.
-KERNEL = PROGRAMS / "false_if_clause.c"
+# LLVM's openmp-opt makes every thread run this kernel's loops.
+KERNEL = PROGRAMS / "region_after_false_if_clause.c"
 RIGHT = [*(f"{i}={i + 1}" for i in range(64)), "200=3"]
 
 

@@ -22,7 +22,8 @@ MODES = {
     "chosen_pointer": [GENERIC],
     "control_variable_set_after_task": [GENERIC],
     "few_threads_at_barrier": [GENERIC],
-    "false_if_clause": [GENERIC],
+    "if_clauses": [TURNED, TURNED, GENERIC],
+    "region_after_false_if_clause": [GENERIC],
     "region_after_nested": [GENERIC],
     "region_after_task": [GENERIC],
     "region_after_undeferred_task": [GENERIC],
@@ -74,6 +75,7 @@ def test_after_linking(name, stays_generic, compiled, host, expected):
 @pytest.mark.parametrize(
     "name",
     [
+        "region_after_false_if_clause",
         "region_after_nested",
         "region_after_task",
         "region_after_undeferred_task",

@@ -31,6 +31,7 @@ READ = "%seen = load i32, ptr %out\n store i32 %seen, ptr %local\n"
         ),
         ("call void @consume(i32 1)\n" + REGION, "[consume] region"),
         (STORE + READ, "store load store"),
+        (STORE + region(condition="0") + READ, "[store] barrier region barrier load store"),
     ],
     ids=[
         "private",
@@ -41,6 +42,7 @@ READ = "%seen = load i32, ptr %out\n store i32 %seen, ptr %local\n"
         "update",
         "leaf",
         "alone",
+        "serialised",
     ],
 )
 def test_guards_and_barriers(code, expected):

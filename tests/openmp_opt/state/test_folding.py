@@ -28,7 +28,7 @@ def linked_by_clang(compiled, host):
         ("few_threads_at_barrier", GENERIC, STEADY),
         ("queries_through_pointer", TURNED, STEADY),
         ("nested", TURNED, MODE),
-        ("false_if_clause", GENERIC, MODE),
+        ("false_if_clause", TURNED, MODE),
     ],
 )
 def test_what_is_folded(name, mode, known, linked_by_clang, compiled, host):
