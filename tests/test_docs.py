@@ -1,8 +1,9 @@
 """The code in the documentation runs, and prints what the page says it does.
 
 A page's `python` blocks share a namespace, and a `text` block right after one is its output.
-In a `console` block, each `$ attributor ...` line is run by the shell. The lines below it, if
-there are any, are its output and its errors; there a line `...` stands for any lines.
+A function whose name begins with `test_` is called, as pytest would call it.
+In a `console` block, each `$ ` line is run by the shell. The lines below it, if there are any, are
+its output and its errors; there a line `...` stands for any lines.
 The tutorials need Lua, and test_tutorials.py runs them.
 """
 
@@ -24,12 +25,8 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-def own_commands(block):
-    return [each for each in commands_in(block) if each[0].startswith("attributor ")]
-
-
 def is_runnable(block):
-    return block.language == "python" or (block.language == "console" and own_commands(block))
+    return block.language in ("python", "console")
 
 
 @pytest.mark.parametrize(
@@ -37,7 +34,7 @@ def is_runnable(block):
     [p for p in PAGES if p.parent != TUTORIALS and any(map(is_runnable, blocks_of(p)))],
     ids=name_of,
 )
-def test_the_code_of_a_page(page, tmp_path, monkeypatch, capsys):
+def test_the_code_of_a_page(page, tmp_path, monkeypatch, capsys, llvm):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     script = types.ModuleType("page")
@@ -45,7 +42,8 @@ def test_the_code_of_a_page(page, tmp_path, monkeypatch, capsys):
     for block in filter(is_runnable, blocks_of(page)):
         place = f"{name_of(page)}:{block.line}"
         if block.language == "console":
-            for command, shown in own_commands(block):
+            for command, shown in commands_in(block):
+                llvm.need(*re.findall(r"^(?:c?make|dot)\b|\b(?:clang|opt|llc)-\d+", command))
                 check_command(command, shown, place)
             continue
         # The blank lines make a traceback's line numbers those of the page.
@@ -54,6 +52,9 @@ def test_the_code_of_a_page(page, tmp_path, monkeypatch, capsys):
         printed = capsys.readouterr().out
         if block.printed is not None:
             assert printed == block.printed, place
+    for name, function in vars(script).items():
+        if name.startswith("test_"):
+            function()
 
 
 def prose_of(page):
