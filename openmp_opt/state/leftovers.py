@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 
 from attributor import ir
@@ -52,7 +53,7 @@ def drop_unread_variables(plan: Plan) -> None:
         start: list[ir.Value] = [variable]
         pointers = closure(start, derived_pointers)
         uses = [u for each in pointers for u in use_list(plan.q, each) if u.user not in pointers]
-        stores = [u.user for u in uses if isinstance(u.user, ir.Store) and u.index == 1]
+        stores = _stores_among(uses)
         is_merged = any(isinstance(each, ir.Phi | ir.Select) for each in pointers)
         is_unread = variable.is_local and len(stores) == len(uses) and not is_merged
         for store in stores if is_unread else ():
@@ -67,7 +68,7 @@ def drop_unread_arguments(plan: Plan) -> None:
     if not (space and slot and space.is_local and slot.is_local):
         return
     loads = [use.user for use in slot.uses if isinstance(use.user, ir.Load)]
-    if not all(use.user in loads or _is_store_to(use) for use in slot.uses):
+    if len(loads) + len(_stores_among(slot.uses)) != len(slot.uses):
         return
     uses = [use for each in closure([space, *loads], derived_pointers) for use in each.uses]
 
@@ -79,10 +80,11 @@ def drop_unread_arguments(plan: Plan) -> None:
         return isinstance(use.user, ir.ICmp) or use.user in derived_pointers(use.value)
 
     if all(map(is_no_read, uses)):
-        for store in (use.user for use in uses if _is_store_to(use)):
-            if isinstance(store, ir.Store) and store.function.name.startswith("__kmpc_"):
+        for store in _stores_among(uses):
+            if store.function.name.startswith("__kmpc_"):
                 plan.edits.later(store.erase)
 
 
-def _is_store_to(use: ir.Use) -> bool:
-    return isinstance(use.user, ir.Store) and use.index == 1
+def _stores_among(uses: Iterable[ir.Use]) -> list[ir.Store]:
+    """The stores that write through a used pointer, and not those that store the pointer."""
+    return [use.user for use in uses if isinstance(use.user, ir.Store) and use.index == 1]

@@ -23,8 +23,8 @@ from openmp_opt.state.steadiness import (
     LEVEL,
     NO_START,
     STEADY,
+    can_run_as_copy,
     code_operands,
-    has_stand_in,
     known_state,
     state_users,
 )
@@ -96,7 +96,7 @@ def _links(q: Query, version: _Version) -> Iterator[tuple[tuple[ir.Call, int], _
             indices = [each for each in indices if each != WRAPPER]
         for index in indices:
             code = call.operands[index]
-            if isinstance(code, ir.Function) and code in users and has_stand_in(q, code):
+            if isinstance(code, ir.Function) and code in users and can_run_as_copy(q, code):
                 yield (call, index), _Version(code, inner)
 
 

@@ -101,7 +101,7 @@ def _claims_of_body(q: Query, state: RuntimeState, visit: _Visit) -> int:
         if not visit.is_named:
             reason = "it reads the state, and may be called by unknown code or through a pointer"
             claims = q.blame(MODE | STEADY, reason, at=function)
-        elif not kernel_of(q, function) and not has_stand_in(q, function):
+        elif not kernel_of(q, function) and not can_run_as_copy(q, function):
             claims = q.blame(MODE | STEADY, "it reads the state, and cannot be copied", at=function)
     return claims
 
@@ -161,7 +161,7 @@ def _is_known(q: Query, call: ir.Call, code: ir.Value) -> bool:
     return role_of(call) in (Role.ONCE, Role.ASSIGNMENT) or not access_to_runtime(q, call)
 
 
-def has_stand_in(q: Query, function: ir.Function) -> bool:
+def can_run_as_copy(q: Query, function: ir.Function) -> bool:
     """Whether a call of a function may run a copy of its body instead."""
     is_final = is_runtime(function) or not doubt(q, function)
     return is_final and not kernel_of(q, function) and can_be_copied(q, function)

@@ -20,10 +20,10 @@ from attributor.graphs import closure
 from openmp_opt.runtime.functions import I32, INIT, PTR
 from openmp_opt.runtime.kernels import TEAM_STATE, holders
 
-LEVEL, ACTIVE_LEVEL, TEAM_SIZE, _HAS_THREAD_STATE, _WORK = 4, 8, 28, 32, 40  # offsets in the state
+_LEVEL, _ACTIVE_LEVEL, TEAM_SIZE, _HAS_THREAD_STATE, _WORK = 4, 8, 28, 32, 40  # offsets
 _CONTROL_VARIABLES = range(0, TEAM_SIZE, 4)
 _FIELDS = {**dict.fromkeys([*_CONTROL_VARIABLES, TEAM_SIZE, _HAS_THREAD_STATE], I32), _WORK: PTR}
-_SET_BY_REGIONS = (LEVEL, ACTIVE_LEVEL, TEAM_SIZE, _WORK)
+_SET_BY_REGIONS = (_LEVEL, _ACTIVE_LEVEL, TEAM_SIZE, _WORK)
 _IS_SPMD, _THREAD_STATES = "IsSPMDMode", "_ZN4ompx5state12ThreadStatesE"
 _SWITCHES = ("__omp_rtl_assume_no_thread_state", "__omp_rtl_assume_no_nested_parallelism")
 _OTHER_VARIABLES = {_IS_SPMD: I32, _THREAD_STATES: PTR, **dict.fromkeys(_SWITCHES, I32)}
@@ -92,7 +92,7 @@ class RuntimeState:
         if situation.level is None:
             fields = {at: value for at, value in fields.items() if at not in _SET_BY_REGIONS}
         elif situation.level:
-            fields[LEVEL] = fields[ACTIVE_LEVEL] = ir.ConstantInt(I32, 1)
+            fields[_LEVEL] = fields[_ACTIVE_LEVEL] = ir.ConstantInt(I32, 1)
             fields[TEAM_SIZE] = ir.ConstantInt(I32, 0)  # which stands for the whole block
             if situation.is_sized:
                 del fields[TEAM_SIZE]
