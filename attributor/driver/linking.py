@@ -63,7 +63,8 @@ class Link:
                     f"{self._subject}: error: the link fails with our passes in it, and not"
                     f" without them:\n{outcome.text}"
                 )
-            outcome = plain
+            if plain.status > 0:  # a crash says less about the program than the first attempt
+                outcome = plain
         relay(outcome.said)
         return outcome.status
 

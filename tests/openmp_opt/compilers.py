@@ -1,6 +1,7 @@
 """Device IR from real front ends, and ways to look at what the passes make of it."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from attributor import parse_module, run_passes, solve
 from attributor.ir import Call
@@ -37,7 +38,9 @@ class Compilers:
         flags = ["-debug-info-kind=standalone" if each == "-g" else each for each in rest]
         target = ("-triple", TRIPLES[gpu], "-target-cpu", gpu)
         device = ("-fopenmp", "-fopenmp-is-target-device", "-emit-llvm")
-        return self._llvm.run(f"flang-{version}", "-fc1", *target, *device, *flags)
+        with TemporaryDirectory() as folder:
+            modules = ("-module-dir", folder)
+            return self._llvm.run(f"flang-{version}", "-fc1", *target, *device, *modules, *flags)
 
 
 def optimised(text, pipeline="openmp-opt", **switches):
