@@ -80,9 +80,9 @@ def _resolved(q: Query, operation: Operation) -> Operation:
         return operation
     call = q.at = operation.at
     edges = call_targets.known_edges(q, call)
-    if edges is None:
+    callees = [edge.callee for edge in edges or ()]
+    if edges is None or q.program.unknown_code in callees:  # it is none of `functions()`
         return operation._replace(because=(call_targets.call_targets, call))
-    callees = [edge.callee for edge in edges]
     syncs = operation.synchronizes or _convergence(q, call, operation.stated, callees)
     return operation._replace(callees=callees, synchronizes=syncs)
 

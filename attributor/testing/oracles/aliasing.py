@@ -178,14 +178,15 @@ def _origin_of(target: MemoryObject, *, is_over: bool) -> _Origin:
         while (caller := calls[-1].parent) and _may_hand_up(caller, target, is_over=is_over):
             calls.append(caller)
         return _Origin(calls=tuple(calls))
-    if isinstance(target.origin, ir.GlobalValue | ir.Alloca):
-        return _Origin(target.origin)
     if owner and maker and maker.function.name.startswith("llvm.va_start"):
         return _Origin(VariadicArguments(owner.function))
     if owner and not owner.is_external:
         for argument, value in zip(owner.function.arguments, owner.arguments, strict=False):
             if argument.has("byval") and getattr(value, "object", None) is target:
                 return _Origin(argument)
+    # Last, as a copy for a call from outside has whatever instruction ran before it as its origin.
+    if isinstance(target.origin, ir.GlobalValue | ir.Alloca):
+        return _Origin(target.origin)
     return _Origin()
 
 
