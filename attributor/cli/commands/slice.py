@@ -72,7 +72,9 @@ def _instructions_at(module: Module, place: Place, spelled: str) -> list[Instruc
 def _listing(module: Module, members: Iterable[object]) -> str:
     sources = Sources(module)
     lines: dict[tuple[str, int], str] = {}
-    for excerpt in map(sources.source_line, members):
+    # A stack slot would bring the line of its declaration, and so an initial value that is unused.
+    located = (each for each in members if not isinstance(each, Instruction) or each.location)
+    for excerpt in map(sources.source_line, located):
         if excerpt and (place := parse_place(excerpt.place)) and place.line:
             lines[place.file, place.line] = excerpt.text.replace("\t", " ")
     shown = (f"{file}:{line}: {text}".rstrip() for (file, line), text in sorted(lines.items()))
