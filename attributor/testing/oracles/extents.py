@@ -32,10 +32,13 @@ def initializes(run: Run, argument: ir.Argument, claimed: int) -> Events:
 
 
 def used_bytes(run: Run, root: ir.Argument | ir.Instruction, count: int) -> Events:
-    through = root.index if isinstance(root, ir.Argument) else None
     for seen in values_at(run, root):
-        if isinstance(start := seen.value, Pointer):
-            for access in seen.call.accesses(through):
+        if isinstance(start := seen.value, Pointer) and start.object:
+            if isinstance(root, ir.Argument):
+                accesses = seen.call.accesses(root.index)
+            else:
+                accesses = seen.call.accesses_to(start.object)
+            for access in accesses:
                 if access.pointer and access.object is start.object and not _is_a_marker(access):
                     if access.pointer.address + access.size > start.address + count:
                         yield access
