@@ -9,7 +9,7 @@ _REST = Bytes(2, is_indirect=True)  # of the string that `strtok_r` splits
 
 TAINT = Taint(
     "taint",
-    {"taint": "Outside input reaches a command, a format string or the length of a copy."},
+    {"taint": "Outside input reaches a sink, such as a command or a format string."},
     sources={
         "getenv secure_getenv readline": Bytes(RESULT),
         # After a call through a pointer, the result is not known to be the buffer.
