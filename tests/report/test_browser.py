@@ -51,6 +51,31 @@ define i32 @f() {
 }
 """
 
+C_STR = "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE5c_strEv"
+# Two destructors of one name, and a `main` that has no line and whose source is gone.
+ODD = f"""
+@slot = global ptr @slot
+define void @_ZN1AD0Ev() {{
+  ret void
+}}
+define i32 @main() !dbg !3 {{
+  call void @_ZN1AD0Ev(), !dbg !4
+  call void @_ZN1AD2Ev(), !dbg !4
+  call void asm sideeffect "nop", ""()
+  %p = load ptr, ptr @slot
+  ret i32 0
+}}
+declare void @_ZN1AD2Ev()
+declare void @{C_STR}()
+!llvm.dbg.cu = !{{!0}}
+!llvm.module.flags = !{{!2}}
+!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "<b>gone.c", directory: "")
+!2 = !{{i32 2, !"Debug Info Version", i32 3}}
+!3 = distinct !DISubprogram(name: "main", file: !1, spFlags: DISPFlagDefinition, unit: !0)
+!4 = !DILocation(line: 7, scope: !3)
+"""
+
 
 def cut_down():
     with pytest.MonkeyPatch.context() as patch:
@@ -63,6 +88,7 @@ PAGES = {
     "events": lambda: format_html(read_module(LEDGER.with_name("events.ll")), closed_world=True),
     "renumbered": lambda: format_html(parse_module(RENUMBERED)),
     "aligned": lambda: format_html(parse_module(ALIGNED)),
+    "odd": lambda: format_html(parse_module(ODD)),
     "large": cut_down,
     "ledger": lambda: format_html(read_module(LEDGER)),
     "hostile": lambda: format_html(parse_module(HOSTILE, SCRIPT)),
@@ -407,6 +433,44 @@ def test_the_call_graph_gives_the_reason_for_an_indirect_edge(page):
     assert "subscribe(beep);" in page.texts("#reasons .excerpt")[-1]
     page.find(".callees .indirect .name").click()
     assert page.texts(".callers .indirect .name") == ["publish"]
+
+
+def test_the_page_opens_at_main_and_names_its_missing_source(page):
+    page.open("odd")
+    assert page.title == "main"
+    assert page.texts("#view .omission bdi") == ["<b>gone.c"]
+    page.open("jobs")
+    assert page.texts("#view .omission") == []
+
+
+def test_a_long_name_keeps_its_method_and_wraps_between_words(page):
+    page.open("odd")
+    words = page.driver.execute_script(
+        "return [...arguments[0].childNodes].map((each) => each.textContent).filter(Boolean)",
+        page.find(f'#found [title$="{C_STR}"] bdi'),
+    )
+    assert words == ["std::__cxx11::", "basic_", "string<…>::", "c_", "str() const"]
+
+
+def test_callees_of_one_name_stay_apart(page):
+    page.open("odd")
+    page.press("5")
+    assert page.texts(".callees .name") == ["A::~A()", "A::~A()"]
+    assert page.texts(".callees .site") == ["<b>gone.c:7", "<b>gone.c:7", "IR line 9"]
+
+
+def test_unknown_memory_is_not_counted_as_an_object(page):
+    page.open("odd")
+    page.find(".line .pointer").click()
+    assert page.texts("#reasons h3") == ["May point to 1 object or unknown memory"]
+
+
+def test_the_diff_leaves_out_the_comments_between_functions(page):
+    page.open("ledger")
+    page.press("3")
+    page.find('#found [title^="(module)"]').click()
+    assert any("attributes #" in each for each in page.texts(".diff.added"))
+    assert not any("; Function Attrs" in each for each in page.texts(".diff"))
 
 
 def test_a_pointer_leads_to_its_allocation(page):

@@ -66,7 +66,11 @@ def test_the_diff_is_what_the_passes_do_to_a_copy(text):
     removed, added = {old for old, new, _ in rows if not new}, [t for old, _, t in rows if not old]
     kept = [line for number, line in enumerate(text.split("\n"), 1) if number not in removed]
     assert added
-    assert sorted(filter(None, kept + added)) == sorted(filter(None, module.text().split("\n")))
+    shown, written = (
+        sorted(line for line in lines if line and not line.startswith(";"))
+        for lines in (kept + added, module.text().split("\n"))
+    )
+    assert shown == written
 
 
 def test_the_passes_may_leave_nothing():

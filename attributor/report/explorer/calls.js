@@ -7,21 +7,25 @@ const callsTo = groupRows(calls.target.map((fn) => (fn === NONE ? MODULE : fn)),
 const isDirect = (call) => CALL_KINDS[calls.kind[call]] === "direct";
 const targetName = (call) => functions[calls.target[call]]?.name ?? strings[calls.rest[call]];
 
-// A direct call leads to its line. Any other has reasons.
+// A call that names what it runs leads to its line. Any other has reasons.
 function siteButton(call) {
   const line = calls.line[call];
-  const click = () => (isDirect(call) ? go({ view: "code", ...placeOfLine(line) }) : explain({ call }));
+  const kind = CALL_KINDS[calls.kind[call]];
+  const hasReasons = kind === "indirect" || kind === "callback";
+  const click = () => (hasReasons ? explain({ call }) : go({ view: "code", ...placeOfLine(line) }));
   return h("button.link.site", { click, "data-subject": `call ${call}` },
-    h("bdi", null, placeText(line)), !isDirect(call) && ` ${CALL_KINDS[calls.kind[call]]}: why?`);
+    h("bdi", null, placeText(line)), hasReasons && ` ${kind}: why?`);
 }
 
 function neighbours(side, own, otherEnd, nameOf) {
-  const groups = [...groupBy(own, nameOf)].sort(([, a], [, b]) => b.some(isDirect) - a.some(isDirect));
-  const box = ([name, sites], index) => {
-    const fn = otherEnd(sites[0]);
+  // Two functions may have one name, as the variants of a destructor do.
+  const byEnd = groupBy(own, (call) => `${otherEnd(call)} ${nameOf(call)}`);
+  const groups = [...byEnd.values()].sort((a, b) => b.some(isDirect) - a.some(isDirect));
+  const box = (sites, index) => {
+    const [fn, name] = [otherEnd(sites[0]), nameOf(sites[0])];
     return h(`div.neighbour.${sites.some(isDirect) ? "direct" : CALL_KINDS[calls.kind[sites[0]]]}`, null,
       fn === NONE ? h("bdi.detail", null, name)
-        : h("button.name", { click: () => go({ fn, line: 0 }), title: name }, h("bdi", null, shortened(name))),
+        : h("button.name", { click: () => go({ fn, line: 0 }), title: `${name}\n${functions[fn].symbol}` }, wrappingName(name)),
       h("div.sites", null, truncated(sites, 3, siteButton, `v${side}${index}`)));
   };
   return h(`section.${side}`, null,
@@ -41,7 +45,7 @@ function callsView(pane) {
     h("p.detail.note", null, "A solid line is a direct call, a dashed one goes through a pointer, and a dotted one is a callback."),
     h("div.around", null,
       neighbours("callers", callsTo(fn), callerOf, (call) => functions[callerOf(call)].name),
-      h("div.hub", { title: name }, h("bdi", null, shortened(name))),
+      h("div.hub", { title: name }, wrappingName(name)),
       neighbours("callees", callsFrom(fn), (call) => calls.target[call], targetName)),
   );
 }

@@ -101,7 +101,7 @@ function codeView(pane) {
       "div.line",
       { "data-line": line, "data-origin": origin, "data-related": (origin && origin === originKey(state.line)) || null, click },
       h("span.number", null, String(line)),
-      highlighted(lines[line], data.groups, true),
+      highlighted(lines[line].replace(/^([-\w$.]+:) +;/, "$1  ;"), data.groups, true), // or the comment would wrap
       factsBeside(line, byLine.get(line) ?? [], line === first ? [] : pointersAtLine(line)),
       findingsAtLine.get(line)?.map((index) => findingButton(index, "button.finding")),
     );
@@ -114,6 +114,7 @@ function codeView(pane) {
       details.map((text) => h("bdi.detail", null, text)),
       changedFunctions.has(fn) &&
         h("button.link", { click: () => go({ view: "changes" }) }, "What the passes would change")),
+    fn !== MODULE && missingSourcesNote(functions[fn]),
     signatureTable(inSignature, fn === MODULE ? [] : pointersAtLine(first)),
     h("div.listing", null, list.chunks),
   );

@@ -4,7 +4,23 @@
 const isProminent = (node) => state.all || !attributeOf(node).working_note;
 
 // Every OpenMP kernel's name starts with the same 30 characters, which would fill a narrow place.
-const shortened = (name) => name.replace(/__omp_offloading_[0-9a-f]+_[0-9a-f]+_/, "\u2026");
+const withoutKernelPrefix = (name) => name.replace(/__omp_offloading_[0-9a-f]+_[0-9a-f]+_/, "\u2026");
+
+const LONGEST_NAME = 60;
+
+// The arguments of a template would push the name of its method out of sight. The innermost go first.
+function shortened(name) {
+  let short = withoutKernelPrefix(name);
+  for (let longer = null; short.length > LONGEST_NAME && short !== longer; ) {
+    longer = short;
+    short = short.replace(/(?<=[\w=])(?<!\boperator)<(?!\u2026>)(?:[^<>]|<\u2026>)+>/g, "<\u2026>");
+  }
+  return short;
+}
+
+// A short name that wraps between its words.
+const wrappingName = (name) =>
+  h("bdi", null, shortened(name).split(/(?<=::|[(<]|[^_]_)(?![_)\u2026])/).map((word) => [word, h("wbr")]));
 
 // `parts` may give a `label` in place of the attribute's name, a line to put `below`, what a
 // `click` does, and the fact's `relation` to others for a screen reader.

@@ -51,7 +51,7 @@ function kernelsView(pane) {
     const { function: fn, cells } = rows[at];
     const open = () => go({ view: "code", fn, line: 0 });
     const name = h("button.link", { click: open, title: functions[fn].name },
-      h("bdi", null, shortened(functions[fn].name)));
+      h("bdi", null, withoutKernelPrefix(functions[fn].name)));
     return h("tr", null, h("th", { scope: "row" }, name), cells.map(cell));
   };
   const head = h("tr", null, ["Kernel", ...headings].map((text) => h("th", { scope: "col" }, text)));

@@ -89,9 +89,9 @@ function overview() {
   const row = ([attribute, found]) => {
     const held = found.filter(holds).length;
     return h("button.tally", { click: () => go({ search: attribute.name }), title: attribute.summary },
-      h("span.name", null, attribute.name),
-      h("span.meter", null, h("span", { style: { width: `${(100 * held) / found.length}%` } })),
-      h("span.count", null, `${formatCount(held)} of ${formatCount(found.length)}`));
+      h("span.name", null, wrappingName(attribute.name)),
+      h("span.count", null, `${formatCount(held)} of ${formatCount(found.length)}`),
+      h("span.meter", null, h("span", { style: { width: `${(100 * held) / found.length}%` } })));
   };
   return [
     h("h2", null, "Choose a fact to see why"),

@@ -84,7 +84,7 @@ function functionRow(fn) {
   return h(
     "button.result.function",
     { "data-fn": fn, title: `${name}\n${symbol}`, "aria-current": fn === state.fn || null, click: open },
-    h("bdi", null, shortened(name)),
+    wrappingName(name),
     status && h("span.badge", { title: `The passes would have it ${status}` },
       status === "removed" ? "\u2212" : "\u00b1"),
   );
@@ -110,7 +110,8 @@ function renderSearch() {
   const query = state.search.trim().toLowerCase();
   if (byId("search").value !== state.search) byId("search").value = state.search;
   const rows = searchGroups(query).flatMap(([title, render, items]) => {
-    const heading = () => h("h2", null, title, " ", h("span.count", null, formatCount(items.length)));
+    const count = items.length - (render === functionRow && items.includes(MODULE));
+    const heading = () => h("h2", null, title, " ", h("span.count", null, formatCount(count)));
     return items.length ? [[heading], ...items.map((item) => [render, item])] : [];
   });
   const list = lazyRows(pane, rows.length, query ? 42 : 26, (at) => rows[at][0](rows[at][1]));

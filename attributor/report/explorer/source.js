@@ -11,12 +11,20 @@ function originKey(line) {
 
 function placeText(line) {
   const row = originAtLine[line];
-  return row === NONE ? `line ${line}` : `${data.sources[origins.file[row]].name}:${origins.source_line[row]}`;
+  return row === NONE ? `IR line ${line}` : `${data.sources[origins.file[row]].name}:${origins.source_line[row]}`;
 }
 
 function sourceText(line) {
   const row = originAtLine[line];
   return row === NONE ? "" : data.sources[origins.file[row]].lines[origins.source_line[row]]?.trim();
+}
+
+// Names the files that the code of a function came from, but which could not be read.
+function missingSourcesNote({ first, last }) {
+  const files = [...originAtLine.subarray(first, last + 1)].map((row) => data.sources[origins.file[row]]);
+  const names = [...new Set(files.filter((file) => file?.missing).map(({ name }) => name))];
+  return names.length > 0 && h("p.omission", null,
+    "This source was not found, or has changed since it was compiled: ", h("bdi", null, names.join(", ")));
 }
 
 // Fills the pane, and returns a function that marks the current line.

@@ -4,9 +4,10 @@ const VIEWS = ["code", "graph", "changes", "kernels", "calls", "findings"];
 
 // The reasons are about one of these at a time.
 const NO_SUBJECT = { node: NONE, centre: NONE, finding: NONE, call: NONE, pointer: NONE };
+const mainFunction = functions.findIndex((each) => each.symbol === "@main" && !each.declared);
 const DEFAULTS = {
   view: "code",
-  fn: functions.findIndex((each) => !each.declared),
+  fn: mainFunction === NONE ? functions.findIndex((each) => !each.declared) : mainFunction,
   line: 0,
   ...NO_SUBJECT, // `node` is the fact that is explained, and `centre` the one that is looked at
   part: NONE, // the question about one part of that fact

@@ -4,7 +4,7 @@ const [FIRST_STEPS, LAST_STEPS] = [12, 8];
 
 function excerpt(place, source, line) {
   const text = source ? h("code", null, source) : highlighted(lines[line].trim());
-  return h("span.excerpt", null, h("bdi.place", null, place || `line ${line}`), " ", text);
+  return h("span.excerpt", null, h("bdi.place", null, place || `IR line ${line}`), " ", text);
 }
 
 // Choosing a step shows its place, and leaves the reasons as they are.

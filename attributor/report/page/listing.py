@@ -28,11 +28,14 @@ class Listing:
             if (first := function.ir_line)
         }
         inside = {number for span in self.spans.values() for number in span}
-        self.rest = [n for n, line in enumerate(self.lines) if n not in inside and line.strip()]
+        outside = {n for n, line in enumerate(self.lines) if n not in inside and line.strip()}
+        self._comments = {n for n in outside if self.lines[n].lstrip().startswith(";")}
+        self.rest = sorted(outside - self._comments)
 
     def shown_lines(self) -> list[str]:
         """Each line, but for the metadata and the comments between functions, which are blank."""
-        left_out = {n for n in self.rest if self.lines[n].lstrip().startswith(("!", ";", "^"))}
+        metadata = {n for n in self.rest if self.lines[n].lstrip().startswith(("!", "^"))}
+        left_out = metadata | self._comments
         return ["" if n in left_out else shown(line) for n, line in enumerate(self.lines)]
 
     def attribute_groups(self) -> dict[str, str]:

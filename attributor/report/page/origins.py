@@ -29,7 +29,8 @@ class Origins:
         """Note the origins in a function. Gives (file, first line, last line) of its source."""
         used: dict[MDNode | None, set[int]] = defaultdict(set)
         located: list[Function | Instruction] = [function, *function.instructions()]
-        for each in located if function.location else ():
+        # A function that the compiler made up has no line, but its instructions may have.
+        for each in located if "dbg" in function.metadata else ():
             if (node := self._sources.debug_node(each)) and (line := each.ir_line):
                 file, source_line = self._file(node), node.fields["line"]
                 self._table.add(line, self._number(file), source_line)
@@ -46,7 +47,8 @@ class Origins:
         if file not in self._numbers:
             self._numbers[file] = len(self.files)
             name = file.fields.get("filename", "") if file else "<unknown>"
-            self.files.append({"name": printable(str(name)), "lines": {}})
+            is_missing = not any(self._sources.lines(file))
+            self.files.append({"name": printable(str(name)), "lines": {}, "missing": is_missing})
         return self._numbers[file]
 
     def _keep(self, file: MDNode | None, numbers: set[int]) -> Iterator[tuple[int, int, int]]:

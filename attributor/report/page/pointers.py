@@ -23,7 +23,7 @@ from attributor.report.sources import Sources, ir_line_of
 
 _CALL_KINDS = ("direct", "indirect", "callback", "assembly")
 _ARRIVING = (ir.Load, ir.Call, ir.Phi, ir.Select)
-_OUTSIDE = "memory that unknown code can reach"
+_OUTSIDE = "unknown memory"
 _MOST_EXPLAINED = 5000  # edges of the call graph
 
 
