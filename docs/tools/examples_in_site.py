@@ -12,6 +12,7 @@ from mkdocs.structure.pages import Page
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
+_BUILD_FILES = ("CMakeLists.txt", "Makefile")
 _LINK = re.compile(r"(?<=\]\()\.\./[^)#]*(?=\))")
 
 
@@ -24,10 +25,16 @@ def _uri_of(target: Path) -> str:
     return f"files/{target.relative_to(ROOT).as_posix()}.md"
 
 
+def _is_source(path: Path) -> bool:
+    """Running an example leaves bytecode, objects and programs beside it."""
+    is_text = path.suffix in (".c", ".h", ".hip", ".py") or path.name in _BUILD_FILES
+    return is_text and "CMakeFiles" not in path.parts
+
+
 def _listing(target: Path) -> str:
     if target.suffix == ".md":
         return re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", target.read_text("utf-8"))
-    files = sorted(filter(Path.is_file, target.rglob("*"))) if target.is_dir() else [target]
+    files = sorted(filter(_is_source, target.rglob("*"))) if target.is_dir() else [target]
     return "\n".join(
         f"# {each.relative_to(ROOT)}\n\n````{each.suffix[1:]}\n{each.read_text('utf-8')}````\n"
         for each in files
