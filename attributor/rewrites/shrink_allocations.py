@@ -26,10 +26,15 @@ _SIZE_CLAIMS = ("dereferenceable", "dereferenceable_or_null")
 
 
 class _Receivers(NamedTuple):
-    """The operands of calls, and the arguments of callees at any depth, that point to an object."""
+    """The values, and the arguments of callees at any depth, that point to an object."""
 
-    operands: list[tuple[ir.Call, int]]
+    pointers: dict[ir.Value, None]
     arguments: dict[ir.Argument, None]
+
+    def operands(self) -> list[tuple[ir.Call, int]]:
+        """Where calls take them now. An earlier edit may have made a new call of an `invoke`."""
+        uses = ((use.user, use.index) for pointer in self.pointers for use in pointer.uses)
+        return [(c, n) for c, n in uses if isinstance(c, ir.Call) and n < len(c.arguments)]
 
 
 def shrink_allocations(plan: Plan) -> None:
@@ -89,15 +94,16 @@ def _start_of(layout: ir.DataLayout, type: ir.Type, used: int) -> ir.Type:
 
 def _receivers(q: Query, target: ir.Instruction) -> _Receivers | None:
     """None if they are not all known, as when the solve is cut short."""
-    found = _Receivers([], {})
+    found = _Receivers({}, {})
     roots: list[ir.Value] = [target]
     for root in roots:
         pointers = q.get(pointer_info, root).pointers
         if pointers is None:
             return None
+        found.pointers.update(dict.fromkeys(pointers))
         for call, index in (use for pointer in pointers for use in uses_of(q, pointer)):
             if isinstance(call, ir.Call) and isinstance(callee := call.callee, ir.Function):
-                found.operands.append((call, index))
+                found.pointers[call.operands[index]] = None  # it may be a load from a slot
                 argument = callee.arguments[index]
                 if not (
                     callee.is_declaration or argument.has("byval") or argument in found.arguments
@@ -109,10 +115,8 @@ def _receivers(q: Query, target: ir.Instruction) -> _Receivers | None:
 
 def _withdraw_sizes(receivers: _Receivers) -> None:
     """Take back what was promised of the whole object. The next round finds what still holds."""
-    for call, index in receivers.operands:
-        if call.is_attached:
-            kept = call.argument_attributes[index].without(*_SIZE_CLAIMS)
-            call.set_argument_attributes(index, kept)
+    for call, index in receivers.operands():
+        call.set_argument_attributes(index, call.argument_attributes[index].without(*_SIZE_CLAIMS))
     for argument in receivers.arguments:
         argument.attributes = argument.attributes.without(*_SIZE_CLAIMS)
 
@@ -124,8 +128,8 @@ def _shrink_slot(plan: Plan, slot: ir.Alloca, type: ir.Type, receivers: _Receive
     size, name = _size(layout, type), slot.name and slot.name.removesuffix(".part") + ".part"
     _report(plan, slot, _size(layout, slot.allocated_type), size)
     _withdraw_sizes(receivers)
-    for call, _ in receivers.operands:
-        if call.is_attached and intrinsic(call).startswith("lifetime.") and len(call.arguments) > 1:
+    for call, _ in receivers.operands():
+        if intrinsic(call).startswith("lifetime.") and len(call.arguments) > 1:
             call.set_operand(0, ir.ConstantInt(call.operands[0].type, size))
     align = slot.align or layout.preferred_align(slot.allocated_type)
     smaller = ir.Alloca(type, align=align, address_space=slot.type.address_space, name=name)
