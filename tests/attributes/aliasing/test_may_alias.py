@@ -233,3 +233,24 @@ def test_long_chains_need_no_deep_stack():
 def test_bad_operands_are_refused(a, size, message):
     with pytest.raises(AttributorError, match=message):
         ask(main("%n = add i32 1, 2"), a, "y", size)
+
+
+@pytest.mark.parametrize("shuffle", [None, 21461, *range(20)])
+def test_a_walk_waits_until_it_knows_that_a_function_has_one_frame(shuffle):
+    """Before that it finds the unknown object, and after it `@open`. The two share no member."""
+    text = """
+    define void @put(ptr %slot) {
+      store ptr @open, ptr %slot
+      ret void
+    }
+    define internal void @get(ptr %from) {
+      %a = load ptr, ptr %from
+      ret void
+    }
+    """ + main("""
+      %number = ptrtoint ptr @open to i128
+      %cut = trunc i128 %number to i64
+      %p = inttoptr i64 %cut to ptr
+      call void @put(ptr %p)
+      call void @get(ptr %p)""")
+    assert ask(text, "a", "open", closed_world=True, call_graph="points-to", shuffle=shuffle)

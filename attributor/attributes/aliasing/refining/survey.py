@@ -21,6 +21,9 @@ from attributor.engine import FLAG, Query, attribute
 @attribute(FLAG, inductive=True)
 def is_surveyed(q: Query, module: ir.Module) -> bool:
     """The facts are final: an inductive rule sees `survey` hold only when they no longer fall."""
+    for function in q.program.definitions:  # the inductive facts that steer a walk
+        q.get(instances.has_one_frame, function)
+        q.get(instances.starts_once, function)
     return q.get(survey, module)
 
 
