@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
 
@@ -59,23 +59,35 @@ def _run(module: ir.Module, kernel: str, seed: int, team: _Team, order: int, ste
 
 
 def _results(run: Run) -> dict[str, Sequence[object]]:
-    """Addresses differ between runs, so a byte of a pointer counts only as being one."""
-    memory = {f"buffer {index}": cells for index, cells in enumerate(run.buffers)}
-    memory |= {f"@{name}": cells for name, cells in run.globals.items()}
     results: dict[str, Sequence[object]] = {
-        name: ["address" if type(cell) is Fragment else cell for cell in cells]
-        for name, cells in memory.items()
+        **{f"buffer {index}": cells for index, cells in enumerate(run.buffers)},
+        **{f"@{name}": cells for name, cells in run.globals.items()},
     }
     return results | {"the output": [f"{each.kind} {show(each.values)}" for each in run.output]}
+
+
+def _agree(old: object, new: object) -> bool:
+    """Addresses differ between runs, so any two bytes that are made from them agree.
+
+    A number that has passed through a pointer may count as an address in one run only.
+    """
+    return type(old) is type(new) is Fragment or _shown(old) == _shown(new)
+
+
+def _shown(cell: object) -> object:
+    if not isinstance(cell, Fragment):
+        return cell
+    return cell.value >> 8 * cell.position & 0xFF if isinstance(cell.value, int) else "address"
 
 
 def _difference(before: Run, after: Run) -> tuple[str, str] | None:
     results = _results(after)
     for name, old in _results(before).items():
         if old != (new := results.get(name, [])):
-            index = next(n for n in count() if old[n : n + 1] != new[n : n + 1])
-            was, now = (list(each[index : index + 4]) for each in (old, new))
-            return f"{name} has {was} at offset {index}", f"it has {now}"
+            for index, cells in enumerate(zip_longest(old, new, fillvalue="nothing")):
+                if not _agree(*cells):
+                    was, now = (list(map(_shown, each[index : index + 4])) for each in (old, new))
+                    return f"{name} has {was} at offset {index}", f"it has {now}"
     return None
 
 

@@ -215,3 +215,9 @@ def failures_of(text):
 def test_bad_usage_of_a_kit(words, message, capfd):
     assert main(["check", *words]) == 2
     assert message in capfd.readouterr().err
+
+
+def test_a_number_that_passed_through_a_pointer_agrees_with_its_plain_bytes():
+    """In one order of this kernel's threads, the number happens to be the address of an object."""
+    tally = check_pass("openmp-opt", kit=KIT, count=1, seed=30193)
+    assert tally["compared runs"]
