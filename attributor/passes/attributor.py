@@ -29,8 +29,11 @@ from attributor.rewrites.plan import Plan, Remark
 from attributor.rewrites.promotion import promote_parameters
 from attributor.rewrites.rounds import MAX_ROUNDS, cost_of, first_focus, next_focus
 from attributor.rewrites.shrink_allocations import shrink_allocations
-from attributor.rewrites.unused_symbols import remove_unused_symbols
+from attributor.rewrites.specialization import choose_specializations, specialize
+from attributor.rewrites.speculation import hold_back_dereferenceable
+from attributor.rewrites.unused_symbols import remove_unused, remove_unused_symbols
 from attributor.rewrites.values import replace_values
+from attributor.rewrites.worth import has_large_functions
 
 Rewrite = Callable[[Plan], None]
 
@@ -56,6 +59,12 @@ _COPIED_SIZE = Option(
 _COPY_ALL = Option(
     "attributor-allow-deep-wrappers", bool, False, "copy ODR functions whatever their size"
 )
+_GROWTH = Option(
+    "attributor-max-specialized-size",
+    int,
+    5000,
+    "the most instructions to add in copies for constants",
+)
 _SHUFFLE = Option("attributor-shuffle", int, None, "solve under a random schedule with this seed")
 _VERIFY = Option("attributor-verify", bool, False, "check that each result is a fixpoint")
 _OPTIONS = (
@@ -66,6 +75,7 @@ _OPTIONS = (
     _KEEP_SIGNATURES,
     _COPIED_SIZE,
     _COPY_ALL,
+    _GROWTH,
     _SHUFFLE,
     _VERIFY,
 )
@@ -73,6 +83,7 @@ _OPTIONS = (
 _HEAP_TO_STACK = "heap_to_stack"
 _PROMOTION = "promotion"
 _LOCAL_COPIES = "local_copies"
+_SPECIALIZATION = "specialization"
 
 
 def _allowed_names(context: Context) -> set[str]:
@@ -80,7 +91,7 @@ def _allowed_names(context: Context) -> set[str]:
     groups |= {each.name: {each.name} for each in CORE}
     groups |= {name: {_HEAP_TO_STACK} for name in (_HEAP_TO_STACK, "AAHeapToStack")}
     groups |= {name: {_PROMOTION} for name in (_PROMOTION, "AAPrivatizablePtr")}
-    groups[_LOCAL_COPIES] = {_LOCAL_COPIES}
+    groups |= {name: {name} for name in (_LOCAL_COPIES, _SPECIALIZATION)}
     groups["nocapture"] = groups["captures"]
     asked = context.options[_ALLOWED.name] or groups
     for name in asked:
@@ -146,6 +157,9 @@ def _run(module: Module, context: Context, *, rewriting: bool) -> None:
             reshaped = _round(module, context, written, rewrites, focus, missed)
             if not (focus := next_focus(functions, reshaped)):
                 break
+        may_specialize = rewriting and _SPECIALIZATION in allowed and not context.monitor.stopped
+        if may_specialize and has_large_functions(module):
+            _specialize_callees(module, context, functions)
         if rewriting and has_flat_accesses(module) and not context.monitor.stopped:
             _refine_accesses(module, context, allowed)
     for name, remarks in missed.items():
@@ -166,6 +180,23 @@ def _copy_odr_callees(module: Module, context: Context, callers: list[Function])
             Remark("passed", "attributor", "LocalCopy", copy.name, message, copy.location)
         )
     return list(copies.values())
+
+
+def _specialize_callees(module: Module, context: Context, callers: list[Function]) -> None:
+    solution = context.solve(module, [], respect_optnone=True, explain=False)
+    callers = [each for each in callers if each.is_attached]
+    allowance = context.options[_GROWTH.name]
+    choice = solution.ask(lambda q: choose_specializations(q, callers, allowance))
+    copies = specialize(choice)
+    for (original, constants), copy in copies.items():
+        passed = " and ".join(f"{to.reference} = {value.reference}" for to, value in constants)
+        message = f"calls of {original.reference} with {passed} go to a copy"
+        context.remark(
+            Remark("passed", "attributor", "Specialized", copy.name, message, copy.location)
+        )
+    if copies:
+        originals = dict.fromkeys(each.function for each in copies)
+        remove_unused(module, [*originals, *copies.values()])
 
 
 def _refine_accesses(module: Module, context: Context, allowed: set[str]) -> None:
@@ -208,6 +239,8 @@ def _round(
     with module.frozen():
         plan = solution.ask(planned)
         attributes.manifest(solution, written, edits)
+        if rewrites:
+            solution.ask(lambda q: hold_back_dereferenceable(q, plan.functions, edits))
         if context.options[_VERIFY.name]:
             solution.verify()
     edits.apply()

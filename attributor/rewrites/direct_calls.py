@@ -5,9 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 from attributor import ir
-from attributor.attributes import body, call_targets, precedes, use_list
+from attributor.attributes import call_targets, use_list
 from attributor.engine import Input, Query
+from attributor.rewrites.call_splitting import split_call, why_not_redirected, why_not_split
 from attributor.rewrites.plan import Plan
+from attributor.rewrites.worth import is_too_large_to_inline
 
 _INDIRECT_ONLY = ("callees", "prof", "callee_type")
 
@@ -46,25 +48,14 @@ def _obstacle(q: Query, call: ir.Call, targets: list[ir.Function], max_targets: 
             return f"{target.reference} has another calling convention"
         if _has_other_address(q, target):
             return f"{target.reference} has more than one address"
-    if isinstance(call, ir.CallBr) or any(tag != "funclet" for tag, _ in call.bundles):
-        return "it has an operand bundle"
-    if len(targets) > 1 and any(map(call.has, ("convergent", "noduplicate", "returns_twice"))):
-        return "it must not be copied"
-    if len(targets) > 1 and call.tail == "musttail":
-        return "it must stay before its return"
-    if len(targets) > 1 and (last := _last_to_stay(q, call.block)) and precedes(q, call, last):
-        return "what follows it must stay in its block"
+    if obstacle := why_not_split(q, call) if len(targets) > 1 else why_not_redirected(call):
+        return obstacle
+    if len(targets) > 1 and not q.program.is_for_gpu:
+        # On a CPU the comparisons cost more than the indirect call, unless the calls go too.
+        for target in targets:
+            if is_too_large_to_inline(q, target):
+                return f"{target.reference} is too large to inline"
     return why_not_direct(call)
-
-
-@Input
-def _last_to_stay(q: Query, block: ir.Block) -> ir.Instruction | None:
-    """The last instruction that a split must not move. An alloca would become a dynamic one."""
-    is_entry = block is body(q, block.function)[0]
-    for each in reversed(block.instructions):
-        if each.is_bound_to_block or (is_entry and isinstance(each, ir.Alloca)):
-            return each
-    return None
 
 
 @Input
@@ -87,54 +78,4 @@ def _apply(plan: Plan, call: ir.Call, targets: list[ir.Function]) -> None:
     if len(targets) == 1:
         call.set_operand(-1, targets[0])
     else:
-        _branch_to_each(call, targets)
-
-
-def _branch_to_each(call: ir.Call, targets: list[ir.Function]) -> None:
-    function, pointer, test = call.function, call.callee, call.block
-    origin = test.split(call, "called")
-    join = function.add_block("joined", after=origin) if isinstance(call, ir.Invoke) else origin
-    copies: list[ir.Call] = []
-    cases: list[ir.Block] = []
-    for target in targets:
-        cases.append(function.add_block("direct", after=cases[-1] if cases else test))
-        copies.append(_copy(call, target, cases[-1], join))
-    for target, case in zip(targets[:-1], cases, strict=False):
-        is_last = case is cases[-2]
-        otherwise = cases[-1] if is_last else function.add_block("compare", after=case)
-        before = test.terminator if case is cases[0] else None
-        matches = test.insert(ir.ICmp("eq", pointer, target), before)
-        test.set_terminator(ir.Branch(matches, case, otherwise))
-        test = otherwise
-    if not isinstance(call.type, ir.VoidType):
-        results = zip(copies, cases, strict=True)
-        call.replace_uses(join.insert(ir.Phi(call.type, results, name=call.name)))
-    if isinstance(call, ir.Invoke):
-        join.set_terminator(ir.Branch(call.normal))
-        _share_edge(origin, call.normal, [join])
-        _share_edge(origin, call.unwind, cases)
-        function.erase_blocks([origin])
-    else:
-        call.erase()
-
-
-def _copy(call: ir.Call, target: ir.Function, block: ir.Block, join: ir.Block) -> ir.Call:
-    operands = [*call.operands[:-1], target]
-    if isinstance(call, ir.Invoke):
-        operands[operands.index(call.normal)] = join
-    copy = call.with_operands(operands)
-    copy.name = call.name  # type: ignore[misc]
-    for kind, node in call.metadata.items():
-        copy.set_metadata(kind, node)
-    block.insert(copy)
-    if not copy.is_terminator:
-        block.set_terminator(ir.Branch(join))
-    return copy
-
-
-def _share_edge(old: ir.Block, target: ir.Block, sources: list[ir.Block]) -> None:
-    """Give the phis of `target` the same values from new predecessors as from an old one."""
-    for phi in target.phis:
-        value = phi.operands[phi.incoming_blocks.index(old)]
-        for source in sources:
-            phi.add_incoming(value, source)
+        split_call(call, call.callee, {each: each for each in targets})

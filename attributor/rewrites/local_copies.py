@@ -11,13 +11,11 @@ from functools import cache
 from math import inf
 
 from attributor import ir
-from attributor.attributes import Program, can_be_copied, is_kernel, is_known_by_name
 from attributor.engine import Query
 from attributor.rewrites.rounds import cost_of
+from attributor.rewrites.worth import is_worth_a_copy
 
 _LINKAGES = ("linkonce_odr", "weak_odr")
-# Nothing is learnt from such a body, or its size matters more than its speed.
-_NOT_WORTH_IT = ("nobuiltin", "presplitcoroutine", "noreturn", "cold", "optsize", "minsize")
 _LARGEST_SHARE = 0.125  # of the allowance, for one function
 
 
@@ -34,12 +32,11 @@ def choose_copies(
     that may be copied. The cheapest of those groups go first.
     """
     cost = cache(cost_of)
-    pinned = _with_virtual_uses(q.program)
 
     @cache
     def is_candidate(function: ir.Function) -> bool:
         is_small = function.linkage in _LINKAGES and cost(function) <= _LARGEST_SHARE * allowance
-        return is_small and function not in pinned and _gains_by_a_copy(q, function)
+        return is_small and not q.program.is_final(function) and is_worth_a_copy(q, function)
 
     @cache
     def callees(function: ir.Function) -> list[ir.Function]:
@@ -69,23 +66,9 @@ def choose_copies(
     return list(chosen)
 
 
-def _with_virtual_uses(program: Program) -> set[ir.Function]:
-    return {*program.virtually_used, *(each.function for each in program.virtually_used_locals)}
-
-
 def _direct_callees(function: ir.Function) -> Iterable[ir.Function]:
     named = (each.callee for each in function.instructions() if isinstance(each, ir.Call))
     return dict.fromkeys(each for each in named if isinstance(each, ir.Function))
-
-
-def _gains_by_a_copy(q: Query, function: ir.Function) -> bool:
-    if q.program.is_final(function) or is_kernel(function) or is_known_by_name(q, function):
-        return False
-    if any(map(function.has, _NOT_WORTH_IT)) or not can_be_copied(q, function):
-        return False
-    # Assembly may define a label, which the copy would define again.
-    calls = (each for each in function.instructions() if isinstance(each, ir.Call))
-    return not any(isinstance(each.callee, ir.InlineAsm) for each in calls)
 
 
 def call_local_copies(

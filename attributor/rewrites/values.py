@@ -35,6 +35,8 @@ def replace_values(plan: Plan) -> None:
             elif isinstance(value, ir.GetElementPtr):
                 continue  # as a constant expression it would be no simpler
             elif (new := simplified(plan.q, value)) is not None and _is_replaceable(value):
+                if value in in_slots and _is_left_to_sroa(function, new):
+                    continue
                 replacements[value] = new
                 if isinstance(value, ir.Argument) and _may_point_to_variable(plan, new):
                     _withdraw_argument_claims(plan, value)
@@ -44,6 +46,17 @@ def replace_values(plan: Plan) -> None:
                     plan.reshaped[function] += 1
     _skip_replaced(replacements)
     plan.edits.later(partial(_replace, plan, replacements))
+
+
+def _is_left_to_sroa(function: ir.Function, stored: ir.Value) -> bool:
+    """Whether the load of a promotable slot stays, although it is known what it reads.
+
+    LLVM simplifies branches once before it promotes slots. If that step can already see the values,
+    it commits to switches and selects that its later steps would have done better. Constants, and
+    the pointers that promotion follows, are put in all the same.
+    """
+    is_followed = isinstance(stored, ir.Argument | ir.Alloca) and stored.type.holds_pointer
+    return len(function.blocks) > 1 and not (is_followed or isinstance(stored, ir.Constant))
 
 
 def _is_replaceable(value: ir.Argument | ir.Instruction) -> bool:

@@ -68,7 +68,7 @@ def test_a_store_stays_if_its_load_stands_for_another(llvm):
       call void @see(i32 %w)  ret void
     }"""
     after = llvm.verify(optimised(text).text())
-    assert (after.count("store"), after.count("@see(i32 %v)")) == (2, 1)
+    assert (after.count("store"), after.count("@see(i32 %w)")) == (3, 1)
 
 
 def test_facts_outlive_the_code_that_showed_them():

@@ -1,0 +1,92 @@
+"""Holding back the part of `dereferenceable` that would make a program slower.
+
+LLVM runs a load before its branch once it knows that the load cannot fault. Out of a loop that
+saves work. Elsewhere it turns the branch into a select, and every call then pays for a path that
+the source meant to be rare.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from attributor import ir
+from attributor.attributes import Edits, address_of, may_repeat, ssa_form
+from attributor.engine import BoundedInteger, Input, Query, attribute
+
+_ALL = (1 << 63) - 1
+
+
+class _Read(NamedTuple):
+    """A load at an offset from an argument, or a call that passes that address to a `parameter`."""
+
+    offset: int
+    is_guarded: bool
+    parameter: ir.Argument | None
+
+
+def hold_back_dereferenceable(q: Query, functions: Sequence[ir.Function], edits: Edits) -> None:
+    """Shorten what the round is about to write on arguments. What they state already stays."""
+    for function in functions:
+        for argument in function.arguments:
+            for name in ("dereferenceable", "dereferenceable_or_null"):
+                stated = argument.attributes.get(name, 0)
+                deduced = edits.attributes(argument).get(name, 0)
+                if deduced <= stated:
+                    continue
+                harmless = q.get(_bytes_before_a_guarded_load, (argument, False))
+                if count := max(stated, min(deduced, harmless)):
+                    edits.add(argument, name, count)
+                else:
+                    edits.remove(argument, name)
+
+
+@attribute(BoundedInteger(best=_ALL, worst=0), name="bytes_before_a_guarded_load")
+def _bytes_before_a_guarded_load(q: Query, position: tuple[ir.Argument, bool]) -> int:
+    """The lowest offset that is loaded under a branch, here or in a callee that may be inlined.
+
+    The position also says whether the call of the function is itself under a branch.
+    """
+    argument, call_is_guarded = position
+    least = _ALL
+    for offset, is_guarded, parameter in _reads(q, argument.function).get(argument, ()):
+        is_guarded |= call_is_guarded
+        if parameter is not None:
+            least = min(
+                least, offset + q.get(_bytes_before_a_guarded_load, (parameter, is_guarded))
+            )
+        elif is_guarded:
+            least = min(least, offset)
+    return least
+
+
+@Input
+def _reads(q: Query, function: ir.Function) -> Mapping[ir.Value, Sequence[_Read]]:
+    """Those outside loops, by the pointer that their address is a constant offset from."""
+    reads = defaultdict(list)
+    for block, instructions in ssa_form(q, function).blocks.items():
+        if may_repeat(q, block):
+            continue
+        is_guarded = _is_an_arm(block) and not any(isinstance(i, ir.Store) for i in instructions)
+        for instruction in instructions:
+            for pointer, parameter in _pointers_read(instruction):
+                address = address_of(q, pointer)
+                if address.constant is not None and address.constant >= 0:
+                    reads[address.base].append(_Read(address.constant, is_guarded, parameter))
+    return reads
+
+
+def _pointers_read(user: ir.Instruction) -> list[tuple[ir.Value, ir.Argument | None]]:
+    if isinstance(user, ir.Load) and not user.volatile:
+        return [(user.pointer, None)]
+    if isinstance(user, ir.Call) and isinstance(callee := user.callee, ir.Function):
+        if not callee.is_declaration and not callee.has("noinline"):
+            pairs = zip(user.arguments, callee.arguments, strict=False)
+            return [pair for pair in pairs if isinstance(pair[0].type, ir.PointerType)]
+    return []
+
+
+def _is_an_arm(block: ir.Block) -> bool:
+    sources = block.predecessors
+    return len(sources) == 1 and len(sources[0].successors) > 1
