@@ -7,7 +7,7 @@ from typing import Any
 
 from attributor import ir
 from attributor.attributes.framework.edits import Edits
-from attributor.attributes.framework.inputs import all_instructions, use_list
+from attributor.attributes.framework.inputs import calls_without_a_name, use_list
 from attributor.attributes.framework.library import has_known_shape, library_model, table_name
 from attributor.attributes.framework.models import CallModel
 from attributor.attributes.framework.positions import (
@@ -53,9 +53,8 @@ def is_builtin(q: Query, function: ir.Function) -> bool:
 
 @Input
 def _indirect_calls(q: Query, module: ir.Module) -> Sequence[ir.Call]:
-    code = (each for function in module.functions for each in all_instructions(q, function))
-    calls = (each for each in code if isinstance(each, ir.Call))
-    return [call for call in calls if not isinstance(call.callee, ir.Function | ir.InlineAsm)]
+    calls = calls_without_a_name(q, module)
+    return [call for call in calls if not isinstance(call.callee, ir.InlineAsm)]
 
 
 @Input

@@ -150,8 +150,10 @@ def inherit_in_context(
     floor: V | None = None,
 ) -> V:
     """`inherit`; where a call returns one of its operands, what is known of those counts too."""
-    passed = returned.passed_through(q, position) if isinstance(position, ir.Call) else None
-    if passed is None or not isinstance(position, ir.Call):
+    if (
+        not isinstance(position, ir.Call)
+        or (passed := returned.passed_through(q, position)) is None
+    ):
         return inherit(q, attribute, position, evaluate, floor)
     lattice = attribute.lattice
     result = lattice.best
