@@ -16,6 +16,7 @@ from attributor.attributes import Edits, address_of, may_repeat, ssa_form
 from attributor.engine import BoundedInteger, Input, Query, attribute
 
 _ALL = (1 << 63) - 1
+_CLAIMS = ("dereferenceable", "dereferenceable_or_null")
 
 
 class _Read(NamedTuple):
@@ -30,16 +31,18 @@ def hold_back_dereferenceable(q: Query, functions: Sequence[ir.Function], edits:
     """Shorten what the round is about to write on arguments. What they state already stays."""
     for function in functions:
         for argument in function.arguments:
-            for name in ("dereferenceable", "dereferenceable_or_null"):
-                stated = argument.attributes.get(name, 0)
-                deduced = edits.attributes(argument).get(name, 0)
-                if deduced <= stated:
-                    continue
-                harmless = q.get(_bytes_before_a_guarded_load, (argument, False))
-                if count := max(stated, min(deduced, harmless)):
+            stated, deduced = argument.attributes, edits.attributes(argument)
+            if all(deduced.get(name, 0) <= stated.get(name, 0) for name in _CLAIMS):
+                continue
+            harmless = q.get(_bytes_before_a_guarded_load, (argument, False))
+            implied = 0  # the first claim implies the second
+            for name in _CLAIMS:
+                count = max(stated.get(name, 0), min(deduced.get(name, 0), harmless))
+                if count > implied:
                     edits.add(argument, name, count)
                 else:
                     edits.remove(argument, name)
+                implied = count
 
 
 @attribute(BoundedInteger(best=_ALL, worst=0), name="bytes_before_a_guarded_load")

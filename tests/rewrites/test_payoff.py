@@ -103,3 +103,9 @@ def test_only_constants_and_followed_pointers_replace_a_slot_in_a_function_with_
       ret void
     }""")
     assert "@see(i32 %u, i32 7, ptr %p)" in module.text()
+
+
+def test_what_is_held_back_does_not_displace_what_was_stated():
+    text = guarded(f"{LOAD}  br label %end", "dereferenceable_or_null(24)")
+    written = optimised(text).function("f").arguments[0].attributes
+    assert (written.get("dereferenceable"), written.get("dereferenceable_or_null")) == (16, 24)
