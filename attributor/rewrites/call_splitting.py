@@ -43,21 +43,17 @@ def split_call(
     call: ir.Call, selector: ir.Value, targets: Mapping[ir.Constant, ir.Function]
 ) -> None:
     """Call the target for the value that `selector` has, which must be one of those given."""
-    function, test = call.function, call.block
-    origin = test.split(call, "called")
-    join = function.add_block("joined", after=origin) if isinstance(call, ir.Invoke) else origin
+    function, origin = call.function, call.block
+    # The call stays in its block to the last, so that its debug records stay before the copies.
+    if call.next is None:
+        join = function.add_block("joined", after=origin)
+    else:
+        join = origin.split(call.next, "called")
     copies: list[ir.Call] = []
     cases: list[ir.Block] = []
     for target in targets.values():
-        cases.append(function.add_block("direct", after=cases[-1] if cases else test))
+        cases.append(function.add_block("direct", after=cases[-1] if cases else origin))
         copies.append(_copy(call, target, cases[-1], join))
-    for value, case in zip(targets, cases[:-1], strict=False):
-        is_last = case is cases[-2]
-        otherwise = cases[-1] if is_last else function.add_block("compare", after=case)
-        before = test.terminator if case is cases[0] else None
-        matches = test.insert(ir.ICmp("eq", selector, value), before)
-        test.set_terminator(ir.Branch(matches, case, otherwise))
-        test = otherwise
     if not isinstance(call.type, ir.VoidType):
         results = zip(copies, cases, strict=True)
         call.replace_uses(join.insert(ir.Phi(call.type, results, name=call.name)))
@@ -65,9 +61,16 @@ def split_call(
         join.set_terminator(ir.Branch(call.normal))
         _share_edge(origin, call.normal, [join])
         _share_edge(origin, call.unwind, cases)
-        function.erase_blocks([origin])
     else:
+        origin.terminator.set_metadata("dbg", call.metadata.get("dbg"))
         call.erase()
+    test = origin
+    for value, case in zip(targets, cases[:-1], strict=False):
+        is_last = case is cases[-2]
+        otherwise = cases[-1] if is_last else function.add_block("compare", after=case)
+        matches = test.insert(ir.ICmp("eq", selector, value))
+        test.set_terminator(ir.Branch(matches, case, otherwise))
+        test = otherwise
 
 
 def _copy(call: ir.Call, target: ir.Function, block: ir.Block, join: ir.Block) -> ir.Call:

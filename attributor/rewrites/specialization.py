@@ -51,6 +51,19 @@ class _Estimate(NamedTuple):
     spared: int
 
 
+class _Visit(NamedTuple):
+    """A call that an estimate follows.
+
+    unseen        the arguments whose constants the inliner would not see
+    inlined_into  the callers on the way to it, since the last that is too large to inline
+    """
+
+    callee: Specialization
+    runs: int
+    unseen: list[ir.Argument]
+    inlined_into: tuple[Specialization, ...]
+
+
 class _Offer(NamedTuple):
     members: list[Specialization]
     growth: int
@@ -60,6 +73,8 @@ class _Offer(NamedTuple):
 
 def choose_specializations(q: Query, callers: Sequence[ir.Function], allowance: int) -> Choice:
     """The copies that spare the most tests for their size, and together fit the allowance."""
+    if q.program.is_for_gpu:  # threads that disagree on a flag would run both copies in turn
+        return Choice({}, {}, {})
     requests = {
         call: wanted
         for caller in callers
@@ -99,7 +114,8 @@ def specialize(choice: Choice) -> dict[Specialization, ir.Function]:
         targets: dict[ir.Constant, ir.Function] = {
             each.constants[0][1]: copies[each] for each in _for_each_value(flag)
         }
-        for call in ir.direct_calls(function.uses):
+        # Last first, so that splitting a block moves only what lies up to the next such call.
+        for call in reversed(ir.direct_calls(function.uses)):
             split_call(call, call.arguments[flag.index], targets)
     return copies
 
@@ -153,14 +169,15 @@ def _estimate(q: Query, root: Specialization, limit: int) -> _Estimate | None:
     """None if it spares nothing, or is larger than the limit."""
     members: dict[Specialization, None] = {}
     size = spared = 0
-    # Each comes with its runs, and with the arguments whose constants the inliner would not see.
-    pending: list[tuple[Specialization, int, list[ir.Argument]]] = [(root, 1, [])]
-    for each, runs, unseen in pending:  # it grows on the way
+    pending = [_Visit(root, 1, [], ())]
+    for each, runs, unseen, inlined_into in pending:  # it grows on the way
         bound = [argument for argument, _ in each.constants]
         if is_too_large_to_inline(q, each.function):
             if each in members:  # a small one counts once for each call
                 continue
-            unseen = bound
+            unseen, inlined_into = bound, ()
+        elif each in inlined_into:  # so a recursion of small ones has no end
+            return None
         members[each] = None
         if (size := size + size_of(q, each.function)) > limit:
             return None
@@ -168,7 +185,8 @@ def _estimate(q: Query, root: Specialization, limit: int) -> _Estimate | None:
         for call, wanted in _requests(q, each).items():
             if _parameters_for(q, call, wanted, bound):
                 inner = _parameters_for(q, call, wanted, unseen)
-                pending.append((wanted, runs * runs_of(q, call.block), inner))
+                times = runs * runs_of(q, call.block)
+                pending.append(_Visit(wanted, times, inner, (*inlined_into, each)))
     return _Estimate(list(members), size, spared) if spared else None
 
 

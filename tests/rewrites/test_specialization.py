@@ -160,3 +160,52 @@ def test_generated_programs_do_the_same_when_every_constant_gets_a_copy(monkeypa
 
     check_pass(optimise, count=40, seed=0)
     assert copies
+
+
+def test_a_module_for_a_gpu_gets_no_copies():
+    text = 'target triple = "amdgcn-amd-amdhsa"' + FLAGGED.format_map(PLAIN)
+    assert specialized(parse_module(text)) == []
+
+
+@pytest.mark.parametrize("handler", ["", "catch (...) { effect(0); }"], ids=["call", "invoke"])
+def test_a_variable_has_its_value_during_a_call_that_is_split(handler, llvm):
+    source = f"""
+    void effect(int);
+    static void f(bool flag, int n) {{
+      {"effect(n);" * 50}
+      for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) effect(flag ? i : j);
+    }}
+    void caller(bool flag, int n) {{
+      {"try" * bool(handler)} {{ f(flag, ({{ int seen = n + 1; seen; }})); }} {handler}
+    }}"""
+    flags = ["-g", "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-"]
+    text = llvm.run("clang-22", *flags, "-xc++", "-", stdin=source)
+    module = parse_module(llvm.run("opt-22", "-S", "-passes=sroa", stdin=text))
+
+    def records_at_the_start():
+        entry = module.function("_Z6callerbi").entry
+        return sum(len(each.debug_records) for each in entry.instructions)
+
+    before = records_at_the_start()
+    assert len(specialized(module)) == 2
+    assert records_at_the_start() == before
+    llvm.verify(module.text())
+
+
+def test_a_small_recursive_function_is_given_up_whatever_the_allowance():
+    module = parse_module(f"""
+    declare void @effect(i32)
+    declare i1 @coin()
+    define void @small(i32 %mode) {{
+      %is_one = icmp eq i32 %mode, 1
+      %coin = call i1 @coin()
+      %again = and i1 %is_one, %coin
+      br i1 %again, label %more, label %end
+    more:
+      call void @small(i32 %mode)
+      br label %end
+    end:
+      ret void
+    }}
+    define void @large() {{ {WORK} call void @small(i32 1)  ret void }}""")
+    assert specialized(module, options={"attributor-max-specialized-size": 10**12}) == []
