@@ -99,6 +99,17 @@ class StringBuffer(Buffer):
     def unread(self, data: bytes) -> None:
         self.get_next += -len(data)
 
+    def put_back(self, character: bytes) -> bool:
+        """Only a buffer that can be written takes another character than the one it gave."""
+        if not self.position(IN):
+            return False
+        if self.mode & OUT:
+            self.machine.write(self.get_next + -1, character)
+        elif self.machine.read_bytes(self.get_next + -1, 1, allows_undef=True) != character:
+            return False
+        self.unread(character)
+        return True
+
     def write(self, data: bytes) -> bool:
         if self.mode & OUT:
             taken, put = self.position(IN), self.position(OUT)
@@ -146,6 +157,10 @@ class FileBuffer(Buffer):
 
     def unread(self, data: bytes) -> None:
         self._use(None, "unread", data)
+
+    def put_back(self, character: bytes) -> bool:
+        self.unread(character)
+        return not self.file.is_null
 
     def write(self, data: bytes) -> bool:
         return bool(self._use(-1, "write", data) >= 0)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
-import string
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -31,7 +32,9 @@ _INTEGERS = {
     for pair, bits in {"st": 16, "ij": 32, "lm": 64, "xy": 64}.items()
     for letter in pair
 }
-_IN_FLOATS = (string.digits + "+-.eE").encode()
+# A stream takes all that could begin a number, and gives nothing back if it then is none.
+_FLOAT_START = re.compile(rb"[+-]?(\.|(\d+\.?\d*|\.\d+)([eE][+-]?\d*)?)?")
+_LARGEST = {"f": float.fromhex("0x1.fffffep127"), "d": float.fromhex("0x1.fffffffffffffp1023")}
 
 _TRAITS = "St11char_traitsIcE"
 _OSTREAM, _ISTREAM = (f"RSt13basic_{letter}streamIT_T0_E" for letter in "oi")
@@ -128,13 +131,16 @@ def _manipulate(takes_state: bool, stream: Stream, manipulator: Pointer) -> Stre
 # Input
 
 
-def _reading(is_formatted: bool) -> Callable[[Callable[..., bool]], Callable[..., Stream]]:
+def _reading(
+    is_formatted: bool, is_member: bool = True
+) -> Callable[[Callable[..., bool]], Callable[..., Stream]]:
     """Make a body of one that gets a scanner too, and says whether it found what it wanted."""
+    sets_count = is_member and not is_formatted
 
     def decorate(body: Callable[..., bool]) -> Callable[..., Stream]:
         def read(stream: Stream, *operands: Value) -> Stream:
             state = stream.state
-            if not is_formatted:
+            if sets_count:
                 stream.count = 0
             if state.errors:
                 state.report(FAIL)
@@ -145,7 +151,7 @@ def _reading(is_formatted: bool) -> Callable[[Callable[..., bool]], Callable[...
             has_found = not (is_formatted and scanner.is_at_end()) and body(
                 stream, scanner, *operands
             )
-            if not is_formatted:
+            if sets_count:
                 stream.count = scanner.taken
             state.report(FAIL * (not has_found) | END * scanner.has_met_end)
             return stream
@@ -164,6 +170,9 @@ def _read_integer(stream: Stream, scanner: Scanner, place: Pointer, letter: str)
     bits, is_signed = _INTEGERS[letter]
     base = {DECIMAL: 10, _HEX: 16, _OCTAL: 8}.get(stream.state.flags & _BASE, 0)
     value, high = scanner.number(base), (1 << bits - is_signed) - 1
+    if value is None:
+        scanner.take(b"+-".__contains__, 1)
+        scanner.is_at_end()
     kept = value or 0
     if not -high - is_signed <= kept <= high:
         kept = -high - 1 if is_signed and kept < 0 else high
@@ -171,14 +180,27 @@ def _read_integer(stream: Stream, scanner: Scanner, place: Pointer, letter: str)
     return bool(kept == value)
 
 
+def _continues_float(text: bytes, byte: int) -> bool:
+    return bool(_FLOAT_START.fullmatch(text + bytes([byte])))
+
+
 @_reading(is_formatted=True)
 def _read_float(stream: Stream, scanner: Scanner, place: Pointer, letter: str) -> bool:
     names = {"f": "float", "d": "double"}
     type = ir.FloatType(names[letter]) if letter in names else long_double(stream.machine)
-    number, length = parse_float(text := scanner.take(_IN_FLOATS.__contains__))
-    scanner.give_back(text[length:])
-    stream.machine.store(type, rounded(format_of(type), number), place)
-    return length > 0
+    text = b""
+    while more := scanner.take(partial(_continues_float, text), 1):
+        text += more
+    number, length = parse_float(text)
+    is_number = 0 < length == len(text)
+    value = rounded(format_of(type), number if is_number else parse_float(b"0")[0])
+    overflows = isinstance(value, float) and math.isinf(value)
+    if overflows:
+        if letter not in _LARGEST:
+            stream.machine.unsupported("reading a number that is too large for a long double")
+        value = math.copysign(_LARGEST[letter], value)
+    stream.machine.store(type, value, place)
+    return is_number and not overflows
 
 
 def _take_character(stream: Stream, scanner: Scanner, place: Pointer) -> bool:
@@ -193,7 +215,7 @@ def _read_word(stream: Stream, scanner: Scanner, place: Pointer) -> bool:
     return bool(word)
 
 
-@_reading(is_formatted=False)
+@_reading(is_formatted=False, is_member=False)
 def _read_line(stream: Stream, scanner: Scanner, place: Pointer, end: int = ord("\n")) -> bool:
     String(stream.machine, place).assign(scanner.take(end.__ne__))
     scanner.take(_any, 1)
@@ -243,12 +265,16 @@ def _next_character(is_peek: bool, stream: Stream) -> int:
 
 @_IN.define("7putbackEc", "ptr(int)")
 def _put_back(stream: Stream, character: int) -> Stream:
-    stream.state.errors &= ~END
-    stream.buffer.unread(bytes([character & 0xFF]))
+    state, stream.count = stream.state, 0
+    state.errors &= ~END
+    if state.errors:
+        state.report(FAIL)
+    elif not stream.buffer.put_back(bytes([character & 0xFF])):
+        state.report(BAD)
     return stream
 
 
-@_reading(is_formatted=False)
+@_reading(is_formatted=False, is_member=False)
 def _skip_spaces(stream: Stream, scanner: Scanner) -> bool:
     scanner.skip_spaces()
     return True
@@ -259,14 +285,17 @@ def _skip_spaces(stream: Stream, scanner: Scanner) -> bool:
 
 def _seek(direction: int, stream: Stream, offset: int, origin: int) -> Stream:
     state = stream.state
-    state.errors &= ~END
-    if not state.errors:
+    if direction == IN:
+        state.errors &= ~END
+    if not state.errors & (BAD | FAIL):
         position = stream.buffer.seek(direction, c_long(stream.machine, offset), origin)
         state.report(FAIL * (position < 0))
     return stream
 
 
 def _tell(direction: int, stream: Stream) -> tuple[int, int]:
+    if direction == IN and stream.state.errors:  # as for any input, the end is a failure too
+        stream.state.report(FAIL)
     has_failed = stream.state.errors & (BAD | FAIL)
     return -1 if has_failed else stream.buffer.seek(direction, 0, os.SEEK_CUR), 0
 

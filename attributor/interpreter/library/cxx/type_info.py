@@ -85,6 +85,8 @@ def _only(parts: Sequence[_Part], type_info: Pointer) -> Pointer | None:
 
 def caught_as(machine: Machine, at: Pointer, thrown: Pointer, handled: Pointer) -> Value:
     """What a handler of that type gets for the object `at`, or None if it does not take it."""
+    if thrown.object and thrown.object.name == "@_ZTIDn" and _kind(machine, handled) == _POINTER:
+        return NULL
     if not (thrown.object and thrown.object.name.startswith("@_ZTIP")):
         return _only(_parts(machine, thrown, at), handled)
     if thrown == handled:  # a pointer is caught by value
