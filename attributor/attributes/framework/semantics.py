@@ -8,13 +8,13 @@ from attributor.attributes.framework.library import has_known_shape
 from attributor.attributes.framework.positions import CallArgument
 from attributor.engine import Input, Query
 from attributor.graphs import closure
+from attributor.ir.target.triples import GPUS
 
 _RELAXED = (None, "unordered", "monotonic")
 _ORDERABLE = (ir.MemoryAccess, ir.Fence)
 TOUCHING_MEMORY = (ir.MemoryAccess, ir.Call, ir.Fence, ir.VAArg, ir.CatchPad, ir.CatchRet)
 MEMORY_INTRINSICS = ("memcpy.", "memmove.", "memset.")
 _KERNEL_CONVENTIONS = ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
-_GPU_TARGETS = ("amdgcn", "nvptx", "spir")
 _ALWAYS_JUMPING = ("tailcc", "swifttailcc", "ghccc")  # a call in tail position is sure to be a jump
 _PASSED_IN_MEMORY = frozenset(["byval", "inalloca", "preallocated"])
 
@@ -33,7 +33,7 @@ def intrinsic(value: ir.Value) -> str:
 
 
 def is_for_gpu(module: ir.Module) -> bool:
-    return module.triple.startswith(_GPU_TARGETS)
+    return module.triple.startswith(GPUS)
 
 
 def is_kernel(function: ir.Function) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, NoReturn, TypeAlias
 from attributor import ir
 from attributor._arguments import expect
 from attributor.errors import AttributorError
+from attributor.ir.target.triples import GPUS
 
 from ..errors import Stop, Undefined, Unsupported
 from ..library.system.exits import run_main
@@ -350,7 +351,7 @@ class Machine:
         code = self.address_of(function) if isinstance(function, str | ir.Function) else function
         callee = self._executor.function_at(code)
         passed = self._executor.arguments.convert_all(callee, list(arguments))
-        if self._has_called and self._core.module.triple.startswith(("amdgcn", "nvptx", "spir")):
+        if self._has_called and self._core.module.triple.startswith(GPUS):
             self._memory.forget_invariance()  # on a GPU, each launch is a program
         result = self._executor.call(callee, passed, bool(code.object and code.object._is_shadowed))
         self._has_called = True

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from attributor import ir
+from attributor.ir.target.triples import FLAT_GPUS
 
 from ..errors import Unsupported
 from ..machine.core import ADDRESS, ADDRESS_IS_NULL, EVERYTHING, Core
@@ -228,7 +229,7 @@ def from_integer(core: Core, value: Value, pointer_bits: int) -> Value:
 def cast_address_space(core: Core, new_space: int) -> Operation:
     """Every space shows the same addresses, so a cast keeps the object and can be undone."""
     top = (1 << core.layout.pointer_bits(new_space)) - 1
-    is_gpu = core.module.triple.startswith(("amdgcn", "nvptx"))
+    is_gpu = core.module.triple.startswith(FLAT_GPUS)
     apart = (_SHARED_SPACE, _PRIVATE_SPACE)
 
     def operation(pointer: Value) -> Value:

@@ -1,4 +1,4 @@
-"""The data layout that a target triple implies."""
+"""What a target triple implies: its data layout, and whether it is that of a GPU."""
 
 from __future__ import annotations
 
@@ -6,6 +6,10 @@ import re
 
 FIRST_TO_INFER = 18  # the first LLVM to give a module without a layout that of its target
 _NEWEST = 22
+
+# How the triples of GPUs begin. On the first two, a pointer of address space 0 can reach any other.
+FLAT_GPUS = ("amdgcn", "nvptx")
+GPUS = (*FLAT_GPUS, "spir")
 
 _X86_POINTERS = "p270:32:32-p271:32:32-p272:64:64"
 _GPU_VECTORS = (
