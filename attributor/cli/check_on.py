@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import sys
 from argparse import Namespace
 from functools import partial
 
-from attributor import ir
 from attributor.cli import streams
+from attributor.cli.input import read_verified
 from attributor.cli.invocation import invocation
 from attributor.interpreter import Output, Run
 from attributor.interpreter.machine.api import PROGRAM_STEPS
@@ -19,16 +18,12 @@ from attributor.testing.checks.soundness import Subject
 def check_on(arguments: Namespace, subject: Subject) -> int:
     if arguments.max_steps is not None and arguments.max_steps < 1:
         raise streams.UsageError("--max-steps must be at least 1")
-    now, path = invocation(), arguments.on
-    now.subject = path
-    now.begin("read")
-    module = ir.read_module(sys.stdin.buffer if path == "-" else path)
-    ir.verify(module)
-    now.begin("solve")
+    module = read_verified(arguments.on)
+    invocation().begin("solve")
     testimony = hold_against_program(
         subject,
         module,
-        [path, *arguments.files],
+        [arguments.on, *arguments.files],
         _show_progress,
         seed=arguments.seed or 0,
         max_steps=arguments.max_steps or PROGRAM_STEPS,
@@ -51,7 +46,7 @@ def _show_progress(steps: int) -> None:
 def _pass_on_errors(event: Output) -> None:
     """A program that complains of its input has not run as the user meant it to."""
     if event.kind == "stderr":
-        streams.write_stderr(event.values[0].decode(errors="surrogateescape"), end="")
+        streams.relay_stderr(event.values[0])
 
 
 def _report(testimony: Testimony) -> str:

@@ -70,14 +70,7 @@ def read_input(
 ) -> Module:
     """The module in a file, changed as the target flags say, and verified."""
     layout = parsed_layout(arguments.data_layout)
-    if path == "-" and sys.stdin is None:
-        raise AttributorError("<stdin>: error: cannot read: it is closed")
-    source = sys.stdin.buffer if path == "-" else path
-    now = invocation()
-    now.subject = "<stdin>" if path == "-" else path
-    if path != "-" or not sys.stdin.isatty():  # no progress line while someone types
-        now.begin("read")
-    module = read_module(source, llvm_version=arguments.llvm_version)
+    module = _read(path, arguments.llvm_version)
     if arguments.mtriple:
         module.triple = _normalized(arguments.mtriple)
     if layout is not None:
@@ -87,7 +80,26 @@ def read_input(
     features = [name for flag in arguments.mattr or () for name in flag.split(",") if name]
     if arguments.mcpu or features:
         _set_processor(module, arguments.mcpu, features)
-    now.begin("verify")
+    return _verified(module, lazily)
+
+
+def read_verified(path: str) -> Module:
+    """The module in a file, for a command that has no target flags."""
+    return _verified(_read(path))
+
+
+def _read(path: str, llvm_version: int | None = None) -> Module:
+    if path == "-" and sys.stdin is None:
+        raise AttributorError("<stdin>: error: cannot read: it is closed")
+    now = invocation()
+    now.subject = "<stdin>" if path == "-" else path
+    if path != "-" or not sys.stdin.isatty():  # no progress line while someone types
+        now.begin("read")
+    return read_module(sys.stdin.buffer if path == "-" else path, llvm_version=llvm_version)
+
+
+def _verified(module: Module, lazily: bool = False) -> Module:
+    invocation().begin("verify")
     verify(module, lazily=lazily)
     return module
 

@@ -100,6 +100,11 @@ def write_stderr(message: str, end: str = "\n") -> None:
                 pass
 
 
+def relay_stderr(data: bytes) -> None:
+    """Pass on what an interpreted program wrote to its standard error."""
+    write_stderr(data.decode(errors="surrogateescape"), end="")
+
+
 def warn_of(messages: Iterable[str]) -> None:
     for message in messages:
         complain("warning", message)

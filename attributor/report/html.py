@@ -22,6 +22,7 @@ from attributor.passes import Pass, Report, run_passes
 from attributor.passes.pipeline import parse_pipeline
 from attributor.passes.registry import Registry
 from attributor.report.page.document import Request, document_of
+from attributor.report.page.listing import with_true_lines
 
 FORMAT_VERSION = 1
 
@@ -100,7 +101,7 @@ def format_html(
         settings=settings,
         virtual_uses_of=virtual_uses_of,
     )
-    return page_around(document_of(module, request, registry, run)[0])
+    return page_around(document_of(with_true_lines(module), request, registry, run)[0])
 
 
 def page_around(document: dict[str, Any]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterable
@@ -14,13 +13,12 @@ from typing import Any
 
 import attrs
 
-from attributor import ir
 from attributor.attributes import points_to
 from attributor.cli import streams
 from attributor.cli.check_on import check_on
 from attributor.cli.check_plugins import chosen_witnesses, loaded_library, loaded_oracles
 from attributor.cli.flags import Parser
-from attributor.cli.input import add_call_graph_flag, add_precision_flag
+from attributor.cli.input import add_call_graph_flag, add_precision_flag, read_verified
 from attributor.cli.invocation import invocation
 from attributor.cli.selection import chosen_attributes
 from attributor.engine import Attribute
@@ -279,11 +277,8 @@ def _source(
         )
     if left_out:
         raise streams.UsageError("--without is for generated modules, not for files")
-    modules = []
-    for path in arguments.files:
-        module = ir.read_module(sys.stdin.buffer if path == "-" else path)
-        ir.verify(module)
-        modules.append((path, module.text()))
+    modules = [(path, read_verified(path).text()) for path in arguments.files]
+    invocation().begin("check")
     return given(modules, kit, closed_world=closed_world, library=library)
 
 

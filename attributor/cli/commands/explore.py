@@ -15,7 +15,7 @@ from attributor.ir import Module
 from attributor.passes import Report
 from attributor.report.html import page_around
 from attributor.report.page.document import Request, document_of
-from attributor.report.page.listing import copy_of
+from attributor.report.page.listing import with_true_lines
 
 
 def main(words: list[str]) -> int:
@@ -44,9 +44,8 @@ def main(words: list[str]) -> int:
     apply_whole_program_flag(module, arguments)
     names = arguments.function or ()
     named = {each.reference for name in names for each in named_functions(module, name)}
-    if module.revision:  # the page would make this copy, but keep the original in memory too
-        module = copy_of(module)
-        gc.collect()
+    module = with_true_lines(module)
+    gc.collect()  # if that is a copy, the solve can use the memory of the original
     now.begin("solve and report")
 
     def run(copy: Module, pipeline: str) -> Report:

@@ -14,6 +14,7 @@ from attributor.cli.invocation import invocation
 from attributor.cli.streams import (
     UsageError,
     complain,
+    relay_stderr,
     standard_input,
     warn_of,
     write_output,
@@ -101,7 +102,7 @@ def _print_output(event: Output) -> None:
     if event.kind == "stdout":
         write_output(event.values[0])
     elif event.kind == "stderr":
-        write_stderr(event.values[0].decode(errors="surrogateescape"), end="")
+        relay_stderr(event.values[0])
 
 
 def _warn_of_lapses(module: ir.Module, run: Run) -> None:

@@ -50,9 +50,10 @@ class Request:
 def document_of(
     module: Module, request: Request, registry: Registry, run: Callable[[Module, str], Report]
 ) -> tuple[dict[str, Any], list[str]]:
-    """The data of a verified module's page, and the warnings of the passes that `run` applies."""
-    if module.revision:  # the page needs the line numbers of the text that it shows
-        module = copy_of(module)
+    """The data of a page, and the warnings of the passes that `run` applies.
+
+    The module must be verified, and `with_true_lines`.
+    """
     page = _Page(module, request, registry)
     page.add_facts()
     gc.collect()  # a solution is full of cycles, and the next one can use its memory

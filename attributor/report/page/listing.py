@@ -57,5 +57,10 @@ def size_of(function: Function) -> int:
     return sum(len(block.instructions) for block in function.blocks)
 
 
+def with_true_lines(module: Module) -> Module:
+    """The module, or a copy if edits have outdated the line numbers that a page shows."""
+    return copy_of(module) if module.revision else module
+
+
 def copy_of(module: Module) -> Module:
     return parse_module(module.text(), module.name, llvm_version=module.dialect.version)
