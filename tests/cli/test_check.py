@@ -217,6 +217,31 @@ ORACLES = {calls_a_method: others}
 """
 
 
+NEVER_RETURNS = """
+from attributor.attributes import functions, noreturn
+from attributor.engine import FLAG, attribute
+from attributor.testing import ORACLES as CORE
+
+@attribute(FLAG, positions=functions)
+def never_returns(q, function):
+    return {}
+
+ORACLES = {{never_returns: CORE[noreturn]}}
+"""
+
+
+def test_a_saved_counterexample_passes_once_the_rule_claims_nothing_about_it(cli, tmp_path):
+    (tmp_path / "sum.ll").write_text(SUM)
+    (tmp_path / "wrong.py").write_text(NEVER_RETURNS.format("True"))
+    (tmp_path / "fixed.py").write_text(NEVER_RETURNS.format("q.get(noreturn, function)"))
+    line = "check --attribute never_returns --only soundness --seed 0 --count 2 --load"
+    cli(f"{line} wrong.py sum.ll --save found", status=1)
+    saved = "found/soundness-never_returns.ll"
+    assert "FAILED" in cli(f"{line} wrong.py {saved}", status=1).out
+    assert "claims nothing about the saved modules" in cli(f"{line} fixed.py {saved}").out
+    assert "tested nothing" in cli(f"{line} fixed.py sum.ll", status=1).err
+
+
 def test_a_loaded_rule_gets_the_call_graph_and_its_modules(cli, tmp_path):
     (tmp_path / "mine.py").write_text(LEAVES)
     line = "check --load mine.py --attribute calls_a_method --only soundness --seed 0 --count 8"

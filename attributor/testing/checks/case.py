@@ -25,7 +25,7 @@ class Case:
     """`tally` counts what was compared. `focus` is the failure being reduced, if any.
 
     `soundness` leaves its `claims` here, and in `tested` the names of the attributes of which a run
-    tested one.
+    tested one. `repeated` has the facts for which an oracle has repeated a run.
     """
 
     example: Example
@@ -34,6 +34,7 @@ class Case:
     tally: Counter[str] = attrs.Factory(Counter)
     claims: list[tuple[Fact, Any]] = attrs.Factory(list)
     tested: set[str] = attrs.Factory(set)
+    repeated: set[Fact] = attrs.Factory(set)
     _shared: dict[object, Any] = attrs.Factory(dict)
 
     def shared(self, key: object, make: Callable[[], T]) -> T:
@@ -68,10 +69,12 @@ class Case:
             self.tally["unsupported runs"] += 1
             return None
 
-    def rerun(self, input: Input, **options: Any) -> Run | None:
-        """One of `runs` again, for an oracle that changes something in it."""
+    def rerun(self, input: Input, fact: Fact, /, **options: Any) -> Run | None:
+        """One of `runs` again, for an oracle that changes something in it to test a fact."""
         self.tally["changed runs"] += 1
-        return self.run(self.module, input, **options)
+        if run := self.run(self.module, input, **options):
+            self.repeated.add(fact)
+        return run
 
     def scenario(self, input: Input, *more: str) -> str:
         """A call, and what the world outside the module does during it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -13,7 +13,7 @@ from attributor.engine import Attribute
 from attributor.errors import AttributorError
 from attributor.interpreter import LAPSES, Parts, Run, run_program
 
-from ..oracles.observations import is_reached
+from ..oracles.observations import is_reached, repeats_runs
 from ..oracles.refinement import is_conclusive
 from .aliasing import may_alias, true_aliases
 from .failure import Failure
@@ -57,6 +57,12 @@ def hold_against_program(
         raise module.error("there is no @main to run; link the whole program into one module")
     if not any(subject.oracles.values()):
         raise AttributorError("nothing can be tested: none of these attributes has an oracle")
+    for attribute, oracle in subject.oracles.items():
+        if repeats_runs(oracle):
+            raise AttributorError(
+                f"the oracle of '{attribute.name}' repeats the run for each claim, which would take"
+                " too long with a whole program; check that attribute on generated modules"
+            )
     witness = _Witness(subject, module)
 
     def take(part: Run) -> None:
@@ -81,18 +87,11 @@ def _inconclusive(module: ir.Module, run: Run) -> AttributorError:
     return module.error(f"{cause}: {run.fault.detail}", at=run.fault.instruction)
 
 
-def _refuse_rerun(**options: object) -> NoReturn:
-    raise AttributorError(
-        "an oracle repeats the run for each claim, which would take too long with a whole program;"
-        " check that attribute on generated modules"
-    )
-
-
 class _Witness:
     def __init__(self, subject: Subject, module: ir.Module) -> None:
         self._module = module
         self._problem = problem_of(subject, module)
-        self._oracles = with_solution(subject.oracles, self._problem, _refuse_rerun)
+        self._oracles = with_solution(subject.oracles, self._problem)
         self._claims = claims_of(self._oracles, self._problem)
         self._unreached = {position for (_, position), _ in self._claims}
         self._ran: set[ir.Function] = set()

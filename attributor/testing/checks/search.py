@@ -51,29 +51,37 @@ class Sighting(NamedTuple):
 class Findings:
     """`sightings` has, for each title, a failure from every module that showed it.
 
-    `tested` has the names of the attributes of which a conclusive run tested a claim.
+    `claimed` has the names of the attributes that claimed something, and `tested` those of which a
+    conclusive run tested a claim.
     """
 
+    is_of_counterexamples: bool = False
     tally: Tally = attrs.Factory(Tally)
+    claimed: set[str] = attrs.Factory(set)
     tested: set[str] = attrs.Factory(set)
     sightings: dict[str, list[Sighting]] = attrs.Factory(dict)
     failures: list[Failure] = attrs.Factory(list)
 
     def require_tested(self, attributes: Iterable[Attribute[Any, Any]]) -> None:
-        """Raise an error if no claim of one of these was tested."""
-        for attribute in attributes:
-            if attribute.name not in self.tested:
+        """Raise an error if no claim of one of these was tested.
+
+        To claim nothing about a counterexample is a right answer to it.
+        """
+        for name in (each.name for each in attributes if each.name not in self.tested):
+            if name in self.claimed or not self.is_of_counterexamples:
+                cause = "nothing that a run could test" if name in self.claimed else "nothing"
                 raise AttributorError(
                     f"the check tested nothing: on {self.tally['modules']:,} modules with"
-                    f" {self.tally['conclusive runs']:,} conclusive runs, '{attribute.name}' claims"
-                    " nothing that a run reached"
+                    f" {self.tally['conclusive runs']:,} conclusive runs, '{name}' claims {cause}"
                 )
+            self.tally.silent += (name,)
 
 
 class _Outcome(NamedTuple):
     """What one module showed. Each failure comes with the name of the check that ran."""
 
     tally: Counter[str]
+    claimed: set[str]
     tested: set[str]
     failures: list[tuple[str, Failure]]
     response: Response
@@ -100,7 +108,7 @@ class Search:
 
         With a guide the seeds must be a `range`, whose length says how much the guide may add.
         """
-        findings = Findings()
+        findings = Findings(self.source.has_counterexamples)
         start = time.monotonic()
 
         def moment(share: float) -> float | None:
@@ -163,6 +171,7 @@ class Search:
 
     def _note(self, findings: Findings, draw: Draw, outcome: _Outcome) -> None:
         findings.tally.update(outcome.tally)
+        findings.claimed |= outcome.claimed
         findings.tested |= outcome.tested
         for check, failure in outcome.failures:
             findings.sightings.setdefault(failure.title, []).append(Sighting(check, draw, failure))
@@ -182,7 +191,11 @@ class Search:
             if not found:
                 return None
         response = self.guide.response(case) if self.guide else Response()
-        return _Outcome(case.tally + Counter([draw.kind]), case.tested, [*found.values()], response)
+        tally, claimed = (
+            case.tally + Counter([draw.kind]),
+            {fact[0].name for fact, _ in case.claims},
+        )
+        return _Outcome(tally, claimed, case.tested, [*found.values()], response)
 
     def _failures(self, name: str, case: Case, draw: Draw) -> list[Failure]:
         text = case.example.text

@@ -18,8 +18,7 @@ from attributor.errors import AttributorError
 from attributor.interpreter import Run
 
 from ..oracles import aliasing, calls, extents, floats, values
-from ..oracles.changes import Rerun
-from ..oracles.observations import is_reached, supplied
+from ..oracles.observations import is_reached, repeats_runs, supplied
 from ..oracles.refinement import is_conclusive
 from ..strategies import Input
 from ..strategies.world.supply import Supply
@@ -165,13 +164,19 @@ def claims_of(oracles: Oracles, problem: Problem) -> list[tuple[Fact, Any]]:
 
 
 def with_solution(
-    oracles: Oracles, problem: Problem, rerun: Rerun = lambda **options: None
+    oracles: Oracles,
+    problem: Problem,
+    rerun: Callable[..., Run | None] = lambda fact, **options: None,
 ) -> Oracles:
-    return {
-        attribute: oracle
-        and supplied(oracle, solution=problem.solution, attribute=attribute, rerun=rerun)
-        for attribute, oracle in oracles.items()
-    }
+    """`rerun` gets the fact that is being tested, and then the oracle's options."""
+
+    def complete(attribute: Attribute[Any, Any], oracle: Oracle) -> Oracle:
+        known = supplied(oracle, solution=problem.solution, attribute=attribute)
+        if not repeats_runs(oracle):
+            return known
+        return lambda run, at, value: known(run, at, value, rerun=partial(rerun, (attribute, at)))
+
+    return {each: oracle and complete(each, oracle) for each, oracle in oracles.items()}
 
 
 def contradictions(
@@ -200,16 +205,17 @@ def _soundness(subject: Subject, case: Case) -> Iterator[Failure]:
     claims = case.claims = claims_of(subject.oracles, problem)
     runs = [run for _, run in case.runs]
     case.tally.update(count_precise(claims, runs))
+    for input, fact, value, event in refutations(subject, case, problem, claims):
+        claim, scenario = problem.statement(fact, value), case.scenario(input)
+        yield Failure("soundness", fact[0].name, claim, str(event), problem.why(fact), scenario)
     for fact, _ in claims if runs else ():
         reached = sum(is_reached(run, fact[1]) for run in runs)
         case.tally["claims"] += len(runs)
         case.tally["claims reached"] += reached
-        if reached or not needs_a_value(fact):
+        is_skipped = repeats_runs(subject.oracles[fact[0]]) and fact not in case.repeated
+        if (reached or not needs_a_value(fact)) and not is_skipped:
             case.tally["claims tested"] += 1
             case.tested.add(fact[0].name)
-    for input, fact, value, event in refutations(subject, case, problem, claims):
-        claim, scenario = problem.statement(fact, value), case.scenario(input)
-        yield Failure("soundness", fact[0].name, claim, str(event), problem.why(fact), scenario)
 
 
 def refutations(

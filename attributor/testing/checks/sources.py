@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,17 +21,20 @@ StillFails = Callable[[Example], bool]
 
 GPU_ATTRIBUTES: set[Attribute[Any, Any]] = {address_spaces, invariant_memory}
 _LINKED_NEEDS = frozenset({"heap", "indirect_calls", "pointers_in_memory"})
+_SAVED_REPORT = re.compile(r"; [\w-]+: .* \(.*seed \d+")  # how `check --save` begins a file
 
 
 class Source(NamedTuple):
     """The example for a seed, and how to tell the user where it came from.
 
     `reducer(seed, still_fails)` offers ever smaller examples, in place of the IR reducer.
+    `has_counterexamples` says that all its modules were saved with the report of a failure.
     """
 
     example: Callable[[int], Example]
     origin: Callable[[int], str] = "seed {}".format
     reducer: Callable[[int, StillFails], None] | None = None
+    has_counterexamples: bool = False
 
     def reduce(self, seed: int, still_fails: StillFails) -> None:
         if self.reducer:
@@ -108,7 +112,8 @@ def given(
     def origin(seed: int) -> str:
         return f"{modules[seed % len(modules)][0]}, seed {seed}"
 
-    return Source(example, origin, (lambda seed, still_fails: None) if kit else None)
+    are_saved = all(isinstance(each, str) and _SAVED_REPORT.match(each) for _, each in modules)
+    return Source(example, origin, (lambda seed, still_fails: None) if kit else None, are_saved)
 
 
 def _drop_parts(kit: Kit, features: frozenset[str], seed: int, still_fails: StillFails) -> None:

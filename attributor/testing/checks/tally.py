@@ -13,11 +13,13 @@ class Tally(Counter[str]):
 
     `never_ran` has the lines of the user's rule that no module reached. It is None if the source
     of the rule is not at hand. `mutations` has the faults that were planted, if any were to be.
+    `silent` names the attributes that claim nothing about the saved counterexamples under test.
     As text, a tally is a report of all that.
     """
 
     never_ran: tuple[Line, ...] | None = ()
     mutations: Mutations | None = None
+    silent: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         counts = [f"{number:,} {what}" for what, number in sorted(self.items()) if number]
@@ -25,7 +27,7 @@ class Tally(Counter[str]):
 
     def gaps(self) -> list[str]:
         """The part of the report that says what was not tested."""
-        lines = []
+        lines = [f"'{name}' claims nothing about the saved modules" for name in self.silent]
         if self.never_ran is None:
             lines.append("the rule's source is not at hand, so its lines were not followed")
         elif self.never_ran:

@@ -10,6 +10,7 @@ from attributor.attributes import CallArgument, CallEdge, Result
 from attributor.interpreter import (
     Access,
     Activation,
+    Capture,
     Convergent,
     Entered,
     Output,
@@ -24,6 +25,7 @@ from .observations import calls_at, is_copied, once_per_run, values_at
 Callee = ir.Function | ir.Call
 Passed = ir.Argument | CallArgument
 Events = Iterator[object]
+_Look = tuple[frozenset[str], tuple[Activation, ...]]  # what was seen, and the calls it must leave
 
 
 def nounwind(run: Run, position: Callee, holds: bool) -> Events:
@@ -122,16 +124,26 @@ def nofree_argument(run: Run, position: Passed, holds: bool) -> Events:
 
 
 def captures(run: Run, position: Passed, allowed: ir.Captures) -> Events:
+    """What a call in progress has looked at may yet get out, so it waits for the next part."""
+    key = captures, position, allowed
+    looks: dict[_Look, Capture] = run.notes.pop(key, {})
     for call in _calls_given(run, position):
         for capture in call.captures(position.index):
             parts = capture.components - (
                 allowed.ret if capture.how == "returned" else allowed.other
             )
             if parts and capture.how in ("compared", "converted"):
-                between = (c for c in capture.activation.stack() if c.serial >= call.serial)
-                parts = parts.intersection(*(_can_get_out(run, each) for each in between))
-            if parts:
+                between = tuple(c for c in capture.activation.stack() if c.serial >= call.serial)
+                looks.setdefault((parts, between), capture)
+            elif parts:
                 yield capture
+    for (parts, between), capture in looks.items():
+        parts = parts.intersection(*(_can_get_out(run, each) for each in between if each.ended))
+        running = tuple(each for each in between if not each.ended)
+        if parts.intersection(*(_can_get_out(run, each) for each in running)):
+            yield capture
+        elif parts and run.outcome == "running":
+            run.notes.setdefault(key, {}).setdefault((parts, running), capture)
 
 
 def _can_get_out(run: Run, call: Activation) -> frozenset[str]:

@@ -133,6 +133,10 @@ def supplied(oracle: Callable[..., T], **offered: object) -> Callable[..., T]:
     return partial(oracle, **{name: each for name, each in offered.items() if name in wanted})
 
 
+def repeats_runs(oracle: Callable[..., object] | None) -> bool:
+    return oracle is not None and "rerun" in _parameters(oracle)
+
+
 @lru_cache(maxsize=256)
 def _parameters(oracle: Callable[..., object]) -> frozenset[str]:
     return frozenset(signature(oracle).parameters)

@@ -166,7 +166,7 @@ def of_constants(q, value):
         ({"oracles": {of_constants: value_oracle(lambda *_: False)}}, "tested nothing"),
         ({"oracles": {is_small: 3}}, "the oracle of 'is_small' must be of type Callable, not int"),
         ({"oracles": {is_small: None}}, "none of these attributes has an oracle"),
-        ({"oracles": {is_small: change_oracle(lambda *_: True)}, "stdin": b"a"}, "repeats the run"),
+        ({"oracles": {is_small: change_oracle(lambda *_: True)}}, "repeats the run"),
     ],
 )
 def test_a_run_that_proves_nothing_is_an_error(arguments, cause):
@@ -191,6 +191,49 @@ done:
   ret i32 %result
 }
 """
+
+
+# The answer waits in a slot of @tell, which may show it much later.
+TELLS = """
+@other = global i8 0
+@told = global i1 false
+define internal void @look(ptr %at, ptr %to) {
+  %same = icmp eq ptr %at, @other
+  store i1 %same, ptr %to
+  ret void
+}
+define internal void @tell(ptr %p) {
+entry:
+  %slot = alloca i1
+  call void @look(ptr %p, ptr %slot)
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 5000
+  br i1 %more, label %loop, label %done
+done:
+  %same = load i1, ptr %slot
+  store i1 %same, ptr @told
+  ret void
+}
+define i32 @main(i32 %n, ptr %words) {
+  call void @tell(ptr %words)
+  ret i32 0
+}
+"""
+
+
+def test_a_comparison_in_an_early_part_refutes_only_if_it_gets_out_later(monkeypatch):
+    @attribute(captures.lattice, positions=lambda p: p.module.function("tell").arguments)
+    def captures_nothing(q, position):
+        return captures.lattice.best
+
+    monkeypatch.setattr(programs, "_EVENTS_IN_A_PART", 50)
+    oracles = {captures_nothing: ORACLES[captures]}
+    check_program(ir.parse_module(TELLS.replace("ptr @told", "ptr %slot")), oracles=oracles)
+    with pytest.raises(CheckFailed, match="compare"):
+        check_program(ir.parse_module(TELLS), oracles=oracles)
 
 
 def test_a_comparison_in_an_early_part_refutes_a_later_result(monkeypatch):

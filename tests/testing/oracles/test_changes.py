@@ -1,6 +1,6 @@
 import pytest
 
-from attributor import ir
+from attributor import AttributorError, ir
 from attributor.attributes import CallArgument, Result
 from attributor.engine import Attribute
 from attributor.portable import Members
@@ -64,7 +64,13 @@ def check(name, needed):
     ],
 )
 def test_what_does_not_matter_may_change(name, needed):
-    assert check(name, needed)["changed runs"]
+    assert check(name, needed)["claims tested"] == 1
+
+
+@pytest.mark.parametrize(("name", "needed"), [("x", 0xFF), ("unused", 0)])
+def test_a_claim_for_which_nothing_was_changed_is_not_tested(name, needed):
+    with pytest.raises(AttributorError, match="tested nothing"):
+        check(name, needed)
 
 
 @pytest.mark.parametrize(
