@@ -4,6 +4,7 @@ import pytest
 
 from attributor import AttributorError, parse_module, solve
 from attributor.attributes import CallModel, may_alias
+from attributor.engine import FLAG, attribute
 
 PRELUDE = """
 @x = internal global i64 0
@@ -253,4 +254,16 @@ def test_a_walk_waits_until_it_knows_that_a_function_has_one_frame(shuffle):
       %p = inttoptr i64 %cut to ptr
       call void @put(ptr %p)
       call void @get(ptr %p)""")
-    assert ask(text, "a", "open", closed_world=True, call_graph="points-to", shuffle=shuffle)
+    options = {"closed_world": True, "call_graph": "points-to", "shuffle": shuffle}
+    assert ask(text, "a", "open", **options)
+
+    # Only under a rule can a shuffle put off what the query reads.
+    module = parse_module(PRELUDE + text)
+    loaded = module.function("get").entry.instructions[0]
+
+    @attribute(FLAG)
+    def are_apart(q, _):
+        return not may_alias(q, loaded, module.symbol("open"))
+
+    solution = solve(module, [], **options)
+    assert not solution.ask(lambda q: any(q.get(are_apart, turn) for turn in range(3)))

@@ -71,6 +71,6 @@ def in_caller(q: Query, place: Place | None, context: Context, entry: Entry) -> 
     if place and place.depth == len(context) and _is_parameter(place.base):
         operand = entry.call.operands[place.base.index]
         # A pointer that moves on with each call of a recursion would get names without end.
-        if q.get(has_one_frame, place.base.function):
+        if has_one_frame(q, place.base.function):
             return place_of(q, operand, place.span, entry.context)
     return _outside_frame(place, context)

@@ -2,6 +2,7 @@
 
 A walk is not monotone in those. It passes over a call that does not write its cell, and finds an
 older pointer there. If the call turns out to overwrite the cell, that pointer was wrong.
+So no inductive fact may steer a walk: it could still rise when the others are final.
 """
 
 from __future__ import annotations
@@ -21,9 +22,6 @@ from attributor.engine import FLAG, Query, attribute
 @attribute(FLAG, inductive=True)
 def is_surveyed(q: Query, module: ir.Module) -> bool:
     """The facts are final: an inductive rule sees `survey` hold only when they no longer fall."""
-    for function in q.program.definitions:  # the inductive facts that steer a walk
-        q.get(instances.has_one_frame, function)
-        q.get(instances.starts_once, function)
     return q.get(survey, module)
 
 
@@ -38,6 +36,8 @@ def survey(q: Query, module: ir.Module) -> bool:
         q.get(changes.written_during, function)
         q.get(changes.runs_alone, function)
     q.get(changes.written_from_outside, module)
+    q.get(instances.with_many_frames, module)
+    q.get(instances.started_often, module)
     return True
 
 
