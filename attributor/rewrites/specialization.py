@@ -155,7 +155,7 @@ def _for_each_value(flag: ir.Argument) -> list[Specialization]:
 
 def _can_split_all_calls(q: Query, function: ir.Function) -> bool:
     calls = ir.direct_calls(function.uses)
-    if not function.is_local or len(calls) < len(function.uses):
+    if not function.is_local or not calls or len(calls) < len(function.uses):
         return False
     return all(
         sure_callee(q, each)

@@ -209,3 +209,9 @@ def test_a_small_recursive_function_is_given_up_whatever_the_allowance():
     }}
     define void @large() {{ {WORK} call void @small(i32 1)  ret void }}""")
     assert specialized(module, options={"attributor-max-specialized-size": 10**12}) == []
+
+
+def test_a_second_run_does_not_copy_a_function_that_only_its_comdat_keeps():
+    text = "$f = comdat any" + FLAGGED.format_map(PLAIN | {"attributes": "comdat"})
+    module = parse_module(text)
+    assert [len(specialized(module)) for _ in range(2)] == [2, 0]
