@@ -4,7 +4,7 @@ import pytest
 
 from attributor import AttributorError, parse_module, solve
 from attributor.attributes import CallModel, may_alias
-from attributor.engine import FLAG, attribute
+from attributor.engine import FLAG, VirtualUse, attribute
 
 PRELUDE = """
 @x = internal global i64 0
@@ -236,34 +236,48 @@ def test_bad_operands_are_refused(a, size, message):
         ask(main("%n = add i32 1, 2"), a, "y", size)
 
 
+THROUGH_A_NUMBER = """
+define void @put(ptr %slot) {
+  store ptr @open, ptr %slot
+  ret void
+}
+define internal void @get(ptr %from) {
+  %a = load ptr, ptr %from
+  ret void
+}
+""" + main("""
+  %number = ptrtoint ptr @open to i128
+  %cut = trunc i128 %number to i64
+  %p = inttoptr i64 %cut to ptr
+  call void @put(ptr %p)
+  call void @get(ptr %p)""")
+
+
+@attribute(FLAG, inductive=True)
+def proved_after(q, phases):
+    return phases == 0 or q.get(assumed_after, phases - 1)
+
+
+@attribute(FLAG)
+def assumed_after(q, phases):
+    return q.get(proved_after, phases)
+
+
+@pytest.mark.parametrize("has_late_callers", [False, True])
 @pytest.mark.parametrize("shuffle", [None, 21461, *range(20)])
-def test_a_walk_waits_until_it_knows_that_a_function_has_one_frame(shuffle):
-    """Before that it finds the unknown object, and after it `@open`. The two share no member."""
-    text = """
-    define void @put(ptr %slot) {
-      store ptr @open, ptr %slot
-      ret void
-    }
-    define internal void @get(ptr %from) {
-      %a = load ptr, ptr %from
-      ret void
-    }
-    """ + main("""
-      %number = ptrtoint ptr @open to i128
-      %cut = trunc i128 %number to i64
-      %p = inttoptr i64 %cut to ptr
-      call void @put(ptr %p)
-      call void @get(ptr %p)""")
+def test_a_walk_that_learns_more_in_a_later_phase(shuffle, has_late_callers):
+    """At first it finds the unknown object, and then `@open`. The two sets share no member."""
     options = {"closed_world": True, "call_graph": "points-to", "shuffle": shuffle}
-    assert ask(text, "a", "open", **options)
+    assert ask(THROUGH_A_NUMBER, "a", "open", **options)
 
     # Only under a rule can a shuffle put off what the query reads.
-    module = parse_module(PRELUDE + text)
+    module = parse_module(PRELUDE + THROUGH_A_NUMBER)
     loaded = module.function("get").entry.instructions[0]
 
     @attribute(FLAG)
     def are_apart(q, _):
         return not may_alias(q, loaded, module.symbol("open"))
 
-    solution = solve(module, [], **options)
+    use = VirtualUse(module.function("get"), lambda q: not q.get(proved_after, 4))
+    solution = solve(module, [], virtual_uses=[use] * has_late_callers, **options)
     assert not solution.ask(lambda q: any(q.get(are_apart, turn) for turn in range(3)))
