@@ -130,7 +130,7 @@ def _for_constants(q: Query, requests: Requests, limit: int) -> Iterator[_Offer]
 
 
 def _for_flags(q: Query, functions: Iterable[ir.Function], limit: int) -> Iterator[_Offer]:
-    """The two copies take the place of the function, so only one of them counts as growth."""
+    """The two copies take the place of the function, but not of its callees."""
     for function in functions:
         for flag in function.arguments:
             both = _for_each_value(flag)
@@ -139,7 +139,8 @@ def _for_flags(q: Query, functions: Iterable[ir.Function], limit: int) -> Iterat
             if q.get(steers, flag):
                 low, high = (_estimate(q, each, limit) for each in both)
                 if low and high:
-                    yield _Offer(low.members + high.members, low.size, low.size / low.spared, flag)
+                    growth = low.size + high.size - size_of(q, function)
+                    yield _Offer(low.members + high.members, growth, low.size / low.spared, flag)
 
 
 def _for_each_value(flag: ir.Argument) -> list[Specialization]:
