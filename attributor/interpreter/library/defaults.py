@@ -13,6 +13,7 @@ from .c.printing import PRINTING
 from .c.scanning import SCANNING
 from .c.sorting import SORTING
 from .c.strings import STRINGS
+from .c.wide import WIDE
 from .cxx.abi import CXX
 from .cxx.buffers import BUFFERS
 from .cxx.containers import CONTAINERS
@@ -45,7 +46,7 @@ CORE = Library.of(
 
 BUILTINS = Library.of(
     CORE,
-    *(CHARACTERS, SCANNING, SORTING, STREAMS, DESCRIPTORS, CLOCK, PROCESS, OPTIONS, LOCKS),
+    *(CHARACTERS, WIDE, SCANNING, SORTING, STREAMS, DESCRIPTORS, CLOCK, PROCESS, OPTIONS, LOCKS),
     *(TYPES, ERRORS, CXX_STRINGS, CONTAINERS, BUFFERS, IOSTREAMS, FORMATTING),
 )
 

@@ -100,7 +100,7 @@ def _conventions(machine: Machine) -> Pointer:
 
 
 for _name in _CLASSES:
-    add(f"is{_name}", "int(int)", partial(_is_of_class, _name))
+    add(f"is{_name} isw{_name}", "int(int)", partial(_is_of_class, _name))
 add("isascii", "int(int)", lambda machine, character: machine.integer(character) < 128)
 add("toascii", "int(int)", lambda machine, character: machine.integer(character) & 127)
 add("__ctype_b_loc", "ptr()", partial(_table, ir.IntType(16), _classes))
