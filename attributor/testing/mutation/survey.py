@@ -1,4 +1,4 @@
-"""Trying each mutant on the cases of a passing check that ran the mutant's line."""
+"""Trying each mutant on the cases of a passing check that ran its line, and on more like them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from enum import Enum
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,11 +24,13 @@ from ..checks.limits import Stuck, processor_limit
 from ..checks.reference import Fact
 from ..checks.rules import Problem
 from ..checks.soundness import Subject, claims_of, problem_of, refutations
+from ..checks.sources import Draw
 from ..steering.guide import Guide
 from .faults import Fault, Mutant, mutants
 
 _SECONDS_FOR_A_SOLVE = 3
 _MEMORY_FOR_MUTANTS = 1 << 30
+_CASES_OF_ITS_OWN = 16
 
 
 class Verdict(Enum):
@@ -106,6 +109,7 @@ class _Fate:
     verdict: Verdict = Verdict.NEVER_RAN
     claim: str = ""
     cases: int = 0
+    bolder_on: list[Draw] = attrs.Factory(list)  # where it claimed more than the rule
 
 
 def _judge(
@@ -122,11 +126,21 @@ def _judge(
             if each.cases < patience or each.verdict is Verdict.CLAIMS_MORE
         ]
         if due:
-            case = Case(draw.example(), draw.seed)
-            right = _values(subject, problem_of(subject, case.module))
-            for fate in due:
-                _try(subject, guide, case, right, fate)
+            _try_all(subject, guide, draw, due)
+    # The search gave few turns to what the rule leaves alone. That of a mutant would give more.
+    for fate in fates:
+        for draw in islice(guide.more_like(fate.bolder_on), _CASES_OF_ITS_OWN):
+            if fate.verdict is not Verdict.CLAIMS_MORE:
+                break
+            _try_all(subject, guide, draw, [fate])
     return [Survivor(each.mutant.fault, each.verdict, each.claim) for each in fates]
+
+
+def _try_all(subject: Subject, guide: Guide, draw: Draw, fates: list[_Fate]) -> None:
+    case = Case(draw.example(), draw.seed)
+    right = _values(subject, problem_of(subject, case.module))
+    for fate in fates:
+        _try(subject, guide, case, right, fate, draw)
 
 
 def _values(subject: Subject, problem: Problem) -> dict[Fact, Any]:
@@ -139,7 +153,9 @@ def _values(subject: Subject, problem: Problem) -> dict[Fact, Any]:
     }
 
 
-def _try(subject: Subject, guide: Guide, case: Case, right: dict[Fact, Any], fate: _Fate) -> None:
+def _try(
+    subject: Subject, guide: Guide, case: Case, right: dict[Fact, Any], fate: _Fate, draw: Draw
+) -> None:
     fate.cases += 1
     problem = problem_of(subject, case.module)
     try:
@@ -148,6 +164,8 @@ def _try(subject: Subject, guide: Guide, case: Case, right: dict[Fact, Any], fat
             with guide.code.running({fate.mutant.definition: fate.mutant.code}):
                 claims = claims_of(subject.oracles, problem)
             more = list(_stronger(claims, right))
+        if any(fact in right for fact, _ in guide.telling(more)):
+            fate.bolder_on.append(draw)
         is_caught = bool(more) and any(refutations(subject, case, problem, more))
     except (Exception, Stuck):
         is_caught = True

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import count
 from random import Random
 from typing import Any, NamedTuple
 
@@ -65,6 +66,7 @@ class Guide:
         self._supply = Operands(each for each in self.code.constants if isinstance(each, int))
         self._is_backward = False
         self._hits: Counter[int] = Counter()
+        self._families: dict[Draw, Progress] = {}
         self._learners: dict[Draw, Callable[[Response], None]] = {}
 
     @property
@@ -82,22 +84,31 @@ class Guide:
         left = modules * _SMALL_CASES_FOR_A_MODULE - 1
         while picks := schedule.picks(min(left, _ROUND)):
             left -= len(picks)
-            yield [
-                self._draw(each.family, turn, seed, partial(self._learn_small, schedule, each))
-                for each, turn in picks
-            ]
+            draws = {
+                self._draw(p.family, turn, seed, partial(self._learn_small, schedule, p)): p
+                for p, turn in picks
+            }
+            self._families |= draws
+            yield list(draws)
+
+    def more_like(self, draws: Iterable[Draw]) -> Iterator[Draw]:
+        """Without end, the next turns of the families of those that are small cases."""
+        seeds = {self._families[each]: each.seed for each in draws if each in self._families}
+        for extra in count() if seeds else ():
+            for progress, seed in seeds.items():
+                yield self._draw(progress.family, progress.turns + extra, seed)
 
     def variants(self, seed: int, modules: int) -> Iterator[list[Draw]]:
         """Rounds of changed copies of the cases on which the rule took its rarest branches."""
-        count = (
+        total = (
             modules // _MODULES_FOR_A_VARIANT if self._features is not None and self._hits else 0
         )
         random = Random(seed)
-        for first in range(0, count, _ROUND):
+        for first in range(0, total, _ROUND):
             hits = sorted(self._hits)
             weights = [1 / self._hits[each] ** 2 for each in hits]
             draws = []
-            for hit in random.choices(hits, weights, k=min(_ROUND, count - first)):
+            for hit in random.choices(hits, weights, k=min(_ROUND, total - first)):
                 draw, response = random.choice([t for t in self.tried if hit in t.response.hits])
                 example = variant(draw.example(), response.facts, self._supply, random)
                 draws.append(_fixed(example, "a variant of a module", seed, "variants"))
@@ -122,7 +133,11 @@ class Guide:
             learner(response)
 
     def _draw(
-        self, family: Family, turn: int, seed: int, learn: Callable[[SmallCase, Response], None]
+        self,
+        family: Family,
+        turn: int,
+        seed: int,
+        learn: Callable[[SmallCase, Response], None] | None = None,
     ) -> Draw:
         assert self._features is not None
         random = Random(f"{family.name} {turn} {seed}")
@@ -132,7 +147,8 @@ class Guide:
         family.write(writer)
         case = writer.case()
         draw = _fixed(case.example, f"small cases of {family.name}", seed, "small cases")
-        self._learners[draw] = partial(learn, case)
+        if learn:
+            self._learners[draw] = partial(learn, case)
         return draw
 
     def _learn_direction(self, case: SmallCase, response: Response) -> None:

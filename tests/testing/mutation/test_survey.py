@@ -51,6 +51,19 @@ def test_asking_for_another_fact_is_not_claiming_more():
     assert found["q.get(nonzero, b)"] is Verdict.SAME_CLAIMS
 
 
+@attribute(FLAG, positions=values)
+def is_triple(q, value):
+    if isinstance(value, ir.Cast) and value.opcode == "zext":
+        return q.get(is_triple, value.operands[0])
+    return isinstance(value, ir.ConstantInt) and value.value % 3 == 0
+
+
+def test_a_fault_in_what_the_rule_leaves_alone_gets_cases_of_its_own():
+    oracle = value_oracle(lambda holds, value, type: value % 3 == 0)
+    tally = check_attribute(is_triple, oracle=oracle, features=(), count=30, seed=0, mutate=True)
+    assert "'sext'" in {fault.new for fault in tally.mutations.caught}
+
+
 def test_there_must_be_code_of_the_users():
     with pytest.raises(AttributorError, match="no code of yours"):
         check_attribute(nounwind, mutate=True)
