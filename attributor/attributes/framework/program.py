@@ -63,6 +63,7 @@ class Program(portable.Program, portable.ControlFlow):
         in_focus = (f for f in module.functions if focus is None or f in focus)
         self.definitions = [f for f in in_focus if not f.is_declaration]
         used = [use.value for use in virtual_uses]
+        self.has_virtual_uses = bool(used)
         self.virtually_used = [each for each in used if isinstance(each, ir.Function)]
         self.virtually_used_locals = [
             v for v in used if isinstance(v, ir.Argument | ir.Instruction)

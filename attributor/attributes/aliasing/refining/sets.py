@@ -28,14 +28,6 @@ class _RefinedSets(TargetSets):
         both = union(a, OUTSIDE if b is MERGED else b)
         return both if len(both) <= _MAX_OBJECTS else None
 
-    def join(self, a: Targets | None, b: Targets | None) -> Targets | None:
-        """The later of two answers. Both hold, but what they have in common need not.
-
-        A walk in a later phase may call an object by its own name, where one before it found the
-        unknown object.
-        """
-        return a if b is None else b
-
 
 REFINED = _RefinedSets()
 

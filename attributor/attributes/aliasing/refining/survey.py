@@ -22,6 +22,8 @@ from attributor.engine import FLAG, Query, attribute
 @attribute(FLAG, inductive=True)
 def is_surveyed(q: Query, module: ir.Module) -> bool:
     """The facts are final: an inductive rule sees `survey` hold only when they no longer fall."""
+    if q.program.has_virtual_uses:
+        q.give_up("whether a virtual use appears may rest on an inductive fact")
     return q.get(survey, module)
 
 
