@@ -45,6 +45,8 @@ def remove_dead_instructions(plan: Plan, *, with_writes: bool, with_parameters: 
             slot = promoted.get(each) if with_writes else None
             if slot is None and isinstance(each, ir.Call):
                 slot = _marked_slot(each)
+            if slot is not None and _holds_its_block(each):
+                continue
             if slot is not None and not isinstance(each, (ir.Load, ir.Alloca)):
                 needs.removable.add(each)
                 needs.keeps[slot].append(each)
@@ -55,6 +57,18 @@ def remove_dead_instructions(plan: Plan, *, with_writes: bool, with_parameters: 
     _add_writes(q, needs, writes)
     changeable = plan.with_changeable_signature if with_parameters else []
     plan.edits.later(partial(_sweep, plan, needs, changeable))
+
+
+def _holds_its_block(access: ir.Instruction) -> bool:
+    """Whether it stores a constant, and all else that its block does is to jump.
+
+    That is how clang leaves a scope. LLVM would fold the empty block away before it finds the
+    loops, and so nest them in another way than the source does.
+    """
+    block = access.block
+    is_alone = len(block.instructions) == 2 and len(block.successors) == 1
+    is_inner = is_alone and block is not block.function.entry
+    return is_inner and isinstance(access, ir.Store) and isinstance(access.value, ir.Constant)
 
 
 def _marked_slot(call: ir.Call) -> ir.Alloca | None:

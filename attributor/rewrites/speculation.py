@@ -1,8 +1,8 @@
 """Holding back the part of `dereferenceable` that would make a program slower.
 
-LLVM runs a load before its branch once it knows that the load cannot fault. Out of a loop that
-saves work. Elsewhere it turns the branch into a select, and every call then pays for a path that
-the source meant to be rare.
+LLVM runs a load before its branch once it knows that the load cannot fault. That saves work if the
+load can then leave a loop. Elsewhere it turns the branch into a select, and every call then pays
+for a path that the source meant to be rare.
 """
 
 from __future__ import annotations
@@ -12,8 +12,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from attributor import ir
-from attributor.attributes import Edits, address_of, may_repeat, ssa_form
+from attributor.attributes import Edits, address_of, intrinsic, loops, may_repeat, ssa_form
 from attributor.engine import BoundedInteger, Input, Query, attribute
+from attributor.graphs import closure
 
 _ALL = (1 << 63) - 1
 _CLAIMS = ("dereferenceable", "dereferenceable_or_null")
@@ -66,10 +67,10 @@ def _bytes_before_a_guarded_load(q: Query, position: tuple[ir.Argument, bool]) -
 
 @Input
 def _reads(q: Query, function: ir.Function) -> Mapping[ir.Value, Sequence[_Read]]:
-    """Those outside loops, by the pointer that their address is a constant offset from."""
+    """Those that will stay where they are, by the pointer that they are a constant offset from."""
     reads = defaultdict(list)
     for block, instructions in ssa_form(q, function).blocks.items():
-        if may_repeat(q, block):
+        if block in _hoisting_blocks(q, function):
             continue
         is_guarded = _is_an_arm(block) and not any(isinstance(i, ir.Store) for i in instructions)
         for instruction in instructions:
@@ -78,6 +79,21 @@ def _reads(q: Query, function: ir.Function) -> Mapping[ir.Value, Sequence[_Read]
                 if address.constant is not None and address.constant >= 0:
                     reads[address.base].append(_Read(address.constant, is_guarded, parameter))
     return reads
+
+
+@Input
+def _hoisting_blocks(q: Query, function: ir.Function) -> set[ir.Block]:
+    """Those whose innermost loop writes nothing, so that a load can leave it."""
+    blocks = ssa_form(q, function).blocks
+    around = {each: loops(q, function).loop_of(each) for each in blocks if may_repeat(q, each)}
+    writing = (loop for each, loop in around.items() if any(map(_may_write, blocks[each])))
+    pinned = set(closure(writing, lambda loop: [loop and loop.parent]))
+    return {each for each, loop in around.items() if loop and loop not in pinned}
+
+
+def _may_write(instruction: ir.Instruction) -> bool:
+    is_call = isinstance(instruction, ir.Call) and not intrinsic(instruction)
+    return is_call or isinstance(instruction, ir.Store)
 
 
 def _pointers_read(user: ir.Instruction) -> list[tuple[ir.Value, ir.Argument | None]]:

@@ -48,9 +48,9 @@ def test_the_runs_of_programs_that_count_lie_within_the_intervals(seed, contexts
 @each_kind_of_context
 def test_bits_that_are_not_needed_may_be_flipped(seed, contexts):
     check = partial(check_analysis, NeededBits(contexts=contexts), agree_on, rules=False)
-    programs = [counting_program(seed + n) for n in range(2 * SCALE)]
+    programs = [counting_program(seed + n) for n in range(4 * SCALE)]
     tallies = [check(modules=programs, count=1, closed_world=each) for each in (False, True)]
-    assert any(each["changed runs"] for each in tallies)
+    assert all(each["changed runs"] for each in tallies)
     assert check(count=4 * SCALE, seed=seed)["changed runs"]
 
 

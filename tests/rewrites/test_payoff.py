@@ -5,6 +5,7 @@ import pytest
 from attributor import parse_module, run_passes
 
 GUARDED = """
+declare void @effect()
 define internal i32 @field(ptr %p) {
   %at = getelementptr i8, ptr %p, i64 8
   %v = load i32, ptr %at
@@ -47,8 +48,9 @@ def guarded(arm, stated=""):
         ("%v = call i32 @field(ptr %p)  br label %end", "", 8),
         (f"{LOAD}  store i32 0, ptr %last  br label %end", "", 32),
         (f"{LOAD}  %zero = icmp eq i32 %v, 0  br i1 %zero, label %head, label %end", "", 32),
+        (f"{LOAD}  call void @effect()  br i1 %rare, label %head, label %end", "", 16),
     ],
-    ids=["guarded", "stated", "at the start", "in a callee", "beside a store", "in a loop"],
+    ids=["guarded", "stated", "first", "callee", "store", "reading loop", "writing loop"],
 )
 def test_dereferenceable_stops_before_a_guarded_load(arm, stated, written):
     def count(pipeline):
@@ -109,3 +111,18 @@ def test_what_is_held_back_does_not_displace_what_was_stated():
     text = guarded(f"{LOAD}  br label %end", "dereferenceable_or_null(24)")
     written = optimised(text).function("f").arguments[0].attributes
     assert (written.get("dereferenceable"), written.get("dereferenceable_or_null")) == (16, 24)
+
+
+@pytest.mark.parametrize(("beside", "stays"), [("", True), ("call void @effect()", False)])
+def test_a_dead_store_to_a_slot_stays_if_its_block_would_be_empty(beside, stays):
+    module = optimised(f"""
+    declare void @effect()
+    define void @f(i1 %c) {{
+      %way_out = alloca i32
+      br i1 %c, label %leave, label %end
+    leave:
+      store i32 1, ptr %way_out  {beside}  br label %end
+    end:
+      ret void
+    }}""")
+    assert ("store" in module.text()) == stays
