@@ -185,9 +185,12 @@ class Core:
         if self.is_recording:
             self.events.append(Convergent(self.activation, self.at))
 
-    def is_null_valid(self, address_space: int) -> bool:
+    def is_null_valid(self, address_space: int, within: ir.Function | None = None) -> bool:
+        """Whether null has memory in a function; by default, in the code that is running."""
         if address_space:
             return True
+        if within is not None:
+            return within.has("null_pointer_is_valid")
         if self.activation is not None and self.activation.function.has("null_pointer_is_valid"):
             return True
         return self.at is not None and self.at.function.has("null_pointer_is_valid")

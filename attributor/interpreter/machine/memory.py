@@ -86,11 +86,11 @@ class Memory:
     def release(self, target: MemoryObject) -> None:
         target.is_live, target.is_freed = False, True
 
-    def extent(self, value: Value, type: ir.Type) -> int:
+    def extent(self, value: Value, type: ir.Type, within: ir.Function | None = None) -> int:
         """How many bytes are dereferenceable at a value of that type."""
         if not isinstance(value, Pointer) or not isinstance(type, ir.PointerType):
             return 0
-        if value.object is None and self._core.is_null_valid(type.address_space):
+        if value.object is None and self._core.is_null_valid(type.address_space, within):
             return max(ZERO_PAGE - value.address, 0)
         return value.dereferenceable
 

@@ -44,6 +44,7 @@ class Contract:
         if callee.is_intrinsic:
             own = own.without("memory", "nosync")
         self.attributes = own | at_site
+        self._caller = call.function if call else callee
         effects = own.get("memory", ir.MemoryEffects.ALL)
         effects &= at_site.get("memory", ir.MemoryEffects.ALL)
         self._effects = None if effects == ir.MemoryEffects.ALL else effects
@@ -61,9 +62,11 @@ class Contract:
         results = [callee.result_attributes, call.result_attributes if call else _EMPTY]
         self._result_checks, self._received_checks = (
             promises.of_attributes(
-                [attributes], callee.return_type, lambda: f"the result of {callee.reference}"
+                [(attributes, holder)],
+                callee.return_type,
+                lambda: f"the result of {callee.reference}",
             )
-            for attributes in results
+            for attributes, holder in zip(results, (callee, self._caller), strict=True)
         )
         self._returned = [i for i, p in enumerate(self._parameters) if "returned" in p.attributes]
         self.has_noalias_result = any("noalias" in attributes for attributes in results)
@@ -90,9 +93,10 @@ class Contract:
             raise Unsupported("an inalloca or preallocated argument")
         captures = own.get("captures", ir.Captures.ALL) & at_site.get("captures", ir.Captures.ALL)
         ruling = (*_POINTER_RULES, "writable", *_DEREFERENCEABLE * self._core.is_strict)
+        stated = [(own, callee), (at_site, self._caller)]
         return _Parameter(
             type,
-            self._promises.of_attributes([own, at_site], type, partial(self._subject, index)),
+            self._promises.of_attributes(stated, type, partial(self._subject, index)),
             both,
             not _ACCESS_RULES.isdisjoint(both),
             None if captures == ir.Captures.ALL else captures,

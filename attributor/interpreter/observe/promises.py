@@ -51,10 +51,17 @@ class Promises:
         self.core, self.memory = core, memory
 
     def of_attributes(
-        self, sets: Sequence[ir.AttributeSet], type: ir.Type, subject: Callable[[], str]
+        self,
+        sets: Sequence[tuple[ir.AttributeSet, ir.Function | None]],
+        type: ir.Type,
+        subject: Callable[[], str],
     ) -> list[Check]:
-        """The checks of a value. Those that give poison come first, so that `noundef` sees it."""
-        stated = dict.fromkeys(item for attributes in sets for item in attributes.items())
+        """The checks of a value. Those that give poison come first, so that `noundef` sees it.
+
+        At a call, each set comes with the function that states it, since the two functions may not
+        agree on whether null has memory.
+        """
+        stated = dict.fromkeys(item for attributes, _ in sets for item in attributes.items())
         checks = []
         for name, detail in stated:
             if name == "nonnull":
@@ -65,12 +72,13 @@ class Promises:
                 checks.append(self._within([detail[1:]], type))
             elif name == "nofpclass":
                 checks.append(self._not_of_class(_class_mask(detail), type))
-        for name, detail in stated:
-            if name == "noundef":
-                checks.append(self._defined(type, subject))
-            elif name in _SIZED:
+        if ("noundef", True) in stated:
+            checks.append(self._defined(type, subject))
+        for attributes, within in sets:
+            for name in filter(attributes.__contains__, _SIZED):
+                detail = attributes[name]
                 size = detail if isinstance(detail, int) else self.core.layout.store_size(detail)
-                checks.append(self._dereferenceable(name, size or 0, type, subject))
+                checks.append(self._dereferenceable(name, size or 0, type, subject, within))
         return checks
 
     def of_metadata(self, instruction: ir.Instruction) -> list[Check]:
@@ -89,7 +97,9 @@ class Promises:
             checks.append(self._within(list(zip(bounds[::2], bounds[1::2], strict=True)), type))
         if "nofpclass" in metadata:
             checks.append(self._not_of_class(numbers("nofpclass")[0], type))
-        return checks + self.of_attributes([ir.AttributeSet(stated)], type, lambda: "the value")
+        return checks + self.of_attributes(
+            [(ir.AttributeSet(stated), None)], type, lambda: "the value"
+        )
 
     def assume(self, tag: str, values: Sequence[Value], types: Sequence[ir.Type]) -> None:
         """Hold one operand bundle of `llvm.assume` to its claim."""
@@ -117,7 +127,7 @@ class Promises:
             else:
                 attributes = ir.AttributeSet({tag: numbers[0] if numbers else True})
                 try:
-                    for check in self.of_attributes([attributes], types[0], str):
+                    for check in self.of_attributes([(attributes, None)], types[0], str):
                         value = check(value)
                     holds = is_well_defined(value)
                 except Undefined:
@@ -168,12 +178,17 @@ class Promises:
         return check
 
     def _dereferenceable(
-        self, name: str, size: int, value_type: ir.Type, subject: Callable[[], str]
+        self,
+        name: str,
+        size: int,
+        value_type: ir.Type,
+        subject: Callable[[], str],
+        within: ir.Function | None,
     ) -> Check:
         def check(value: Value) -> Value:
             if type(value) is not Pointer:
                 raise Undefined(name, f"{subject()} is {show(value)}")
-            extent = self.memory.extent(value, value_type)
+            extent = self.memory.extent(value, value_type, within)
             if extent < size and not (value.is_null and name == "dereferenceable_or_null"):
                 raise Undefined(name, f"{subject()} is {value}, with {extent} bytes and not {size}")
             return value

@@ -1,5 +1,7 @@
 """Each rule of undefined behaviour that needs no attribute."""
 
+from collections import defaultdict
+
 import pytest
 
 from tests.interpreter.running import rule_of, run_ir
@@ -95,6 +97,19 @@ def test_rule(rule, body):
 def test_null_has_memory_where_the_function_says_so():
     text = "define i8 @f(ptr dereferenceable(1) %p) null_pointer_is_valid { store i8 4, ptr %p | %x = load i8, ptr null | ret i8 %x | }"
     assert run_ir(text, None).value == 4
+
+
+@pytest.mark.parametrize("has_memory", ["f", "g"])
+@pytest.mark.parametrize(
+    ("place", "holder"), [("passed", "f"), ("got", "f"), ("taken", "g"), ("given", "g")]
+)
+def test_null_is_dereferenceable_if_the_function_that_states_it_says_so(place, holder, has_memory):
+    words = defaultdict(str, {place: "dereferenceable(8)", has_memory: "null_pointer_is_valid"})
+    text = """
+    define {given} ptr @callee(ptr {taken} %p) {g} {{ ret ptr %p }}
+    define void @f() {f} {{ call {got} ptr @callee(ptr {passed} null) | ret void | }}"""
+    run = run_ir(text.format_map(words))
+    assert rule_of(run) == (None if holder == has_memory else "dereferenceable")
 
 
 def test_a_fault_names_its_place():
