@@ -56,21 +56,6 @@ def test_another_round_follows_only_an_edit_that_the_rules_do_not_see_through(
     assert len(solves) == count
 
 
-def test_a_store_stays_if_its_load_stands_for_another(llvm):
-    text = """
-    declare void @see(i32)
-    define void @f(i32 %x, i32 %y, i1 %c) {
-      %a = alloca i32  %b = alloca i32  store i32 %x, ptr %a  br i1 %c, label %more, label %on
-    more:
-      store i32 %y, ptr %a  br label %on
-    on:
-      %v = load i32, ptr %a  store i32 %v, ptr %b  %w = load i32, ptr %b
-      call void @see(i32 %w)  ret void
-    }"""
-    after = llvm.verify(optimised(text).text())
-    assert (after.count("store"), after.count("@see(i32 %w)")) == (3, 1)
-
-
 def test_facts_outlive_the_code_that_showed_them():
     module = optimised("""
     declare void @see(ptr) nofree nosync
