@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -40,6 +41,11 @@ def _timer(clock: str, name: str, seconds: float, error: type[BaseException]) ->
     def interrupt(number: int, frame: object) -> None:
         raise error
 
+    def report(ignored: sys.UnraisableHookArgs) -> None:
+        if ignored.exc_type is not error:  # ours lands in a finalizer now and then
+            report_others(ignored)
+
+    report_others, sys.unraisablehook = sys.unraisablehook, report
     which, number = getattr(signal, clock), getattr(signal, name)
     handler = signal.signal(number, interrupt)
     earlier = signal.setitimer(which, seconds, 1)  # it repeats, in case a handler swallows it
@@ -48,3 +54,4 @@ def _timer(clock: str, name: str, seconds: float, error: type[BaseException]) ->
     finally:
         signal.setitimer(which, *earlier)
         signal.signal(number, handler)
+        sys.unraisablehook = report_others
