@@ -12,6 +12,7 @@ from typing import NamedTuple
 from attributor.driver.processes import Outcome, run
 from attributor.errors import AttributorError
 from attributor.ir.target.dialect import NEWEST_VERSION, OLDEST_VERSION
+from attributor.ir.target.triples import GPUS
 
 _CODE_ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
 _WORD = r' "(?:[^"\\]|\\.)*"'
@@ -75,7 +76,7 @@ class Step(NamedTuple):
 
     @property
     def is_for_a_gpu(self) -> bool:
-        return self.triple.startswith(("amdgcn", "nvptx", "spir"))
+        return self.triple.startswith(GPUS)
 
     @property
     def is_elf(self) -> bool:

@@ -68,9 +68,9 @@ def _bytes_before_a_guarded_load(q: Query, position: tuple[ir.Argument, bool]) -
 @Input
 def _reads(q: Query, function: ir.Function) -> Mapping[ir.Value, Sequence[_Read]]:
     """Those that will stay where they are, by the pointer that they are a constant offset from."""
-    reads = defaultdict(list)
+    reads, hoisting = defaultdict(list), _hoisting_blocks(q, function)
     for block, instructions in ssa_form(q, function).blocks.items():
-        if block in _hoisting_blocks(q, function):
+        if block in hoisting:
             continue
         is_guarded = _is_an_arm(block) and not any(isinstance(i, ir.Store) for i in instructions)
         for instruction in instructions:
@@ -81,7 +81,6 @@ def _reads(q: Query, function: ir.Function) -> Mapping[ir.Value, Sequence[_Read]
     return reads
 
 
-@Input
 def _hoisting_blocks(q: Query, function: ir.Function) -> set[ir.Block]:
     """Those whose innermost loop writes nothing, so that a load can leave it."""
     blocks = ssa_form(q, function).blocks

@@ -10,6 +10,7 @@ from attributor.attributes.framework.sets import Choices
 from attributor.attributes.pointers.addresses import base_of, step_of
 from attributor.attributes.value import sources
 from attributor.engine import EMPTY, Ordered, Query, attribute
+from attributor.ir.target.triples import FLAT_GPUS
 
 _GLOBAL = 1
 
@@ -41,7 +42,7 @@ def points_nowhere(q: Query, position: Position) -> bool:
 
 def _comes_from_the_host(q: Query, position: Position) -> bool:
     """Whether a pointer is a kernel's argument, or a member of one that cannot be changed."""
-    if not q.program.module.triple.startswith(("amdgcn", "nvptx")):
+    if not q.program.module.triple.startswith(FLAT_GPUS):
         return False
     argument = base_of(q, position.pointer) if isinstance(position, ir.Load) else position
     if not isinstance(argument, ir.Argument) or not is_launched(q, argument.function):
